@@ -1,0 +1,6 @@
+"""`python -m corr`."""
+
+from corr.cli.main import main
+
+if __name__ == "__main__":
+    main()

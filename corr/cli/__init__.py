@@ -1,0 +1,1 @@
+"""Thin Click commands: read the options and the clock, call the library, print."""

@@ -1,0 +1,120 @@
+"""The `corr` command. A subcommand's module is loaded only when it is called."""
+
+import difflib
+import io
+import os
+import sys
+from importlib import import_module
+from typing import Any, Final
+
+import click
+
+_CLOSED_PIPE: Final = 141
+_INTERRUPTED: Final = 130
+_INTERNAL_ERROR: Final = 70
+
+# Each task's commands, with the module that holds them.
+SECTIONS: Final = {
+    "Play": {
+        "new": "new",
+        "move": "move",
+        "undo": "amend",
+        "resign": "endings",
+        "draw": "endings",
+        "claim": "endings",
+        "tag": "amend",
+    },
+    "Look": {"show": "look", "moves": "look", "log": "look", "status": "status"},
+    "Learn": {"rules": "practice", "hint": "practice", "play": "practice"},
+    "Check and publish": {"validate": "check", "fmt": "check", "export": "export"},
+    "Exchange": {"send": "mail", "receive": "mail", "git": "git"},
+    "Tournaments": {"tournament": "tournament", "adjudicate": "endings", "standings": "tournament"},
+}
+_MODULES: Final = {
+    name: module for section in SECTIONS.values() for name, module in section.items()
+}
+
+
+class _Corr(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        command: click.Command = getattr(import_module(f"corr.cli.{_MODULES[cmd_name]}"), cmd_name)
+        return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _MODULES and not ctx.resilient_parsing:
+            close = difflib.get_close_matches(args[0].lower(), _MODULES, n=1)
+            ctx.fail(
+                f"No such command {args[0]!r}." + (f" Did you mean {close[0]!r}?" if close else "")
+            )
+        return super().resolve_command(ctx, args)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in SECTIONS.items():
+            commands = ((name, self.get_command(ctx, name)) for name in names)
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{n:10}", c.get_short_help_str(64)) for n, c in commands if c]
+                )
+
+    def invoke(self, ctx: click.Context) -> Any:
+        from corr.cli import output
+        from corr.errors import CorrError
+
+        try:
+            try:
+                return super().invoke(ctx)
+            finally:
+                sys.stdout.flush()
+        except CorrError as error:
+            ctx.exit(output.report(error))
+        except (KeyboardInterrupt, click.Abort):
+            output.remark("\nInterrupted.")
+            ctx.exit(_INTERRUPTED)
+        except BrokenPipeError:
+            _discard_output()
+            ctx.exit(_CLOSED_PIPE)
+        except OSError as error:
+            _discard_output()
+            output.remark(f"error: {error.filename or 'cannot write the output'}: {error.strerror}")
+            ctx.exit(output.UNREADABLE)
+
+
+@click.group(cls=_Corr, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="corr-games", prog_name="corr")
+def corr() -> None:
+    """Play Phalanx and Egalicon by correspondence. A game is a text file.
+
+    \b
+    Example:
+      corr new game.pgx phalanx --red Ann --blue Bob
+      corr move game.pgx "R c4, R d4"
+    """
+
+
+def main() -> None:
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by the caller
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
+        elif isinstance(stream := getattr(sys, name), io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        corr(prog_name="corr")
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+    except Exception as error:
+        if os.environ.get("CORR_DEBUG"):
+            raise
+        print(f"error: corr has a bug: {error!a}. CORR_DEBUG=1 shows where.", file=sys.stderr)
+        sys.exit(_INTERNAL_ERROR)
+
+
+def _discard_output() -> None:
+    """Python flushes standard output once more as it exits, and would fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

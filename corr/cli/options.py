@@ -1,0 +1,172 @@
+"""Options that several commands share, and the values that they become."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import wraps
+from pathlib import Path
+from typing import Any, Final, NamedTuple
+
+import click
+
+from corr import clocks, files
+from corr.cli import output
+from corr.edit import Actor
+from corr.games import RULES
+from corr.opening import Terms
+from corr.replay import Verdict
+from notation.dates import read_time
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+PATH: Final = click.Path(readable=False, allow_dash=True)
+GAME: Final = click.Choice(list(RULES), case_sensitive=False)
+
+
+def _time(_context: click.Context, _option: click.Parameter, typed: str | None) -> datetime | None:
+    time = None if typed is None else read_time(typed)
+    if typed is not None and time is None:
+        raise click.BadParameter(f"{typed!r} is not a time, which looks like 2026-12-25T10:00Z")
+    return time
+
+
+def _now(context: click.Context, option: click.Parameter, typed: str | None) -> datetime:
+    return _time(context, option, typed) or clocks.present()
+
+
+def _with(*decorators: Decorator) -> Decorator:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def _bundled(name: str, bundle: Callable[..., object], fields: dict[str, str]) -> Decorator:
+    """Pass a command one value in place of several options. `fields` maps options to fields."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def bundling(**options: Any) -> Any:
+            value = bundle(
+                **{field: options.pop(key) for key, field in fields.items() if key in options}
+            )
+            return command(**options, **{name: value})
+
+        return bundling
+
+    return decorate
+
+
+def was_given(option: str) -> bool:
+    """Whether an option is on the command line, and not a default or from the environment."""
+    source = click.get_current_context().get_parameter_source(option)
+    return source is click.core.ParameterSource.COMMANDLINE
+
+
+def load(file: str, now: datetime, index: int | None = None) -> Verdict:
+    verdict = files.load(file, now, index)
+    output.warn(verdict.problems)
+    return verdict
+
+
+def output_format(*formats: str) -> Decorator:
+    choice = click.Choice(formats, case_sensitive=False)
+    return click.option(
+        "--format", "form", type=choice, default=formats[0], help="How to print it."
+    )
+
+
+def now(envvar: str | None = None) -> Decorator:
+    about = "Take this time (UTC, as in 2026-12-25T10:00Z) as the present."
+    return click.option("--at", "now", metavar="TIME", callback=_now, envvar=envvar, help=about)
+
+
+file: Final = click.argument("file", type=PATH)
+paths: Final = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=PATH)
+index: Final = click.option(
+    "--index", metavar="N", type=click.IntRange(1, 10**12), help="The Nth game of a file of many."
+)
+who: Final = click.option(
+    "--as",
+    "who",
+    metavar="WHO",
+    envvar="CORR_PLAYER",
+    help="Who you are: a side, name or address. Default: $CORR_PLAYER.",
+)
+comment: Final = click.option("--comment", metavar="TEXT", help="Words to go with it.")
+commit: Final = click.option(
+    "--commit", is_flag=True, help="Commit the game's file, alone, to git."
+)
+jobs: Final = click.option(
+    "--jobs",
+    "-j",
+    metavar="N",
+    type=click.IntRange(1, 256),
+    help="Processes to use. Default: every core, for a big input.",
+)
+strength: Final = _with(
+    click.option(
+        "--level",
+        type=click.Choice(["easy", "normal"], case_sensitive=False),
+        default="normal",
+        help="How well the computer plays. Default: normal.",
+    ),
+    click.option("--seed", type=int, metavar="N", help="Make the computer's choices repeatable."),
+)
+
+
+def actor(*, signs: bool = True) -> Decorator:
+    """Gives the command an `actor`."""
+    key = click.option(
+        "--key",
+        metavar="KEY",
+        envvar="CORR_KEY",
+        type=click.Path(readable=False, path_type=Path),
+        help="Your SSH key, for a signed game. Default: $CORR_KEY.",
+    )
+    bundle = _bundled("actor", Actor, {"now": "at", "who": "who", "key": "key"})
+    return _with(who, now(), *[key] * signs, bundle)
+
+
+class Post(NamedTuple):
+    """How a game is mailed."""
+
+    smtp: str | None = None
+    sender: str | None = None
+    recipient: str | None = None
+    annotations: bool = False
+
+
+post: Final = _with(
+    click.option(
+        "--smtp",
+        metavar="URL",
+        envvar="CORR_SMTP",
+        help="Mail through smtp://user@host:587 or smtps://... Default: $CORR_SMTP.",
+    ),
+    click.option("--from", "sender", metavar="ADDRESS", help="Mail from this address."),
+    click.option("--to", "recipient", metavar="ADDRESS", help="Mail to this address."),
+    click.option("--annotations", is_flag=True, help="Mail your variations too."),
+    _bundled("post", Post, {field: field for field in Post._fields}),
+)
+send: Final = _with(
+    click.option("--send", is_flag=True, help="Then mail the game, as `corr send` does."), post
+)
+terms: Final = _with(
+    click.option("--event", metavar="TEXT", help="The name of the match or tournament."),
+    click.option("--site", metavar="TEXT", help="Where it is played."),
+    click.option(
+        "--setup",
+        metavar="POSITION",
+        help="The starting position; for Egalicon, Red's two home rows will do.",
+    ),
+    click.option("--monument", metavar="POINT", help="Phalanx: add the Monument on this point."),
+    click.option("--rogue", metavar="POINT", help="Phalanx: add the Rogue on this point."),
+    click.option("--time-control", metavar="TC", help="Such as 3d a turn, or 10/50d."),
+    click.option(
+        "--start", metavar="TIME", callback=_time, help="When the clock starts. Default: now."
+    ),
+    _bundled("terms", Terms, {field: field for field in Terms._fields}),
+)

@@ -1,0 +1,88 @@
+"""All that the commands print. Results go to stdout, remarks to stderr, and neither drives a terminal."""
+
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any, Final
+
+import click
+
+from corr.errors import CorrError, FileError, InvalidError
+from corr.game import Game
+from corr.render import board, problems, text
+from corr.render.plain import printable
+from notation.source import Problem
+
+REFUSED: Final = 1
+UNREADABLE: Final = 2
+
+_STYLES: Final[dict[str, dict[str, Any]]] = {
+    "red": {"fg": "bright_red", "bold": True},
+    "blue": {"fg": "bright_blue", "bold": True},
+    "red-goal": {"fg": "red"},
+    "blue-goal": {"fg": "blue"},
+    "marble": {"fg": "green", "bold": True},
+    "mark": {"fg": "yellow"},
+    "faint": {"dim": True},
+}
+
+
+def say(*lines: str) -> None:
+    sys.stdout.write(printable("".join(f"{line}\n" for line in lines)))
+
+
+def say_json(value: object) -> None:
+    import json
+
+    sys.stdout.write(json.dumps(value) + "\n")
+
+
+def say_document(pieces: Iterable[str]) -> None:
+    """A file's content: exact UTF-8 when redirected, and made harmless on a terminal."""
+    sys.stdout.flush()
+    terminal = sys.stdout.isatty()
+    for piece in pieces:
+        if terminal:
+            sys.stdout.write(printable(piece.replace("\r\n", "\n")))
+        else:
+            sys.stdout.buffer.write(piece.encode(errors="backslashreplace"))
+
+
+def remark(*lines: str) -> None:
+    sys.stdout.flush()
+    sys.stderr.write(printable("".join(f"{line}\n" for line in lines)))
+    sys.stderr.flush()
+
+
+def warn(found: Sequence[Problem]) -> None:
+    remark(*problems.describe(found))
+
+
+def report(error: CorrError) -> int:
+    """Print an error, and give the exit status that it calls for."""
+    if isinstance(error, InvalidError):
+        remark(*problems.describe(error.problems, error.board))
+    else:
+        remark(f"error: {error}")
+    return UNREADABLE if isinstance(error, FileError) else REFUSED
+
+
+def paint() -> board.Paint:
+    plain = (
+        os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not sys.stdout.isatty()
+    )
+    return board.unpainted if plain else lambda text, style: click.style(text, **_STYLES[style])
+
+
+def say_painted(lines: Iterable[str]) -> None:
+    """Lines from `corr.render`, in which only our own colours are escapes."""
+    click.echo("\n".join(lines), file=sys.stdout)
+
+
+def show_game(game: Game, now: datetime, turns: int | None = None, *, flip: bool = False) -> None:
+    say_painted(text.show(game, now, turns, flip=flip, paint=paint()))
+
+
+def is_interactive() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()

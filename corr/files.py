@@ -1,0 +1,84 @@
+"""Finds and reads the files that a command is given."""
+
+import os
+import sys
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+from typing import Final
+
+from corr.errors import FileError, InvalidError, RefusedError
+from corr.replay import Verdict
+from corr.verify import verify
+from notation.source import Source
+from notation.splitter import split
+
+STDIN: Final = "-"
+SUFFIX: Final = ".pgx"
+StrPath = str | os.PathLike[str]
+
+
+def is_record_name(name: str) -> bool:
+    return name.lower().endswith(SUFFIX)
+
+
+def unreadable(path: StrPath, error: OSError) -> FileError:
+    if isinstance(error, FileNotFoundError) and is_record_name(os.fspath(path)):
+        return FileError(f"there is no file {path}: to start a game, run `corr new {path} GAME`")
+    return FileError(f"cannot read {path}: {error.strerror}")
+
+
+def expand(path: StrPath) -> Iterator[str | FileError]:
+    """A file itself, or every record below a folder, in the order of their names.
+
+    A folder that cannot be listed gives an error in its place, and hides no other.
+    """
+    folder = os.fspath(path)
+    if not os.path.isdir(folder):
+        yield folder
+        return
+    try:
+        names = sorted(os.listdir(folder))
+    except OSError as error:
+        yield unreadable(folder, error)
+        return
+    for name in names:
+        path = name if folder == os.curdir else os.path.join(folder, name)
+        if is_record_name(name) and os.path.isfile(path):
+            yield path
+        elif os.path.isdir(path):
+            if name != ".git" and not os.path.islink(path):
+                yield from expand(path)
+        elif is_record_name(name) and not name.startswith(".#") and not os.path.exists(path):
+            yield path  # A broken link must be reported, but an editor's lock is one too.
+
+
+def sources(path: StrPath) -> Iterator[Source]:
+    """The games of one file, streamed."""
+    try:
+        if path == STDIN:
+            yield from split(sys.stdin.buffer, "<stdin>")
+        else:
+            with open(path, "rb") as stream:
+                yield from split(stream, os.fspath(path))
+    except OSError as error:
+        raise unreadable(path, error) from None
+
+
+def load(path: StrPath, now: datetime, index: int | None = None) -> Verdict:
+    """The verdict on a file's only game, or on the one at `index`. The game is valid."""
+    if index is None:
+        found = list(islice(sources(path), 2))
+    else:
+        found = list(islice(sources(path), index - 1, index))
+    if not found:
+        raise RefusedError(f"{path} holds no game" + (f" number {index}" if index else ""))
+    verdict = verify(found[0], now, newest_only=True)
+    if verdict.game is None:
+        raise InvalidError(verdict.errors, verdict.board)
+    if len(found) > 1:
+        raise RefusedError(
+            f"{path} holds more than one game: --index N picks one to read, "
+            "and a game in play needs a file of its own"
+        )
+    return verdict

@@ -1,0 +1,65 @@
+"""Rewrites files in the canonical form."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from functools import partial
+from tempfile import SpooledTemporaryFile
+from typing import Final
+
+from corr import files, store
+from corr.errors import InvalidError, RefusedError
+from corr.game import Game
+from corr.replay import replay
+from corr.verify import verify
+from notation import limits, writer
+from notation.source import Problem, Source
+
+_BLOCK: Final = 1 << 20
+
+
+def canonical_text(game: Game) -> str:
+    return writer.write(game.to_record())
+
+
+def format_file(path: str, now: datetime, save: Callable[[Iterator[bytes], bool], None]) -> bool:
+    """Give `save` a file's canonical bytes, and whether they differ. Returns the same flag.
+
+    A file with an invalid game has no canonical form, and raises `InvalidError`.
+    """
+    errors: list[Problem] = []
+    differs, tail, source = False, None, None
+    with SpooledTemporaryFile(8 * _BLOCK) as spool:
+        for source in files.sources(path):
+            verdict = verify(source, now)
+            errors += verdict.errors
+            if verdict.game is None:
+                continue
+            text = canonical_text(verdict.game)
+            # The blank line between two games is the end of the first one's source.
+            differs |= tail not in (None, "\n") or source.bom or source.codec != "utf-8"
+            if source.text.startswith(text):
+                tail = source.text[len(text) :]
+            else:
+                differs = True
+                _require_same_game(verdict.game, Source(text, path))
+            spool.write(("\n" * (source.index > 1) + text).encode())
+        if source is None:
+            raise RefusedError(f"no game found in {path}: it is empty")
+        if errors:
+            raise InvalidError(errors)
+        differs |= bool(tail)
+        spool.seek(0)
+        save(iter(partial(spool.read, _BLOCK), b""), differs)
+    return differs
+
+
+def format_in_place(path: str, now: datetime) -> bool:
+    with store.locked(path) as save:
+        return format_file(path, now, lambda pieces, differs: save(pieces) if differs else None)
+
+
+def _require_same_game(game: Game, rewritten: Source) -> None:
+    if len(rewritten.text.encode()) >= limits.MAX_BYTES:
+        raise RefusedError(f"{rewritten.file}: in the canonical form, {limits.TOO_BIG.message}")
+    if replay(rewritten).game != game:
+        raise RefusedError(f"{rewritten.file}: the canonical form would not read back the same")

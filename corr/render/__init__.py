@@ -1,0 +1,1 @@
+"""Text, JSON, CSV, SVG and HTML from a verified game."""

@@ -1,0 +1,143 @@
+"""The board in plain ASCII, within 72 columns."""
+
+from collections.abc import Callable
+from itertools import zip_longest
+from typing import Final
+
+from corr.games import egalicon, phalanx
+from corr.games.position import Position
+from corr.render.marks import Marks
+from notation.model import SIDES, Side
+from notation.positions import Diagram, point_name
+
+Paint = Callable[[str, str], str]
+"""Gives a text in a style: red, blue, red-goal, blue-goal, marble, mark or faint."""
+
+_STYLES: Final = {"R": "red", "B": "blue", "r": "red-goal", "b": "blue-goal", ".": "faint"}
+_GOALS: Final = {point: side[0] for side in SIDES for point in phalanx.GOAL_POINTS[side]}
+_NO_MARKS: Final = Marks()
+
+
+def unpainted(text: str, _style: str) -> str:
+    return text
+
+
+def draw(
+    position: Position, marks: Marks = _NO_MARKS, *, flip: bool = False, paint: Paint = unpainted
+) -> list[str]:
+    diagram = position.diagram()
+    files, ranks = list(range(diagram.size)), list(range(diagram.size, 0, -1))
+    if flip:
+        files.reverse()
+        ranks.reverse()
+    drawing = _phalanx if isinstance(position, phalanx.Phalanx) else _egalicon
+    return [line.rstrip() for line in drawing(diagram, marks, files, ranks, paint)]
+
+
+def stock(position: Position, side: Side) -> str:
+    """What a side has, in words."""
+    diagram = position.diagram()
+    if isinstance(position, phalanx.Phalanx):
+        return _hoplites(diagram, side)
+    return _kinds(diagram, side)
+
+
+def _hoplites(diagram: Diagram, side: Side) -> str:
+    count = list(diagram.cells.values()).count(side[0].upper())
+    return f"{count} on board, {phalanx.HOPLITES - count} in reserve"
+
+
+def _kinds(diagram: Diagram, side: Side) -> str:
+    pieces = "".join(diagram.cells.values())
+    names = egalicon.KIND_NAMES
+    return ", ".join(
+        f"{pieces.count(kind)} {names[kind.upper()]}" for kind in egalicon.LETTERS[side]
+    )
+
+
+def _bracketed(point: str, content: str, marks: Marks, paint: Paint) -> str:
+    opening, closing = "[]" if point in marks.arrived else "()" if point in marks.left else "  "
+    return (
+        f" {content} "
+        if opening == " "
+        else paint(opening, "mark") + content + paint(closing, "mark")
+    )
+
+
+def _phalanx(
+    diagram: Diagram, marks: Marks, files: list[int], ranks: list[int], paint: Paint
+) -> list[str]:
+    died = {loss.point for loss in marks.losses}
+
+    def cell(point: str) -> str:
+        if point in phalanx.CORNERS:
+            return "   "
+        if point in died and point not in diagram.cells:
+            return paint(" x ", "mark")
+        letter = diagram.cells.get(point) or _GOALS.get(point, ".")
+        return _bracketed(point, paint(letter, _STYLES.get(letter, "marble")), marks, paint)
+
+    letters = set(diagram.cells.values())
+    far, near = ("blue", "red") if ranks[0] > 1 else ("red", "blue")
+    legend = {
+        "O  the Rogue": "O" in letters,
+        "O  the Rogue, in reserve": diagram.rogue_in_reserve,
+        "M  the Monument": "M" in letters,
+        "[ ] arrived  ( ) left" + "  x died" * bool(died): bool(marks.actions),
+    }
+    middle = [text for text, shown in legend.items() if shown]
+    notes = [*_side_notes(diagram, far, paint), "", *[*middle, "", "", ""][:3], ""]
+    notes += _side_notes(diagram, near, paint)
+    heading = "   " + "".join(f" {point_name(file, 1)[0]} " for file in files)
+    rows = (
+        f" {rank} {''.join(cell(point_name(file, rank)) for file in files)} {rank}"
+        for rank in ranks
+    )
+    return [heading, *(f"{row}    {note}" for row, note in zip_longest(rows, notes)), heading]
+
+
+def _side_notes(diagram: Diagram, side: Side, paint: Paint) -> list[str]:
+    name = f"{side.title()}:"
+    return [
+        f"{paint(side[0].upper(), side)}  {name} {_hoplites(diagram, side)}",
+        f"{paint(side[0], f'{side}-goal')}  {side.title()}'s goals: {', '.join(phalanx.GOAL_POINTS[side])}",
+    ]
+
+
+def _egalicon(
+    diagram: Diagram, marks: Marks, files: list[int], ranks: list[int], paint: Paint
+) -> list[str]:
+    """Each file is as wide as its tallest tower. With 24 pieces in all, that always fits."""
+    towers = diagram.cells
+    room = {
+        file: max(3, *(len(towers.get(point_name(file, rank), "")) for rank in ranks))
+        for file in files
+    }
+
+    def cell(file: int, rank: int) -> str:
+        point = point_name(file, rank)
+        tower = towers.get(point, "")
+        content = paint(tower, "red" if tower.isupper() else "blue") if tower else " "
+        spare = room[file] - max(len(tower), 1)
+        return (
+            " " * (spare // 2)
+            + _bracketed(point, content, marks, paint)
+            + " " * (spare - spare // 2)
+        )
+
+    wall = paint("|", "faint")
+    floor = "   " + paint("+" + "+".join("-" * (room[file] + 2) for file in files) + "+", "faint")
+    heading = "    " + " ".join(point_name(file, 1)[0].center(room[file] + 2) for file in files)
+    lines = [heading, floor]
+    for rank in ranks:
+        lines += [
+            f" {rank} {wall}{wall.join(cell(file, rank) for file in files)}{wall} {rank}",
+            floor,
+        ]
+    lines += [heading, ""]
+    for side in SIDES:
+        lines.append(
+            f" {paint(egalicon.LETTERS[side], side)}  {side.title() + ':':5} {_kinds(diagram, side)}"
+        )
+    lines.append(" Towers read bottom to top. S takes P, P takes D, D takes S.")
+    return lines + [" [ ] arrived  ( ) left"] * bool(marks.actions)

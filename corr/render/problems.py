@@ -1,0 +1,24 @@
+"""A problem as rustc would put it: the place, the cause, and the line with a caret."""
+
+from collections.abc import Sequence
+
+from corr.games.position import Position
+from corr.render import board
+from corr.render.plain import printable, width
+from notation.source import Problem
+
+
+def describe(problems: Sequence[Problem], position: Position | None = None) -> list[str]:
+    """Printable lines for some problems, and for the board on which an action was refused."""
+    lines = [line for problem in problems for line in _with_caret(problem)]
+    return [*lines, "", *board.draw(position), ""] if position else lines
+
+
+def _with_caret(problem: Problem) -> list[str]:
+    headline = printable(str(problem))
+    before, culprit, after = (printable(part.replace("\t", " ")) for part in problem.excerpt)
+    if not (before + culprit + after).strip():
+        return [headline]
+    gutter = f"{problem.line:>5} | "
+    caret = " " * width(before) + "^" * max(width(culprit.rstrip()), 1)
+    return [headline, f"{gutter}{before}{culprit}{after}".rstrip(), "| ".rjust(len(gutter)) + caret]

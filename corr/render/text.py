@@ -1,0 +1,99 @@
+"""A game as text: the board with its captions, the log, and the scoresheet."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from corr.game import Game, after_turn
+from corr.games.position import Position
+from corr.render import board, marks, words
+from corr.render.board import Paint, unpainted
+from corr.render.plain import wrap
+from corr.transcript import fingerprint
+from notation.dates import write_time
+from notation.model import Comment, Turn, words_of
+
+
+def show(
+    game: Game,
+    now: datetime,
+    turns: int | None = None,
+    *,
+    flip: bool = False,
+    paint: Paint = unpainted,
+) -> list[str]:
+    """The board after `turns` turns, by default all. Users' words in it are already printable."""
+    count = len(game.turns) if turns is None else turns
+    position, last = game.positions[count], game.turns[count - 1] if count else None
+    marked = marks.of_turn(game.positions[count - 1], last) if last else marks.Marks()
+    lines = [
+        *wrap(words.title(game)),
+        "",
+        *board.draw(position, marked, flip=flip, paint=paint),
+        "",
+    ]
+    if last:
+        lines += wrap(f"Last turn: {' '.join([str(last), *last.glyphs])}", hanging="  ")
+        lines += _details(marked, last.comments)
+    if count < len(game.turns):
+        return lines + wrap(f"{words.to_play(game, position)}.")
+    return lines + _state(game, now)
+
+
+def log(game: Game) -> Iterator[str]:
+    """The turns, with what each killed or captured."""
+    yield from _said(game.preface, "")
+    yield from _line(game.positions[0], game.turns, "")
+    if game.ending:
+        yield from wrap(words.ending(game) + _stamp(game.ending.at), hanging="  ")
+        yield from _said(game.ending.comments, "    ")
+    yield from wrap(words.outcome(game) if game.is_over else words.to_play(game, game.position))
+
+
+def scoresheet(game: Game) -> list[str]:
+    last = marks.of_turn(game.positions[-2], game.turns[-1]) if game.turns else marks.Marks()
+    heading = wrap(words.title(game)) + wrap(words.occasion(game))
+    return [*heading, "", *log(game), "", *board.draw(game.position, last)]
+
+
+def _state(game: Game, now: datetime) -> list[str]:
+    if game.is_over:
+        lines = wrap(f"{words.outcome(game)}.")
+        lines += _said(game.ending.comments if game.ending else (), "  ")
+    else:
+        lines = wrap(f"{words.to_play(game, game.position)}.")
+        if clock := words.time_left(game, now):
+            lines += wrap(f"Deadline: {clock.removeprefix('due ')}.")
+        if game.has_open_offer:
+            lines += wrap(f"{words.offer(game)}, which `corr draw` accepts.")
+        if game.repetitions >= 3:
+            lines += wrap(
+                "This position has stood three times, so the player on turn may claim a draw."
+            )
+    return [*lines, f"Fingerprint: {fingerprint(game)}"]
+
+
+def _line(position: Position, turns: Sequence[Turn], indent: str) -> Iterator[str]:
+    for turn in turns:
+        offer = " (offers a draw)" if turn.offer else ""
+        yield from wrap(" ".join([str(turn), *turn.glyphs]) + offer + _stamp(turn.at), indent)
+        yield from _details(marks.of_turn(position, turn), turn.comments, f"{indent}    ")
+        for variation in turn.variations:
+            inner = f"{indent}    "[:32]
+            yield f"{inner}Instead:"
+            yield from _said(variation.preface, inner)
+            yield from _line(position, variation.turns, inner)
+        position = after_turn(position, turn)
+
+
+def _details(marked: marks.Marks, comments: tuple[Comment, ...], indent: str = "  ") -> list[str]:
+    losses = "; ".join(loss.description for loss in marked.losses)
+    return wrap(losses[:1].upper() + losses[1:], indent) + _said(comments, indent)
+
+
+def _said(comments: tuple[Comment, ...], indent: str) -> list[str]:
+    said = words_of(comments)
+    return wrap(f'"{said}"', indent) if said else []
+
+
+def _stamp(at: datetime | None) -> str:
+    return f"  at {write_time(at)}" if at else ""

@@ -1,0 +1,212 @@
+"""Turns what the grammar matches into the model's data. Group 1 is always the whole word."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any, Final, NamedTuple
+
+from notation import tokens
+from notation.dates import read_time
+from notation.model import (
+    DRAW,
+    KNOWN_TAGS,
+    Action,
+    Command,
+    Comment,
+    EndNote,
+    Kind,
+    Span,
+    Turn,
+    Variation,
+)
+from notation.text import fields, read_comment, read_value
+
+ACTION: Final = re.compile(tokens.ACTION)
+_ACTION_PARTS: Final = re.compile(
+    f"(?:({tokens.PLACING}|{tokens.MOVING}){tokens.GAP})?"
+    f"(?:({tokens.POINT})({tokens.JOINT})?)?({tokens.POINT})"
+)
+_KINDS: Final[dict[str, Kind]] = {"r": "reinforce", "o": "rogue", "p": "push", "t": "top"}
+
+
+class Tag(NamedTuple):
+    name: str
+    value: str
+    span: Span
+    value_span: Span
+
+
+class Placed(NamedTuple):
+    """A result, a bracket or a note, and where it stands."""
+
+    value: Any
+    span: Span
+
+
+class BadVariation(NamedTuple):
+    """Stands in for a variation that has no closing bracket, or else no turn."""
+
+    unclosed: bool
+
+
+class _KnownActions(dict[str, Action]):
+    """Decodes each spelling of an action once, and keeps a bounded number of short ones."""
+
+    def __missing__(self, typed: str) -> Action:
+        parts = _ACTION_PARTS.fullmatch(typed)
+        assert parts, "the grammar has matched it"
+        verb, origin, joint, target = parts.groups("")
+        kind = _KINDS.get(verb[:1].lower(), "move")
+        capture = bool(re.search(tokens.CAPTURE, joint))
+        action = Action(kind, origin.lower(), target.lower(), capture)
+        if len(typed) < 24 and len(self) < 20_000:
+            self[typed] = action
+        return action
+
+
+_decode_action: Final = _KnownActions().__getitem__
+
+
+def title(found: re.Match[str]) -> str:
+    return "\n".join(line.rstrip() for line in re.split(r"\r\n?|\n", found[1])).strip()
+
+
+def tag(found: re.Match[str]) -> Tag:
+    name = KNOWN_TAGS.get(found[2].lower(), found[2])
+    return Tag(name, read_value(found[3]), found.span(1), found.span(3))
+
+
+def turn(found: re.Match[str]) -> Turn:
+    _, number, more_dots, typed, stamp = found.groups()
+    actions = tuple(map(_decode_action, ACTION.findall(typed)))
+    at, notes = None, ()
+    if stamp:
+        try:
+            at = datetime.fromisoformat(stamp)
+        except ValueError:
+            notes = (Comment("", (Command("at", stamp),)),)
+    side = "blue" if more_dots else "red"
+    return Turn(int(number or 0), side, actions, at, False, "", (), notes, found.span(1))
+
+
+def comment(found: re.Match[str]) -> Placed:
+    return Placed(read_comment(found[2]), found.span(1))
+
+
+def glyph(found: re.Match[str]) -> Placed:
+    return Placed(found[1], found.span(1))
+
+
+def mark(found: re.Match[str]) -> Placed:
+    return Placed(None, found.span(1))
+
+
+def result(found: re.Match[str]) -> Placed:
+    return Placed(read_result(found[1]), found.span(1))
+
+
+def read_result(typed: str) -> str | None:
+    """The canonical spelling of a result; None if it is not one."""
+    if not re.fullmatch(tokens.RESULT, typed):
+        return None
+    digits = "".join(filter(str.isdigit, typed))
+    return (
+        "*"
+        if typed == "*"
+        else f"{digits[0]}-{digits[1]}"
+        if digits in ("10", "01", "00")
+        else DRAW
+    )
+
+
+def variation(parts: list[Any]) -> Placed:
+    opening, *inside = parts
+    closed = bool(inside) and isinstance(inside[-1], Placed) and inside[-1].value is None
+    if not closed:
+        return Placed(BadVariation(unclosed=True), opening.span)
+    closing = inside.pop()
+    line = Line(inside)
+    if line.bad_variation:
+        return line.bad_variation
+    span = (opening.span[0], closing.span[1])
+    if not line.turns:
+        return Placed(BadVariation(unclosed=False), span)
+    return Placed(Variation(tuple(line.turns), comments_in(line.preface)), span)
+
+
+class Line:
+    """A line of play put together: each note joins the turn that it follows."""
+
+    def __init__(self, parts: Iterable[Any] = ()) -> None:
+        self.preface: list[Placed] = []
+        self.turns: list[Turn] = []
+        self.bad_variation: Placed | None = None
+        notes = self.preface
+        for part in parts:
+            if isinstance(part, Placed):
+                if isinstance(part.value, BadVariation):
+                    self.bad_variation = part
+                    break
+                notes.append(part)
+            elif isinstance(part[0], Turn):
+                self._annotate(notes)
+                self.turns += part
+                notes = []
+            else:
+                notes += part
+        self._annotate(notes)
+
+    def _annotate(self, notes: list[Placed]) -> None:
+        if not (self.turns and notes):
+            return
+        last = self.turns[-1]
+        values = [*last.notes, *(note.value for note in notes)]
+        commands = _Commands(last.at, "at")
+        kept = [commands.take_from(note) if isinstance(note, Comment) else note for note in values]
+        self.turns[-1] = Turn(
+            *last[:3],
+            commands.at,
+            commands.offer,
+            commands.signature,
+            tuple(note for note in kept if isinstance(note, str)),
+            tuple(note for note in kept if not isinstance(note, str) and any(note)),
+            (last.span[0], notes[-1].span[1]),
+        )
+
+
+def comments_in(notes: Sequence[Placed]) -> tuple[Comment, ...]:
+    return tuple(note.value for note in notes if any(note.value))
+
+
+def end_note(notes: Sequence[Placed]) -> EndNote:
+    commands = _Commands(None, "end")
+    comments = [commands.take_from(note.value) for note in notes]
+    return EndNote(commands.at, commands.signature, tuple(filter(any, comments)))
+
+
+class _Commands:
+    """Takes out of comments the first good stamp and signature, and a turn's offer.
+
+    Whatever is left over stays in its comment, so that nothing typed is lost.
+    """
+
+    def __init__(self, at: datetime | None, stamp_name: str) -> None:
+        self.at, self.offer, self.signature = at, False, ""
+        self._stamp_name = stamp_name
+
+    def take_from(self, comment: Comment) -> Comment:
+        if not comment.commands:
+            return comment
+        return Comment(comment.text, tuple(c for c in comment.commands if not self._take(c)))
+
+    def _take(self, command: Command) -> bool:
+        if command.name == self._stamp_name and self.at is None:
+            self.at = read_time(command.value)
+            return self.at is not None
+        if command.name == "sig" and not self.signature:
+            self.signature = "".join(fields(command.value))
+            return bool(self.signature)
+        if command == ("draw", "") and self._stamp_name == "at":
+            self.offer = True
+            return True
+        return False

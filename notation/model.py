@@ -1,0 +1,133 @@
+"""A record as plain data: what a PGX text says, before any rule is applied to it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Final, Literal, NamedTuple
+
+Side = Literal["red", "blue"]
+Kind = Literal["reinforce", "rogue", "move", "push", "top"]
+Span = tuple[int, int]
+"""Start and end offsets in a source's text."""
+
+FORMAT: Final = 1
+SIDES: Final[tuple[Side, Side]] = ("red", "blue")
+OTHER: Final[Mapping[Side, Side]] = {"red": "blue", "blue": "red"}
+
+IN_PLAY: Final = "*"
+DRAW: Final = "1/2-1/2"
+BOTH_LOSE: Final = "0-0"
+WIN: Final[Mapping[Side, str]] = {"red": "1-0", "blue": "0-1"}
+WINNER: Final[Mapping[str, Side]] = {"1-0": "red", "0-1": "blue"}
+
+TAG_ORDER: Final = (
+    *("Pgx", "Game", "Id", "Event", "Site", "Date", "Round"),
+    *("Red", "Blue", "RedEmail", "BlueEmail", "Result", "Termination"),
+    *("Setup", "Monument", "Rogue", "TimeControl", "Start", "RedKey", "BlueKey"),
+)
+KNOWN_TAGS: Final = {name.lower(): name for name in TAG_ORDER}
+
+_PREFIX: Final = {"reinforce": "R ", "rogue": "O ", "move": "", "push": "P ", "top": "T "}
+
+
+class Action(NamedTuple):
+    """One action. Points are written as `c4`; a piece from the reserve has no origin."""
+
+    kind: Kind
+    origin: str
+    target: str
+    capture: bool = False
+
+    def __str__(self) -> str:
+        joint = ("x" if self.capture else "-") if self.origin else ""
+        return f"{_PREFIX[self.kind]}{self.origin}{joint}{self.target}"
+
+
+class Command(NamedTuple):
+    """A `[%name value]` inside a comment."""
+
+    name: str
+    value: str = ""
+
+
+class Comment(NamedTuple):
+    """A player's words, and the commands that have no field of their own in a turn."""
+
+    text: str
+    commands: tuple[Command, ...] = ()
+
+
+class Variation(NamedTuple):
+    """Turns that replace the turn which they follow."""
+
+    turns: tuple[Turn, ...]
+    preface: tuple[Comment, ...] = ()
+
+
+class Turn(NamedTuple):
+    """One turn with all that is written after it. A pass has no actions.
+
+    A turn typed without a number has number 0, and then its side means nothing.
+    """
+
+    number: int
+    side: Side
+    actions: tuple[Action, ...]
+    at: datetime | None = None
+    offer: bool = False
+    signature: str = ""
+    glyphs: tuple[str, ...] = ()
+    notes: tuple[Comment | Variation, ...] = ()
+    span: Span = (0, 0)
+
+    @property
+    def comments(self) -> tuple[Comment, ...]:
+        return tuple(note for note in self.notes if isinstance(note, Comment))
+
+    @property
+    def variations(self) -> tuple[Variation, ...]:
+        return tuple(note for note in self.notes if isinstance(note, Variation))
+
+    def __str__(self) -> str:
+        actions = ", ".join(map(str, self.actions)) or "pass"
+        return f"{turn_label(self.number, self.side)} {actions}" if self.number else actions
+
+    # Where a turn stands in its file is no part of what it says.
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Turn) and self[:-1] == other[:-1]
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    def __hash__(self) -> int:
+        return hash(self[:-1])
+
+
+class EndNote(NamedTuple):
+    """The `{[%end TIME]}` comment, with any that follow it."""
+
+    at: datetime | None
+    signature: str = ""
+    comments: tuple[Comment, ...] = ()
+
+
+class Record(NamedTuple):
+    """One game's text as data. `result` is the closing one, or None if the text has none."""
+
+    tags: Mapping[str, str]
+    preface: tuple[Comment, ...] = ()
+    turns: tuple[Turn, ...] = ()
+    end_note: EndNote | None = None
+    result: str | None = None
+    title: str = ""
+
+
+def turn_label(number: int, side: Side) -> str:
+    """`7.` for Red's seventh turn, and `7...` for Blue's."""
+    return f"{number}." if side == "red" else f"{number}..."
+
+
+def words_of(comments: tuple[Comment, ...]) -> str:
+    """What some comments say, without their commands."""
+    return " ".join(comment.text for comment in comments if comment.text)

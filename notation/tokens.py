@@ -1,0 +1,71 @@
+"""The words of PGX, as named pieces of regular expressions.
+
+Every spelling that the reader tolerates is defined here and nowhere else. The text is never
+normalised before it is matched, so an offset is always a place in the player's own file.
+"""
+
+from typing import Final
+
+
+def repeat(pattern: str) -> str:
+    """Any number of `pattern`, never given back: matching takes linear time and no stack."""
+    # The inner group works around possessive repeats that misplace a failure before Python 3.11.5.
+    return f"(?>{pattern})*+"
+
+
+def word(alternatives: str) -> str:
+    """In any letter case, but no lookalikes from outside ASCII."""
+    return f"(?ai:{alternatives})"
+
+
+# The splitter sees text before its encoding is known. There a Windows-1252 byte is a lone
+# surrogate, so the no-break space and the curly quotes are listed in that form too.
+BLANK: Final = r"[\s\u200b-\u200f\u2060\ufeff\udca0]"
+QUOTES: Final = r'"\u201c-\u201e\udc84\udc93\udc94'
+GAP: Final = f"{BLANK}*+"
+DASH: Final = r"[-\u2010-\u2015\u2212\ufe58\ufe63\uff0d]"
+WORD_END: Final = r"(?![A-Za-z0-9])"
+
+# Tags
+TAG_NAME: Final = r"[A-Za-z][A-Za-z0-9_]*+"
+_NAME_AND_QUOTE: Final = f"{TAG_NAME}{GAP}[{QUOTES}]"
+TAG_OPENING: Final = rf"\[{_NAME_AND_QUOTE}"
+_HARMLESS_BRACKET: Final = rf"\[(?!{_NAME_AND_QUOTE})"
+_VALUE: Final = repeat(rf"[^{QUOTES}\[\\]++|[{QUOTES}](?!{GAP}\])|\\[\\\[]?|{_HARMLESS_BRACKET}")
+TAG: Final = rf"\[({TAG_NAME}){GAP}[{QUOTES}]({_VALUE})[{QUOTES}]{GAP}\]"
+
+# Actions
+POINT: Final = r"[A-Za-z][0-9]++"
+CAPTURE: Final = r"[xX\u00d7]"
+JOINT: Final = f"{GAP}(?:{DASH}|{CAPTURE}|{word('to')}){GAP}"
+PLACING: Final = word("reinforce|reenforce|r|o")
+MOVING: Final = word("move|push|top|m|p|t")
+_STEP: Final = f"{POINT}(?:{JOINT})?{POINT}"
+_NO_STEP: Final = f"(?!{JOINT}{POINT})"
+ACTION: Final = f"(?:{_STEP}|{PLACING}{GAP}{POINT}{_NO_STEP}|{MOVING}{GAP}{_STEP}){WORD_END}"
+PASS: Final = f"{word('pass')}{WORD_END}"
+COMMA: Final = f"{GAP}[,;]"
+
+# Turn numbers: `1.` or `1)` for Red. Any more dots make it Blue's.
+_DOT: Final = rf"{GAP}[.\u2026]"
+NUMBER: Final = rf"([1-9][0-9]{{0,8}}+)(?:{GAP}[.)]|(?={GAP}\u2026))({repeat(_DOT)})"
+NUMBERED_TURN: Final = f"(?<![0-9]){NUMBER}{GAP}(?:{ACTION}|{PASS})"
+
+# What may follow a turn
+GLYPH: Final = r"(?:[!?]{1,2}+(?![!?])|\$[0-9]++)"
+COMMENT: Final = r"\{(" + repeat(rf"[^{{}}\[\\]++|\\[\\{{}}\[]?|{_HARMLESS_BRACKET}") + r")\}"
+BARE_STAMP: Final = r"\{\[%at ([0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}Z)\]\}"
+
+_HALF: Final = r"(?:1/2|\u00bd|0[.,]5)"
+_VERSUS: Final = f"{GAP}{DASH}{GAP}"
+RESULT: Final = rf"(?:\*|(?:{_HALF}{_VERSUS}{_HALF}|1{_VERSUS}0|0{_VERSUS}[01]){WORD_END})"
+
+
+def turn(*, one_action: bool) -> str:
+    """A turn's number, its extra dots, its actions, and its stamp if that stands alone.
+
+    Where a turn is one action, the next action starts the next turn, unless a comma joins them.
+    """
+    between = COMMA if one_action else f"(?:{COMMA})?"
+    actions = ACTION + repeat(f"{between}{GAP}{ACTION}")
+    return f"(?:{NUMBER}{GAP})?({actions}|{PASS})(?:{COMMA})?(?:{GAP}{BARE_STAMP})?"
