@@ -1,0 +1,40 @@
+"""Play Phalanx and Egalicon by correspondence.
+
+What `__all__` names is the library. Every submodule is private.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from corr.api import Game, Turn, dumps, loads, new, read, read_all, validate, write
+    from corr.errors import CorrError, FileError, InvalidError, RefusedError
+    from notation.source import Problem
+
+__all__ = [
+    "CorrError",
+    "FileError",
+    "Game",
+    "InvalidError",
+    "Problem",
+    "RefusedError",
+    "Turn",
+    "dumps",
+    "loads",
+    "new",
+    "read",
+    "read_all",
+    "validate",
+    "write",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Loads the library on first use, so that the command line does not pay for it."""
+        if name not in __all__:
+            raise AttributeError(f"module 'corr' has no attribute {name!r}")
+        return getattr(import_module("corr.errors" if name.endswith("Error") else "corr.api"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -10,7 +10,7 @@ from notation.dates import whole_minute, write_time
 from notation.model import SIDES, Comment, Side, Span, Turn, turn_label
 from notation.source import PgxError, Problem
 
-_NEVER: Final = whole_minute(datetime.max)
+_NEVER: Final = whole_minute(datetime.max.replace(tzinfo=UTC))
 
 
 def present() -> datetime:
@@ -75,10 +75,10 @@ def check(game: Game, now: datetime, warnings: list[Problem]) -> None:
         layout = game.reading.layout
         span = layout.end_note or layout.closing or layout.tag("Result")
         at = _checked_stamp(game, game.ending.at, previous, now, span)
-        if game.ending.kind == "time" and game.ending.side:
-            # A stamp may run an hour ahead, but that must not shorten the opponent's time.
-            if cause := why_no_time_claim(game, game.ending.side, min(at, now)):
-                raise source.error("clock", f"the claim on time does not hold: {cause}", span)
+        claimant = game.ending.side if game.ending.kind == "time" else None
+        # A stamp may run an hour ahead, but that must not shorten the opponent's time.
+        if claimant and (cause := why_no_time_claim(game, claimant, min(at, now))):
+            raise source.error("clock", f"the claim on time does not hold: {cause}", span)
 
 
 def why_no_time_claim(game: Game, claimant: Side, at: datetime) -> str:

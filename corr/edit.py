@@ -22,6 +22,7 @@ from notation.model import (
     OTHER,
     SIDES,
     WIN,
+    Action,
     Command,
     Comment,
     Record,
@@ -125,6 +126,16 @@ def position_to_act(game: Game, actor: Actor, *, extend: bool = False) -> Positi
     if unfinished is None:
         raise RefusedError(f"{last} has no actions left to add")
     return unfinished
+
+
+def legal_actions(game: Game, so_far: str = "") -> list[Action]:
+    """The actions that can come next in the turn that is due, after those typed so far."""
+    if not so_far.strip():
+        return [] if game.is_over else list(game.position.actions())
+    _require_in_play(game)
+    turn, _ = read_turn(game, so_far, game.position)
+    position = within_turn(game.position, turn)
+    return list(position.actions()) if turn.actions and position.side == turn.side else []
 
 
 def unfinished_turn(game: Game) -> Position | None:

@@ -23,8 +23,6 @@ def is_record_name(name: str) -> bool:
 
 
 def unreadable(path: StrPath, error: OSError) -> FileError:
-    if isinstance(error, FileNotFoundError) and is_record_name(os.fspath(path)):
-        return FileError(f"there is no file {path}: to start a game, run `corr new {path} GAME`")
     return FileError(f"cannot read {path}: {error.strerror}")
 
 
@@ -61,11 +59,17 @@ def sources(path: StrPath) -> Iterator[Source]:
         else:
             with open(path, "rb") as stream:
                 yield from split(stream, os.fspath(path))
+    except FileNotFoundError:
+        raise FileError(
+            f"there is no file {path}: to start a game, run `corr new {path} GAME`"
+        ) from None
     except OSError as error:
         raise unreadable(path, error) from None
 
 
-def load(path: StrPath, now: datetime, index: int | None = None) -> Verdict:
+def load(
+    path: StrPath, now: datetime, index: int | None = None, *, newest_only: bool = True
+) -> Verdict:
     """The verdict on a file's only game, or on the one at `index`. The game is valid."""
     if index is None:
         found = list(islice(sources(path), 2))
@@ -73,7 +77,7 @@ def load(path: StrPath, now: datetime, index: int | None = None) -> Verdict:
         found = list(islice(sources(path), index - 1, index))
     if not found:
         raise RefusedError(f"{path} holds no game" + (f" number {index}" if index else ""))
-    verdict = verify(found[0], now, newest_only=True)
+    verdict = verify(found[0], now, newest_only=newest_only)
     if verdict.game is None:
         raise InvalidError(verdict.errors, verdict.board)
     if len(found) > 1:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Final, NamedTuple
 
+from corr.errors import RefusedError
 from corr.games.position import Position, Rules
 from corr.identity import Identity
 from notation.model import (
@@ -19,7 +20,6 @@ from notation.model import (
     Record,
     Side,
     Turn,
-    turn_label,
 )
 from notation.reader import Reading
 from notation.writer import in_order
@@ -101,14 +101,18 @@ class Game:
         return next((turn.at for turn in reversed(self.turns) if turn.at), None)
 
     @property
-    def next_label(self) -> str:
-        return turn_label(self.position.number, self.position.side)
-
-    @property
     def repetitions(self) -> int:
         """How often the present position has stood at the start of a turn."""
         present = self.position.arrangement()
         return sum(position.arrangement() == present for position in self.positions)
+
+    def turn_count(self, wanted: int | None) -> int:
+        """How many turns to show: all, or as many as are wanted and have been played."""
+        if wanted is not None and wanted > len(self.turns):
+            raise RefusedError(
+                f"there is no turn {wanted}: this game's turns end at {len(self.turns)}"
+            )
+        return len(self.turns) if wanted is None else wanted
 
     def player(self, side: Side) -> Player:
         tag = side.title()

@@ -11,7 +11,7 @@ from corr.games.position import IllegalActionError, Position
 from corr.results import read_ending
 from corr.tags import read_header
 from notation import reader
-from notation.model import OTHER, Comment, Span, Turn, Variation, turn_label
+from notation.model import OTHER, Action, Comment, Span, Turn, Variation, turn_label
 from notation.source import PgxError, Problem, Source
 
 
@@ -105,8 +105,8 @@ def play_line(source: Source, turns: Sequence[Turn], positions: list[Position]) 
         if position.outcome:
             raise _game_over(source, turn.span, position)
         if turn.number != position.number or turn.side != side:
-            turn = _numbered(source, turn, position)  # noqa: PLW2901
-        actions = []
+            turn = _numbered(source, turn, position)
+        actions: list[Action] = []
         try:
             for action in turn.actions:
                 if position.side != side:

@@ -36,6 +36,8 @@ def update(path: StrPath, change: Callable[[Game], Game], now: datetime) -> Upda
     """Read, verify, change and save a one-game record, with no other writer in between."""
     if path == files.STDIN:
         raise FileError("standard input cannot be changed: name the game's file")
+    if not os.path.exists(path):
+        files.load(path, now)  # for its advice, which a missing folder would otherwise hide
     with locked(path) as save:
         before = files.load(path, now).require_game()
         done = Update(before, change(before))

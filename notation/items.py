@@ -15,6 +15,7 @@ from notation.model import (
     Comment,
     EndNote,
     Kind,
+    Side,
     Span,
     Turn,
     Variation,
@@ -79,13 +80,14 @@ def tag(found: re.Match[str]) -> Tag:
 def turn(found: re.Match[str]) -> Turn:
     _, number, more_dots, typed, stamp = found.groups()
     actions = tuple(map(_decode_action, ACTION.findall(typed)))
-    at, notes = None, ()
+    at = None
+    notes: tuple[Comment, ...] = ()
     if stamp:
         try:
             at = datetime.fromisoformat(stamp)
         except ValueError:
             notes = (Comment("", (Command("at", stamp),)),)
-    side = "blue" if more_dots else "red"
+    side: Side = "blue" if more_dots else "red"
     return Turn(int(number or 0), side, actions, at, False, "", (), notes, found.span(1))
 
 

@@ -59,7 +59,7 @@ def fmt(paths: tuple[str, ...], check: bool, now: datetime) -> None:
     """
     run = Run(paths, now)
     for path in paths:
-        found = list(files.expand(path))
+        found: list[str | CorrError] = list(files.expand(path))
         for file in found or [RefusedError(f"no game found in {path}")]:
             try:
                 if isinstance(file, CorrError):

@@ -6,10 +6,7 @@ import click
 
 from corr import edit
 from corr.cli import options, output
-from corr.errors import RefusedError
-from corr.game import Game, within_turn
 from corr.render import data, text, words
-from corr.render.plain import counted
 
 
 @click.command()
@@ -37,7 +34,7 @@ def show(
     """
     verdict = options.load(file, now, index)
     game = verdict.require_game()
-    last = turns_shown(game, turn)
+    last = game.turn_count(turn)
     if form == "json":
         whole = data.of_game(verdict) | data.of_state(game, now)
         output.say_json(whole | {"position": str(game.positions[last].diagram()), "shown": last})
@@ -48,14 +45,6 @@ def show(
         else:
             output.show_game(game, now, count, flip=flip)
             output.say(*[""] * (count < last))
-
-
-def turns_shown(game: Game, turn: int | None) -> int:
-    if turn is not None and turn > len(game.turns):
-        raise RefusedError(
-            f"there is no turn {turn}: this game has {counted(len(game.turns), 'turn')}"
-        )
-    return len(game.turns) if turn is None else turn
 
 
 @click.command()
@@ -73,17 +62,14 @@ def moves(file: str, actions: tuple[str, ...], index: int | None, now: datetime)
       corr moves game.pgx "R c4"
     """
     game = options.load(file, now, index).require_game()
-    if game.is_over and not actions:
-        output.remark(f"The game is over. {words.outcome(game)}.")
-        return
-    position = edit.position_to_act(game, edit.Actor(now))
-    if actions:
-        turn, _ = edit.read_turn(game, " ".join(actions), position)
-        position = within_turn(position, turn)
-        if not turn.actions or position.side != turn.side:
-            output.remark("That is a whole turn: no action can follow.")
-            return
-    output.say(*map(str, position.actions()))
+    listed = edit.legal_actions(game, " ".join(actions))
+    output.say(*map(str, listed))
+    if not listed:
+        output.remark(
+            f"The game is over. {words.outcome(game)}."
+            if game.is_over
+            else "No action can follow in this turn."
+        )
 
 
 @click.command()

@@ -86,7 +86,9 @@ def _think(game: Game, actor: Actor, level: str, seed: int | None) -> str:
 def _compose(game: Game, actor: Actor, *, extend: bool) -> str:
     from corr.cli import prompt
 
-    typed = prompt.compose(game, edit.position_to_act(game, actor, extend=extend), actor.at)
+    position = edit.position_to_act(game, actor, extend=extend)
+    output.show_game(game, actor.at)
+    typed = prompt.compose(game, position)
     if typed is None:
         raise RefusedError("no turn was played, and nothing was written")
     return typed

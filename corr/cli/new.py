@@ -6,7 +6,8 @@ import click
 
 from corr import opening, store
 from corr.cli import options, output, saving
-from corr.game import Game, Player
+from corr.game import Player
+from corr.games.position import Rules
 from corr.opening import Terms
 from corr.players import read_player
 from corr.render import words
@@ -46,16 +47,14 @@ def new(
     game = opening.new_game(terms, _player(red, red_key), _player(blue, blue_key), now, file)
     store.create(file, game.reading.source.to_utf8())
     output.show_game(game, now)
-    note_opening(game, terms)
+    note_opening(game.rules, terms)
     if commit:
         saving.commit_file(file, f"Start {words.title(game)}", now)
 
 
-def note_opening(game: Game, terms: Terms) -> None:
-    if game.rules.opening_notice and not terms.setup:
-        output.remark(
-            f"note: {game.rules.opening_notice}. To start as your box shows, use --setup."
-        )
+def note_opening(rules: Rules, terms: Terms) -> None:
+    if rules.opening_notice and not terms.setup:
+        output.remark(f"note: {rules.opening_notice}. To start as your box shows, use --setup.")
 
 
 def _player(typed: str, key_file: str | None) -> Player:

@@ -95,6 +95,9 @@ who: Final = click.option(
     envvar="CORR_PLAYER",
     help="Who you are: a side, name or address. Default: $CORR_PLAYER.",
 )
+out: Final = click.option(
+    "-o", "--output", "out", metavar="OUT", type=PATH, help="Write this file, not standard output."
+)
 comment: Final = click.option("--comment", metavar="TEXT", help="Words to go with it.")
 commit: Final = click.option(
     "--commit", is_flag=True, help="Commit the game's file, alone, to git."

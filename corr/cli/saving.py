@@ -4,11 +4,11 @@ from collections.abc import Callable
 from datetime import datetime
 
 from corr import edit, store
-from corr.cli import output
+from corr.cli import options, output
 from corr.cli.options import Post
 from corr.edit import Actor
 from corr.errors import CorrError, RefusedError
-from corr.game import Game
+from corr.game import Game, Player
 from corr.render import words
 from corr.store import Update
 
@@ -50,10 +50,10 @@ def act(file: str, change: Change, actor: Actor, *, commit: bool, post: Post | N
     return game
 
 
-def commit_file(file: str, subject: str, now: datetime) -> None:
+def commit_file(file: str, subject: str, now: datetime, author: Player | None = None) -> None:
     from corr.exchange.git import commits
 
-    commits.commit(file, subject, now)
+    commits.commit(file, subject, now, author)
     output.remark(f"Committed: {subject}")
 
 
@@ -79,9 +79,13 @@ def _mail(file: str, game: Game, actor: Actor, post: Post) -> None:
     try:
         deliver(game, actor, post)
     except CorrError as error:
-        given = {"--smtp": post.smtp, "--from": post.sender, "--to": post.recipient}
-        options = [word for option, value in given.items() if value for word in (option, value)]
-        again = shlex.join(["corr", "send", file, *options])
+        given = {
+            "--smtp": post.smtp if options.was_given("smtp") else None,
+            "--from": post.sender,
+            "--to": post.recipient,
+        }
+        flags = [word for option, value in given.items() if value for word in (option, value)]
+        again = shlex.join(["corr", "send", file, *flags])
         raise RefusedError(
             f"{error}\nYour move is saved in {file}, but not sent. To send it again: {again}"
         ) from None

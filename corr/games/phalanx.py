@@ -19,9 +19,9 @@ HOPLITES: Final = 9
 CORNERS: Final = ("a1", "a9", "i1", "i9")
 GOAL_POINTS: Final[dict[Side, tuple[str, str]]] = {"red": ("h9", "i8"), "blue": ("a2", "b1")}
 
-_RANK: Final = SIZE + 1
+RANK: Final = SIZE + 1
 BIT: Final = {
-    point: 1 << (rank - 1) * _RANK + file
+    point: 1 << (rank - 1) * RANK + file
     for rank in range(1, SIZE + 1)
     for file in range(SIZE)
     if (point := point_name(file, rank)) not in CORNERS
@@ -30,12 +30,12 @@ POINT: Final = {bit: point for point, bit in BIT.items()}
 BOARD: Final = sum(POINT)
 GOALS: Final = {side: BIT[first] | BIT[second] for side, (first, second) in GOAL_POINTS.items()}
 _ANY_GOAL: Final = GOALS["red"] | GOALS["blue"]
-_STEPS: Final = (1, -1, _RANK, -_RANK)
+_STEPS: Final = (1, -1, RANK, -RANK)
 
 
 def around(points: int) -> int:
     """Whatever touches one of `points`. It may reach off the board."""
-    return points << 1 | points >> 1 | points << _RANK | points >> _RANK
+    return points << 1 | points >> 1 | points << RANK | points >> RANK
 
 
 def each(points: int) -> Iterator[int]:
@@ -150,7 +150,7 @@ class Phalanx(NamedTuple):
         return Diagram(SIZE, cells, self.side, self.number, self.has_rogue and not self.rogue)
 
     def _hand_over(self, own: int, enemy: int, rogue: int, outcome: Outcome | None) -> Phalanx:
-        side, number = ("blue", self.number) if self.side == "red" else ("red", self.number + 1)
+        side, number = OTHER[self.side], self.number + (self.side == "blue")
         left = _allowance(side, number)
         return Phalanx(
             enemy, own, rogue, self.monument, self.has_rogue, side, number, left, outcome
@@ -305,17 +305,17 @@ def _bit(point: str) -> int:
 
 
 def _diagonals(point: str) -> int:
-    column = BIT[point] << _RANK | BIT[point] >> _RANK
+    column = BIT[point] << RANK | BIT[point] >> RANK
     return column << 1 | column >> 1
 
 
 def _direction(push: Action) -> int:
-    (file, rank), (to_file, to_rank) = push.origin, push.target
-    if (file == to_file) == (rank == to_rank):
+    same_file, same_rank = push.origin[0] == push.target[0], push.origin[1] == push.target[1]
+    if same_file == same_rank:
         raise IllegalActionError(
             f"a push goes along a rank or a file, and {push.origin}-{push.target} does not"
         )
-    step = _RANK if file == to_file else 1
+    step = RANK if same_file else 1
     return step if push.target > push.origin else -step
 
 

@@ -78,7 +78,7 @@ def _phalanx(
         return _bracketed(point, paint(letter, _STYLES.get(letter, "marble")), marks, paint)
 
     letters = set(diagram.cells.values())
-    far, near = ("blue", "red") if ranks[0] > 1 else ("red", "blue")
+    far, near = SIDES[::-1] if ranks[0] > 1 else SIDES
     legend = {
         "O  the Rogue": "O" in letters,
         "O  the Rogue, in reserve": diagram.rogue_in_reserve,

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from corr.game import steps
+from corr.game import Game, steps
 from corr.games.position import Loss, Position
 from notation.model import Action, Turn
 
@@ -34,3 +34,8 @@ def of_turn(position: Position, turn: Turn) -> Marks:
             so_far.actions + actions,
         )
     return so_far
+
+
+def after_turns(game: Game, count: int) -> Marks:
+    """The marks of the last of `count` turns."""
+    return of_turn(game.positions[count - 1], game.turns[count - 1]) if count else Marks()

@@ -24,7 +24,7 @@ def show(
     """The board after `turns` turns, by default all. Users' words in it are already printable."""
     count = len(game.turns) if turns is None else turns
     position, last = game.positions[count], game.turns[count - 1] if count else None
-    marked = marks.of_turn(game.positions[count - 1], last) if last else marks.Marks()
+    marked = marks.after_turns(game, count)
     lines = [
         *wrap(words.title(game)),
         "",
@@ -50,7 +50,7 @@ def log(game: Game) -> Iterator[str]:
 
 
 def scoresheet(game: Game) -> list[str]:
-    last = marks.of_turn(game.positions[-2], game.turns[-1]) if game.turns else marks.Marks()
+    last = marks.after_turns(game, len(game.turns))
     heading = wrap(words.title(game)) + wrap(words.occasion(game))
     return [*heading, "", *log(game), "", *board.draw(game.position, last)]
 

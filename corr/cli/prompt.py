@@ -1,0 +1,108 @@
+"""Composes a turn at the terminal, action by action. Nothing is written, and nothing is locked."""
+
+from contextlib import suppress
+from typing import Final
+
+from corr import edit
+from corr.cli import output
+from corr.errors import InvalidError
+from corr.game import Game, within_turn
+from corr.games.position import IllegalActionError, Position
+from corr.render import board, marks
+from corr.render.plain import counted, wrap
+from notation.model import Action, Turn
+
+_HELP: Final = "Type an action, or: moves (list them), back, done (end the turn), quit."
+
+
+def compose(game: Game, start: Position) -> str | None:
+    """The turn that the player has confirmed, or None if they gave up."""
+    with suppress(ImportError):
+        import readline  # noqa: F401  (gives `input` line editing, where the system has it)
+    output.say(_HELP)
+    try:
+        return _Composer(game, start).run()
+    except EOFError:
+        output.say("")
+        return None
+
+
+class _Composer:
+    def __init__(self, game: Game, start: Position) -> None:
+        self._game, self._start = game, start
+        self._actions: tuple[Action, ...] = ()
+
+    @property
+    def _turn(self) -> Turn:
+        return Turn(self._start.number, self._start.side, self._actions)
+
+    @property
+    def _position(self) -> Position:
+        return within_turn(self._start, self._turn)
+
+    def run(self) -> str | None:
+        while True:
+            left = counted(self._position.actions_left, "action")
+            typed = input(f"{self._start.side.title()}, {left} left> ").strip()
+            if typed.lower() in ("quit", "q", "exit"):
+                return None
+            if self._obey(typed):
+                if input(f"Play {self._turn}? [y/N] ").strip().lower() in ("y", "yes"):
+                    return str(self._turn)
+                if self._position.side != self._start.side:
+                    self._step_back()
+
+    def _obey(self, typed: str) -> bool:
+        """Whether the turn is now whole."""
+        match typed.lower():
+            case "" | "help" | "h":
+                output.say(_HELP)
+            case "moves" | "?":
+                listed = (str(action).replace(" ", "\xa0") for action in self._position.actions())
+                output.say(*(line.replace("\xa0", " ") for line in wrap(", ".join(listed))))
+            case "back" | "b" | "undo":
+                self._step_back()
+            case "done" | "d" | "pass":
+                return self._may_end()
+            case _:
+                return self._add(typed)
+        return False
+
+    def _may_end(self) -> bool:
+        try:
+            self._position.end_turn()
+        except IllegalActionError as reason:
+            output.remark(f"{reason}.")
+            return False
+        return True
+
+    def _add(self, typed: str) -> bool:
+        try:
+            more, _ = edit.read_turn(self._game, typed, self._position)
+        except InvalidError as error:
+            output.remark(error.problems[0].message)
+            return False
+        if more.notes or more.glyphs:
+            output.remark("Only actions are taken here: give words with --comment.")
+            return False
+        self._actions += more.actions
+        self._draw()
+        return self._position.side != self._start.side
+
+    def _step_back(self) -> None:
+        if not self._actions:
+            output.remark("There is no action to take back.")
+            return
+        output.say(f"Took back {self._actions[-1]}.")
+        self._actions = self._actions[:-1]
+        self._draw()
+
+    def _draw(self) -> None:
+        marked = marks.of_turn(self._start, self._turn)
+        output.say_painted(["", *board.draw(self._position, marked, paint=output.paint()), ""])
+        if self._actions:
+            output.say(
+                f"So far: {self._turn}", *(f"  {loss.description}" for loss in marked.losses)
+            )
+        if outcome := self._position.outcome:
+            output.say(f"This wins for {outcome.winner.title()} ({outcome.termination}).")

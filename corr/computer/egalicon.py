@@ -1,0 +1,38 @@
+"""Egalicon for the computer: keep some of every kind, and hunt the opponent's scarcest."""
+
+from collections.abc import Iterable
+from typing import Final
+
+from corr.games.egalicon import LETTERS, POINTS, PREY, Egalicon, distance
+from notation.model import OTHER, Action
+
+# By how many of a kind are left: what they are worth, and how keenly each is hunted.
+_WORTH: Final = (0, 1000, 1500, 1800, 2000)
+_KEENNESS: Final = (0, 6, 3, 2, 1)
+_SQUARES: Final = range(len(POINTS))
+_NEARNESS: Final = tuple(tuple(6 - distance(one, other) for other in _SQUARES) for one in _SQUARES)
+
+
+def score(position: Egalicon) -> int:
+    pieces = "".join(position.towers)
+    tops: dict[str, list[int]] = {kind: [] for kind in PREY}
+    for square, tower in enumerate(position.towers):
+        if tower:
+            tops[tower[-1]].append(square)
+    own, enemy = LETTERS[position.side], LETTERS[OTHER[position.side]]
+    return _standing(own, pieces, tops) - _standing(enemy, pieces, tops)
+
+
+def winning_tries(position: Egalicon) -> Iterable[Action]:
+    return position.actions()
+
+
+def _standing(kinds: str, pieces: str, tops: dict[str, list[int]]) -> int:
+    total = 0
+    for kind in kinds:
+        total += _WORTH[pieces.count(kind)]
+        if prey := tops[PREY[kind]]:
+            keenness = _KEENNESS[pieces.count(PREY[kind])]
+            for hunter in tops[kind]:
+                total += keenness * max(map(_NEARNESS[hunter].__getitem__, prey))
+    return total

@@ -1,0 +1,1 @@
+"""Games in a git repository, through the real `git`."""

@@ -1,0 +1,213 @@
+"""Follows each game through a history by its Id, and finds every commit that broke the rule."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from corr.exchange.git import judging, repository
+from corr.exchange.git.history import Commit
+from corr.exchange.git.judging import Remark, fault, note
+from corr.exchange.git.repository import Change
+from corr.game import Game
+from corr.players import same_address
+from corr.verify import verify
+from notation.splitter import split_bytes
+
+_Key = str | tuple[str, int]
+"""A game's Id; or, until it has one, its file and place."""
+
+
+class Finding(NamedTuple):
+    commit: Commit
+    path: str
+    remark: Remark
+
+
+class _Version(NamedTuple):
+    """A game as a commit left it."""
+
+    game: Game
+    path: str
+    made_in: int
+    """That commit's bit in a set of ancestors."""
+
+
+@dataclass
+class _State:
+    """The games in one commit. A broken record keeps its last good version, to be compared with."""
+
+    ancestors: int = 0
+    files: dict[str, tuple[_Key, ...]] = field(default_factory=dict)
+    games: dict[_Key, _Version] = field(default_factory=dict)
+
+
+def audit(commits: Sequence[Commit], directors: Sequence[str], now: datetime) -> Iterator[Finding]:
+    children = Counter(parent for commit in commits for parent in commit.parents)
+    states: dict[str, _State] = {}
+    with repository.blob_reader() as read:
+        auditor = _Auditor(read, directors, now)
+        for commit in commits:
+            for parent in commit.parents:
+                if parent not in states:  # It lies before the range, and is taken as it is.
+                    states[parent], _ = auditor.advance([], list(repository.records_in(parent)))
+            parents = [states[parent] for parent in commit.parents]
+            state, broken = auditor.advance(parents, commit.changes)
+            states[commit.id] = state
+            for path, remark in (*broken, *auditor.judge(commit, parents, state)):
+                yield Finding(commit, path, remark)
+            children.subtract(commit.parents)
+            for parent in commit.parents:
+                if not children[parent]:
+                    states.pop(parent, None)
+
+
+class _Auditor:
+    def __init__(
+        self, read: Callable[[str], bytes], directors: Sequence[str], now: datetime
+    ) -> None:
+        self._read, self._directors, self._now = read, directors, now
+        self._bit = 1
+
+    def advance(
+        self, parents: Sequence[_State], changes: Sequence[Change]
+    ) -> tuple[_State, list[tuple[str, Remark]]]:
+        """The state after some changes to the first parent, and the faults of the records themselves."""
+        self._bit <<= 1
+        first = parents[0] if parents else _State()
+        state = _State(self._bit, dict(first.files), dict(first.games))
+        for parent in parents:
+            state.ancestors |= parent.ancestors
+        for path, _ in changes:
+            for key in state.files.pop(path, ()):
+                if key in state.games and state.games[key].path == path:
+                    del state.games[key]
+        broken = []
+        for path, blob in changes:
+            if blob:
+                broken += [(path, remark) for remark in self._load(path, blob, parents, state)]
+        return state, broken
+
+    def _load(
+        self, path: str, blob: str, parents: Sequence[_State], state: _State
+    ) -> Iterator[Remark]:
+        keys: list[_Key] = []
+        is_whole = True
+        for source in split_bytes(self._read(blob), path):
+            verdict = verify(source, self._now)
+            if (game := verdict.game) is None:
+                is_whole, error = False, verdict.errors[0]
+                yield fault(
+                    f"the record is invalid at line {error.line}: {error.message} [{error.code}]"
+                )
+                continue
+            key = game.identity.id or (path, source.index)
+            if key in state.games:
+                yield fault(
+                    f"game {key} is in {state.games[key].path} already, and can have only one record"
+                )
+                continue
+            keys.append(key)
+            known = (parent.games[key] for parent in parents if key in parent.games)
+            same = next((old.made_in for old in known if old.game == game), self._bit)
+            state.games[key] = _Version(game, path, same)
+        if parents and not is_whole:
+            for key in parents[0].files.get(path, ()):
+                if key in parents[0].games and key not in state.games:
+                    keys.append(key)
+                    state.games[key] = parents[0].games[key]
+        state.files[path] = tuple(keys)
+
+    def judge(
+        self, commit: Commit, parents: Sequence[_State], state: _State
+    ) -> Iterator[tuple[str, Remark]]:
+        touched = self._touched(commit, parents, state)
+        before = {key: _live_versions(key, parents) for key in touched}
+        _follow_games_without_id(before, state)
+        for key, olds in before.items():
+            new = state.games.get(key)
+            if new is None and not olds:
+                continue
+            if new and len(olds) == 1 and olds[0].game == new.game:
+                continue
+            versions = [*olds, *([new] if new else [])]
+            remarks = _remarks([old.game for old in olds], new.game if new else None, commit)
+            if self._is_director(commit, versions[0].game):
+                remarks = [
+                    note(
+                        "by the director: "
+                        + (r.message if (r := next(iter(remarks), None)) else "a change")
+                    )
+                ]
+            yield from ((versions[-1].path, remark) for remark in remarks)
+
+    def _touched(
+        self, commit: Commit, parents: Sequence[_State], state: _State
+    ) -> dict[_Key, None]:
+        paths = [path for path, _ in commit.changes]
+        keys = [
+            key
+            for side in (*parents[:1], state)
+            for path in paths
+            for key in side.files.get(path, ())
+        ]
+        # A merge that drops all of one side has an empty diff, so the parents are compared too.
+        for parent in parents[1:]:
+            keys += (key for key, old in parent.games.items() if state.games.get(key) is not old)
+            keys += (key for key in state.games if key not in parent.games)
+        return dict.fromkeys(keys)
+
+    def _is_director(self, commit: Commit, game: Game) -> bool:
+        is_player = judging.author_sides(game, commit._replace(mapped_address=""))
+        addresses = (commit.address,) if is_player else (commit.address, commit.mapped_address)
+        return any(
+            same_address(director, address) for director in self._directors for address in addresses
+        )
+
+
+def _remarks(olds: Sequence[Game], new: Game | None, commit: Commit) -> Iterable[Remark]:
+    if new is None:
+        turns = olds[0].turns
+        return [
+            fault("the game was removed" + (f", with its turns up to {turns[-1]}" if turns else ""))
+        ]
+    if len(commit.parents) > 1:
+        if olds:
+            return judging.of_merge(olds, new)
+        return [fault("a merge holds a game that its parents do not")]
+    return judging.of_change(olds[0], new, commit) if olds else judging.of_new_game(new, commit)
+
+
+def _live_versions(key: _Key, parents: Sequence[_State]) -> list[_Version]:
+    """The parents' versions, less any that another parent has since changed or removed.
+
+    Such a change was judged in its own commit.
+    """
+    versions = {
+        version.made_in: version for parent in parents if (version := parent.games.get(key))
+    }
+
+    def is_superseded(version: _Version) -> bool:
+        later = (parent.games.get(key) for parent in parents if parent.ancestors & version.made_in)
+        return any(other is None or other.made_in != version.made_in for other in later)
+
+    live = [version for version in versions.values() if not is_superseded(version)]
+    return live or (list(versions.values()) if len(versions) > 1 else [])
+
+
+def _follow_games_without_id(before: dict[_Key, list[_Version]], state: _State) -> None:
+    """A game that is renamed, or is given its Id, goes on under a new key."""
+    gone = [
+        key
+        for key, olds in before.items()
+        if olds and key not in state.games and not isinstance(key, str)
+    ]
+    for key in [key for key, olds in before.items() if gone and not olds and key in state.games]:
+        new = state.games[key]
+        for old_key in gone:
+            old = before[old_key][0]
+            if old.path == new.path or old.game.identity == new.game.identity._replace(id=""):
+                before[key], before[old_key] = before[old_key], []
+                gone.remove(old_key)
+                break

@@ -1,0 +1,57 @@
+"""Commits one game's file, and checks the records that are staged."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Final
+
+from corr.errors import RefusedError
+from corr.exchange.git import repository
+from corr.exchange.git.repository import Change, GitError, git
+from corr.game import Player
+from corr.players import is_address
+from corr.render.plain import printable
+from corr.replay import Verdict
+from corr.verify import verify
+from notation.dates import write_time
+from notation.splitter import split_bytes
+
+NOW_FOR_HOOK: Final = "CORR_HOOK_AT"
+"""The variable by which a command that was given `--at` tells the hook."""
+_LONGEST_SUBJECT: Final = 100
+
+
+def commit(file: str, subject: str, now: datetime, author: Player | None = None) -> None:
+    """Commit this file alone. Whatever else is staged stays staged."""
+    folder, name = os.path.split(os.path.realpath(file))
+    pathspec, subject = f":(literal){name}", printable(subject)[:_LONGEST_SUBJECT]
+    env, again = {NOW_FOR_HOOK: write_time(now)}, ["git", "commit", "-m", subject]
+    if author and is_address(author.address):
+        # git refuses a name that is all punctuation.
+        signed = printable(author.name) if any(map(str.isalnum, author.name)) else author.address
+        env |= {"GIT_AUTHOR_NAME": signed[:_LONGEST_SUBJECT], "GIT_AUTHOR_EMAIL": author.address}
+        again.append(f"--author={env['GIT_AUTHOR_NAME']} <{author.address}>")
+    try:
+        git("add", "--", pathspec, folder=folder)
+        options = ("--only", "--cleanup=whitespace", "--file=-")
+        git("commit", *options, "--", pathspec, folder=folder, stdin=subject.encode(), env=env)
+    except GitError as error:
+        raise RefusedError(
+            f"{error}\n{file} is saved, but not committed. When that is put right, run:\n"
+            f"  {shlex.join(['git', 'add', '--', file])} && {shlex.join([*again, '--', file])}"
+        ) from None
+
+
+def staged(now: datetime) -> Iterator[Verdict | RefusedError]:
+    """The verdicts on the records as they are staged, whatever the work tree holds."""
+    repository.top_folder()
+    diff = git("diff", "--cached", "--raw", "-z", "--no-renames", "--no-abbrev", "--no-relative")
+    with repository.blob_reader() as read:
+        for change in repository.read_raw_diff(diff):
+            if isinstance(change, Change) and change.blob:
+                source = None
+                for source in split_bytes(read(change.blob), change.path):
+                    yield verify(source, now)
+                if source is None:
+                    yield RefusedError(f"no game found in {change.path}: it is empty")

@@ -1,0 +1,47 @@
+"""A range of commits and what each changed, from a fixed number of git processes."""
+
+import os
+from typing import NamedTuple
+
+from corr.exchange.git.repository import Change, git, read_raw_diff
+
+
+class Commit(NamedTuple):
+    id: str
+    parents: tuple[str, ...]
+    address: str
+    mapped_address: str
+    """The author's address through `.mailmap`."""
+    changes: list[Change]
+    """Against the first parent."""
+
+
+def commits(revisions: str) -> list[Commit]:
+    """Parents before their children. No path narrows it: that would hide a dropped side's commits."""
+    listing = git(
+        *("rev-list", "--topo-order", "--reverse", "--format=%H %P%x00%ae%x00%aE"),
+        *("--end-of-options", revisions, "--"),
+    )
+    found: dict[str, Commit] = {}
+    for line in listing.split(b"\n")[1::2]:
+        ids, address, mapped = os.fsdecode(line).split("\0")
+        commit, *parents = ids.split()
+        found[commit] = Commit(commit, tuple(parents), address, mapped, [])
+    pairs = "".join(" ".join([commit.id, *commit.parents[:1]]) + "\n" for commit in found.values())
+    options = (
+        "--stdin",
+        "--root",
+        "-r",
+        "--raw",
+        "-z",
+        "--no-renames",
+        "--no-abbrev",
+        "--no-relative",
+    )
+    changes: list[Change] = []
+    for item in read_raw_diff(git("diff-tree", *options, stdin=pairs.encode())):
+        if isinstance(item, str):
+            changes = found[item].changes
+        else:
+            changes.append(item)
+    return list(found.values())

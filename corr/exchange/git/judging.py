@@ -1,0 +1,139 @@
+"""Judges what one commit did to one game, by the rule of exchange."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from corr import edit
+from corr.exchange import rule
+from corr.exchange.git.history import Commit
+from corr.exchange.rule import ConflictError
+from corr.game import Game
+from corr.players import same_address
+from corr.render import words
+from notation.model import SIDES, Side, turn_label
+
+_ADDRESS_TAGS = ("RedEmail", "BlueEmail")
+
+
+class Remark(NamedTuple):
+    is_fault: bool
+    message: str
+
+
+def fault(message: object) -> Remark:
+    return Remark(True, str(message))
+
+
+def note(message: str) -> Remark:
+    return Remark(False, message)
+
+
+def author_sides(game: Game, commit: Commit) -> list[Side]:
+    """An address that the game knows is taken as it is, so `.mailmap` cannot swap the players."""
+    for address in (commit.address, commit.mapped_address):
+        if sides := [side for side in SIDES if same_address(game.player(side).address, address)]:
+            return sides
+    return []
+
+
+def of_new_game(game: Game, commit: Commit) -> Iterator[Remark]:
+    if len({turn.side for turn in game.turns}) > 1:
+        yield note(f"the game first appears with both sides' turns, up to {game.turns[-1]}")
+    else:
+        yield from of_change(edit.first_turns(game, 0), game, commit)
+
+
+def of_change(old: Game, new: Game, commit: Commit) -> Iterator[Remark]:
+    """A player without an address yet may name one, and is then known by it."""
+    unknown = [side for side in author_sides(new, commit) if not old.player(side).address]
+    sides = author_sides(old, commit) or unknown
+    try:
+        joined = rule.reconcile(
+            old, new, sides[0] if len(sides) == 1 else None, takeback=bool(sides)
+        )
+        if joined.has_acts and not sides:
+            reason = f"{commit.address} is neither player's address, and may only add comments"
+            raise ConflictError(reason, words.last_act(old), words.last_act(new))
+        _require_nothing_removed(joined.game, new)
+        restamped = _require_same_stamps(old, new, sides)
+    except ConflictError as conflict:
+        yield _as_fault(conflict)
+        return
+    yield from (note(notice) for notice in (*joined.notices, *restamped))
+    for side in SIDES:
+        if old.player(side).address != new.player(side).address and side not in sides:
+            yield fault(f"the address of {old.name_of(side)} was changed by someone else")
+    changed = [
+        name for name in {**old.tags, **new.tags} if old.tags.get(name) != new.tags.get(name)
+    ]
+    if others := [name for name in changed if name not in ("Id", *_ADDRESS_TAGS)]:
+        yield note(f"tags changed: {', '.join(others)}")
+
+
+def of_merge(parents: Sequence[Game], merged: Game) -> Iterator[Remark]:
+    """A merge has no author, so it may hold only what its parents come to."""
+    try:
+        expected = parents[0]
+        for parent in parents[1:]:
+            # A ruling was judged in the commit that made it.
+            ordered = (parent, expected) if rule.why_unproven(parent) else (expected, parent)
+            joined = rule.join(*ordered)
+            expected = joined.game
+            yield from map(note, joined.notices)
+        rule.require_same_identity(expected, merged)
+        if not rule.same_play(expected, merged):
+            raise _first_difference(expected, merged)
+        _require_parents_details(parents, merged)
+    except ConflictError as conflict:
+        yield _as_fault(conflict, "in a merge, ")
+
+
+def _as_fault(conflict: ConflictError, prefix: str = "") -> Remark:
+    return fault(
+        "\n".join(
+            [prefix + conflict.reason.partition("; a slip")[0], *conflict.sides("before", "after")]
+        )
+    )
+
+
+def _require_nothing_removed(expected: Game, new: Game) -> None:
+    if not rule.same_play(expected, new):
+        raise _first_difference(expected, new)
+
+
+def _first_difference(expected: Game, found: Game) -> ConflictError:
+    common = rule.common_turns(expected, found)
+    before, after = (
+        [*map(str, game.turns[common : common + 1]), ""][0] for game in (expected, found)
+    )
+    if before and after:
+        return ConflictError("a turn was changed", before, after)
+    if before or after:
+        return ConflictError(f"the turn {before or after} was {'removed' if before else 'added'}")
+    endings = (words.ending(game) if game.ending else "(no ending)" for game in (expected, found))
+    return ConflictError("the ending was changed", *endings)
+
+
+def _require_same_stamps(old: Game, new: Game, sides: Sequence[Side]) -> list[str]:
+    """Stamps and offers stay, except in the author's own turn while it is unanswered."""
+    common = rule.common_turns(old, new)
+    for index, (turn, twin) in enumerate(zip(old.turns[:common], new.turns, strict=False)):
+        if turn.at == twin.at and turn.offer == twin.offer:
+            continue
+        name = f"{turn.side.title()}'s turn {turn_label(turn.number, turn.side)}"
+        if index == len(old.turns) - 1 and turn.side in sides and not old.ending:
+            return [f"the stamp or offer of {name}, still unanswered, was changed by its player"]
+        raise ConflictError(f"the stamp or offer of {name} was changed")
+    if old.ending and new.ending and rule.same_play(old, new) and old.ending.at != new.ending.at:
+        raise ConflictError("the stamp of the ending was changed")
+    return []
+
+
+def _require_parents_details(parents: Sequence[Game], merged: Game) -> None:
+    for index, turn in enumerate(merged.turns):
+        twins = (parent.turns[index] for parent in parents if index < len(parent.turns))
+        if not any(twin.at == turn.at and twin.offer == turn.offer for twin in twins):
+            raise ConflictError(f"the stamp or offer of {turn} was changed")
+    for side in SIDES:
+        if all(parent.player(side).address != merged.player(side).address for parent in parents):
+            raise ConflictError(f"the address of {merged.name_of(side)} was changed")

@@ -1,0 +1,95 @@
+"""Runs git, and reads its objects through one long-lived process."""
+
+import os
+import subprocess
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Final, NamedTuple
+
+from corr import files
+from corr.errors import FileError, RefusedError
+
+# A replacement ref would let a clone show another history than the one that was pushed.
+_GIT: Final = ("git", "--no-replace-objects")
+_PLAIN_FILE: Final = "100"
+
+
+class GitError(RefusedError):
+    """git failed. The message is what it said."""
+
+
+class Change(NamedTuple):
+    """A record that a diff touches. `blob` is empty if it is gone."""
+
+    path: str
+    blob: str
+
+
+def git(
+    *arguments: str, folder: str = ".", stdin: bytes = b"", env: Mapping[str, str] | None = None
+) -> bytes:
+    try:
+        done = subprocess.run(
+            [*_GIT, *arguments],
+            cwd=folder,
+            input=stdin,
+            env={**os.environ, **(env or {})},
+            capture_output=True,
+            check=False,
+        )
+    except FileNotFoundError:
+        raise GitError("git is not installed") from None
+    if done.returncode:
+        said = (done.stderr or done.stdout).decode(errors="replace").strip()
+        raise GitError(f"git {arguments[0]} failed: {said}")
+    return done.stdout
+
+
+def git_line(*arguments: str, folder: str = ".") -> str:
+    return os.fsdecode(git(*arguments, folder=folder)).removesuffix("\n")
+
+
+def top_folder() -> str:
+    try:
+        return git_line("rev-parse", "--show-toplevel")
+    except GitError as error:
+        raise FileError(f"this needs a git repository's work tree, and {error}") from None
+
+
+def read_raw_diff(diff: bytes) -> Iterator[Change | str]:
+    """The records in a `--raw -z --no-renames` diff, and the commit ids that head its parts."""
+    fields = iter(diff.split(b"\0")[:-1])
+    for field in fields:
+        if not field.startswith(b":"):
+            yield field.decode()
+            continue
+        _, mode, _, blob, _ = field.decode().split()
+        path = os.fsdecode(next(fields))
+        if files.is_record_name(path):
+            yield Change(path, blob if mode.startswith(_PLAIN_FILE) else "")
+
+
+def records_in(commit: str) -> Iterator[Change]:
+    for entry in git("ls-tree", "-r", "-z", "--full-tree", commit).split(b"\0")[:-1]:
+        facts, _, name = entry.partition(b"\t")
+        mode, _, blob = facts.decode().split()
+        if files.is_record_name(path := os.fsdecode(name)) and mode.startswith(_PLAIN_FILE):
+            yield Change(path, blob)
+
+
+@contextmanager
+def blob_reader() -> Iterator[Callable[[str], bytes]]:
+    pipes = subprocess.PIPE
+    with subprocess.Popen([*_GIT, "cat-file", "--batch"], stdin=pipes, stdout=pipes) as process:
+
+        def read(blob: str) -> bytes:
+            assert process.stdin
+            assert process.stdout
+            process.stdin.write(f"{blob}\n".encode())
+            process.stdin.flush()
+            heading = process.stdout.readline().split()
+            if heading[1:2] != [b"blob"]:
+                raise GitError(f"git cannot read the object {blob}: is the clone whole?")
+            return process.stdout.read(int(heading[2]) + 1)[:-1]
+
+        yield read

@@ -1,0 +1,104 @@
+"""Undoes what mail does to text, which the `email` package leaves to its caller."""
+
+import re
+from html.parser import HTMLParser
+from typing import Final
+
+_QUOTE: Final = re.compile(r"(?:[ \t\xa0]*+>)*+")
+_LINE_TAGS: Final = frozenset({"div", "tr", "li", "pre", "h1", "h2", "h3", "h4", "table", "p"})
+_HIDDEN_TAGS: Final = frozenset({"style", "script", "title"})
+
+
+def lines_of(text: str) -> list[str]:
+    """Lines, less the `>` that an mbox puts before `From `."""
+    return [
+        line.removeprefix(">") if line.startswith(">From ") else line
+        for line in re.split(r"\r\n?|\n", text)
+    ]
+
+
+def quote_depth(line: str) -> int:
+    found = _QUOTE.match(line)
+    return found[0].count(">") if found else 0
+
+
+def unquote(line: str, depth: int) -> str:
+    """Take off up to `depth` quote marks. A line that was wrapped in a quote may have fewer."""
+    marks = min(depth, quote_depth(line))
+    return line.split(">", marks)[-1] if marks else line
+
+
+def unflow(text: str, *, delete_space: bool) -> str:
+    """Join the lines of `format=flowed` (RFC 3676): a trailing space is a soft break."""
+    paragraphs: list[tuple[int, list[str]]] = []
+    flowing = False
+    for line in lines_of(text):
+        content = line.lstrip(">")
+        depth, content = len(line) - len(content), content.removeprefix(" ")
+        soft = content.endswith(" ") and content != "-- "
+        if not (flowing and paragraphs[-1][0] == depth and content not in ("", "-- ")):
+            paragraphs.append((depth, []))
+        paragraphs[-1][1].append(content[:-1] if soft and delete_space else content)
+        flowing = soft
+    return "\n".join("> " * depth + "".join(pieces) for depth, pieces in paragraphs)
+
+
+def html_to_text(page: str) -> str:
+    reader = _HtmlText()
+    reader.feed(page)
+    reader.close()
+    return "\n".join(reader.lines)
+
+
+class _HtmlText(HTMLParser):
+    """What a page shows, with a blockquote as `>`."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.lines: list[str] = []
+        self._line: list[str] = []
+        self._depth = 0
+        self._hidden = self._preformatted = self._spaced = False
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag == "p":
+            # Outlook makes a paragraph of every line, and sets them without a gap.
+            self._spaced = not any("Mso" in (value or "") for _, value in attrs)
+        self._meet(tag, opening=True)
+
+    def handle_endtag(self, tag: str) -> None:
+        if tag != "br":
+            self._meet(tag, opening=False)
+
+    def handle_data(self, data: str) -> None:
+        if self._hidden:
+            return
+        first, *others = (
+            data.split("\n") if self._preformatted else [re.sub(r"[ \t\r\n]+", " ", data)]
+        )
+        self._line.append(first)
+        for line in others:
+            self._break(always=True)
+            self._line.append(line)
+
+    def close(self) -> None:
+        super().close()
+        self._break()
+
+    def _meet(self, tag: str, *, opening: bool) -> None:
+        if tag in _HIDDEN_TAGS:
+            self._hidden = opening
+        elif tag in _LINE_TAGS or tag in ("br", "hr", "blockquote"):
+            self._break(always=tag == "br")
+        if tag == "hr" or (tag == "p" and self._spaced):
+            self._break(always=True)
+        elif tag == "pre":
+            self._preformatted = opening
+        elif tag == "blockquote":
+            self._depth = max(0, self._depth + (1 if opening else -1))
+
+    def _break(self, *, always: bool = False) -> None:
+        line = "".join(self._line).strip(" ")
+        if line or always:
+            self.lines.append("> " * min(self._depth, 32) + line)
+        self._line = []

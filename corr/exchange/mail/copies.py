@@ -1,0 +1,92 @@
+"""Finds the copies of games in a letter."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from typing import Final
+
+from corr.exchange.mail import bodies
+from corr.exchange.mail.letters import Letter
+from corr.replay import Verdict
+from corr.verify import verify
+from notation import foreign, reader, tokens
+from notation.decoding import decode_loosely
+from notation.model import TAG_ORDER
+from notation.source import Flaw, Source
+from notation.splitter import split_bytes
+
+_KNOWN_TAG: Final = re.compile(
+    rf"(?<!\\)\[{tokens.word('|'.join(TAG_ORDER))}(?:{tokens.BLANK}|>)*+[{tokens.QUOTES}]"
+)
+_CUT_SHORT: Final = (
+    "the record has no closing result, so the text may be cut short: take it to the last line"
+)
+
+
+def find(letter: Letter, now: datetime) -> list[Verdict]:
+    """One verdict for each game in the letter.
+
+    An attachment comes before the text, and the text's top before what it quotes. A later copy
+    counts only if it goes further, as in a pasted conversation; but it never hides a broken first.
+    """
+    chosen: dict[str, Verdict] = {}
+    seen: set[str] = set()
+    for source, attached in _sources(letter):
+        game_id = reader.read_tags(source).get("Id", "")
+        if source.text in seen or (chosen and not game_id and not attached):
+            continue
+        seen.add(source.text)
+        verdict, first = verify(source, now), chosen.get(game_id)
+        if first is None or (first.game and _progress(verdict) > _progress(first)):
+            chosen[game_id] = verdict
+    return list(chosen.values())
+
+
+def _progress(verdict: Verdict) -> int:
+    return len(verdict.game.turns) + bool(verdict.game.ending) if verdict.game else -1
+
+
+def _sources(letter: Letter) -> Iterator[tuple[Source, bool]]:
+    for data in letter.attachments:
+        text = decode_loosely(data)
+        if foreign.is_mail(text):
+            yield from ((source, False) for source in _in_text(text, letter.origin))
+        elif _KNOWN_TAG.search(text) and not foreign.name_format(data):
+            yield from ((source, True) for source in split_bytes(data, letter.origin))
+    yield from ((source, False) for source in _in_text(letter.text, letter.origin))
+
+
+def _in_text(text: str, origin: str) -> Iterator[Source]:
+    """The records that are quoted least."""
+    if not _KNOWN_TAG.search(text):
+        return
+    lines = bodies.lines_of(text)
+    starts = [
+        (bodies.quote_depth(line), number)
+        for number, line in enumerate(lines)
+        if "[" in line
+        and _KNOWN_TAG.search(f'{line} "')  # The line may be wrapped before the quote.
+    ]
+    depth, first = min(starts, default=(0, 0))
+    unquoted = "\n".join(bodies.unquote(line, depth) for line in lines[first:])
+    if tag := _KNOWN_TAG.search(unquoted):
+        for source in split_bytes(unquoted[tag.start() :].encode(), origin):
+            yield _up_to_result(replace(source, line=source.line + first))
+
+
+def _up_to_result(source: Source) -> Source:
+    """Cut off the greetings, signatures and quotes that follow a record."""
+    reading = reader.read(source)
+    if not reading.layout.results:
+        return (
+            source
+            if reading.error
+            else replace(source, flaw=Flaw("syntax", _CUT_SHORT, len(source.text.rstrip())))
+        )
+    end = reading.layout.results[0][1]
+    # Turns typed below the star are read to the end of their paragraph, and none is half taken.
+    more = re.compile(rf"(?s){tokens.GAP}{tokens.NUMBER}.*?(?=\n\s*?\n|\n-- |\Z)")
+    while turns := more.match(source.text, end):
+        end = turns.end()
+    return replace(source, text=source.text[:end] + "\n")

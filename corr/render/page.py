@@ -1,0 +1,141 @@
+"""Games as one web page. Every position is worked out here: the page's script knows no rules."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from corr.game import Game, after_turn, steps
+from corr.games.position import Position
+from corr.render import board, marks, words
+from corr.render.marks import Marks
+from corr.render.plain import printable
+from corr.render.scene import scene
+from corr.render.templating import template
+from notation.dates import write_time
+from notation.model import SIDES, Comment, Turn, turn_label, words_of
+
+Object = dict[str, Any]
+
+
+class Viewed(NamedTuple):
+    """One game, ready for the page."""
+
+    data: Object
+    symbols: set[str]
+
+
+def viewed(game: Game) -> Viewed:
+    film = _Film()
+    film.add("t0", None, game.positions[0], Marks(), "The start", words_of(game.preface))
+    line = film.add_line(game.positions[0], game.turns, 0, "")
+    data = {
+        "title": printable(words.title(game)),
+        "occasion": printable(words.occasion(game)),
+        "game": game.rules.name,
+        "players": [printable(game.player(side).name or side.title()) for side in SIDES],
+        "result": game.result,
+        "state": printable(
+            words.outcome(game) if game.is_over else words.to_play(game, game.position)
+        ),
+        "preface": printable(words_of(game.preface)),
+        "closing": printable(words_of(game.ending.comments if game.ending else ())),
+        "line": line,
+        "frames": film.frames,
+    }
+    return Viewed(data, film.symbols)
+
+
+def write(games: Iterable[Viewed], **tournament: object) -> Iterator[str]:
+    """Streams the page. With a `table`, that is its front; otherwise a list of the games is."""
+    symbols: set[str] = set()
+
+    def data() -> Iterator[Object]:
+        for game in games:
+            symbols.update(game.symbols)
+            yield game.data
+
+    name = "standings.html" if tournament else "games.html"
+    return template(name).generate(games=data(), symbols=symbols, **tournament)
+
+
+class _Film:
+    """A frame for every action. Each knows the one before it, and the next in its own line."""
+
+    def __init__(self) -> None:
+        self.frames: list[Object] = []
+        self.symbols: set[str] = set()
+
+    def add(
+        self,
+        name: str,
+        previous: int | None,
+        position: Position,
+        marked: Marks,
+        caption: str,
+        said: str,
+    ) -> int:
+        picture = scene(position, marked)
+        self.symbols |= picture.symbols
+        self.frames.append(
+            {
+                "name": name,
+                "previous": previous,
+                "scene": picture._asdict(),
+                "caption": caption,
+                "losses": [loss.description for loss in marked.losses],
+                "said": printable(said),
+                "stock": [board.stock(position, side) for side in SIDES],
+            }
+        )
+        return len(self.frames) - 1
+
+    def add_line(
+        self, position: Position, turns: Sequence[Turn], previous: int, prefix: str
+    ) -> list[Object]:
+        line = []
+        for count, turn in enumerate(turns, 1):
+            name, before = f"{prefix}t{count}", previous
+            frames = self._add_turn(position, turn, name, before)
+            # A variation branches off, and must not become the next frame of its parent.
+            chain = frames if prefix and count == 1 else [before, *frames]
+            for frame, following in pairwise(chain):
+                self.frames[frame]["next"] = following
+            notes: list[Object] = []
+            for number, note in enumerate(turn.notes, 1):
+                if isinstance(note, Comment):
+                    notes += [{"said": printable(note.text)}] if note.text else []
+                else:
+                    inner = self.add_line(position, note.turns, before, f"{name}v{number}")
+                    notes.append({"said": printable(words_of(note.preface)), "line": inner})
+            line.append(
+                {
+                    "label": turn_label(turn.number, turn.side),
+                    "side": turn.side,
+                    "actions": list(
+                        zip(list(map(str, turn.actions)) or ["pass"], frames, strict=True)
+                    ),
+                    "marks": " ".join([*turn.glyphs, *["(offers a draw)"] * turn.offer]),
+                    "at": write_time(turn.at) if turn.at else "",
+                    "notes": notes,
+                }
+            )
+            position, previous = after_turn(position, turn), frames[-1]
+        return line
+
+    def _add_turn(self, position: Position, turn: Turn, name: str, previous: int) -> list[int]:
+        said = words_of(turn.comments)
+        if not turn.actions:
+            return [self.add(name, previous, position, Marks(), str(turn), said)]
+        frames = [previous]
+        for count, step in enumerate(steps(position, turn), 1):
+            is_last, caption = (
+                count == len(turn.actions),
+                str(turn._replace(actions=turn.actions[:count])),
+            )
+            frame_name = name if is_last else f"{name}a{count}"
+            frames.append(
+                self.add(
+                    frame_name, frames[-1], step[2], marks.of_action(*step), caption, said * is_last
+                )
+            )
+        return frames[1:]

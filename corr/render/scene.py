@@ -1,0 +1,75 @@
+"""A position as symbols and arrows at coordinates. SVG files and the viewer draw the same scenes."""
+
+from typing import Final, NamedTuple
+
+from corr.games import phalanx
+from corr.games.position import Position
+from corr.render.marks import Marks
+from notation.positions import point_name
+
+MARGIN: Final = 30
+SIDE: Final = 600
+"""The width and height of a board with its margins."""
+
+
+class Scene(NamedTuple):
+    """Layers, from the bottom up. A symbol is named by its id in the template."""
+
+    board: str
+    under: list[tuple[str, int, int]]
+    pieces: list[tuple[str, int, int]]
+    arrows: list[str]
+    over: list[tuple[str, int, int]]
+
+    @property
+    def symbols(self) -> set[str]:
+        return {symbol for symbol, _, _ in self.pieces}
+
+
+def centres(size: int) -> dict[str, tuple[int, int]]:
+    cell = (SIDE - 2 * MARGIN) // size
+    offsets = [MARGIN + cell // 2 + cell * n for n in range(size)]
+    return {
+        point_name(file, rank): (offsets[file], offsets[size - rank])
+        for rank in range(1, size + 1)
+        for file in range(size)
+    }
+
+
+PHALANX_POINTS: Final = {
+    point: xy for point, xy in centres(phalanx.SIZE).items() if point in phalanx.BIT
+}
+EGALICON_POINTS: Final = centres(6)
+
+
+def scene(position: Position, marks: Marks) -> Scene:
+    is_phalanx = isinstance(position, phalanx.Phalanx)
+    board, at = ("phalanx", PHALANX_POINTS) if is_phalanx else ("egalicon", EGALICON_POINTS)
+    cells = position.diagram().cells
+    under = [(f"{board}-arrived", *at[point]) for point in sorted(marks.arrived)]
+    under += [(f"{board}-left", *at[point]) for point in sorted(marks.left)]
+    pieces = [(f"{board}-{cells[point]}", *at[point]) for point in sorted(cells)]
+    arrows = [
+        _arrow(at[action.origin], at[action.target]) for action in marks.actions if action.origin
+    ]
+    lost = sorted({loss.point for loss in marks.losses})
+    over = [(f"{board}-taken" if point in cells else "lost", *at[point]) for point in lost]
+    return Scene(board, under, pieces, arrows, over)
+
+
+def _arrow(start: tuple[int, int], end: tuple[int, int]) -> str:
+    """The path of an arrow that stops short of the piece that it points to."""
+    origin, target = complex(*start), complex(*end)
+    unit = (target - origin) / abs(target - origin)
+    tail, tip = origin + unit * 10, target - unit * 22
+    neck = tip - unit * 15
+    outline = (
+        tail + unit * 2.5j,
+        neck + unit * 2.5j,
+        neck + unit * 9j,
+        tip,
+        neck - unit * 9j,
+        neck - unit * 2.5j,
+        tail - unit * 2.5j,
+    )
+    return "M" + "L".join(f"{corner.real:.1f} {corner.imag:.1f}" for corner in outline) + "Z"

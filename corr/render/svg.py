@@ -1,0 +1,49 @@
+"""One position as a self-contained picture."""
+
+from typing import Final
+
+from corr.game import Game
+from corr.render import board, marks, words
+from corr.render.plain import printable, width
+from corr.render.scene import scene
+from corr.render.templating import template
+from notation.model import SIDES
+
+_NAME_COLUMNS: Final = 24
+_CAPTION_COLUMNS: Final = 66
+
+
+def draw(game: Game, turns: int | None = None) -> str:
+    count = len(game.turns) if turns is None else turns
+    position, picture = (
+        game.positions[count],
+        scene(game.positions[count], marks.after_turns(game, count)),
+    )
+    is_end = game.is_over and count == len(game.turns)
+    state = words.outcome(game) if is_end else words.to_play(game, position)
+    return template("position.svg").render(
+        scene=picture,
+        title=printable(words.title(game)),
+        position=str(position.diagram()),
+        players=[
+            (
+                side,
+                _fit(game.player(side).name or side.title(), _NAME_COLUMNS),
+                board.stock(position, side),
+            )
+            for side in SIDES
+        ],
+        last_turn=f"After {game.turns[count - 1]}" if count else f"{game.rules.name}: the start",
+        state=_fit(state, _CAPTION_COLUMNS),
+        has_towers=any(len(cell) > 1 for cell in position.diagram().cells.values()),
+    )
+
+
+def _fit(text: str, columns: int) -> str:
+    text = printable(text)
+    if width(text) <= columns:
+        return text
+    text = text[:columns]
+    while width(text) >= columns:
+        text = text[:-1]
+    return text + "\N{HORIZONTAL ELLIPSIS}"

@@ -1,0 +1,31 @@
+"""The templates of the SVG and HTML output. Everything put into one is escaped."""
+
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+from corr.games import phalanx
+from corr.render import scene
+
+
+def template(name: str) -> Template:
+    return _environment().get_template(name)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("corr.render"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.globals.update(
+        phalanx_points=scene.PHALANX_POINTS,
+        egalicon_points=scene.EGALICON_POINTS,
+        goals=phalanx.GOAL_POINTS,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment

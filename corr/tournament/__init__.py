@@ -1,0 +1,1 @@
+"""Round robins: who plays, who meets whom, and how they stand."""

@@ -1,0 +1,119 @@
+"""The standings as a crosstable, in text, CSV, JSON and HTML."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Final, NamedTuple
+
+from corr.render import sheet
+from corr.render.plain import columns, printable, wrap
+from corr.tournament.results import Result
+from corr.tournament.standings import Meeting, Standing, standings
+
+# A cell for every pair grows with the square of the field, and soon fits no page.
+_MOST_COLUMNS: Final = 40
+_FIELDS: Final = Standing._fields[:-1]
+_SCORES: Final = {1.0: "1", 0.5: "1/2", 0.0: "0", None: "*"}
+_MARKS: Final[dict[str | None, str]] = {"adjudication": "a", "forfeit": "f", "time": "t"}
+_LEGEND: Final = {"*": "in play", "a": "adjudication", "f": "forfeit", "t": "on time"}
+
+
+class Row(NamedTuple):
+    rank: int
+    name: str
+    totals: list[str]
+    cells: list[list[tuple[int, str]] | None]
+    """Against each player in turn: each game's number and score. None against oneself."""
+
+
+class Table(NamedTuple):
+    title: str
+    headings: list[str]
+    rows: list[Row]
+    legend: list[str]
+
+
+def document(results: Sequence[Result], form: str) -> Iterator[str]:
+    ranked = standings(results)
+    if form == "json":
+        yield from (
+            json.dumps(dict(zip(_FIELDS, standing, strict=False))) + "\n" for standing in ranked
+        )
+        return
+    table = _table(results, ranked)
+    if form == "text":
+        yield from (f"{line}\n" for line in _as_text(table))
+    elif form == "csv":
+        yield sheet.headings([*_FIELDS, *(f"v{n}" for n, _ in enumerate(table.rows[0].cells, 1))])
+        for standing, row in zip(ranked, table.rows, strict=True):
+            # A spreadsheet would take 1/2 for a date.
+            yield sheet.row(
+                [*standing[:-1], *(_scores(cell).replace("1/2", "0.5") for cell in row.cells)]
+            )
+    else:
+        from corr.render import page
+
+        yield from page.write((page.viewed(result.game()) for result in results), table=table)
+
+
+def _table(results: Sequence[Result], ranked: list[Standing]) -> Table:
+    opponents = [standing.player for standing in ranked] if len(ranked) <= _MOST_COLUMNS else []
+    rows = []
+    for standing in ranked:
+        cells: dict[str, list[tuple[int, str]]] = {}
+        for meeting in standing.meetings:
+            cells.setdefault(meeting.opponent, []).append((meeting.game, _score(meeting)))
+        totals = (standing.points, standing.played, standing.wins, standing.sonneborn_berger)
+        against = [
+            None if player == standing.player else cells.get(player, []) for player in opponents
+        ]
+        rows.append(
+            Row(
+                standing.rank,
+                printable(standing.player),
+                [f"{total:.10g}" for total in totals],
+                against,
+            )
+        )
+    used = {_score(meeting)[-1] for standing in ranked for meeting in standing.meetings}
+    legend = [
+        "SB: Sonneborn-Berger."
+        + " The numbered columns are the players, in this order." * bool(opponents)
+    ]
+    if marks := [f"{mark} {meaning}" for mark, meaning in _LEGEND.items() if mark in used]:
+        unproven = " The turns do not prove a lettered result." * bool(used & set(_MARKS.values()))
+        legend.append(f"{', '.join(marks)}.{unproven}")
+    events = {result.event for result in results}
+    headings = [
+        "Rank",
+        "Player",
+        "Points",
+        "Played",
+        "Wins",
+        "SB",
+        *(str(n + 1) for n in range(len(opponents))),
+    ]
+    return Table(
+        printable((events.pop() if len(events) == 1 else "") or "Standings"), headings, rows, legend
+    )
+
+
+def _score(meeting: Meeting) -> str:
+    return _SCORES[meeting.points] + _MARKS.get(meeting.termination, "")
+
+
+def _scores(cell: list[tuple[int, str]] | None) -> str:
+    return " ".join(score for _, score in cell or ())
+
+
+def _as_text(table: Table) -> list[str]:
+    rows = [
+        [
+            str(row.rank),
+            row.name,
+            *row.totals,
+            *("x" if cell is None else _scores(cell) or "." for cell in row.cells),
+        ]
+        for row in table.rows
+    ]
+    grid = columns([table.headings, *rows], right=(0, 2, 3, 4, 5))
+    return [table.title, "", *grid, "", *(line for text in table.legend for line in wrap(text))]

@@ -1,0 +1,59 @@
+"""Seeded random play, for tests and benchmarks."""
+
+import random
+from datetime import UTC, datetime, timedelta
+
+from corr.game import after_turn
+from corr.games import RULES
+from notation import writer
+from notation.model import WIN, Record, Turn
+
+START = datetime(2026, 1, 1, 12, 0, tzinfo=UTC)
+
+
+def opening(game):
+    rules = RULES[game.lower()]
+    return rules.build(rules.opening)
+
+
+def random_turn(position, chance):
+    """A turn that uses all its actions, each picked evenly from the legal ones."""
+    number, side, actions = position.number, position.side, []
+    while position.side == side and (legal := list(position.actions())):
+        action, position = position.play(chance.choice(legal))
+        actions.append(action)
+    return Turn(number, side, tuple(actions))
+
+
+def random_play(position, seed, most_turns):
+    """Turns up to the limit or the end of the game, and the last position."""
+    chance, turns = random.Random(seed), []
+    while len(turns) < most_turns and not position.outcome:
+        turns.append(random_turn(position, chance))
+        position = after_turn(position, turns[-1])
+    return turns, position
+
+
+def random_record(game, seed, most_turns, **more_tags):
+    """The text of a game as `corr new` and `corr move` would leave it."""
+    turns, position = random_play(opening(game), seed, most_turns)
+    turns = [
+        t._replace(at=START + timedelta(minutes=seed % 999 + 617 * n)) for n, t in enumerate(turns)
+    ]
+    outcome = position.outcome
+    tags = {
+        "Pgx": "1",
+        "Game": game.title(),
+        "Id": f"{seed:012x}",
+        "Event": "Random play",
+        "Date": "2026.01.01",
+        "Red": "Ann",
+        "Blue": "Bob",
+        "RedEmail": "ann@example.org",
+        "BlueEmail": "bob@example.org",
+        "Result": WIN[outcome.winner] if outcome else "*",
+        **({"Termination": outcome.termination} if outcome else {}),
+        **({"Setup": str(opening(game).diagram())} if game.lower() == "egalicon" else {}),
+        **more_tags,
+    }
+    return writer.write(Record(tags, turns=tuple(turns), result=tags["Result"]))
