@@ -11,8 +11,8 @@ from corr.games.position import Position
 from notation.model import Turn
 
 _EVALUATIONS: Final[dict[type, Evaluation]] = {
-    Phalanx: Evaluation(phalanx.score, phalanx.winning_tries, effort=110_000, replies=3),
-    Egalicon: Evaluation(egalicon.score, egalicon.winning_tries, effort=60_000, replies=8),
+    Phalanx: Evaluation(phalanx.score, phalanx.winning_tries, effort=190_000, replies=3),
+    Egalicon: Evaluation(egalicon.score, egalicon.winning_tries, effort=105_000, replies=8),
 }
 
 

@@ -4,19 +4,21 @@ from collections.abc import Iterable
 from typing import Final
 
 from corr.games.phalanx import BIT, BOARD, GOALS, RANK, Phalanx, around
-from notation.model import OTHER, Action
+from notation.model import OTHER, Action, Side
 
-_STEP: Final = 100
-_HOPLITE: Final = 30
+_HOPLITE: Final = 40
 _BOND: Final = 4
-_CUT_OFF: Final = 14
+# By the steps still to go: the last ones count for most.
+_PROGRESS: Final = (0, 1500, 1320, 1160, 1010, 880, 760, 640, 530, 420, 310, 200, 100, 0, -100, -200, -300)
+# Were a wall worth more than a few steps, both sides would build one and wait.
+_LONGEST_DETOUR: Final = 2
 
 
 def score(position: Phalanx) -> int:
     own, enemy, rogue, monument, _, side, *_ = position
     empty = BOARD & ~(own | enemy | rogue | monument)
-    lead = _steps_to(GOALS[OTHER[side]], enemy, empty) - _steps_to(GOALS[side], own, empty)
-    return _STEP * lead + _strength(own) - _strength(enemy)
+    ours = _PROGRESS[_steps_to(side, own, empty)] + _strength(own)
+    return ours - _PROGRESS[_steps_to(OTHER[side], enemy, empty)] - _strength(enemy)
 
 
 def winning_tries(position: Phalanx) -> Iterable[Action]:
@@ -42,12 +44,25 @@ def _strength(hoplites: int) -> int:
     return _HOPLITE * hoplites.bit_count() + _BOND * bonded.bit_count()
 
 
-def _steps_to(goals: int, hoplites: int, empty: int) -> int:
-    """The length of the shortest way to a goal over empty points."""
-    reached = goals & empty
-    for steps in range(1, _CUT_OFF):
+def _steps_to(side: Side, hoplites: int, empty: int) -> int:
+    """The length of the shortest way to a goal over empty points, or of a short detour if less."""
+    reached, direct = GOALS[side] & empty, 0
+    while not _WITHIN[side][direct] & hoplites:
+        direct += 1
+    for steps in range(1, direct + _LONGEST_DETOUR):
         reached = around(reached)
         if reached & hoplites:
             return steps
         reached &= empty
-    return _CUT_OFF
+    return direct + _LONGEST_DETOUR
+
+
+def _zones(goals: int) -> list[int]:
+    """The points within each number of steps of the goals, on an empty board."""
+    zones = [goals]
+    while zones[-1] != BOARD:
+        zones.append(zones[-1] | around(zones[-1]) & BOARD)
+    return zones
+
+
+_WITHIN: Final = {side: _zones(goals) for side, goals in GOALS.items()}

@@ -1,0 +1,147 @@
+"""corr beside the tools that do the same job for chess: whole processes, in one run, as ratios."""
+
+import io
+import os
+import platform
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from itertools import count
+from pathlib import Path
+
+import chess.pgn
+
+import corr
+from tests.bench.corpus import as_folder, chess_text, corpus
+from tests.games import random_record
+
+GAMES = 3_000
+MANY_GAMES = 12_000
+CORR = [sys.executable, "-m", "corr"]
+CHESS = [sys.executable, str(Path(__file__).with_name("chess_baseline.py"))]
+# Users run from cached bytecode, and so must both sides here.
+ENV = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "CORR_"))}
+PEAK_MEMORY = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+"""
+
+
+def run(*command):
+    return subprocess.run(list(map(str, command)), env=ENV, capture_output=True, check=True).stdout
+
+
+def race(commands, rounds=5, before=lambda: None):
+    """Each command's median seconds. They take turns, so that a busy moment hits all alike."""
+    seconds = [[] for _ in commands]
+    for _ in range(rounds):
+        for times, command in zip(seconds, commands, strict=True):
+            before()
+            start = time.perf_counter()
+            run(*command)
+            times.append(time.perf_counter() - start)
+    return [statistics.median(times) for times in seconds]
+
+
+def report(measure, value, floor="", met=True):
+    print(f"{measure:52} {value:>22}  {floor}{'' if met else '  MISSED'}", flush=True)
+
+
+def actions_in(path):
+    return sum(len(turn.actions) for game in corr.read_all(path) for turn in game.turns)
+
+
+def one_core():
+    pgn, stamped = corpus("chess", GAMES), corpus("chess-stamped", GAMES)
+    files = {kind: corpus(kind, GAMES) for kind in ("phalanx", "egalicon")}
+    commands = [[*CHESS, "validate", pgn], [*CHESS, "validate", stamped]]
+    commands += [[*CORR, "validate", "--jobs", 1, path] for path in files.values()]
+    extract = shutil.which("pgn-extract", path=f"{os.environ['PATH']}{os.pathsep}/usr/games")
+    plies = int(run(*commands[0]))
+    seconds = race(commands + [[extract, "-s", "-r", pgn]] * bool(extract))
+    baseline = plies / seconds[0]
+    report(f"python-chess, {plies:,} plies", f"{baseline:,.0f} /s")
+    report("python-chess, the same with stamps", f"{plies / seconds[1]:,.0f} /s")
+    report("pgn-extract", f"{plies / seconds[4] / baseline:.1f} x" if extract else "not installed")
+    for (kind, path), taken, floor in zip(files.items(), seconds[2:], (3, 1.5), strict=False):
+        actions = actions_in(path)
+        assert actions >= 200_000
+        ratio = actions / taken / baseline
+        value = f"{actions / taken:,.0f} /s, {ratio:.1f} x"
+        report(f"validate {kind}, {actions:,} actions, one core", value, f"floor {floor}", ratio >= floor)
+
+
+def two_cores():
+    file = corpus("egalicon", MANY_GAMES)
+    for name, path in (("one file", file), ("a folder", as_folder(file))):
+        commands = [[*CORR, "validate", "--jobs", jobs, path] for jobs in (1, 2)]
+        assert len({run(*command, "--format", "json") for command in commands}) == 1
+        one, two = race(commands)
+        report(f"--jobs 2 against one job, {name}", f"{one / two:.2f} x", "floor 1.6", one / two >= 1.6)
+
+
+def memory():
+    for kind, games in (("phalanx", GAMES), ("egalicon", GAMES), ("egalicon", MANY_GAMES)):
+        command = [*CORR, "validate", "--jobs", 1, corpus(kind, games)]
+        peak = int(run(sys.executable, "-c", PEAK_MEMORY, *command)) / 1e6
+        report(f"peak memory, {games:,} {kind} games", f"{peak:.0f} MB", "under 40", peak < 40)
+
+
+def scaling():
+    small, large = corpus("phalanx", GAMES // 10), corpus("phalanx", GAMES)
+    for words in (["validate"], ["export", "--to", "json"], ["export", "--to", "html"], ["standings"]):
+        one, ten = race([[*CORR, *words, "--jobs", 1, path] for path in (small, large)], rounds=3)
+        report(f"ten times the input, {' '.join(words)}", f"{ten / one:.1f} x", "at most 11", ten / one <= 11)
+
+
+def moving(folder):
+    games = (corr.loads(random_record("phalanx", seed, 100)) for seed in count())
+    game = next(game for game in games if game.to_move)
+    pgns = (chess_text(seed, 100) for seed in count())
+    pgn = next(text for text in pgns if not last_board(text).is_game_over())
+    keys = [folder / side for side in ("red", "blue")]
+    texts = {folder / "g.pgn": pgn, folder / "g.pgx": corr.dumps(game)}
+    texts[folder / "signed.pgx"] = signed_copy(game, keys)
+    action, board = game.legal_actions()[0], last_board(pgn)
+    commands = [
+        [*CHESS, "move", folder / "g.pgn", board.san(next(iter(board.legal_moves)))],
+        [*CORR, "move", folder / "g.pgx", action],
+        [*CORR, "move", folder / "signed.pgx", action, "--key", keys[0]],
+    ]
+    theirs, ours, signed = race(commands, 31, lambda: [p.write_text(t) for p, t in texts.items()])
+    value = f"{ours * 1000:.0f} ms, {ours / theirs:.2f} x"
+    report("move after 100 turns, against python-chess's time", value, "at most 1", ours <= theirs)
+    report("the same move, signed against unsigned", f"{signed / ours:.2f} x", "at most 2", signed <= 2 * ours)
+
+
+def last_board(pgn):
+    return chess.pgn.read_game(io.StringIO(pgn)).end().board()
+
+
+def signed_copy(game, keys):
+    for key in keys:
+        run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key)
+    red, blue = (key.with_suffix(".pub").read_text().strip() for key in keys)
+    signed = corr.loads(f'[Game "Phalanx"]\n[RedKey "{red}"]\n[BlueKey "{blue}"]\n\n*\n')
+    for index, turn in enumerate(game.turns):
+        signed = signed.play(", ".join(turn.actions) or "pass", key=keys[index % 2])
+    return corr.dumps(signed)
+
+
+def main():
+    print(f"Python {platform.python_version()}, python-chess {chess.__version__}, {os.cpu_count()} cores")
+    run(*CORR, "--help")
+    one_core()
+    two_cores()
+    with tempfile.TemporaryDirectory() as folder:
+        moving(Path(folder))
+    memory()
+    scaling()
+
+
+if __name__ == "__main__":
+    main()
