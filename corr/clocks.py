@@ -7,7 +7,7 @@ from typing import Final
 from corr.game import RULINGS, Game
 from corr.timecontrol import DAY, HOUR, TimeControl, in_words
 from notation.dates import whole_minute, write_time
-from notation.model import SIDES, Comment, Side, Span, Turn, turn_label
+from notation.model import SIDES, Side, Span, Turn, has_command, turn_label
 from notation.source import PgxError, Problem
 
 _NEVER: Final = whole_minute(datetime.max.replace(tzinfo=UTC))
@@ -110,15 +110,11 @@ def _checked_stamp(
 def _unusable_stamps(game: Game) -> Iterator[tuple[str, Span]]:
     """The reader takes one good stamp from each turn, so any left in a comment is amiss."""
     for turn in game.turns:
-        if turn.notes and _holds(turn.comments, "at"):
+        if turn.notes and has_command(turn.comments, "at"):
             yield _why_unusable(turn), turn.span
-    if game.ending and game.reading.layout.end_note and _holds(game.ending.comments, "end"):
+    if game.ending and game.reading.layout.end_note and has_command(game.ending.comments, "end"):
         message = "an ending has one stamp, which looks like [%end 2026-12-25T10:00Z]"
         yield message, game.reading.layout.end_note
-
-
-def _holds(comments: tuple[Comment, ...], name: str) -> bool:
-    return any(command.name == name for comment in comments for command in comment.commands)
 
 
 def _why_unusable(turn: Turn) -> str:

@@ -1,4 +1,4 @@
-"""Changes to a game: a Game in, and a Game with new text out. The one place that asks who may act."""
+"""Changes to a game: a Game in, one with new text out. The one place that asks who may act."""
 
 import os
 from collections.abc import Mapping
@@ -251,7 +251,8 @@ def set_tag(game: Game, name: str, value: str, actor: Actor) -> Game:
     name, value = tag_name(game, name), squeeze(value)
     if name in DERIVED:
         raise RefusedError(
-            f"{name} follows from the game: to end one, use `corr resign`, `draw`, `claim` or `adjudicate`"
+            f"{name} follows from the game: "
+            "to end one, use `corr resign`, `draw`, `claim` or `adjudicate`"
         )
     for side in SIDES:
         if name == f"{side.title()}Email":

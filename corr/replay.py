@@ -160,9 +160,9 @@ def _one_too_many(source: Source, turn: Turn, index: int, position: Position) ->
     span = reader.action_spans(source, turn)[index]
     if position.outcome:
         return _game_over(source, span, position)
-    allowed = "exactly one action" if index == 1 else f"up to {index} actions"
-    message = f"{turn.side.title()} has {allowed} in this turn, and this is action {index + 1}"
-    if index == 1 or reader.missing_commas(source, turn):
+    allowed = "one action" if index == 1 else f"{index} actions"
+    message = f"{turn.side.title()} has only {allowed} to play, and this is action {index + 1}"
+    if position.actions_left == 1 or reader.missing_commas(source, turn):
         message += _next_turn_advice(turn)
     return TurnError(source.problem("error", "too-many-actions", message, span), position)
 

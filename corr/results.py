@@ -1,7 +1,7 @@
 """Holds a record's Result, Termination, closing result and board against each other."""
 
 from corr.game import BOARD_ENDINGS, RULINGS, Ending, Game
-from notation.model import BOTH_LOSE, DRAW, IN_PLAY, OTHER, WINNER, Comment, EndNote, Side
+from notation.model import BOTH_LOSE, DRAW, IN_PLAY, OTHER, WINNER, EndNote, Side, has_command
 from notation.source import PgxError, Problem
 
 
@@ -33,11 +33,12 @@ def _error(game: Game, message: str, tag: str) -> PgxError:
 
 
 def _refuse_early_end_notes(game: Game) -> None:
-    for turn in game.turns:
-        for note in turn.notes:
-            if isinstance(note, Comment) and any(name == "end" for name, _ in note.commands):
-                message = "an [%end] stamp ends the game, so only the result may follow it"
-                raise game.reading.source.error("result", message, turn.span)
+    annotated = [(turn.comments, turn.span) for turn in game.turns if turn.notes]
+    preface_end = game.reading.layout.preface_end
+    for comments, span in ((game.preface, (preface_end - 1, preface_end)), *annotated):
+        if has_command(comments, "end"):
+            message = "an [%end] stamp ends the game, so only the result may follow it"
+            raise game.reading.source.error("result", message, span)
 
 
 def _declared_result(game: Game, tagged: str | None, warnings: list[Problem]) -> str:

@@ -45,6 +45,7 @@ class Run(Terminal):
 
 _TITLE: Final = Terminal("title", rf"[^\[]++(?={tokens.TAG_OPENING})", items.title)
 _TAGS: Final = Run("tags", tokens.TAG, items.tag)
+_WRITTEN_TURNS: Final = Run("turns", tokens.WRITTEN_TURN, items.turn)
 _COMMENTS: Final = Run("comments", tokens.COMMENT, items.comment)
 _GLYPHS: Final = Run("annotations", tokens.GLYPH, items.glyph)
 _OPEN: Final = Terminal("(", r"\(", items.mark)
@@ -58,7 +59,7 @@ HEADER: Final = (pp.Opt(_TITLE) + pp.Opt(_TAGS) + _STOP).parse_with_tabs()
 @cache
 def movetext(*, one_action: bool) -> pp.ParserElement:
     """All that follows the tags, for a game whose turns are one action, or several."""
-    turns = Run("turns", tokens.turn(one_action=one_action), items.turn)
+    turns = _WRITTEN_TURNS | Run("turns", tokens.turn(one_action=one_action), items.turn)
     line = pp.Forward()
     # A missing bracket is an error too, but one that is reported where the variation opens.
     variation = _OPEN + pp.Opt(_COMMENTS) + line + pp.Opt(_CLOSE)

@@ -8,14 +8,16 @@ from typing import Any, Final, NamedTuple
 from notation import tokens
 from notation.dates import read_time
 from notation.model import (
+    BOTH_LOSE,
     DRAW,
+    IN_PLAY,
     KNOWN_TAGS,
+    WINNER,
     Action,
     Command,
     Comment,
     EndNote,
     Kind,
-    Side,
     Span,
     Turn,
     Variation,
@@ -28,6 +30,10 @@ _ACTION_PARTS: Final = re.compile(
     f"(?:({tokens.POINT})({tokens.JOINT})?)?({tokens.POINT})"
 )
 _KINDS: Final[dict[str, Kind]] = {"r": "reinforce", "o": "rogue", "p": "push", "t": "top"}
+_KNOWN_ACTIONS: Final[dict[str, Action]] = {}
+_RESULTS: Final = frozenset({IN_PLAY, DRAW, BOTH_LOSE, *WINNER})
+_NO_NOTES: Final[tuple[Comment, ...]] = ()
+_new: Final = tuple.__new__  # Twice as fast as a named tuple's own constructor.
 
 
 class Tag(NamedTuple):
@@ -50,45 +56,44 @@ class BadVariation(NamedTuple):
     unclosed: bool
 
 
-class _KnownActions(dict[str, Action]):
-    """Decodes each spelling of an action once, and keeps a bounded number of short ones."""
-
-    def __missing__(self, typed: str) -> Action:
-        parts = _ACTION_PARTS.fullmatch(typed)
-        assert parts, "the grammar has matched it"
-        verb, origin, joint, target = parts.groups("")
-        kind = _KINDS.get(verb[:1].lower(), "move")
-        capture = bool(re.search(tokens.CAPTURE, joint))
-        action = Action(kind, origin.lower(), target.lower(), capture)
-        if len(typed) < 24 and len(self) < 20_000:
-            self[typed] = action
-        return action
-
-
-_decode_action: Final = _KnownActions().__getitem__
-
-
 def title(found: re.Match[str]) -> str:
     return "\n".join(line.rstrip() for line in re.split(r"\r\n?|\n", found[1])).strip()
 
 
 def tag(found: re.Match[str]) -> Tag:
-    name = KNOWN_TAGS.get(found[2].lower(), found[2])
-    return Tag(name, read_value(found[3]), found.span(1), found.span(3))
+    _, name, typed = found.groups()
+    name = KNOWN_TAGS.get(name.lower(), name)
+    return _new(Tag, (name, read_value(typed), found.span(1), found.span(3)))
 
 
 def turn(found: re.Match[str]) -> Turn:
     _, number, more_dots, typed, stamp = found.groups()
-    actions = tuple(map(_decode_action, ACTION.findall(typed)))
-    at = None
-    notes: tuple[Comment, ...] = ()
-    if stamp:
-        try:
-            at = datetime.fromisoformat(stamp)
-        except ValueError:
-            notes = (Comment("", (Command("at", stamp),)),)
-    side: Side = "blue" if more_dots else "red"
-    return Turn(int(number or 0), side, actions, at, False, "", (), notes, found.span(1))
+    try:
+        # Actions as corr writes them need no search, once each has been seen.
+        actions = tuple(map(_KNOWN_ACTIONS.__getitem__, typed.split(", ")))
+    except KeyError:
+        actions = tuple(map(_action, ACTION.findall(typed)))
+    try:
+        at, notes = datetime.fromisoformat(stamp) if stamp else None, _NO_NOTES
+    except ValueError:
+        at, notes = None, (Comment("", (Command("at", stamp),)),)
+    side = "blue" if more_dots else "red"
+    number = int(number) if number else 0
+    return _new(Turn, (number, side, actions, at, False, "", (), notes, found.span(1)))
+
+
+def _action(typed: str) -> Action:
+    """Decodes each spelling once, and remembers a bounded number of short ones."""
+    if known := _KNOWN_ACTIONS.get(typed):
+        return known
+    parts = _ACTION_PARTS.fullmatch(typed)
+    assert parts, "the grammar has matched it"
+    verb, origin, joint, target = parts.groups("")
+    capture = "x" in joint.lower() or "\N{MULTIPLICATION SIGN}" in joint
+    action = Action(_KINDS.get(verb[:1].lower(), "move"), origin.lower(), target.lower(), capture)
+    if len(typed) < 24 and len(_KNOWN_ACTIONS) < 20_000:
+        _KNOWN_ACTIONS[typed] = action
+    return action
 
 
 def comment(found: re.Match[str]) -> Placed:
@@ -104,21 +109,23 @@ def mark(found: re.Match[str]) -> Placed:
 
 
 def result(found: re.Match[str]) -> Placed:
-    return Placed(read_result(found[1]), found.span(1))
+    return Placed(_canonical_result(found[1]), found.span(1))
 
 
 def read_result(typed: str) -> str | None:
     """The canonical spelling of a result; None if it is not one."""
-    if not re.fullmatch(tokens.RESULT, typed):
-        return None
-    digits = "".join(filter(str.isdigit, typed))
     return (
-        "*"
-        if typed == "*"
-        else f"{digits[0]}-{digits[1]}"
-        if digits in ("10", "01", "00")
-        else DRAW
+        _canonical_result(typed)
+        if typed in _RESULTS or re.fullmatch(tokens.RESULT, typed)
+        else None
     )
+
+
+def _canonical_result(typed: str) -> str:
+    if typed in _RESULTS:
+        return typed
+    digits = "-".join(filter(str.isdigit, typed))
+    return digits if digits in _RESULTS else DRAW
 
 
 def variation(parts: list[Any]) -> Placed:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Final, Literal, NamedTuple
 
@@ -126,6 +126,10 @@ class Record(NamedTuple):
 def turn_label(number: int, side: Side) -> str:
     """`7.` for Red's seventh turn, and `7...` for Blue's."""
     return f"{number}." if side == "red" else f"{number}..."
+
+
+def has_command(comments: Iterable[Comment], name: str) -> bool:
+    return any(command.name == name for comment in comments for command in comment.commands)
 
 
 def words_of(comments: tuple[Comment, ...]) -> str:

@@ -6,7 +6,7 @@ from typing import Any, Final
 
 from notation import foreign, grammar, items, limits, slips
 from notation.items import Line, Placed, Tag
-from notation.model import IN_PLAY, Comment, Record, Span, Turn, turn_label
+from notation.model import IN_PLAY, Comment, Record, Span, Turn, has_command, turn_label
 from notation.source import PgxError, Problem, Source, quoted
 
 _ONE_ACTION_GAMES: Final = frozenset({"egalicon"})
@@ -207,7 +207,7 @@ def _take_end_notes(parts: list[Any]) -> list[Placed]:
         return []
     notes: list[Placed] = parts[-1]
     for index, note in enumerate(notes):
-        if isinstance(note.value, Comment) and any(c.name == "end" for c in note.value.commands):
+        if isinstance(note.value, Comment) and has_command([note.value], "end"):
             parts[-1:] = [notes[:index]] if index else []
             return notes[index:]
     return []

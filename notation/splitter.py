@@ -58,6 +58,7 @@ def _pieces(text: str, stream: BinaryIO, decoder: Decoder) -> Iterator[tuple[str
     while True:
         end = cutter.find_end(text, start)
         if end is not None:
+            end -= text[end - 1] == "\ufeff"  # In joined files, a BOM is the next game's.
             yield text[start:end], opens_game
             cutter, start, opens_game = _Cutter(), end, True
         elif not more:

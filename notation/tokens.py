@@ -54,11 +54,21 @@ NUMBERED_TURN: Final = f"(?<![0-9]){NUMBER}{GAP}(?:{ACTION}|{PASS})"
 # What may follow a turn
 GLYPH: Final = r"(?:[!?]{1,2}+(?![!?])|\$[0-9]++)"
 COMMENT: Final = r"\{(" + repeat(rf"[^{{}}\[\\]++|\\[\\{{}}\[]?|{_HARMLESS_BRACKET}") + r")\}"
-BARE_STAMP: Final = r"\{\[%at ([0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}Z)\]\}"
+
+_BARE_STAMP: Final = r"\{\[%at ([-0-9]{10}T[0-9:]{5}Z)\]\}"
 
 _HALF: Final = r"(?:1/2|\u00bd|0[.,]5)"
 _VERSUS: Final = f"{GAP}{DASH}{GAP}"
 RESULT: Final = rf"(?:\*|(?:{_HALF}{_VERSUS}{_HALF}|1{_VERSUS}0|0{_VERSUS}[01]){WORD_END})"
+
+
+# A turn exactly as corr writes it, with or without a stamp. `turn` takes all of these too, and
+# means the same by them; but most of an archive is in this form, which matches far faster.
+_WRITTEN_ACTION: Final = "(?:[a-i][1-9][-x]|[RO] |[PT] [a-i][1-9][-x])[a-i][1-9]"
+WRITTEN_TURN: Final = (
+    rf"([1-9][0-9]{{0,8}}+)\.(\.\.)?+ ({_WRITTEN_ACTION}{repeat(', ' + _WRITTEN_ACTION)})"
+    rf"(?: {_BARE_STAMP}|(?=\r?\n[0-9*]))"
+)
 
 
 def turn(*, one_action: bool) -> str:
@@ -68,4 +78,4 @@ def turn(*, one_action: bool) -> str:
     """
     between = COMMA if one_action else f"(?:{COMMA})?"
     actions = ACTION + repeat(f"{between}{GAP}{ACTION}")
-    return f"(?:{NUMBER}{GAP})?({actions}|{PASS})(?:{COMMA})?(?:{GAP}{BARE_STAMP})?"
+    return f"(?:{NUMBER}{GAP})?({actions}|{PASS})(?:{COMMA})?(?:{GAP}{_BARE_STAMP})?"

@@ -43,7 +43,7 @@ def draw(
 ) -> None:
     """Accept the draw that is on offer.
 
-    A draw is offered with a turn, by `corr move --offer-draw`, and is open until the opponent moves.
+    A draw is offered with a turn, by `corr move --offer-draw`, and stands until it is answered.
 
     \b
     Example:

@@ -66,9 +66,8 @@ def audit(revisions: str, directors: tuple[str, ...], now: datetime) -> None:
     faults = notes = 0
     for commit, path, (is_fault, message) in auditing.audit(found, directors, now):
         faults, notes = faults + is_fault, notes + (not is_fault)
-        output.say(
-            f"{commit.id[:12]} {path}: {'fault' if is_fault else 'note'} ({commit.address}): {message}"
-        )
+        kind = "fault" if is_fault else "note"
+        output.say(f"{commit.id[:12]} {path}: {kind} ({commit.address}): {message}")
     output.say(
         f"{counted(len(found), 'commit')}: {counted(faults, 'fault')}, {counted(notes, 'note')}."
     )

@@ -1,6 +1,7 @@
 """The `corr` command. A subcommand's module is loaded only when it is called."""
 
 import difflib
+import gc
 import io
 import os
 import sys
@@ -99,6 +100,8 @@ def corr() -> None:
 
 
 def main() -> None:
+    # Imports and replays make many objects and few cycles, so collecting often is waste.
+    gc.set_threshold(50_000)
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:  # closed by the caller
             setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
@@ -113,6 +116,8 @@ def main() -> None:
             raise
         print(f"error: corr has a bug: {error!a}. CORR_DEBUG=1 shows where.", file=sys.stderr)
         sys.exit(_INTERNAL_ERROR)
+    finally:
+        gc.freeze()  # Nor need the exit look through them all.
 
 
 def _discard_output() -> None:

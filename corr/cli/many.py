@@ -67,7 +67,7 @@ class Run:
         if out is None or out == files.STDIN:
             output.say_document(self._beside_bar(document))
             return
-        # Made first and saved after, so that the folder is not locked, nor the output read, meanwhile.
+        # Made first and saved after, so that the folder is not locked all the while.
         with tempfile.TemporaryFile() as spool:
             spool.writelines(piece.encode(errors="backslashreplace") for piece in document)
             spool.seek(0)

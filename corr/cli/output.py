@@ -1,4 +1,4 @@
-"""All that the commands print. Results go to stdout, remarks to stderr, and neither drives a terminal."""
+"""Results go to stdout and remarks to stderr, and no text in either can drive a terminal."""
 
 import os
 import sys

@@ -9,7 +9,25 @@ from notation.model import OTHER, Action, Side
 _HOPLITE: Final = 40
 _BOND: Final = 4
 # By the steps still to go: the last ones count for most.
-_PROGRESS: Final = (0, 1500, 1320, 1160, 1010, 880, 760, 640, 530, 420, 310, 200, 100, 0, -100, -200, -300)
+_PROGRESS: Final = (
+    0,
+    1500,
+    1320,
+    1160,
+    1010,
+    880,
+    760,
+    640,
+    530,
+    420,
+    310,
+    200,
+    100,
+    0,
+    -100,
+    -200,
+    -300,
+)
 # Were a wall worth more than a few steps, both sides would build one and wait.
 _LONGEST_DETOUR: Final = 2
 
@@ -22,7 +40,7 @@ def score(position: Phalanx) -> int:
 
 
 def winning_tries(position: Phalanx) -> Iterable[Action]:
-    """No action carries a side's pieces more than one point further, which bounds a turn's reach."""
+    """No action carries a side more than one point further, which bounds a turn's reach."""
     own, enemy, rogue, _, _, side, _, left, _ = position
     if not enemy & around(enemy):
         return position.actions()  # They lean on the Rogue alone, and any action kills them.

@@ -186,7 +186,7 @@ def _crossed(short: Game, long: Game, notices: list[str], *, short_is_ours: bool
         short, long, beyond = long, short, ()
     if long.ending:
         notices.append(
-            f'Two endings crossed in the post. The earlier stands, so "{words.ending(long)}" is dropped.'
+            f"Two endings crossed in the post, and the later is dropped: {words.ending(long)}."
         )
     notices += (f"{turn} crossed the ending in the post, and is dropped." for turn in beyond)
     return short
@@ -210,7 +210,7 @@ def _require_players_acts(ours: Game, joined: Joined, sender: Side | None) -> No
     if reason := why_unproven(game):
         raise ConflictError(reason, last, words.ending(game))
     if sender and ending.side and ending.side != sender:
-        reason = f"it ends the game in the name of {game.name_of(ending.side)}, which only that player can do"
+        reason = f"it holds an ending that only {game.name_of(ending.side)} can make"
         raise ConflictError(reason, last, words.ending(game))
     if ending.kind == "agreement" and not (game.turns and game.turns[-1].offer):
         raise ConflictError("it accepts a draw that was never offered", last, words.ending(game))

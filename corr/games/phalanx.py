@@ -7,11 +7,11 @@ hoplites and, on its own turn, the Rogue.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Final, NamedTuple
 
 from corr.games.position import IllegalActionError, Loss, Outcome, Rules
-from notation.model import OTHER, Action, Side
+from notation.model import OTHER, Action, Kind, Side
 from notation.positions import Diagram, SetupError, point_name, read_diagram
 
 SIZE: Final = 9
@@ -29,7 +29,6 @@ BIT: Final = {
 POINT: Final = {bit: point for point, bit in BIT.items()}
 BOARD: Final = sum(POINT)
 GOALS: Final = {side: BIT[first] | BIT[second] for side, (first, second) in GOAL_POINTS.items()}
-_ANY_GOAL: Final = GOALS["red"] | GOALS["blue"]
 _STEPS: Final = (1, -1, RANK, -RANK)
 
 
@@ -63,6 +62,17 @@ def _line(start: int, step: int, pieces: int) -> tuple[int, int]:
     return line, start
 
 
+class _CheckedBits(dict[str, int]):
+    def __missing__(self, point: str) -> int:
+        extent = "the corners are missing" if point in CORNERS else "files are a to i, ranks 1 to 9"
+        raise IllegalActionError(f"{point[:12]} is not on the board: {extent}")
+
+
+_Step = tuple[Action, int, int, int]
+"""The canonical action; and own, enemy and Rogue after it, but before anything dies."""
+
+_CHECKED_BIT: Final = _CheckedBits(BIT)
+_new: Final = tuple.__new__  # Twice as fast as a named tuple's own constructor.
 _TOUCHING: Final = {point: around(bit) & BOARD for point, bit in BIT.items()}
 
 
@@ -80,15 +90,21 @@ class Phalanx(NamedTuple):
     outcome: Outcome | None = None
 
     def play(self, action: Action) -> tuple[Action, Phalanx]:
-        action, own, enemy, rogue = self._carry_out(action)
-        own &= around(own | rogue)
-        enemy &= around(enemy)
         _, _, old_rogue, monument, has_rogue, side, number, left, outcome = self
-        if (own | enemy | rogue) & _ANY_GOAL or not enemy:
+        kind = action.kind
+        action, own, enemy, rogue = _CARRY_OUT[kind](self, action)
+        # A hoplite is left alone only when a neighbour goes, or the Rogue changes sides.
+        if action.origin:
+            own &= around(own | rogue)
+        if has_rogue or kind == "push":
+            enemy &= around(enemy)
+        if own & GOALS[side] or has_rogue or kind == "push":
             outcome = _judge(own | rogue & ~old_rogue, enemy, side)
-        if left > 1 and not outcome:
-            return action, Phalanx(own, enemy, rogue, monument, has_rogue, side, number, left - 1)
-        return action, self._hand_over(own, enemy, rogue, outcome)
+        if left == 1 or outcome:
+            return action, self._hand_over(own, enemy, rogue, outcome)
+        return action, _new(
+            Phalanx, (own, enemy, rogue, monument, has_rogue, side, number, left - 1, None)
+        )
 
     def end_turn(self) -> Phalanx:
         return self._hand_over(self.own, self.enemy, self.rogue, None)
@@ -122,7 +138,7 @@ class Phalanx(NamedTuple):
                     yield Action("push", POINT[front], POINT[_slide(front, step)])
 
     def losses(self, action: Action) -> list[Loss]:
-        action, own, enemy, rogue = self._carry_out(action)
+        action, own, enemy, rogue = _CARRY_OUT[action.kind](self, action)
         after = self.play(action)[1]
         alive = after.own | after.enemy
         lost = [
@@ -150,78 +166,57 @@ class Phalanx(NamedTuple):
         return Diagram(SIZE, cells, self.side, self.number, self.has_rogue and not self.rogue)
 
     def _hand_over(self, own: int, enemy: int, rogue: int, outcome: Outcome | None) -> Phalanx:
-        side, number = OTHER[self.side], self.number + (self.side == "blue")
+        _, _, _, monument, has_rogue, side, number, _, _ = self
+        side, number = OTHER[side], number + (side == "blue")
         left = _allowance(side, number)
-        return Phalanx(
-            enemy, own, rogue, self.monument, self.has_rogue, side, number, left, outcome
-        )
+        return _new(Phalanx, (enemy, own, rogue, monument, has_rogue, side, number, left, outcome))
 
-    def _carry_out(self, action: Action) -> tuple[Action, int, int, int]:
-        """The canonical action, and own, enemy and Rogue after it but before anything dies."""
-        kind, _, _, capture = action
-        if capture:
-            raise IllegalActionError(
-                f"Phalanx has no x: hoplites die by being pushed or left alone. "
-                f"Type {action._replace(capture=False)}"
-            )
-        if kind == "move":
-            return self._move(action)
-        if kind == "push":
-            return self._push(action)
-        if kind == "top":
-            raise IllegalActionError(
-                f"Phalanx has no towers, so no T: type {action._replace(kind='move')}"
-            )
-        return self._reinforce(action)
-
-    def _reinforce(self, action: Action) -> tuple[Action, int, int, int]:
-        own, enemy, rogue = self[:3]
-        point = action.target
-        if action.kind == "rogue" and not self.has_rogue:
-            raise IllegalActionError(f"this game has no Rogue: to reinforce, type R {point}")
-        if action.kind == "rogue" and rogue:
-            raise IllegalActionError(
-                f"the Rogue is on {POINT[rogue]}, not in reserve: "
-                f"to move it, type {POINT[rogue]}-{point}"
-            )
-        target = _bit(point)
-        if target & (own | enemy | rogue | self.monument):
+    def _reinforce(self, action: Action) -> _Step:
+        own, enemy, rogue, monument, has_rogue, side, _, _, _ = self
+        kind, _, point, _ = action
+        if kind == "rogue" and (rogue or not has_rogue):
+            raise IllegalActionError(self._why_no_rogue(point))
+        target, friends = _CHECKED_BIT[point], own | rogue
+        if target & (friends | enemy | monument):
             raise IllegalActionError(f"{point} is taken by {self._occupant(target)}")
-        if action.kind == "reinforce" and own.bit_count() == HOPLITES:
+        if kind == "reinforce" and own.bit_count() == HOPLITES:
             raise IllegalActionError(
-                f"{self.side.title()}'s reserve is empty: all {HOPLITES} hoplites are on the board"
+                f"{side.title()}'s reserve is empty: all {HOPLITES} hoplites are on the board"
             )
-        friends = own | rogue
-        if not _TOUCHING[point] & friends & around(friends):
+        # On its own turn every hoplite is in a phalanx. Only the Rogue can stand alone.
+        touching = _TOUCHING[point]
+        if not (touching & own or touching & rogue & around(own)):
             raise IllegalActionError(self._why_apart(point))
-        if action.kind == "rogue":
+        if kind == "rogue":
             return action, own, enemy, target
         return action, own | target, enemy, rogue
 
-    def _move(self, action: Action) -> tuple[Action, int, int, int]:
-        own, enemy, rogue = self[:3]
-        _, start, end, _ = action
-        origin, target = _bit(start), _bit(end)
-        friends = own | rogue
+    def _move(self, action: Action) -> _Step:
+        own, enemy, rogue, monument, _, _, _, _, _ = self
+        kind, start, end, capture = action
+        if capture or kind == "top":
+            raise IllegalActionError(_why_foreign(action))
+        origin, target, friends = _CHECKED_BIT[start], _CHECKED_BIT[end], own | rogue
         if not origin & friends:
             raise IllegalActionError(self._why_not_ours(start, "move"))
-        if target & (friends | enemy | self.monument):
+        if target & (friends | enemy | monument):
             raise IllegalActionError(self._why_taken(action))
-        # Spread through the phalanx only until it arrives beside the target.
-        beside, reached = _TOUCHING[end] & ~origin, _TOUCHING[start] & friends
-        while not reached & beside:
+        # Spread through the phalanx from the target's side, only until that arrives at the origin.
+        beside_origin, reached = _TOUCHING[start], _TOUCHING[end] & (friends ^ origin)
+        while not reached & beside_origin:
             grown = reached | around(reached) & friends
             if grown == reached:
-                raise IllegalActionError(self._why_out_of_reach(action, reached))
+                raise IllegalActionError(self._why_out_of_reach(action))
             reached = grown
         if origin == rogue:
             return action, own, enemy, target
         return action, own ^ origin | target, enemy, rogue
 
-    def _push(self, action: Action) -> tuple[Action, int, int, int]:
-        own, enemy, rogue = self[:3]
-        origin = _bit(action.origin)
-        _bit(action.target)
+    def _push(self, action: Action) -> _Step:
+        own, enemy, rogue, monument, _, _, _, _, _ = self
+        if action.capture:
+            raise IllegalActionError(_why_foreign(action))
+        origin, target = _CHECKED_BIT[action.origin], _CHECKED_BIT[action.target]
         if not origin & (own | rogue):
             raise IllegalActionError(self._why_not_ours(action.origin, "push with"))
         step = _direction(action)
@@ -233,13 +228,14 @@ class Phalanx(NamedTuple):
                 f"a push starts against an enemy hoplite, "
                 f"and the line from {action.origin} towards {action.target} faces {ahead}"
             )
-        action = Action("push", POINT[front], POINT[contact])
+        if (origin, target) != (front, contact):
+            action = Action("push", POINT[front], POINT[contact])
         ours, theirs, behind = self._facing_lines(front, step)
         pushing, resisting = ours.bit_count(), (theirs & enemy).bit_count()
         if pushing <= resisting:
             cause = f"{pushing} against {resisting}, and the pushing line must be longer"
             raise IllegalActionError(self._cannot_push(action, cause))
-        if behind & (own | self.monument):
+        if behind & (own | monument):
             cause = f"{self._occupant(behind)} on {POINT[behind]} blocks it from behind"
             raise IllegalActionError(self._cannot_push(action, cause))
         moving = ours | theirs
@@ -283,8 +279,15 @@ class Phalanx(NamedTuple):
             return f"{reason}: diagonals do not count"
         return f"{reason}: a reinforcement goes beside a group of two or more of your pieces"
 
-    def _why_out_of_reach(self, move: Action, phalanx: int) -> str:
-        if not phalanx:
+    def _why_no_rogue(self, point: str) -> str:
+        if not self.rogue:
+            return f"this game has no Rogue: to reinforce, type R {point}"
+        place = POINT[self.rogue]
+        return f"the Rogue is on {place}, not in reserve: to move it, type {place}-{point}"
+
+    def _why_out_of_reach(self, move: Action) -> str:
+        phalanx = group_of(BIT[move.origin], self.own | self.rogue)
+        if phalanx == BIT[move.origin]:
             return f"the Rogue on {move.origin} stands alone, and only a phalanx's members can move"
         reason = f"{move.target} touches no other member of the phalanx of {move.origin}"
         if _TOUCHING[move.target] & (self.own | self.rogue) & ~phalanx:
@@ -296,12 +299,20 @@ class Phalanx(NamedTuple):
         return f"{reason}: a piece moves to the edge of its own group"
 
 
-def _bit(point: str) -> int:
-    try:
-        return BIT[point]
-    except KeyError:
-        extent = "the corners are missing" if point in CORNERS else "files are a to i, ranks 1 to 9"
-        raise IllegalActionError(f"{point[:12]} is not on the board: {extent}") from None
+_CARRY_OUT: Final[dict[Kind, Callable[[Phalanx, Action], _Step]]] = {
+    "reinforce": Phalanx._reinforce,
+    "rogue": Phalanx._reinforce,
+    "move": Phalanx._move,
+    "top": Phalanx._move,
+    "push": Phalanx._push,
+}
+
+
+def _why_foreign(action: Action) -> str:
+    plain = action._replace(kind="push" if action.kind == "push" else "move", capture=False)
+    if action.capture:
+        return f"Phalanx has no x, as hoplites die by being pushed or left alone: type {plain}"
+    return f"Phalanx has no towers, so no T: type {plain}"
 
 
 def _diagonals(point: str) -> int:

@@ -97,10 +97,10 @@ def _phalanx(
 
 
 def _side_notes(diagram: Diagram, side: Side, paint: Paint) -> list[str]:
-    name = f"{side.title()}:"
+    name, goals = side.title(), ", ".join(phalanx.GOAL_POINTS[side])
     return [
-        f"{paint(side[0].upper(), side)}  {name} {_hoplites(diagram, side)}",
-        f"{paint(side[0], f'{side}-goal')}  {side.title()}'s goals: {', '.join(phalanx.GOAL_POINTS[side])}",
+        f"{paint(side[0].upper(), side)}  {name}: {_hoplites(diagram, side)}",
+        f"{paint(side[0], f'{side}-goal')}  {name}'s goals: {goals}",
     ]
 
 
@@ -136,8 +136,7 @@ def _egalicon(
         ]
     lines += [heading, ""]
     for side in SIDES:
-        lines.append(
-            f" {paint(egalicon.LETTERS[side], side)}  {side.title() + ':':5} {_kinds(diagram, side)}"
-        )
+        letters = paint(egalicon.LETTERS[side], side)
+        lines.append(f" {letters}  {side.title() + ':':5} {_kinds(diagram, side)}")
     lines.append(" Towers read bottom to top. S takes P, P takes D, D takes S.")
     return lines + [" [ ] arrived  ( ) left"] * bool(marks.actions)

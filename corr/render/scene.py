@@ -1,4 +1,4 @@
-"""A position as symbols and arrows at coordinates. SVG files and the viewer draw the same scenes."""
+"""A position as symbols and arrows at coordinates, for SVG files and the viewer alike."""
 
 from typing import Final, NamedTuple
 
@@ -61,7 +61,7 @@ def _arrow(start: tuple[int, int], end: tuple[int, int]) -> str:
     """The path of an arrow that stops short of the piece that it points to."""
     origin, target = complex(*start), complex(*end)
     unit = (target - origin) / abs(target - origin)
-    tail, tip = origin + unit * 10, target - unit * 22
+    tail, tip = origin + unit * 19, target - unit * 19
     neck = tip - unit * 15
     outline = (
         tail + unit * 2.5j,

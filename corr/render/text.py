@@ -66,9 +66,7 @@ def _state(game: Game, now: datetime) -> list[str]:
         if game.has_open_offer:
             lines += wrap(f"{words.offer(game)}, which `corr draw` accepts.")
         if game.repetitions >= 3:
-            lines += wrap(
-                "This position has stood three times, so the player on turn may claim a draw."
-            )
+            lines += wrap("The position has stood three times: the side on turn may claim a draw.")
     return [*lines, f"Fingerprint: {fingerprint(game)}"]
 
 

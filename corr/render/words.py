@@ -73,7 +73,8 @@ def to_play(game: Game, position: Position) -> str:
     actions = (
         "one action" if position.actions_left == 1 else f"up to {position.actions_left} actions"
     )
-    return f"{game.name_of(position.side)} to play {turn_label(position.number, position.side)} ({actions})"
+    label = turn_label(position.number, position.side)
+    return f"{game.name_of(position.side)} to play {label} ({actions})"
 
 
 def offer(game: Game) -> str:

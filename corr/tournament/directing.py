@@ -103,5 +103,8 @@ def _why_not_dealt(game: Game, pairing: Pairing | None) -> str:
         return f"{words.title(game)} is not in the pairings"
     for name, term in game.identity.terms().items():
         if term != (dealt := pairing.identity.get(name, "")):
-            return f"its identity is not the one dealt for {pairing}: {name} is {quoted(term)}, not {quoted(dealt)}"
+            return (
+                f"its identity is not the one dealt for {pairing}: "
+                f"{name} is {quoted(term)}, not {quoted(dealt)}"
+            )
     return ""

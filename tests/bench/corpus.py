@@ -9,7 +9,7 @@ import chess
 import chess.pgn
 
 from notation.dates import write_time
-from tests.games import START, random_record
+from tests.random_play import START, random_record
 
 FOLDER = Path("build/bench")
 # Each is about 80 plies or actions, the length of an ordinary game of chess.

@@ -16,18 +16,21 @@ import chess.pgn
 
 import corr
 from tests.bench.corpus import as_folder, chess_text, corpus
-from tests.games import random_record
+from tests.random_play import random_record
 
 GAMES = 3_000
 MANY_GAMES = 12_000
 CORR = [sys.executable, "-m", "corr"]
 CHESS = [sys.executable, str(Path(__file__).with_name("chess_baseline.py"))]
 # Users run from cached bytecode, and so must both sides here.
-ENV = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "CORR_"))}
+ENV = {
+    name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "CORR_"))
+}
 PEAK_MEMORY = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(peak * (1 if sys.platform == "darwin" else 1024))
 """
 
 
@@ -72,7 +75,12 @@ def one_core():
         assert actions >= 200_000
         ratio = actions / taken / baseline
         value = f"{actions / taken:,.0f} /s, {ratio:.1f} x"
-        report(f"validate {kind}, {actions:,} actions, one core", value, f"floor {floor}", ratio >= floor)
+        report(
+            f"validate {kind}, {actions:,} actions, one core",
+            value,
+            f"floor {floor}",
+            ratio >= floor,
+        )
 
 
 def two_cores():
@@ -81,7 +89,9 @@ def two_cores():
         commands = [[*CORR, "validate", "--jobs", jobs, path] for jobs in (1, 2)]
         assert len({run(*command, "--format", "json") for command in commands}) == 1
         one, two = race(commands)
-        report(f"--jobs 2 against one job, {name}", f"{one / two:.2f} x", "floor 1.6", one / two >= 1.6)
+        report(
+            f"--jobs 2 against one job, {name}", f"{one / two:.2f} x", "floor 1.6", one / two >= 1.6
+        )
 
 
 def memory():
@@ -93,9 +103,19 @@ def memory():
 
 def scaling():
     small, large = corpus("phalanx", GAMES // 10), corpus("phalanx", GAMES)
-    for words in (["validate"], ["export", "--to", "json"], ["export", "--to", "html"], ["standings"]):
+    for words in (
+        ["validate"],
+        ["export", "--to", "json"],
+        ["export", "--to", "html"],
+        ["standings"],
+    ):
         one, ten = race([[*CORR, *words, "--jobs", 1, path] for path in (small, large)], rounds=3)
-        report(f"ten times the input, {' '.join(words)}", f"{ten / one:.1f} x", "at most 11", ten / one <= 11)
+        report(
+            f"ten times the input, {' '.join(words)}",
+            f"{ten / one:.1f} x",
+            "at most 11",
+            ten / one <= 11,
+        )
 
 
 def moving(folder):
@@ -115,7 +135,12 @@ def moving(folder):
     theirs, ours, signed = race(commands, 31, lambda: [p.write_text(t) for p, t in texts.items()])
     value = f"{ours * 1000:.0f} ms, {ours / theirs:.2f} x"
     report("move after 100 turns, against python-chess's time", value, "at most 1", ours <= theirs)
-    report("the same move, signed against unsigned", f"{signed / ours:.2f} x", "at most 2", signed <= 2 * ours)
+    report(
+        "the same move, signed against unsigned",
+        f"{signed / ours:.2f} x",
+        "at most 2",
+        signed <= 2 * ours,
+    )
 
 
 def last_board(pgn):
@@ -133,7 +158,7 @@ def signed_copy(game, keys):
 
 
 def main():
-    print(f"Python {platform.python_version()}, python-chess {chess.__version__}, {os.cpu_count()} cores")
+    print(f"Python {platform.python_version()}, chess {chess.__version__}, {os.cpu_count()} cores")
     run(*CORR, "--help")
     one_core()
     two_cores()

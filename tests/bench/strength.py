@@ -9,7 +9,7 @@ from corr.computer import choose_turn
 from corr.game import after_turn
 from corr.games import RULES
 from notation.model import SIDES
-from tests.games import random_turn
+from tests.random_play import random_turn
 
 TURN_LIMIT = 300  # A game that is not over by then counts as a draw.
 FLOORS = {"random": 19, "easy": 15}

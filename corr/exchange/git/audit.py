@@ -73,7 +73,7 @@ class _Auditor:
     def advance(
         self, parents: Sequence[_State], changes: Sequence[Change]
     ) -> tuple[_State, list[tuple[str, Remark]]]:
-        """The state after some changes to the first parent, and the faults of the records themselves."""
+        """The state after some changes to the first parent, and the records' own faults."""
         self._bit <<= 1
         first = parents[0] if parents else _State()
         state = _State(self._bit, dict(first.files), dict(first.games))
@@ -104,9 +104,7 @@ class _Auditor:
                 continue
             key = game.identity.id or (path, source.index)
             if key in state.games:
-                yield fault(
-                    f"game {key} is in {state.games[key].path} already, and can have only one record"
-                )
+                yield fault(f"game {key} is in {state.games[key].path} too: a game has one record")
                 continue
             keys.append(key)
             known = (parent.games[key] for parent in parents if key in parent.games)

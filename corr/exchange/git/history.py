@@ -17,7 +17,7 @@ class Commit(NamedTuple):
 
 
 def commits(revisions: str) -> list[Commit]:
-    """Parents before their children. No path narrows it: that would hide a dropped side's commits."""
+    """Parents first. No path narrows the list: that would hide a dropped side's commits."""
     listing = git(
         *("rev-list", "--topo-order", "--reverse", "--format=%H %P%x00%ae%x00%aE"),
         *("--end-of-options", revisions, "--"),

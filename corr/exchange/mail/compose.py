@@ -1,4 +1,4 @@
-"""A game as a mail. No text of the game becomes a header: only its kind, hashes and checked addresses."""
+"""A game as a mail. Headers hold only the game's kind, hashes, and checked addresses."""
 
 import html
 import re
@@ -87,7 +87,7 @@ def as_message(mail: Draft, now: datetime) -> EmailMessage:
         if value:
             message[name] = value
     message.set_content(mail.body)
-    page = f'<pre style="font-family: Menlo, Consolas, monospace">\n{html.escape(mail.body, quote=False)}</pre>\n'
+    page = f'<pre style="font-family: monospace">\n{html.escape(mail.body, quote=False)}</pre>\n'
     message.add_alternative(page, subtype="html")
     message.add_attachment(mail.record.encode(), "application", "x-pgx", filename=mail.file_name)
     return message

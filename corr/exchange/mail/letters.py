@@ -1,4 +1,4 @@
-"""Opens whatever `receive` is given, as letters: who sent them, when, their text and attachments."""
+"""Opens whatever `receive` is given, as letters: sender, date, text and attachments."""
 
 import email
 import mailbox

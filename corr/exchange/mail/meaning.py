@@ -63,7 +63,7 @@ class Meaning:
         try:
             joined = self._join_copy()
         except RefusedError:
-            if not (is_answer and (answered or self._item.copy is None)):
+            if not is_answer:
                 raise
         else:
             if joined.has_acts or not is_answer:
@@ -76,7 +76,9 @@ class Meaning:
         if reply.fingerprint not in prints:
             return None
         turns = prints.index(reply.fingerprint)
-        return self._ours if turns > len(self._ours.turns) else edit.first_turns(self._ours, turns)
+        if turns > len(self._ours.turns):
+            return self._ours
+        return edit.rewrite(self._ours, edit.first_turns(self._ours, turns), self._receiver.now)
 
     def _awaits_sender(self, game: Game) -> bool:
         return not game.is_over and game.position.side == self._sender

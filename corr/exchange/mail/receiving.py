@@ -79,14 +79,14 @@ class _Correspondence:
         self._label, self._shelf, self._receiver = label, shelf, receiver
         self._ours: Game | None = None
         self._turns_at: dict[str, int] = {}
-        if len(items) > 1:
+        if len(items) > 1 or receiver.takeback:
             self._look_at_ours()
         self._items = sorted(items, key=self._order)
 
     def receipts(self) -> Iterator[Receipt]:
         refused = []
         for index, item in enumerate(self._items):
-            if self._is_overtaken(item):
+            if self._is_overtaken(item) or self._would_take_back_a_newer_turn(index):
                 continue
             receipt = Receipt(item.letter, self._label)
             try:
@@ -150,13 +150,21 @@ class _Correspondence:
             return not self._shelf.holds(self._label) and (is_for_others or "Id" not in tags)
         if self._turns(item) != len(ours.turns):
             return self._turns(item) < len(ours.turns)
-        if item.game is None or self._answers(item) is not None:
+        later = self._items[index + 1 :]
+        if item.reply and self._answers(item) is not None:
+            # Their turn is in. Only a second thought, sent after it, is worth a word.
+            date, stamp = item.letter.date or _LONG_AGO, ours.last_stamp or _LONG_AGO
+            is_older = date < stamp or (date == stamp and bool(later))
+            return is_older or not replies.acts_in(item.reply, ours.rules.name)
+        if item.game is None or (item.game.last_stamp or _LONG_AGO) < (
+            ours.last_stamp or _LONG_AGO
+        ):
             return True
-        stamp, our_stamp = item.game.last_stamp, ours.last_stamp
-        later = (other.game for other in self._items[index + 1 :] if other.game)
-        return bool(stamp and our_stamp and stamp < our_stamp) or any(
-            rule.same_play(game, ours) for game in later
-        )
+        return any(other.game and rule.same_play(other.game, ours) for other in later)
+
+    def _would_take_back_a_newer_turn(self, index: int) -> bool:
+        may_take_back = self._receiver.takeback and self._items[index].letter.in_mailbox
+        return bool(may_take_back and self._ours and self._is_no_news(index))
 
     def _take(self, item: Item, receipt: Receipt) -> None:
         path = self._shelf.find(self._label)

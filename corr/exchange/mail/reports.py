@@ -73,5 +73,8 @@ def refusal(receipt: Receipt, *, to_paste: bool) -> list[str]:
     letter = (
         wrap(f"I could not take your mail for game {receipt.label}: {reason.rstrip('.')}.") + detail
     )
-    standing = f"My copy still stands at {words.last_act(receipt.ours)} (fingerprint {fingerprint(receipt.ours)})."
+    standing = (
+        f"My copy still stands at: {words.last_act(receipt.ours)} "
+        f"(fingerprint {fingerprint(receipt.ours)})."
+    )
     return [*ours, "", "To tell your opponent, paste this:", "", *letter, *wrap(standing)]

@@ -36,7 +36,7 @@ class Shelf:
         ours = [file for real, file in found.items() if real not in self._incoming]
         if len(ours) > 1:
             raise RefusedError(
-                f"{ours[0]} and {ours[1]} are both game {label}, so it is not clear which is yours: "
+                f"{ours[0]} and {ours[1]} are both game {label}, and only one can be yours: "
                 "move one away, or choose a folder with --into"
             )
         return next(iter(ours or found.values()), None)

@@ -1,0 +1,170 @@
+"""Real processes, pipes and pseudo-terminals."""
+
+import os
+import signal
+import subprocess
+
+import pexpect
+import pytest
+
+from tests.random_play import random_record
+from tests.helpers import CORR, PHALANX, process, read, run, shown, start, write
+
+ESCAPES = "\x1b]0;owned\x07\x1b[2J\x9b\u202e"
+
+
+def terminal(*words, **env):
+    return pexpect.spawn(
+        CORR[0], [*CORR[1:], *words], env={**os.environ, **env}, encoding="utf-8", timeout=60
+    )
+
+
+def finish(child, status=0):
+    child.expect(pexpect.EOF)
+    child.close()
+    assert child.exitstatus == status, child.before
+    assert "Traceback" not in child.before
+    return child.before
+
+
+def type_at(child, prompt, line):
+    child.expect_exact(prompt)
+    printed = child.before
+    child.sendline(line)
+    return printed
+
+
+def big_file():
+    return write("many.pgx", random_record("egalicon", 1, 80) * 3000)
+
+
+def test_colour_is_for_a_terminal_only_and_honours_no_color():
+    assert "\x1b[" in finish(terminal("show", start()))
+    assert "\x1b" not in finish(terminal("show", "game.pgx", NO_COLOR="1"))
+    assert b"\x1b" not in process("show", "game.pgx").stdout
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        *(
+            ["show"],
+            ["log"],
+            ["status"],
+            ["undo"],
+            ["send"],
+            ["standings"],
+            ["tag", "Red"],
+            ["move", "x" + ESCAPES],
+        ),
+        *(["export", "--to", form] for form in ("pgx", "text", "json", "csv")),
+    ],
+    ids=lambda words: words[0] + words[-1][:4].replace("\x1b", ""),
+)
+def test_no_text_of_a_game_drives_the_terminal(words):
+    run("new", "game.pgx", "phalanx", "--red", f"Ann{ESCAPES}", "--blue", "Bob")
+    run("move", "game.pgx", "R c4", "--comment", ESCAPES)
+    assert shown("game.pgx")["moves"][0]["comment"] == ESCAPES
+    printed = finish(
+        terminal(words[0], "game.pgx", *words[1:], NO_COLOR="1"), int(words[0] == "move")
+    )
+    assert "owned" in printed
+    assert not set(printed) & set("\x1b\x07\x9b\u202e")
+
+
+def test_a_terminal_that_is_not_utf_8_gets_escapes_and_a_redirected_record_stays_exact():
+    write("game.pgx", f'{PHALANX}[Red "Zoë 李"] *')
+    env = {**os.environ, "PYTHONIOENCODING": "ascii"}
+    assert b"Zo\\xeb \\u674e" in process("show", "game.pgx", env=env).stdout
+    assert "Zoë 李".encode() in process("export", "game.pgx", "--to", "pgx", env=env).stdout
+
+
+def test_a_closed_pipe_ends_quietly():
+    command = [*CORR, "validate", big_file(), "--format", "json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+        child.stdout.readline()
+        child.stdout.close()
+        assert (child.stderr.read(), child.wait()) == (b"", 141)
+
+
+def test_output_to_a_full_disk_is_an_error():
+    if not os.path.exists("/dev/full"):
+        pytest.skip("this system has no /dev/full")
+    with open("/dev/full", "wb") as full:
+        done = subprocess.run(
+            [*CORR, "log", start()], stdout=full, stderr=subprocess.PIPE, check=False
+        )
+    assert (done.returncode, done.stderr) == (
+        2,
+        b"error: cannot write the output: No space left on device\n",
+    )
+
+
+def test_long_work_shows_progress_and_ctrl_c_ends_it_and_its_workers_cleanly():
+    child = terminal("validate", big_file(), big_file(), "--jobs", "2")
+    child.expect("Verifying")
+    child.sendintr()
+    assert "Interrupted" in finish(child, 128 + signal.SIGINT)
+
+
+def test_a_turn_is_composed_action_by_action():
+    child = terminal("move", start(), "--comment", "composed", NO_COLOR="1")
+    type_at(child, "Red, 3 actions left> ", "R d4")
+    assert "diagonals do not count" in type_at(child, "3 actions left> ", "R b4")
+    assert " 4  . [R] ." in type_at(child, "2 actions left> ", "back")
+    type_at(child, "3 actions left> ", "R c4")
+    type_at(child, "2 actions left> ", "moves")
+    assert "R d4, " in type_at(child, "2 actions left> ", "R d4, R e4")
+    type_at(child, "Play 1. R c4, R d4, R e4? [y/N] ", "n")
+    type_at(child, "1 action left> ", "done")
+    assert shown("game.pgx")["turns"] == 0
+    type_at(child, "Play 1. R c4, R d4? [y/N] ", "y")
+    finish(child)
+    (move,) = shown("game.pgx")["moves"]
+    assert (move["actions"], move["comment"]) == (["R c4", "R d4"], "composed")
+
+
+@pytest.mark.parametrize(("key", "status"), [("c", 130), ("d", 1)])
+def test_giving_up_half_way_writes_nothing(key, status):
+    before = read(start())
+    child = terminal("move", "game.pgx")
+    type_at(child, "3 actions left> ", "R c4")
+    child.expect_exact("2 actions left> ")
+    child.sendcontrol(key)
+    finish(child, status)
+    assert read("game.pgx") == before
+
+
+def test_the_file_is_not_locked_while_the_player_thinks():
+    child = terminal("move", start())
+    type_at(child, "3 actions left> ", "pass")
+    child.expect_exact("[y/N] ")
+    run("move", "game.pgx", "R b4")
+    changed = read("game.pgx")
+    child.sendline("y")
+    assert "has changed meanwhile" in finish(child, 1)
+    assert read("game.pgx") == changed
+
+
+def test_play_is_the_same_prompt_with_the_computer_answering():
+    child = terminal(
+        "play", start(game="egalicon"), "--as", "Bob", "--level", "easy", "--seed", "1"
+    )
+    type_at(child, "Blue, 1 action left> ", "pass")
+    assert "no passing" in type_at(child, "1 action left> ", "a6-b6")
+    type_at(child, "[y/N] ", "y")
+    type_at(child, "1 action left> ", "quit")
+    finish(child)
+    assert ["[%computer]" in line for line in read("game.pgx").splitlines()[-4:-1]] == [
+        True,
+        False,
+        True,
+    ]
+
+
+@pytest.mark.parametrize(("answer", "turns"), [("n", 0), ("y", 1)])
+def test_send_asks_first_if_the_turn_has_actions_left_over(answer, turns):
+    child = terminal("move", start(), "R c4", "--send")
+    type_at(child, "2 actions left over. Send it so?", answer)
+    assert ("Subject:" in finish(child, 1 - turns)) == bool(turns)
+    assert shown("game.pgx")["turns"] == turns

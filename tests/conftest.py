@@ -1,0 +1,40 @@
+import os
+import subprocess
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_folder_and_environment(tmp_path, monkeypatch):
+    """Each test starts in an empty folder, with none of the developer's settings."""
+    monkeypatch.chdir(tmp_path)
+    for name in [name for name in os.environ if name.startswith(("CORR_", "GIT_", "SSH_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
+    monkeypatch.setenv("GIT_EDITOR", "true")
+    monkeypatch.setenv("TERM", "xterm")
+
+
+@pytest.fixture(scope="session")
+def keys(tmp_path_factory):
+    """Private key files by name. Each has its .pub beside it."""
+    folder = tmp_path_factory.mktemp("keys")
+    for name, kind in (("ann", "ed25519"), ("bob", "ecdsa"), ("eve", "ed25519")):
+        command = ["ssh-keygen", "-q", "-t", kind, "-N", "", "-C", "a comment", "-f", folder / name]
+        subprocess.run(command, check=True)
+    return {name: folder / name for name in ("ann", "bob", "eve")}

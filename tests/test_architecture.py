@@ -1,0 +1,94 @@
+"""Imports point one way, and some jobs have exactly one home."""
+
+import ast
+import subprocess
+import sys
+
+import pytest
+
+from tests.helpers import ROOT, start
+
+# A module may import only from its own layer and those before it.
+LAYERS = [
+    "notation",
+    "corr.games",
+    "corr.errors corr.timecontrol corr.identity corr.game corr.tags corr.results",
+    "corr.replay",
+    "corr.clocks corr.transcript corr.ssh corr.signatures",
+    "corr.verify",
+    "corr.files corr.players corr.store corr.edit corr.opening corr.archive",
+    "corr.render corr.computer",
+    "corr.exchange corr.formatting corr.validation corr.inbox corr.exporting",
+    "corr.tournament corr.api",
+    "corr.cli corr.__main__ corr.__init__",
+]
+SOURCES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts): path.read_text("utf-8")
+    for package in ("corr", "notation")
+    for path in (ROOT / package).rglob("*.py")
+}
+
+
+def within(module, packages):
+    return any(f"{module}.".startswith(f"{package}.") for package in packages.split())
+
+
+def layer(module):
+    return next(number for number, packages in enumerate(LAYERS) if within(module, packages))
+
+
+def imports(module):
+    for node in ast.walk(ast.parse(SOURCES[module])):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def importers(packages):
+    return {module for module in SOURCES if any(within(name, packages) for name in imports(module))}
+
+
+def test_imports_point_one_way():
+    ours = [
+        (module, name)
+        for module in SOURCES
+        for name in imports(module)
+        if within(name, "corr notation")
+    ]
+    assert len(ours) > 100
+    assert [(module, name) for module, name in ours if layer(name) > layer(module)] == []
+
+
+@pytest.mark.parametrize(
+    ("packages", "homes"),
+    [
+        ("click", "corr.cli"),
+        ("pyparsing", "notation.grammar"),
+        ("jinja2", "corr.render.templating"),
+        ("email smtplib mailbox", "corr.exchange.mail"),
+        ("subprocess", "corr.ssh corr.exchange.git"),
+        ("corr.games.phalanx corr.games.egalicon", "corr.games corr.render corr.computer"),
+    ],
+)
+def test_a_dependency_stays_where_it_belongs(packages, homes):
+    assert importers(packages)
+    assert [module for module in importers(packages) if not within(module, homes)] == []
+
+
+def test_the_rules_use_only_the_notations_plain_data():
+    used = {name for module in SOURCES if within(module, "corr.games") for name in imports(module)}
+    assert {name.split(".")[1] for name in used if within(name, "notation")} == {
+        "model",
+        "positions",
+    }
+
+
+def test_a_plain_move_loads_nothing_that_it_does_not_use():
+    script = "import sys\nfrom corr.cli.main import corr\ncorr(sys.argv[1:], standalone_mode=False)\nprint(*sys.modules)"
+    loaded = subprocess.check_output(
+        [sys.executable, "-c", script, "move", start(), "R c4"], text=True
+    ).split()
+    assert "corr.edit" in loaded
+    heavy = "jinja2 email subprocess multiprocessing corr.signatures corr.exchange corr.computer corr.api"
+    assert [module for module in loaded if within(module, heavy)] == []

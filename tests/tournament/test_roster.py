@@ -1,0 +1,63 @@
+import shutil
+
+import pytest
+
+from corr.errors import RefusedError
+from corr.game import Player
+from corr.tournament import roster
+from tests.helpers import read, write
+
+PLAYERS = [Player("Müller, Zoë", "zoe@example.org"), Player("Bob", "bob@example.org")]
+TABLE = 'name,email\n"Müller, Zoë",zoe@example.org\nBob,bob@example.org\n'
+LINES = "Müller, Zoë <zoe@example.org>\nBob <bob@example.org>\n"
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        LINES,
+        f"# Winter league\r\r{LINES}".replace("\n", "\r"),
+        '"Müller, Zoë <zoe@example.org>",,\nBob <bob@example.org>,,\n,,\n',
+        TABLE,
+        TABLE.encode("cp1252"),
+        TABLE.encode("utf-8-sig"),
+        "Name\tE-mail\r\nMüller, Zoë\tzoe@example.org\r\nBob\tbob@example.org".encode("utf-16"),
+        "sep=;\nWinter league;;\n;;\n EMAIL ;Club; Name\nzoe@example.org;A;Müller,\u00a0Zoë\n;;\nbob@example.org;;Bob \n",
+    ],
+)
+def test_a_roster_is_read_as_any_spreadsheet_saves_it(data):
+    assert roster.read(write("roster.csv", data)) == PLAYERS
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (f"Winter league\n{LINES}", 'roster.csv:1: "Winter league" is not one player'),
+        (f"{TABLE}Total,\n", "roster.csv:4"),
+        (f"{TABLE}Total,2\n", "not a mail address"),
+        (TABLE.replace('"', ""), "more cells than the heading"),
+        (TABLE.replace("name,email\n", ""), "a table headed name, email"),
+        (f"Ann,ann@example.org\n{TABLE}", "above the heading"),
+        (LINES.replace("\n", " ", 1), "not one player"),
+        (f"# {LINES}", "not one player"),
+        ("name,email,Name\nA,a@example.org,B", "two columns"),
+        ("name,email\n", "no players"),
+        ("name,email,key\nA,a@example.org,secret", "not a key"),
+        (b"PK\x03\x04", "save the sheet as CSV"),
+        (TABLE.encode() + "José,j@example.org".encode("cp1252"), "roster.csv:4"),
+    ],
+)
+def test_a_roster_that_could_be_misread_is_refused(data, cause):
+    with pytest.raises(RefusedError, match=cause):
+        roster.read(write("roster.csv", data))
+
+
+def test_a_key_is_given_in_its_cell_or_by_its_file(keys):
+    public = read(f"{keys['ann']}.pub").strip()
+    write(
+        "club/roster.csv", f"name,email,key\nAnn,a@example.org,{public}\nAl,al@example.org,al.pub\n"
+    )
+    shutil.copy(f"{keys['ann']}.pub", "club/al.pub")
+    assert [player.key for player in roster.read("club/roster.csv")] == [
+        public.removesuffix(" a comment")
+    ] * 2
