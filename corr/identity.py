@@ -13,6 +13,8 @@ LABELS: Final = (
     *("Id", "Game", "Setup", "Red", "Blue"),
     *("TimeControl", "Start", "RedKey", "BlueKey"),
 )
+# A phone or a spreadsheet curls the apostrophe in O'Neil unasked.
+_STRAIGHT_QUOTES: Final = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
 class Identity(NamedTuple):
@@ -43,4 +45,4 @@ def name_key(name: str) -> str:
     if name.isascii():
         return " ".join(name.lower().split())
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
-    return " ".join(fields(folded))
+    return " ".join(fields(folded.translate(_STRAIGHT_QUOTES)))

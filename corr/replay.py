@@ -52,13 +52,15 @@ class TurnError(PgxError):
 def replay(source: Source) -> Verdict:
     reading = reader.read(source)
     verdict = Verdict(reading, list(reading.warnings))
+    is_newer = _is_newer_format(reading.record.tags.get("Pgx", ""))
     try:
-        if "Game" in reading.record.tags:
+        # Tags after a slip are unread, so without a turn the ones before it may not be all.
+        if is_newer or reading.record.turns or not reading.error:
             _replay(verdict)
     except PgxError as error:
         verdict.problems.append(error.problem)
         verdict.board = error.board if isinstance(error, TurnError) else None
-    if reading.error and not _is_newer_format(verdict):
+    if reading.error and not is_newer:
         verdict.problems.append(reading.error)
     verdict.problems.sort()
     return verdict
@@ -67,9 +69,6 @@ def replay(source: Source) -> Verdict:
 def _replay(verdict: Verdict) -> None:
     reading = verdict.reading
     record = reading.record
-    # Tags after a slip are unread, so the ones before it are not yet the whole story.
-    if reading.error and not record.turns and record.tags.get("Pgx", "1") == "1":
-        return
     header = read_header(reading, verdict.problems)
     positions = verdict.positions
     positions.append(header.identity.setup)
@@ -90,9 +89,8 @@ def _replay(verdict: Verdict) -> None:
     verdict.game = replace(game, ending=ending) if ending else game
 
 
-def _is_newer_format(verdict: Verdict) -> bool:
+def _is_newer_format(version: str) -> bool:
     """Then its text may well be right, and the advice to upgrade is all that there is to say."""
-    version = verdict.reading.record.tags.get("Pgx", "")
     return version.isascii() and version.isdigit() and version.lstrip("0") not in ("", "1")
 
 

@@ -75,9 +75,12 @@ class _Splicer:
                 yield self._remove(layout.end_note)
             if after.end_note:
                 yield self._append(writer.write_end_note(after.end_note))
+        # A star that turns have passed must not come to stand next to the closing result.
+        is_shortened = layout.closing and len(after.turns) < len(before.turns)
+        if is_shortened or before.result != after.result:
+            yield from (self._remove(span) for span in layout.results if span != layout.closing)
         if before.result == after.result:
             return
-        yield from (self._remove(span) for span in layout.results if span != layout.closing)
         if layout.closing is None:
             yield self._append(result)
         else:
@@ -109,7 +112,11 @@ class _Splicer:
         return _Change(offset, offset, "".join(f"\n{indent}{line}" for line in lines.split("\n")))
 
     def _remove(self, span: Span) -> _Change:
-        return _Change(self._gap_before(span[0]), span[1], "")
+        start, end = self._gap_before(span[0]), span[1]
+        would_run_together = (
+            self._text[start - 1 : start].isalnum() and self._text[end : end + 1].isalnum()
+        )
+        return _Change(start, end, " " * would_run_together)
 
     def _indent(self, offset: int) -> str:
         gap = self._text[self._gap_before(offset) : offset]

@@ -43,7 +43,7 @@ def can_win(position, seen=None):
         ("phalanx", "9/9/9/9/3BO4/9/1RR6/9/9 r 5", "elimination", 1),
         ("phalanx", "2RRRBO2/5B3/9/9/9/2BB5/9/9/9 r 5", "goal", 1),
         ("egalicon", "5(ds)/6/3(ps)2/2(PSD)3/6/6 r 5", "capture", 1),
-        ("egalicon", "6/6/6/2(PD)3/D5/(dps)S4 r 5", "blocked", 1),
+        ("egalicon", "6/6/6/2(PDS)3/S5/(dps)S4 r 5", "blocked", 1),
     ],
 )
 def test_normal_takes_a_win_that_is_there(game, setup, termination, actions):

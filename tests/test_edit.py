@@ -9,8 +9,8 @@ from corr.edit import Actor
 from corr.errors import RefusedError
 from corr.formatting import canonical_text
 from notation.model import Comment
-from tests.random_play import random_record
 from tests.helpers import DATA, NOW, PHALANX, game_of
+from tests.random_play import random_record
 
 STAMP = "{[%at 2026-06-01T00:00Z]}"
 TYPED = sorted((DATA / "conformance" / "typed").iterdir())
@@ -92,3 +92,12 @@ def test_an_edit_that_would_not_read_back_as_intended_is_refused():
     untidy = game.turns[0]._replace(notes=(Comment("two  spaces"),))
     with pytest.raises(RefusedError, match="would not read back"):
         edit.rewrite(game, edit.with_turn(edit.first_turns(game, 0), untidy, game.position), NOW)
+
+
+@pytest.mark.parametrize(
+    "turns", ["1. R c4 * 1... R g6 *", "1. R c4*1... R g6 2. pass*", "1. R c4*1... R g6"]
+)
+def test_edits_work_around_stars_that_turns_have_passed(turns):
+    game = game_of(PHALANX + turns)
+    assert edit.undo(game, Actor(NOW)).turns == game.turns[:-1]
+    assert edit.resign(game, Actor(NOW)).turns == game.turns

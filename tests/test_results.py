@@ -93,8 +93,9 @@ def test_a_bad_tag_is_a_tag_error(tags, cause):
     assert (error.code, cause in error.message) == ("tag", True)
 
 
-def test_a_newer_format_gets_only_the_advice_to_upgrade():
-    (error,) = verdict('[Pgx "2"] [Game "Hex"] 1. <<new>> *').errors
+@pytest.mark.parametrize("rest", ['[Game "Hex"] 1. <<new>> *', '[Variant "Hex"] *', "<<new>>"])
+def test_a_newer_format_gets_only_the_advice_to_upgrade(rest):
+    (error,) = verdict(f'[Pgx "2"] {rest}').errors
     assert "upgrade" in error.message
 
 

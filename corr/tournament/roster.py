@@ -56,8 +56,11 @@ def _text(path: str) -> str:
 
 def _lines(text: str) -> Iterator[tuple[int, dict[str, str]]]:
     for number, line in enumerate(map(squeeze, LINE_BREAK.split(text)), 1):
-        if line and not (line.startswith("#") and "@" not in line):
-            yield number, {"line": line}
+        # A sheet of one column is saved with quotes, and perhaps with empty cells after it.
+        cell = line.rstrip(_SEPARATORS + " ")
+        cell = cell[1:-1].replace('""', '"') if cell[:1] == cell[-1:] == '"' else cell
+        if cell and not (cell.startswith("#") and "@" not in cell):
+            yield number, {"line": cell}
 
 
 def _table(path: str, text: str) -> list[tuple[int, dict[str, str]]]:
@@ -103,11 +106,9 @@ def _below_heading(
 
 def _player(cells: dict[str, str], folder: str) -> Player:
     if line := cells.get("line"):
-        # A sheet of one column is saved with quotes, and perhaps with empty cells after it.
-        line = line.rstrip(_SEPARATORS + " ")
-        line = line[1:-1].replace('""', '"') if line[:1] == line[-1:] == '"' else line
         player = players.read_player(line)
-        if not player.address or ("@" in player.name and player.name != player.address):
+        holds_more = "@" in player.name and player.name != player.address
+        if not player.address or holds_more or line.startswith("#"):
             raise RefusedError(f"{quoted(line)} is not one player with an address: {_FORMS}")
         return player
     name, address, key = (cells.get(column, "") for column in ("name", "email", "key"))

@@ -1,8 +1,8 @@
 import os
 
 from corr import archive
-from tests.random_play import random_record
 from tests.helpers import PHALANX, objects, read, refused, run, start, write
+from tests.random_play import random_record
 
 GOOD, BAD = f"{PHALANX}1. R c4\n*\n", f"{PHALANX}1. R c4\n1... R g6, R e6\n*\n"
 ANNOTATED = (

@@ -7,8 +7,8 @@ import subprocess
 import pexpect
 import pytest
 
-from tests.random_play import random_record
 from tests.helpers import CORR, PHALANX, process, read, run, shown, start, write
+from tests.random_play import random_record
 
 ESCAPES = "\x1b]0;owned\x07\x1b[2J\x9b\u202e"
 

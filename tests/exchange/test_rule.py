@@ -84,9 +84,9 @@ def test_a_catch_up_takes_either_players_acts_but_no_history_or_ruling():
 
 
 def test_names_match_whatever_their_case_spacing_or_unicode_form():
-    ours = game_of('[Game "Phalanx"] [Red "Zoë Müller"] *')
-    theirs = game_of('[Game "Phalanx"] [Red " ZOE\u0308  mu\u0308ller"] 1. R c4 *')
-    assert reconcile(ours, theirs, "red").game.tags["Red"] == "Zoë Müller"
+    ours = game_of('[Game "Phalanx"] [Red "Zoë O\'Müller"] *')
+    theirs = game_of('[Game "Phalanx"] [Red " ZOE\u0308  o’mu\u0308ller"] 1. R c4 *')
+    assert reconcile(ours, theirs, "red").game.tags["Red"] == "Zoë O'Müller"
     assert fingerprint(ours) == fingerprint(edit.first_turns(theirs, 0))
 
 

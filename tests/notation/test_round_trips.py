@@ -11,8 +11,8 @@ from notation import items, reader, tokens, writer
 from notation.model import Action, Command, Comment, EndNote, Record, Turn, Variation
 from notation.source import Source
 from notation.text import squeeze
-from tests.random_play import random_record
 from tests.helpers import PHALANX, game_of, verdicts
+from tests.random_play import random_record
 
 HOSTILE = [
     "{",

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from notation import splitter
-from tests.random_play import random_record
 from tests.helpers import PHALANX, game_of, verdicts
+from tests.random_play import random_record
 
 GOOD = random_record("phalanx", 1, 4, Monument="e5")
 BARE = '[Game "Phalanx"]\n[Monument "e5"]\n1. R c4\n*\n'

@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from notation.dates import read_date
-from tests.random_play import random_record
 from tests.helpers import (
     DATA,
     EGALICON,
@@ -21,6 +20,7 @@ from tests.helpers import (
     verdict,
     verdicts,
 )
+from tests.random_play import random_record
 
 TYPED = [
     pytest.param(path, case, id=path.name)

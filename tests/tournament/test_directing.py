@@ -50,10 +50,9 @@ def test_a_whole_tournament_of_five():
             run("receive", "-", "--as", other, "--into", other, stdin=text)
         for name in own:
             run("send", own[name], "-o", f"post/{name}-{facts['id']}.eml", "--as", name)
-    cheat = write("post/cheat.pgx", read(own[blue]).replace("R c4", "R b4"))
-    assert (
-        "was changed" in run("receive", "post", "--catch-up", "--into", "league", status=1).stderr
-    )
+    run("receive", "post", "--catch-up", "--into", "league")
+    cheat = write("cheat.pgx", read(own[blue]).replace("R c4", "R b4"))
+    assert "was changed" in refused("receive", cheat, "--catch-up", "--into", "league")
     assert "7 finished, 3 in play, 0 faults" in run("tournament", "check", "league").stdout
     assert "3 games forfeited" in run("tournament", "withdraw", "league", "eli").stdout
 

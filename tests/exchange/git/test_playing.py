@@ -1,7 +1,6 @@
 """Setup, commits, the hook and the merge driver, in real repositories."""
 
 import os
-import shutil
 import sys
 from pathlib import Path
 
