@@ -8,7 +8,6 @@ from notation.text import fields
 
 HOUR: Final = timedelta(hours=1)
 DAY: Final = timedelta(days=1)
-MINUTE: Final = timedelta(minutes=1)
 
 
 class TimeControl(NamedTuple):

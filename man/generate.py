@@ -106,7 +106,8 @@ def command_roff(command: click.Command, parent: click.Context, name: str) -> It
         for child_name, child in command.commands.items():
             yield from () if child.hidden else command_roff(child, context, child_name)
         return
-    yield f'.SS "{escape(" ".join([context.command_path, *command.collect_usage_pieces(context)]))}"'
+    usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
+    yield f'.SS "{escape(usage)}"'
     for paragraph in inspect.cleandoc(command.help or "").split("\n\n"):
         if paragraph.startswith("\b"):
             yield from example(textwrap.dedent(paragraph.partition("Example:\n")[2]))

@@ -64,9 +64,11 @@ def movetext(*, one_action: bool) -> pp.ParserElement:
     # A missing bracket is an error too, but one that is reported where the variation opens.
     variation = _OPEN + pp.Opt(_COMMENTS) + line + pp.Opt(_CLOSE)
     variation.set_parse_action(lambda parts: items.variation(list(parts)))
-    line <<= pp.ZeroOrMore(turns + pp.ZeroOrMore(_COMMENTS | variation | _GLYPHS))
+    played = turns + pp.ZeroOrMore(_COMMENTS | variation | _GLYPHS)
+    line <<= pp.ZeroOrMore(played)
     # Turns may follow a closing `*`, as `echo ... >> game.pgx` leaves them.
-    body = pp.Opt(_COMMENTS) + line + pp.ZeroOrMore(_RESULT + line) + _STOP
+    appended = pp.ZeroOrMore(played + pp.Opt(_RESULT))
+    body = pp.Opt(_COMMENTS) + line + pp.Opt(_RESULT + appended) + _STOP
     return body.streamline().parse_with_tabs()
 
 

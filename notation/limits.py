@@ -21,14 +21,15 @@ def check(source: Source, start: int, *, one_action: bool) -> None:
         return
     uncounted = tokens.repeat(rf"{tokens.COMMENT}|{tokens.GLYPH}|[\s*]++")
     counted = rf"(?P<turn>{tokens.turn(one_action=one_action)})|(?P<open>\()|(?P<close>\))"
-    turns = depth = 0
+    turns = variations = depth = 0
     for found in re.compile(rf"(?s){uncounted}(?:{counted}|.|\Z)").finditer(text, start):
         kind = found.lastgroup
         if kind is None:
             continue
         turns += kind == "turn"
+        variations += kind == "open"  # Each needs a turn, though a broken one may lack it.
         depth += (kind == "open") - (kind == "close")
-        if turns > MAX_TURNS:
+        if max(turns, variations) > MAX_TURNS:
             message = f"one game may hold {MAX_TURNS:,} turns with its variations, and no more"
             raise source.error("limit", message, found.span(kind))
         if depth > MAX_DEPTH:

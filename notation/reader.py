@@ -186,9 +186,7 @@ def _cut_at_misplaced_part(source: Source, parts: list[Any]) -> PgxError | None:
         if not _is_result(part):
             continue
         following = parts[index + 1]
-        if _is_result(following):
-            error = source.error("result", "a game has one closing result", following.span)
-        elif part.value != IN_PLAY:
+        if part.value != IN_PLAY:
             message = f"the game has ended with {part.value}, so no turn can follow"
             error = source.error("game-over", message, following[0].span)
         elif not following[0].number:

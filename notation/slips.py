@@ -14,6 +14,7 @@ from notation.tokens import (
     NUMBER,
     POINT,
     QUOTES,
+    RESULT,
     TAG,
     TAG_NAME,
     TAG_OPENING,
@@ -88,6 +89,8 @@ def explain(source: Source, offset: int, *, after_result: bool = False) -> PgxEr
     if after_result and text.startswith(("{", "("), offset):
         message = "comments and variations go before the closing result"
         return source.error("syntax", message, (offset, offset + 1))
+    if after_result and (result := re.compile(RESULT).match(text, offset)):
+        return source.error("result", "a game has one closing result", result.span())
     if number := re.compile(NUMBER + GAP).match(text, offset):
         if re.compile(r"[{(*]|[0-9]|\Z").match(text, number.end()):
             return source.error("syntax", "no turn follows this number", number.span())

@@ -6,6 +6,7 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 from typing import Final, Literal, NamedTuple
 
 from notation.model import Span
@@ -78,25 +79,40 @@ class Source:
         return self.problem("warning", code, message, span)
 
     def problem(self, severity: Severity, code: str, message: str, span: Span) -> Problem:
-        start, end = span
-        row = bisect_right(self._line_starts, start) - 1
-        line_start = self._line_starts[row]
-        column = start - line_start + (1 if row else self.column)
-        excerpt = self._excerpt(line_start, start, end)
-        return Problem(self.file, self.line + row, column, severity, code, message, excerpt)
+        line, column = self._place(span[0])
+        return Problem(self.file, line, column, severity, code, message, self._excerpt(*span))
 
     @cached_property
-    def _line_starts(self) -> list[int]:
-        return [0, *(found.end() for found in LINE_BREAK.finditer(self.text))]
+    def _places(self) -> list[tuple[int, int, int]]:
+        """Offsets whose line and column are known, so that no text is counted through twice."""
+        return [(0, self.line, self.column)]
 
-    def _excerpt(self, line_start: int, start: int, end: int) -> tuple[str, str, str]:
-        before = self.text[max(line_start, start - _CONTEXT) : start]
-        if start - line_start > _CONTEXT:
-            before = "..." + before
+    def _place(self, offset: int) -> tuple[int, int]:
+        index = bisect_right(self._places, offset, key=itemgetter(0))
+        known, line, column = self._places[index - 1]
+        line, column = place_after(self.text[known:offset], line, column)
+        self._places.insert(index, (offset, line, column))
+        return line, column
+
+    def _excerpt(self, start: int, end: int) -> tuple[str, str, str]:
+        before = LINE_BREAK.split(self.text[max(0, start - _CONTEXT - 1) : start])[-1]
+        if len(before) > _CONTEXT:
+            before = "..." + before[1:]
         rest = LINE_BREAK.split(self.text[start : start + _CONTEXT + 1], maxsplit=1)[0]
         if len(rest) > _CONTEXT:
             rest = rest[:_CONTEXT] + "..."
         return before, rest[: end - start], rest[end - start :]
+
+
+def place_after(text: str, line: int, column: int) -> tuple[int, int]:
+    """The line and column at the end of a text that starts at these."""
+    breaks = text.count("\n")
+    if "\r" in text:
+        breaks += text.count("\r") - text.count("\r\n")
+    if not breaks:
+        return line, column + len(text)
+    last_line_feed = text.rfind("\n")
+    return line + breaks, len(text) - max(last_line_feed, text.rfind("\r", last_line_feed + 1))
 
 
 def quoted(text: str) -> str:

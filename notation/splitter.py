@@ -12,13 +12,18 @@ from typing import BinaryIO, Final
 
 from notation import foreign, limits, tokens
 from notation.decoding import Decoder
-from notation.source import Flaw, Source
+from notation.source import Flaw, Source, place_after
 
 _BLOCK: Final = 1 << 17
 _LOOKBACK: Final = 4096
 
 _OPENING: Final = re.compile(rf"\[({tokens.TAG_NAME}){tokens.GAP}[{tokens.QUOTES}]")
 _TAG: Final = re.compile(tokens.TAG + tokens.GAP)
+# Tags as corr writes them, up to one that could start a game, are passed over in one step.
+_PLAIN_TAGS: Final = re.compile(
+    tokens.repeat(r'\[\w+ "[^"\\\[\]]*+"\]\s*+(?=\[(?!pgx|game)[a-z]\w* ")'),
+    re.ASCII | re.IGNORECASE,
+)
 _BLANKS: Final = re.compile(tokens.GAP)
 _CERTAINLY_PLAY: Final = re.compile(r"[0-9]+\.+ |\*\s")
 _SKIPPED_OR_PLAY: Final = (
@@ -45,7 +50,7 @@ def split(stream: BinaryIO, file: str) -> Iterator[Source]:
             game, codec, flaw = ("", "utf-8", limits.TOO_BIG) if too_big else decoder.settle(piece)
             yield Source(game, file, index, line, column, codec, bool(decoder.bom), flaw)
             index += 1
-        line, column = _place_after(piece, line, column)
+        line, column = place_after(piece, line, column)
 
 
 def split_bytes(data: bytes, file: str) -> Iterator[Source]:
@@ -87,8 +92,8 @@ class _Cutter:
     def skip_to(self, offset: int) -> None:
         """The text before `offset` is dropped, and the game now starts there."""
         self._broken = True
-        tag_is_kept = self._last_tag is not None and self._last_tag >= offset
-        self._last_tag = (self._last_tag or 0) - offset if tag_is_kept else None
+        last = self._last_tag
+        self._last_tag = last - offset if last is not None and last >= offset else None
 
     def find_end(self, text: str, start: int) -> int | None:
         last = None if self._last_tag is None else start + self._last_tag
@@ -102,8 +107,9 @@ class _Cutter:
                 return end
             if name in ("pgx", "game"):
                 self._names.add(name)
-            last = here
-            self._last_tag = here - start
+            plain = _PLAIN_TAGS.match(text, here)
+            last = plain.end() if plain else here
+            self._last_tag = last - start
         return None
 
     def _end_of_preamble(self, text: str, start: int, here: int, name: str) -> int | None:
@@ -155,13 +161,3 @@ def _first_bracket_after_result(text: str, start: int, end: int) -> int:
         return end
     found = re.compile(_BRACKET_AFTER_RESULT).search(text, start, end)
     return found.start(1) if found else end
-
-
-def _place_after(text: str, line: int, column: int) -> tuple[int, int]:
-    breaks = text.count("\n")
-    if "\r" in text:
-        breaks += text.count("\r") - text.count("\r\n")
-    if not breaks:
-        return line, column + len(text)
-    last_line_feed = text.rfind("\n")
-    return line + breaks, len(text) - max(last_line_feed, text.rfind("\r", last_line_feed + 1))

@@ -85,10 +85,12 @@ def test_the_rules_use_only_the_notations_plain_data():
 
 
 def test_a_plain_move_loads_nothing_that_it_does_not_use():
-    script = "import sys\nfrom corr.cli.main import corr\ncorr(sys.argv[1:], standalone_mode=False)\nprint(*sys.modules)"
+    script = "import sys\nfrom corr.cli.main import corr\n"
+    script += "corr(sys.argv[1:], standalone_mode=False)\nprint(*sys.modules)"
     loaded = subprocess.check_output(
         [sys.executable, "-c", script, "move", start(), "R c4"], text=True
     ).split()
     assert "corr.edit" in loaded
-    heavy = "jinja2 email subprocess multiprocessing corr.signatures corr.exchange corr.computer corr.api"
+    heavy = "jinja2 email subprocess multiprocessing "
+    heavy += "corr.signatures corr.exchange corr.computer corr.api"
     assert [module for module in loaded if within(module, heavy)] == []

@@ -27,10 +27,11 @@ OPTIONS = {
     "status": "paths --format --as --at",
     "rules": "game",
     "hint": "file --level --seed --index --at",
-    "play": "file --level --seed --as --at",
+    "play": "file --level --seed --as --at --commit",
     "validate": "paths --strict --jobs -j --format --at",
     "fmt": "paths --check --at",
-    "export": "paths --to -o --output --player --game --result --event --turn --index --jobs -j --at",
+    "export": "paths --to -o --output --player --game --result --event "
+    "--turn --index --jobs -j --at",
     "send": "file -o --output --smtp --from --to --annotations --index --as --at",
     "receive": "sources --as --catch-up --into --takeback --commit --at",
     "git setup": "",

@@ -15,19 +15,22 @@ from tests.helpers import CORR, PHALANX, process, read, run, shown, start, write
 # Runs corr, and kills it at the Nth thing that it does to a file in this folder or to a descriptor.
 KILLER = """
 import os, signal, sys
-from corr.cli import main, move
+from corr.__main__ import main
+from corr.cli import move
+from corr.cli.main import corr
 steps = int(sys.argv.pop(1))
 def step(*_):
     global steps
     if (steps := steps - 1) < 0:
         os.kill(os.getpid(), signal.SIGKILL)
 def audit(event, args):
-    if event in ("os.rename", "os.chmod", "os.remove", "open") and str(args[0]).startswith(os.getcwd()):
+    on_a_file = event in ("os.rename", "os.chmod", "os.remove", "open")
+    if on_a_file and str(args[0]).startswith(os.getcwd()):
         step()
 fsync = os.fsync
 os.fsync = lambda descriptor: (step(), fsync(descriptor))
 sys.addaudithook(audit)
-main.main()
+main()
 """
 
 
@@ -83,13 +86,15 @@ def test_a_write_that_fails_half_way_leaves_the_old_file_alone():
 # Modes do not bind root, so root becomes nobody once it has imported what it needs.
 AS_NOBODY = """
 import os, sys
-from corr.cli import main, move
-main.corr(["move", "game.pgx", "R c4", "--dry-run"], standalone_mode=False)
+from corr.__main__ import main
+from corr.cli import move
+from corr.cli.main import corr
+corr(["move", "game.pgx", "R c4", "--dry-run"], standalone_mode=False)
 import encodings.utf_8_sig, fcntl
 if os.geteuid() == 0:
     os.chroot(".")
     os.setuid(65534)
-main.main()
+main()
 """
 
 

@@ -8,7 +8,6 @@ from corr import edit, files
 from corr.cli import options, output, saving
 from corr.edit import Actor
 from corr.errors import RefusedError
-from corr.game import Game
 from corr.render import words
 from notation import writer
 from notation.model import words_of
@@ -71,12 +70,8 @@ def tag(
         raise click.UsageError(
             "--index is for reading a tag: a game that changes has a file of its own."
         )
-
-    def change(game: Game) -> Game:
-        tagged = edit.set_tag(game, name, value, actor)
-        return edit.with_id(tagged, actor.at) if commit else tagged
-
-    done = saving.save(file, change, actor.at)
+    change = partial(edit.set_tag, name=name, value=value, actor=actor)
+    done = saving.save(file, change, actor.at, leaving=commit)
     name = edit.tag_name(done.after, name)
     now_reads = done.after.tags.get(name)
     output.say(f"{name} is not set." if now_reads is None else writer.write_tag(name, now_reads))

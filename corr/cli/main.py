@@ -1,8 +1,6 @@
 """The `corr` command. A subcommand's module is loaded only when it is called."""
 
 import difflib
-import gc
-import io
 import os
 import sys
 from importlib import import_module
@@ -12,7 +10,6 @@ import click
 
 _CLOSED_PIPE: Final = 141
 _INTERRUPTED: Final = 130
-_INTERNAL_ERROR: Final = 70
 
 # Each task's commands, with the module that holds them.
 SECTIONS: Final = {
@@ -97,27 +94,6 @@ def corr() -> None:
       corr new game.pgx phalanx --red Ann --blue Bob
       corr move game.pgx "R c4, R d4"
     """
-
-
-def main() -> None:
-    # Imports and replays make many objects and few cycles, so collecting often is waste.
-    gc.set_threshold(50_000)
-    for name in ("stdin", "stdout", "stderr"):
-        if getattr(sys, name) is None:  # closed by the caller
-            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
-        elif isinstance(stream := getattr(sys, name), io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    try:
-        corr(prog_name="corr")
-    except KeyboardInterrupt:
-        sys.exit(_INTERRUPTED)
-    except Exception as error:
-        if os.environ.get("CORR_DEBUG"):
-            raise
-        print(f"error: corr has a bug: {error!a}. CORR_DEBUG=1 shows where.", file=sys.stderr)
-        sys.exit(_INTERNAL_ERROR)
-    finally:
-        gc.freeze()  # Nor need the exit look through them all.
 
 
 def _discard_output() -> None:

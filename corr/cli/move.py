@@ -60,6 +60,7 @@ def move(
         typed = (
             _think(seen, actor, level, seed) if computer else _compose(seen, actor, extend=extend)
         )
+        actor = options.after_thinking(actor)
     notes = edit.comments(comment, *[Command("computer")] * computer)
     play = edit.extend if extend else edit.move
     change = partial(play, typed=typed, actor=actor, notes=notes, offer=offer_draw)

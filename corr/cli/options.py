@@ -65,6 +65,11 @@ def was_given(option: str) -> bool:
     return source is click.core.ParameterSource.COMMANDLINE
 
 
+def after_thinking(actor: Actor) -> Actor:
+    """A turn is stamped when it is played, and not when its player sat down."""
+    return actor if was_given("now") else actor._replace(at=clocks.present())
+
+
 def load(file: str, now: datetime, index: int | None = None) -> Verdict:
     verdict = files.load(file, now, index)
     output.warn(verdict.problems)

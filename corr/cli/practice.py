@@ -6,11 +6,12 @@ from importlib import resources
 
 import click
 
-from corr import clocks, edit, files
+from corr import edit, files
 from corr.cli import options, output, prompt, saving
 from corr.computer import choose_turn
 from corr.edit import Actor
 from corr.errors import RefusedError
+from corr.render import words
 from notation.model import Command
 
 
@@ -48,7 +49,8 @@ def hint(file: str, level: str, seed: int | None, index: int | None, now: dateti
 @options.file
 @options.strength
 @options.actor(signs=False)
-def play(file: str, level: str, seed: int | None, actor: Actor) -> None:
+@options.commit
+def play(file: str, level: str, seed: int | None, actor: Actor, commit: bool) -> None:
     """Play on against the computer, at a prompt.
 
     You take the side on turn, or the one that --as names. Each turn is saved as it is played, so
@@ -77,9 +79,11 @@ def play(file: str, level: str, seed: int | None, actor: Actor) -> None:
                 str(choose_turn(game.position, level, seed)),
                 edit.comments(None, Command("computer")),
             )
-        now = actor.at if options.was_given("now") else clocks.present()
+        now = options.after_thinking(actor).at
         change = partial(edit.move, typed=typed, actor=Actor(now), notes=notes)
-        game = saving.save(file, saving.unchanged_since(game, change), now).after
+        game = saving.save(file, saving.unchanged_since(game, change), now, leaving=commit).after
+        if commit:
+            saving.commit_file(file, words.last_act(game), now)
         if notes or game.is_over:
             output.say("")
             output.show_game(game, now)

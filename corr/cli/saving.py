@@ -17,9 +17,14 @@ Change = Callable[[Game], Game]
 
 def save(file: str, change: Change, now: datetime, *, leaving: bool = False) -> Update:
     """`leaving` says that the game will be committed or mailed, so that it needs an Id."""
-    done = store.update(
-        file, lambda game: change(edit.with_id(game, now) if leaving else game), now
-    )
+
+    def changed(game: Game) -> Game:
+        if not leaving:
+            return change(game)
+        # A signature covers the Id, so there it must come first.
+        return edit.with_id(change(edit.with_id(game, now) if game.identity.red_key else game), now)
+
+    done = store.update(file, changed, now)
     note_encoding(file, done)
     return done
 

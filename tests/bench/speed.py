@@ -3,6 +3,7 @@
 import io
 import os
 import platform
+import shlex
 import shutil
 import statistics
 import subprocess
@@ -94,6 +95,13 @@ def two_cores():
         )
 
 
+def ceiling():
+    """What this machine's second core is worth, when two processes share nothing."""
+    job = shlex.join(map(str, [*CORR, "validate", "--jobs", 1, corpus("egalicon", GAMES)]))
+    alone, together = race([["sh", "-c", job], ["sh", "-c", f"{job} & {job}; wait"]])
+    report("two separate processes against one", f"{2 * alone / together:.2f} x")
+
+
 def memory():
     for kind, games in (("phalanx", GAMES), ("egalicon", GAMES), ("egalicon", MANY_GAMES)):
         command = [*CORR, "validate", "--jobs", 1, corpus(kind, games)]
@@ -102,13 +110,14 @@ def memory():
 
 
 def scaling():
-    small, large = corpus("phalanx", GAMES // 10), corpus("phalanx", GAMES)
     for words in (
         ["validate"],
         ["export", "--to", "json"],
         ["export", "--to", "html"],
         ["standings"],
     ):
+        games = GAMES // 3 if "html" in words else GAMES
+        small, large = corpus("phalanx", games // 10), corpus("phalanx", games)
         one, ten = race([[*CORR, *words, "--jobs", 1, path] for path in (small, large)], rounds=3)
         report(
             f"ten times the input, {' '.join(words)}",
@@ -162,6 +171,7 @@ def main():
     run(*CORR, "--help")
     one_core()
     two_cores()
+    ceiling()
     with tempfile.TemporaryDirectory() as folder:
         moving(Path(folder))
     memory()

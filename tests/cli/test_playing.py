@@ -34,8 +34,9 @@ def test_new_writes_the_canonical_form():
         "2026-03-04T05:06Z",
     )
     assert re.sub(r'"[0-9a-f]{12}"', "ID", read("game.pgx")) == (
-        '[Pgx "1"]\n[Game "Phalanx"]\n[Id ID]\n[Event "Cup"]\n[Date "2026.03.04"]\n[Red "Lee, Ann"]\n'
-        '[Blue "Bob"]\n[RedEmail "ann@example.org"]\n[Result "*"]\n[Rogue "e5"]\n\n*\n'
+        '[Pgx "1"]\n[Game "Phalanx"]\n[Id ID]\n[Event "Cup"]\n[Date "2026.03.04"]\n'
+        '[Red "Lee, Ann"]\n[Blue "Bob"]\n[RedEmail "ann@example.org"]\n[Result "*"]\n'
+        '[Rogue "e5"]\n\n*\n'
     )
 
 

@@ -168,3 +168,11 @@ def test_send_asks_first_if_the_turn_has_actions_left_over(answer, turns):
     type_at(child, "2 actions left over. Send it so?", answer)
     assert ("Subject:" in finish(child, 1 - turns)) == bool(turns)
     assert shown("game.pgx")["turns"] == turns
+
+
+def test_a_composed_turn_that_is_sent_gives_the_game_its_id():
+    child = terminal("move", write("game.pgx", f"{PHALANX}*\n"), "--send")
+    type_at(child, "3 actions left> ", "R c4 R d4 R e4")
+    type_at(child, "[y/N] ", "y")
+    printed = finish(child)
+    assert f"corr game {shown('game.pgx')['id']}" in printed

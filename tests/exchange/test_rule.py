@@ -93,7 +93,8 @@ def test_names_match_whatever_their_case_spacing_or_unicode_form():
 def test_comments_and_variations_are_added_and_our_tags_stamps_and_offers_stay():
     ours = f'[Event "Ours"] [RedEmail "ann@a"] 1. R c4 {at(1)} {{mine}} *'
     theirs = (
-        f'[Event "Theirs"] [RedEmail "bob@b"] [BlueEmail "new@b"] {{hi}} 1. R c4! {at(9)} {{[%draw] mine}} '
+        f'[Event "Theirs"] [RedEmail "bob@b"] [BlueEmail "new@b"] {{hi}} '
+        f"1. R c4! {at(9)} {{[%draw] mine}} "
         f"{{[%computer] [%at 2020-01-01] theirs}} (1. R b4) 1... R g6 {at(10)} *"
     )
     expected = (

@@ -19,6 +19,10 @@ def test_a_game_may_have_20000_turns_with_its_variations():
     assert error_of(f"{EGALICON}{'a2a3 a5a4 a3a2 a4a5 ' * (MAX_TURNS // 4)} a2a3 *").code == "limit"
 
 
+def test_empty_variations_count_towards_the_limit():
+    assert error_of(f"{PHALANX}1. pass {'()' * (MAX_TURNS + 1)} *").code == "limit"
+
+
 def test_variations_nest_32_deep():
     assert game_of(nested(MAX_DEPTH)).turns[0].variations
     assert error_of(nested(MAX_DEPTH + 1)).code == "limit"

@@ -22,7 +22,8 @@ LINES = "Müller, Zoë <zoe@example.org>\nBob <bob@example.org>\n"
         TABLE.encode("cp1252"),
         TABLE.encode("utf-8-sig"),
         "Name\tE-mail\r\nMüller, Zoë\tzoe@example.org\r\nBob\tbob@example.org".encode("utf-16"),
-        "sep=;\nWinter league;;\n;;\n EMAIL ;Club; Name\nzoe@example.org;A;Müller,\u00a0Zoë\n;;\nbob@example.org;;Bob \n",
+        "sep=;\nWinter league;;\n;;\n EMAIL ;Club; Name\n"
+        "zoe@example.org;A;Müller,\u00a0Zoë\n;;\nbob@example.org;;Bob \n",
     ],
 )
 def test_a_roster_is_read_as_any_spreadsheet_saves_it(data):

@@ -35,7 +35,8 @@ def test_each_tie_break_decides_a_place():
     #  D  0 = = . = =   2      0     half of B 3, C 3, E 2 and F 2 = 5
     #  E  0 0 = = . 1   2      1     F 2 + half of C 3 and D 2 = 4.5
     #  F  1 = 0 = 0 .   2      1     A 3 + half of B 3 and D 2 = 5.5
-    # A leads on wins. B is ahead of C by their game. F is ahead of E, who beat it, by Sonneborn-Berger.
+    # A leads on wins. B is ahead of C by their game.
+    # F is ahead of E, who beat it, by Sonneborn-Berger.
     assert table("CB0 AB1 AC0 AD1 AE1 AF0 BD= BE1 BF= CD= CE= CF1 DE= DF= EF1") == [
         (1, "A", 5, 3, 3, 7),
         (2, "B", 5, 3, 2, 7),

@@ -45,8 +45,8 @@ def unflow(text: str, *, delete_space: bool) -> str:
 
 def html_to_text(page: str) -> str:
     reader = _HtmlText()
-    reader.feed(page)
-    reader.close()
+    # Not `close`, which rereads the rest of the page for each tag that was never finished.
+    reader.feed(f"{page}<div>")
     return "\n".join(reader.lines)
 
 
@@ -80,10 +80,6 @@ class _HtmlText(HTMLParser):
         for line in others:
             self._break(always=True)
             self._line.append(line)
-
-    def close(self) -> None:
-        super().close()
-        self._break()
 
     def _meet(self, tag: str, *, opening: bool) -> None:
         if tag in _HIDDEN_TAGS:

@@ -23,7 +23,8 @@ from notation.decoding import decode_loosely
 MAX_BYTES: Final = 25 * 1024 * 1024
 MAX_DEPTH: Final = 32
 
-_HEAD: Final = 1 << 16
+_HEAD: Final = 1 << 18
+_LONGEST_HEADER: Final = 2000
 _MBOX: Final = rb"From \S+ .*\r?\n[!-9;-~]+:"
 _HEADER_BLOCK: Final = rb"(?:From .*\n)?((?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)++)"
 _MAIL_HEADER: Final = rb"(?im)^(?:from|subject|mime-version|content-type):"
@@ -63,6 +64,10 @@ class _Part(Message):
             if payload.depth > MAX_DEPTH:
                 raise _TooDeepError
         super().attach(payload)
+
+    def set_raw(self, name: str, value: str) -> None:
+        """The standard parsers take quadratic time over a header, so no long one is kept."""
+        super().set_raw(name, value[:_LONGEST_HEADER])
 
 
 def open_source(path: str) -> Iterator[Letter]:
@@ -119,7 +124,7 @@ def _open_bytes(data: bytes, blank: Letter, *, is_file: bool = False) -> list[Le
             return [
                 blank._replace(fault=f"its parts are nested more than {MAX_DEPTH} deep, the limit")
             ]
-        except (ValueError, LookupError, TypeError, AssertionError) as error:
+        except (ValueError, LookupError, TypeError, AssertionError, RecursionError) as error:
             # The standard parsers raise these for some malformed parameters and markup.
             return [blank._replace(fault=f"it is not a well-formed mail: {error}")]
     if other_format := foreign.name_format(data):
@@ -216,7 +221,7 @@ def _text_of(part: Message) -> str:
 
 def _header(message: Message, name: str) -> str:
     raw = next((value for key, value in message.raw_items() if key.lower() == name.lower()), "")
-    return " ".join(decode_loosely(str(raw)[:998].encode(errors="surrogateescape")).split())
+    return " ".join(decode_loosely(str(raw).encode(errors="surrogateescape")).split())
 
 
 def _date(header: str) -> datetime | None:

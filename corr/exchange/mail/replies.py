@@ -1,7 +1,7 @@
 """Reads a reply in plain words, from an opponent who has no software."""
 
 import re
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Final, NamedTuple
 
 from corr.errors import RefusedError
@@ -68,12 +68,9 @@ def find(letter: Letter) -> Reply | None:
 
 
 def acts_in(reply: Reply, game: str) -> list[int]:
-    """The indexes of the paragraphs that are wholly a turn or an ending."""
-    return [
-        n
-        for n, paragraph in enumerate(reply.paragraphs)
-        if _is_act(_split_offer(paragraph)[0], game)
-    ]
+    """The indexes of the first two paragraphs that are wholly a turn or an ending."""
+    texts = (_split_offer(paragraph)[0] for paragraph in reply.paragraphs)
+    return list(islice((index for index, text in enumerate(texts) if _is_act(text, game)), 2))
 
 
 def answer(reply: Reply, game: str) -> Answer:

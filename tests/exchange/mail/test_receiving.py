@@ -22,7 +22,8 @@ RECEIVE = ("receive", "in.eml", "--as", "Ann", "--into", "ann")
 def mail(
     body, kind="text/plain; charset=utf-8", encoding="8bit", sender="bob@example.org", more=""
 ):
-    head = f"From: {sender}\nSubject: Re: game\n{more}Content-Type: {kind}\nContent-Transfer-Encoding: {encoding}\n\n"
+    head = f"From: {sender}\nSubject: Re: game\n{more}"
+    head += f"Content-Type: {kind}\nContent-Transfer-Encoding: {encoding}\n\n"
     return head.encode() + (body.encode() if isinstance(body, str) else body)
 
 
@@ -235,6 +236,9 @@ def nested(depth):
         pytest.param(
             lambda: mail("", "message/rfc822") * 2000, "nested more than 32", id="forwards"
         ),
+        pytest.param(lambda: mail("x", sender="(" * 1500), "error", id="sender"),
+        pytest.param(lambda: mail("<a " * 50_000, "text/html"), "holds no game", id="open tags"),
+        pytest.param(lambda: mail("x", "text/plain" + ";" * 50_000), "holds no game", id="header"),
         pytest.param(lambda: b"", "holds no game", id="empty"),
         pytest.param(lambda: b'[Game "Phalanx"] *', "no Id", id="no Id"),
         pytest.param(lambda: b"\xd0\xcf\x11\xe0", "Outlook message", id="msg"),

@@ -16,7 +16,8 @@ def quoted(text):
 
 
 def gmail(words, ours):
-    plain = f"{words}\n\nOn Sun, Mar 1, 2026 at 9:00 AM Ann Example <\nann@example.org> wrote:\n\n{quoted(ours)}"
+    attribution = "On Sun, Mar 1, 2026 at 9:00 AM Ann Example <\nann@example.org> wrote:"
+    plain = f"{words}\n\n{attribution}\n\n{quoted(ours)}"
     page = f'<div dir="ltr">{words}</div><blockquote><pre>{html.escape(ours)}</pre></blockquote>'
     return DATE.encode() + multipart("alternative", mail(plain), mail(page, "text/html"))
 
@@ -51,15 +52,19 @@ def outlook_html(words, ours):
 
 def apple(words, ours):
     page = (
-        f"<html><head><style>b{{}}</style></head><body>{words.replace(chr(10), '<br>')}<br><br><div>Sent from my iPhone</div>"
-        f'<div><br><blockquote type="cite">On 1 Mar 2026, at 09:00, Ann wrote:<br><br></blockquote></div>'
-        f'<blockquote type="cite"><div>\ufeff<pre>{html.escape(ours)}</pre></div></blockquote></body></html>'
+        f"<html><head><style>b{{}}</style></head><body>{words.replace(chr(10), '<br>')}"
+        "<br><br><div>Sent from my iPhone</div>"
+        f'<div><br><blockquote type="cite">On 1 Mar 2026, at 09:00, Ann wrote:<br><br>'
+        "</blockquote></div>"
+        f'<blockquote type="cite"><div>\ufeff<pre>{html.escape(ours)}</pre></div>'
+        "</blockquote></body></html>"
     )
     return DATE.encode() + multipart("alternative", mail(page, "text/html; charset=utf-8"))
 
 
 def thunderbird(words, ours):
-    text = f"{words.replace(', ', ', ' + chr(10))}\n\n-- \nBob\n\npass\n\nAm 01.03.26 um 09:00 schrieb Ann:\n{quoted(ours)}"
+    flowed = words.replace(", ", ", \n")
+    text = f"{flowed}\n\n-- \nBob\n\npass\n\nAm 01.03.26 um 09:00 schrieb Ann:\n{quoted(ours)}"
     return mail(text, "text/plain; charset=UTF-8; format=flowed", more=DATE)
 
 
