@@ -29,6 +29,7 @@ from notation.model import (
     Side,
     Turn,
     turn_label,
+    words_of,
 )
 from notation.source import PgxError, Source, quoted
 from notation.splice import splice
@@ -230,10 +231,12 @@ def claim_time(game: Game, actor: Actor, notes: tuple[Comment, ...] = ()) -> Gam
 def adjudicate(
     game: Game, kind: str, result: str, at: datetime, notes: tuple[Comment, ...] = ()
 ) -> Game:
-    """A director's ruling. It replaces any ending, but keeps that ending's words."""
-    earlier = game.ending.comments if game.ending else ()
-    kept = tuple(Comment(comment.text) for comment in earlier if comment.text)
-    ending = Ending(kind, result, None, stamp(game, at), comments=kept + notes)
+    """A director's ruling. It replaces any ending, of which a comment keeps the gist."""
+    if old := game.ending:
+        notes += comments(
+            f"(In place of {old.result} by {old.kind}. {words_of(old.comments)}".strip() + ")"
+        )
+    ending = Ending(kind, result, None, stamp(game, at), comments=notes)
     return rewrite(game, replace(game, ending=ending), at)
 
 
@@ -249,6 +252,8 @@ def tag_name(game: Game, typed: str) -> str:
 def set_tag(game: Game, name: str, value: str, actor: Actor) -> Game:
     """Set a tag, or with an empty value remove it."""
     name, value = tag_name(game, name), squeeze(value)
+    if name == "Pgx":
+        raise RefusedError("Pgx is the version of the file's format, which only corr sets")
     if name in DERIVED:
         raise RefusedError(
             f"{name} follows from the game: "

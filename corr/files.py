@@ -5,11 +5,12 @@ import sys
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
-from typing import Final
+from typing import BinaryIO, Final
 
 from corr.errors import FileError, InvalidError, RefusedError
 from corr.replay import Verdict
 from corr.verify import verify
+from notation.reader import read_tags
 from notation.source import Source
 from notation.splitter import split
 
@@ -86,3 +87,19 @@ def load(
             "and a game in play needs a file of its own"
         )
     return verdict
+
+
+def require_no_game_lost(path: str, replacement: BinaryIO) -> None:
+    """A record may be replaced only by a text that holds its games too, as a new export does."""
+    if not (is_record_name(path) and os.path.isfile(path)):
+        return
+    kept = set(map(_which_game, split(replacement, path)))
+    if any(_which_game(source) not in kept for source in sources(path)):
+        raise RefusedError(
+            f"{path} holds a game that would be lost: delete it first, or choose another name"
+        )
+
+
+def _which_game(source: Source) -> tuple[str, ...]:
+    tags = read_tags(source)
+    return tuple(tags.get(name, "").lower() for name in ("Id", "Game", "Red", "Blue", "Round"))

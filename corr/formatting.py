@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import partial
 from tempfile import SpooledTemporaryFile
-from typing import Final
+from typing import Final, NamedTuple
 
 from corr import files, store
 from corr.errors import InvalidError, RefusedError
@@ -21,17 +21,25 @@ def canonical_text(game: Game) -> str:
     return writer.write(game.to_record())
 
 
-def format_file(path: str, now: datetime, save: Callable[[Iterator[bytes], bool], None]) -> bool:
-    """Give `save` a file's canonical bytes, and whether they differ. Returns the same flag.
+class Formatted(NamedTuple):
+    differs: bool
+    warnings: list[Problem]
+    """The canonical form settles these doubts for good, so the player must hear of them."""
+
+
+def format_file(
+    path: str, now: datetime, save: Callable[[Iterator[bytes], bool], None]
+) -> Formatted:
+    """Give `save` a file's canonical bytes, and whether they differ.
 
     A file with an invalid game has no canonical form, and raises `InvalidError`.
     """
-    errors: list[Problem] = []
+    problems: list[Problem] = []
     differs, tail, source = False, None, None
     with SpooledTemporaryFile(8 * _BLOCK) as spool:
         for source in files.sources(path):
             verdict = verify(source, now)
-            errors += verdict.errors
+            problems += verdict.problems
             if verdict.game is None:
                 continue
             text = canonical_text(verdict.game)
@@ -45,15 +53,15 @@ def format_file(path: str, now: datetime, save: Callable[[Iterator[bytes], bool]
             spool.write(("\n" * (source.index > 1) + text).encode())
         if source is None:
             raise RefusedError(f"no game found in {path}: it is empty")
-        if errors:
+        if errors := [problem for problem in problems if problem.severity == "error"]:
             raise InvalidError(errors)
         differs |= bool(tail)
         spool.seek(0)
         save(iter(partial(spool.read, _BLOCK), b""), differs)
-    return differs
+    return Formatted(differs, problems)
 
 
-def format_in_place(path: str, now: datetime) -> bool:
+def format_in_place(path: str, now: datetime) -> Formatted:
     with store.locked(path) as save:
         return format_file(path, now, lambda pieces, differs: save(pieces) if differs else None)
 

@@ -61,5 +61,5 @@ def side_of(game: Game, who: str) -> Side:
     if not sides:
         raise RefusedError(f"{quoted(who)} does not play in this game, which is between {players}")
     if len(sides) > 1:
-        raise RefusedError(f"{quoted(who)} could be either of {players}: give a side or an address")
+        raise RefusedError(f"{quoted(who)} could be either of {players}: give an address instead")
     return sides[0]

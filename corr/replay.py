@@ -142,7 +142,7 @@ def _numbered(source: Source, turn: Turn, position: Position) -> Turn:
     else:
         message = (
             f"this turn has no number: if it is {side}'s, type {due} {turn}; "
-            "if it belongs to the turn before, join it on with a comma, ahead of any comment"
+            "if it is more of the turn before, it goes ahead of that turn's comments"
         )
     raise source.error("turn-number", message, turn.span)
 

@@ -6,10 +6,11 @@ from typing import Any, Final
 
 from notation import foreign, grammar, items, limits, slips
 from notation.items import Line, Placed, Tag
-from notation.model import IN_PLAY, Comment, Record, Span, Turn, has_command, turn_label
+from notation.model import IN_PLAY, TAG_ORDER, Comment, Record, Span, Turn, has_command, turn_label
 from notation.source import PgxError, Problem, Source, quoted
 
 _ONE_ACTION_GAMES: Final = frozenset({"egalicon"})
+_SWALLOWED_TAG: Final = rf'(?i)(?<!\\)["\]]\s+(\[?(?:{"|".join(TAG_ORDER)}))\s'
 
 
 @dataclass
@@ -132,6 +133,15 @@ def _warn_of_header(reading: Reading) -> None:
         reading.warnings.append(
             source.warning("title", message, (start, reading.layout.tag("")[0]))
         )
+    for tag in reading.layout.tags:
+        has_an_end = '"' in tag.value or "]" in tag.value
+        if has_an_end and (
+            inner := re.compile(_SWALLOWED_TAG).search(source.text, *tag.value_span)
+        ):
+            message = (
+                f'this is read as part of {tag.name}: if it is a tag, end the one before with "]'
+            )
+            reading.warnings.append(source.warning("tag", message, inner.span(1)))
     if source.codec == "cp1252":
         start = next(n for n, char in enumerate(source.text) if not char.isascii())
         message = "this game is not UTF-8, and was read as Windows-1252: check its accents"

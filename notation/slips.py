@@ -26,7 +26,10 @@ _FROM_TO: Final = f"(?P<a>{POINT})(?:{JOINT})?(?P<b>{POINT}){WORD_END}"
 
 # The first pattern that matches where the grammar stopped gives the message.
 _SLIPS: Final = (
-    (r"\{", "this comment is never closed: end it with }}, and write a brace in it as \\{{"),
+    (
+        r"\{",
+        "this comment is never closed: end it with }}, and inside it write {{ as \\{{ and [ as \\[",
+    ),
     (r"\}", "this }} closes no comment: to have one in a comment, write \\}}"),
     (r"\)", "this ) closes no variation"),
     (r"\(", "a variation stands after the turn that it replaces; words go in {{braces}}"),
@@ -38,6 +41,7 @@ _SLIPS: Final = (
         rf"['\u2018\u2019{QUOTES}]?\]",
         'a tag\'s value needs double quotes: type [{a} "{b}"]',
     ),
+    (rf"\[{BLANK}+(?P<a>{TAG_NAME})", "a tag's name follows its bracket with no space: type [{a}"),
     (r"\[", 'this is not a tag, which looks like [Red "Ann"]; words go in {{braces}}'),
     (r">", foreign.IS_MAIL),
     (
@@ -71,6 +75,8 @@ _SLIPS: Final = (
         "a draw is not a turn: offer one with `corr move --offer-draw`, accept with `corr draw`",
     ),
     (rf"[0-9]+(?={BLANK}+{ACTION})", "a turn's number ends in a dot for Red, and three for Blue"),
+    (r"0+(?P<a>[1-9][0-9]*\.+)", "a turn's number has no leading zero: type {a}"),
+    (r"1/2|\u00bd|0\.5", "a draw is written 1/2-1/2"),
     (r"[!?$]+", "an annotation is one of ! ? !! ?? !? ?! or $n, and follows a whole turn"),
     (r"[,;]", "a comma joins two actions of one turn; annotations and comments follow the last"),
     (

@@ -51,7 +51,7 @@ class _Splicer:
                 yield from (self._remove(tag.span) for tag in written)
             elif written:
                 yield from (_Change(*tag.value_span, write_value(after[name])) for tag in written)
-            else:
+            elif name != "Result":  # A record without that tag makes do with its last line.
                 start, end = self._tag_before(name)
                 yield self._add(end, writer.write_tag(name, after[name]), self._indent(start))
 

@@ -19,6 +19,7 @@ LAYOUTS = [
     lambda text: text.replace("\n", "\r\n"),
     lambda text: text.replace("\n", " "),
     lambda text: text.replace("\n", "\n\n\t").replace('Result "*"', "result “*”"),
+    lambda text: text.replace('[Result "*"]\n', ""),
     str.rstrip,
 ]
 

@@ -31,13 +31,17 @@ def undo(file: str, actor: Actor, commit: bool) -> None:
     # All of it is printed, since its comments and variations are now nowhere else.
     if before.ending:
         said = words_of(before.ending.comments)
-        undone = f"{words.ending(before)} ({before.ending.kind})" + (f' "{said}"' if said else "")
+        kind = f" ({before.ending.kind})" if before.ending.side else ""
+        undone = words.ending(before) + kind + (f' "{said}"' if said else "")
     else:
         undone = writer.write_turn(before.turns[-1]._replace(signature=""))
     output.say(f"Took back: {undone}", "")
     output.show_game(game, actor.at)
     if commit:
         saving.commit_file(file, f"Take back {words.last_act(before)}", actor.at)
+        output.remark(
+            "note: an audit faults a commit that only takes back, unless a director makes it."
+        )
 
 
 @click.command()

@@ -1,6 +1,7 @@
 """`corr validate` and `corr fmt`."""
 
 import codecs
+from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
 
@@ -76,15 +77,18 @@ def fmt(paths: tuple[str, ...], check: bool, now: datetime) -> None:
 def _format(file: str, now: datetime, *, check: bool) -> bool:
     from corr.formatting import format_file, format_in_place
 
-    if file == files.STDIN and not check:
-        return format_file(
-            file, now, lambda data, _: output.say_document(codecs.iterdecode(data, "utf-8"))
-        )
-    differs = (
-        format_file(file, now, lambda _data, _differs: None)
-        if check
-        else format_in_place(file, now)
-    )
+    if check:
+        differs, warnings = format_file(file, now, lambda _data, _differs: None)
+    elif file == files.STDIN:
+        differs, warnings = format_file(file, now, _print)
+    else:
+        differs, warnings = format_in_place(file, now)
     if differs:
-        output.say(f"{file} is not in the canonical form" if check else f"Rewrote {file}")
+        output.warn(warnings)
+        if check or file != files.STDIN:
+            output.say(f"{file} is not in the canonical form" if check else f"Rewrote {file}")
     return differs
+
+
+def _print(data: Iterator[bytes], _differs: bool) -> None:
+    output.say_document(codecs.iterdecode(data, "utf-8"))

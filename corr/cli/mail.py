@@ -79,9 +79,16 @@ def deliver(game: Game, actor: Actor, post: Post, out: str | None = None) -> Non
     if post.smtp:
         if missing:
             raise RefusedError(lack)
-        server = smtp.read_url(post.smtp)
+        server = server_at(post.smtp)
         smtp.send(message, server, lambda: _password(server))
         output.remark(f"Sent to {mail.recipient}.")
+
+
+def server_at(url: str) -> smtp.Server:
+    try:
+        return smtp.read_url(url)
+    except RefusedError as error:
+        raise click.BadParameter(str(error), param_hint="--smtp") from None
 
 
 def _print_to_paste(text: str) -> None:

@@ -71,6 +71,8 @@ class Run:
         with tempfile.TemporaryFile() as spool:
             spool.writelines(piece.encode(errors="backslashreplace") for piece in document)
             spool.seek(0)
+            files.require_no_game_lost(out, spool)
+            spool.seek(0)
             store.write(out, spool)
 
     def _beside_bar(self, document: Iterable[str]) -> Iterator[str]:

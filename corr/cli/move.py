@@ -89,7 +89,11 @@ def _compose(game: Game, actor: Actor, *, extend: bool) -> str:
 
     position = edit.position_to_act(game, actor, extend=extend)
     output.show_game(game, actor.at)
-    typed = prompt.compose(game, position)
+    if extend:
+        output.say(
+            f"Adding to {game.turns[-1]}: {words.left_over(game.turns[-1], position.actions_left)}."
+        )
+    typed = prompt.compose(game, extend=extend)
     if typed is None:
         raise RefusedError("no turn was played, and nothing was written")
     return typed

@@ -69,7 +69,7 @@ def play(file: str, level: str, seed: int | None, actor: Actor, commit: bool) ->
     output.show_game(game, actor.at)
     while not game.is_over:
         if game.position.side == human:
-            typed, notes = prompt.compose(game, game.position), edit.comments(None)
+            typed, notes = prompt.compose(game), edit.comments(None)
             if typed is None:
                 output.say(f"The game so far is saved in {file}.")
                 return

@@ -10,27 +10,28 @@ from corr.game import Game, within_turn
 from corr.games.position import IllegalActionError, Position
 from corr.render import board, marks
 from corr.render.plain import counted, wrap
-from notation.model import Action, Turn
+from notation.model import Turn
 
 _HELP: Final = "Type an action, or: moves (list them), back, done (end the turn), quit."
 
 
-def compose(game: Game, start: Position) -> str | None:
-    """The turn that the player has confirmed, or None if they gave up."""
+def compose(game: Game, *, extend: bool = False) -> str | None:
+    """The actions that the player has confirmed, or None if they gave up."""
     with suppress(ImportError):
         import readline  # noqa: F401  (gives `input` line editing, where the system has it)
     output.say(_HELP)
     try:
-        return _Composer(game, start).run()
+        return _Composer(game, extend=extend).run()
     except EOFError:
         output.say("")
         return None
 
 
 class _Composer:
-    def __init__(self, game: Game, start: Position) -> None:
-        self._game, self._start = game, start
-        self._actions: tuple[Action, ...] = ()
+    def __init__(self, game: Game, *, extend: bool) -> None:
+        self._game, self._start = game, game.positions[-1 - extend]
+        self._actions = game.turns[-1].actions if extend else ()
+        self._already_played = len(self._actions)
 
     @property
     def _turn(self) -> Turn:
@@ -48,7 +49,7 @@ class _Composer:
                 return None
             if self._obey(typed):
                 if input(f"Play {self._turn}? [y/N] ").strip().lower() in ("y", "yes"):
-                    return str(self._turn)
+                    return str(self._turn._replace(actions=self._actions[self._already_played :]))
                 if self._position.side != self._start.side:
                     self._step_back()
 
@@ -80,7 +81,8 @@ class _Composer:
         try:
             more, _ = edit.read_turn(self._game, typed, self._position)
         except InvalidError as error:
-            output.remark(error.problems[0].message)
+            reason, braces, _ = error.problems[0].message.partition("; words go in")
+            output.remark(reason, *[_HELP] * bool(braces))
             return False
         if more.notes or more.glyphs:
             output.remark("Only actions are taken here: give words with --comment.")
@@ -90,7 +92,7 @@ class _Composer:
         return self._position.side != self._start.side
 
     def _step_back(self) -> None:
-        if not self._actions:
+        if len(self._actions) == self._already_played:
             output.remark("There is no action to take back.")
             return
         output.say(f"Took back {self._actions[-1]}.")

@@ -38,6 +38,10 @@ def note_encoding(file: str, done: Update) -> None:
 
 def act(file: str, change: Change, actor: Actor, *, commit: bool, post: Post | None) -> Game:
     """Record a turn or an ending, show the game, and pass it on."""
+    if post and post.smtp:
+        from corr.cli.mail import server_at
+
+        server_at(post.smtp)  # A mistyped server is wrong usage, and must come before the move.
     before, game = save(file, change, actor.at, leaving=commit or post is not None)
     output.warn([warning for warning in before.reading.warnings if warning.code != "title"])
     if post is None or post.smtp:

@@ -39,6 +39,10 @@ class ConflictError(RefusedError):
         return [f"  {label + ':':{room}} {value or '(nothing)'}" for label, value in pairs]
 
 
+class SlipError(ConflictError):
+    """The copies differ only in a last turn that is still unanswered."""
+
+
 class Joined(NamedTuple):
     """Our game with what their copy adds. Its text is still ours: `edit.rewrite` updates that."""
 
@@ -60,6 +64,9 @@ def reconcile(ours: Game, theirs: Game, sender: Side | None, *, takeback: bool =
     """Take the sender's acts; or with no sender, either player's. Raises `ConflictError`."""
     joined = join(ours, theirs, takeback=takeback)
     _require_players_acts(ours, joined, sender)
+    if sender and joined.turns and joined.game.termination == "time":
+        notice = "The claim on time came together with the turn that started the clock."
+        joined = joined._replace(notices=(*joined.notices, notice))
     game = _with_notes(joined.game, theirs)
     speaker = sender or (theirs.last_actor if joined.has_acts else None)
     if speaker and (joined.has_acts or same_play(ours, theirs)):
@@ -73,6 +80,8 @@ def join(ours: Game, theirs: Game, *, takeback: bool = False) -> Joined:
     require_same_identity(ours, theirs)
     notices: list[str] = []
     base, common = ours, common_turns(ours, theirs)
+    if takeback and is_restamped(ours, theirs):
+        common -= 1
     if common < min(len(ours.turns), len(theirs.turns)):
         unanswered = common == len(ours.turns) - 1 == len(theirs.turns) - 1 and not ours.ending
         if not (takeback and unanswered):
@@ -84,7 +93,7 @@ def join(ours: Game, theirs: Game, *, takeback: bool = False) -> Joined:
     chosen = _choose(base, theirs, notices)
     game = replace(ours, turns=chosen.turns, positions=chosen.positions, ending=chosen.ending)
     ending = None if _same_ending(ours, game) else game.ending
-    return Joined(game, game.turns[common_turns(ours, game) :], ending, tuple(notices))
+    return Joined(game, game.turns[len(base.turns) :], ending, tuple(notices))
 
 
 def common_turns(one: Game, other: Game) -> int:
@@ -93,6 +102,16 @@ def common_turns(one: Game, other: Game) -> int:
         if turn.actions != twin.actions:
             return index
     return min(len(one.turns), len(other.turns))
+
+
+def stamps(game: Game) -> list[tuple[datetime | None, bool]]:
+    """Each turn's stamp and offer, which are no part of its fingerprint."""
+    return [(turn.at, turn.offer) for turn in game.turns]
+
+
+def is_restamped(ours: Game, theirs: Game) -> bool:
+    """Whether their copy has our last turn played again, with another stamp or offer."""
+    return not ours.ending and same_play(ours, theirs) and stamps(ours)[-1:] != stamps(theirs)[-1:]
 
 
 def same_play(one: Game, other: Game) -> bool:
@@ -134,8 +153,8 @@ def why_unproven(game: Game) -> str:
 
 def _changed_turn(ours: Turn, theirs: Turn, *, unanswered: bool) -> ConflictError:
     reason = f"{ours.side.title()}'s turn {turn_label(ours.number, ours.side)} was changed"
-    consent = "; a slip can be taken back only by consent, with `corr receive --takeback`"
-    return ConflictError(reason + consent * unanswered, str(ours), str(theirs))
+    error = SlipError if unanswered else ConflictError
+    return error(reason, str(ours), str(theirs))
 
 
 def _same_ending(one: Game, other: Game) -> bool:

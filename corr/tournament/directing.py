@@ -45,10 +45,11 @@ def survey(folder: str, tournament: Tournament, now: datetime) -> Survey:
         if game_id not in present:
             found.faults.append(RefusedError(f"{pairing.file} is missing: {pairing}"))
     for copies in sound.values():
-        try:
-            found.games.append(results.counting_copy(copies))
-        except RefusedError as error:
-            found.faults.append(error)
+        for outcome in results.counting_copy(copies):
+            if isinstance(outcome, Game):
+                found.games.append(outcome)
+            else:
+                found.faults.append(outcome)
     return found
 
 

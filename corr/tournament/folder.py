@@ -83,7 +83,13 @@ def load(folder: str) -> Tournament:
     except OSError as error:
         raise files.unreadable(path, error) from None
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise RefusedError(f"{path} is damaged: {type(error).__name__}: {error}") from None
+        raise RefusedError(f"{path} is damaged{_place(error)}: restore it from a copy") from None
+
+
+def _place(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f" at line {error.lineno}"
+    return f", and lacks {error}" if isinstance(error, KeyError) else ""
 
 
 def _pairing(stored: dict[str, object]) -> Pairing:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
 from typing import NamedTuple
 
 from corr.errors import CorrError, InvalidError, RefusedError
@@ -66,57 +65,64 @@ def counted_once(results: Iterable[Result]) -> Iterator[Result | CorrError]:
         if len({copy.source.text for copy in copies}) == 1:
             yield copies[0]
             continue
-        try:
-            chosen = _result(counting_copy([copy.game() for copy in copies]))
-            yield chosen._replace(id=copies[0].id, red=copies[0].red, blue=copies[0].blue)
-        except RefusedError as error:
-            yield error
+        for outcome in counting_copy([copy.game() for copy in copies]):
+            if isinstance(outcome, Game):
+                yield _result(outcome)._replace(
+                    id=copies[0].id, red=copies[0].red, blue=copies[0].blue
+                )
+            else:
+                yield outcome
 
 
-def counting_copy(copies: Sequence[Game]) -> Game:
-    """The copy with a ruling, or else the furthest. Raises `RefusedError` if they contradict."""
-    rulings_first = sorted(
+def counting_copy(copies: Sequence[Game]) -> Iterator[Game | RefusedError]:
+    """The copy with a ruling, or else the furthest; and an error for a copy that contradicts it.
+
+    Then only a ruling still counts, if the Id shows that the contradiction is what it rules on.
+    """
+    best, *others = sorted(
         copies, key=lambda game: (game.termination not in RULINGS, -len(game.turns))
     )
-    return reduce(_better, rulings_first)
+    for other in others:
+        try:
+            best = _better(best, other)
+        except ConflictError as conflict:
+            is_ruled_on = best.termination in RULINGS and other.termination not in RULINGS
+            still_counts = is_ruled_on and bool(best.identity.id and other.identity.id)
+            outcome = "only the ruling counts" if still_counts else "it is left out"
+            headline = (
+                f"{_place(best)} and {_place(other)} are copies of one game "
+                "that contradict each other, "
+                f"so {outcome}: {conflict.reason}. If they are two games, they need two Rounds."
+            )
+            yield RefusedError("\n".join([headline, *conflict.sides(_place(best), _place(other))]))
+            if not still_counts:
+                return
+    yield best
 
 
 def _better(one: Game, other: Game) -> Game:
-    try:
-        twin = other
-        if not (one.identity.id and other.identity.id):
-            # A scoresheet knows the position and the players, but no clock or keys.
-            twin = replace(other, identity=one.identity._replace(setup=other.identity.setup))
-        rule.require_same_identity(one, twin)
-        if (common := rule.common_turns(one, other)) < min(len(one.turns), len(other.turns)):
-            raise ConflictError(
-                "their turns differ", str(one.turns[common]), str(other.turns[common])
-            )
-        if one.termination in RULINGS and (
-            other.termination not in RULINGS or one.result == other.result
-        ):
-            return one
-        if one.is_over and one.result == other.result:
-            return one
-        joined = rule.join(one, twin).game
-        if (
-            one.is_over
-            and other.is_over
-            and not (other.termination == "time" and rule.same_play(joined, one))
-        ):
-            raise ConflictError("their results differ", words.outcome(one), words.outcome(other))
-    except ConflictError as conflict:
-        lines = [
-            f"{_place(one)} and {_place(other)} are copies of one game that contradict each other, "
-            f"so it is left out: {conflict.reason}. If they are two games, they need two Rounds.",
-            *conflict.sides(_place(one), _place(other)),
-        ]
-        raise RefusedError("\n".join(lines)) from None
-    return one if rule.same_play(joined, one) else other
+    """`one` has a ruling if either has, and is otherwise no shorter. Raises `ConflictError`."""
+    twin = other
+    if not (one.identity.id and other.identity.id):
+        # A scoresheet knows the position and the players, but no clock or keys.
+        twin = replace(other, identity=one.identity._replace(setup=other.identity.setup))
+    rule.require_same_identity(one, twin)
+    if (common := rule.common_turns(one, other)) < min(len(one.turns), len(other.turns)):
+        raise ConflictError("their turns differ", str(one.turns[common]), str(other.turns[common]))
+    overrules = one.termination in RULINGS and other.termination not in RULINGS
+    if overrules or (one.is_over and one.result == other.result):
+        return one
+    stands = rule.same_play(rule.join(one, twin).game, one)
+    is_void_claim = stands and other.termination == "time"
+    if one.is_over and other.is_over and not is_void_claim:
+        raise ConflictError("their results differ", words.outcome(one), words.outcome(other))
+    return one if stands else other
 
 
 def _result(game: Game) -> Result:
-    event, round_ = game.tags.get("Event", ""), game.tags.get("Round", "")
+    # As in PGN, "?" and "-" say that there is none.
+    event, round_ = (game.tags.get(name, "") for name in ("Event", "Round"))
+    event, round_ = (value if value not in ("?", "-") else "" for value in (event, round_))
     key = (
         game.rules.name,
         name_key(event),

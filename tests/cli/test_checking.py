@@ -109,3 +109,8 @@ def test_fmt_puts_one_blank_line_between_games_and_nothing_around_them():
 def test_fmt_leaves_a_file_with_an_invalid_game_as_it_is():
     assert "left as it is" in refused("fmt", write("two.pgx", GOOD + BAD))
     assert "no game" in refused("fmt", write("empty.pgx", ""))
+
+
+def test_fmt_tells_of_each_doubt_that_it_settles():
+    said = run("fmt", write("game.pgx", '[Game "Egalicon"] [Result "1-0"] *')).stderr
+    assert ("warning[setup]" in said, "warning[result]" in said) == (True, True)

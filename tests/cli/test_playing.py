@@ -222,5 +222,8 @@ def test_a_ruling_goes_over_any_ending_and_keeps_its_words():
     run("adjudicate", "game.pgx", "½-½", "--comment", "ruled")
     facts = shown("game.pgx")
     assert (facts["result"], facts["termination"]) == ("1/2-1/2", "adjudication")
-    assert [note["text"] for note in facts["ending"]["notes"]] == ["tired", "ruled"]
+    assert [note["text"] for note in facts["ending"]["notes"]] == [
+        "ruled",
+        "(In place of 0-1 by resignation. tired)",
+    ]
     assert "a ruling is" in refused("adjudicate", "game.pgx", "*", status=2)

@@ -176,3 +176,12 @@ def test_a_composed_turn_that_is_sent_gives_the_game_its_id():
     type_at(child, "[y/N] ", "y")
     printed = finish(child)
     assert f"corr game {shown('game.pgx')['id']}" in printed
+
+
+def test_extending_at_the_prompt_confirms_the_whole_turn():
+    child = terminal("move", start("game.pgx", "R c4"), "--extend")
+    type_at(child, "Red, 2 actions left> ", "back")
+    assert "no action to take back" in type_at(child, "2 actions left> ", "R d4, R e4")
+    type_at(child, "Play 1. R c4, R d4, R e4? [y/N] ", "y")
+    finish(child)
+    assert shown("game.pgx")["moves"][0]["actions"] == ["R c4", "R d4", "R e4"]

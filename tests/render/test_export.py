@@ -135,3 +135,10 @@ def test_svg_is_well_formed_shows_any_turn_and_defines_all_that_it_uses():
         assert used <= {f"#{part.get('id')}" for part in picture.iter()}
         assert ("#egalicon-PD" in used) == has_tower
         assert MARKUP[:-1] in picture.findtext("{*}title")
+
+
+def test_an_export_replaces_an_earlier_one_but_no_other_game(club):
+    for _ in range(2):
+        run("export", club, "-o", "all.pgx")
+    assert "would be lost" in refused("export", club, "-o", start("precious.pgx"))
+    assert "would be lost" in refused("standings", club, "-o", "precious.pgx")

@@ -70,6 +70,7 @@ CLOCK = '[TimeControl "1d"] [Start "2026-01-01"]'
         [("1-0", "1. R c4", ID), ("1-0", "1. rc4 {mine}", "")],
         [("1-0", "1. R c4", ""), ("1-0", "", "")],
         [("1-0", "", ID), ("*", "1. R c4", ID)],
+        [("1-0", "", '[Round "?"] [Event "?"]'), ("1-0", "", "")],
         [("1-0", "", '[Termination "forfeit"]'), ("0-1", "1. R c4 1... R g6", ID)],
         [("1-0", "1. R c4", ""), ("*", "", ID + CLOCK)],
         [
@@ -87,6 +88,7 @@ def test_copies_count_once_a_ruling_first_and_else_the_furthest(copies, order):
     "copies",
     [
         [("1-0", "1. R c4", ""), ("1-0", "1. R b4", "")],
+        [("1-0", "1. R c4", '[Termination "forfeit"]'), ("1-0", "1. R b4", "")],
         [("1-0", "1. R c4", ""), ("0-1", "1. R c4", "")],
         [("1-0", "", ID), ("1-0", "", ID + '[Monument "e5"]')],
         [("1-0", "", '[Termination "forfeit"]'), ("0-1", "", '[Termination "forfeit"]')],
@@ -137,3 +139,8 @@ def test_a_large_field_has_totals_and_no_grid():
         "Wins",
         "SB",
     ]
+
+
+def test_a_ruling_counts_even_over_other_turns_but_the_contradiction_is_named():
+    ruled = sheet("Ann", "Bob", "1-0", "1. R c4", f'{ID}[Termination "adjudication"]')
+    assert ranking(sheet("Ann", "Bob", "0-1", "1. R b4", ID) + ruled, status=1) == WON

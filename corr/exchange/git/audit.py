@@ -1,12 +1,13 @@
 """Follows each game through a history by its Id, and finds every commit that broke the rule."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from corr.exchange.git import judging, repository
+from corr.exchange.git import history, judging, repository
+from corr.exchange.git.addresses import AddressBook
 from corr.exchange.git.history import Commit
 from corr.exchange.git.judging import Remark, fault, note
 from corr.exchange.git.repository import Change
@@ -44,19 +45,21 @@ class _State:
 
 
 def audit(commits: Sequence[Commit], directors: Sequence[str], now: datetime) -> Iterator[Finding]:
-    children = Counter(parent for commit in commits for parent in commit.parents)
+    """What came before these commits is followed too, in silence: a merge is judged by it."""
+    wanted = {commit.id for commit in commits}
+    before = {parent for commit in commits for parent in commit.parents} - wanted
+    earlier = history.commits(*sorted(before)) if before else []
+    whole = [*earlier, *commits]
+    children = Counter(parent for commit in whole for parent in commit.parents)
     states: dict[str, _State] = {}
     with repository.blob_reader() as read:
         auditor = _Auditor(read, directors, now)
-        for commit in commits:
-            for parent in commit.parents:
-                if parent not in states:  # It lies before the range, and is taken as it is.
-                    states[parent], _ = auditor.advance([], list(repository.records_in(parent)))
+        for commit in whole:
             parents = [states[parent] for parent in commit.parents]
-            state, broken = auditor.advance(parents, commit.changes)
-            states[commit.id] = state
-            for path, remark in (*broken, *auditor.judge(commit, parents, state)):
-                yield Finding(commit, path, remark)
+            states[commit.id], broken = auditor.advance(parents, commit.changes)
+            remarks = [*broken, *auditor.judge(commit, parents, states[commit.id])]
+            if commit.id in wanted:
+                yield from (Finding(commit, path, remark) for path, remark in remarks)
             children.subtract(commit.parents)
             for parent in commit.parents:
                 if not children[parent]:
@@ -69,6 +72,7 @@ class _Auditor:
     ) -> None:
         self._read, self._directors, self._now = read, directors, now
         self._bit = 1
+        self._addresses = AddressBook()
 
     def advance(
         self, parents: Sequence[_State], changes: Sequence[Change]
@@ -130,15 +134,34 @@ class _Auditor:
             if new and len(olds) == 1 and olds[0].game == new.game:
                 continue
             versions = [*olds, *([new] if new else [])]
-            remarks = _remarks([old.game for old in olds], new.game if new else None, commit)
-            if self._is_director(commit, versions[0].game):
+            author = self._addresses.unmapped(key, versions[0].game, commit)
+            remarks = list(
+                self._remarks(key, [old.game for old in olds], new.game if new else None, author)
+            )
+            if self._is_director(author):
                 remarks = [
-                    note(
-                        "by the director: "
-                        + (r.message if (r := next(iter(remarks), None)) else "a change")
-                    )
+                    note(f"by the director: {remarks[0].message if remarks else 'a change'}")
                 ]
             yield from ((versions[-1].path, remark) for remark in remarks)
+
+    def _remarks(
+        self, key: _Key, olds: Sequence[Game], new: Game | None, commit: Commit
+    ) -> Iterator[Remark]:
+        if new is None:
+            last = f", with its turns up to {olds[0].turns[-1]}" if olds[0].turns else ""
+            yield fault(f"the game was removed{last}")
+        elif len(commit.parents) < 2:
+            self._addresses.record(key, olds[0] if olds else None, new)
+            yield from (
+                judging.of_change(olds[0], new, commit)
+                if olds
+                else judging.of_new_game(new, commit)
+            )
+        elif olds:
+            yield from judging.of_merge(olds, new)
+            yield from self._addresses.of_merge(key, olds, new)
+        else:
+            yield fault("a merge holds a game that its parents do not")
 
     def _touched(
         self, commit: Commit, parents: Sequence[_State], state: _State
@@ -156,25 +179,11 @@ class _Auditor:
             keys += (key for key in state.games if key not in parent.games)
         return dict.fromkeys(keys)
 
-    def _is_director(self, commit: Commit, game: Game) -> bool:
-        is_player = judging.author_sides(game, commit._replace(mapped_address=""))
-        addresses = (commit.address,) if is_player else (commit.address, commit.mapped_address)
+    def _is_director(self, commit: Commit) -> bool:
+        addresses = (commit.address, commit.mapped_address)
         return any(
             same_address(director, address) for director in self._directors for address in addresses
         )
-
-
-def _remarks(olds: Sequence[Game], new: Game | None, commit: Commit) -> Iterable[Remark]:
-    if new is None:
-        turns = olds[0].turns
-        return [
-            fault("the game was removed" + (f", with its turns up to {turns[-1]}" if turns else ""))
-        ]
-    if len(commit.parents) > 1:
-        if olds:
-            return judging.of_merge(olds, new)
-        return [fault("a merge holds a game that its parents do not")]
-    return judging.of_change(olds[0], new, commit) if olds else judging.of_new_game(new, commit)
 
 
 def _live_versions(key: _Key, parents: Sequence[_State]) -> list[_Version]:

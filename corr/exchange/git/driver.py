@@ -9,6 +9,7 @@ from corr.errors import RefusedError
 from corr.exchange import rule
 from corr.exchange.rule import ConflictError
 from corr.game import Game
+from corr.render import words
 from corr.replay import replay
 from corr.verify import verify
 from notation.decoding import decode_loosely
@@ -93,17 +94,36 @@ def _keyed(games: list[Game]) -> dict[_Key, Game]:
 def _merge_game(
     base: Game | None, ours: Game, theirs: Game, now: datetime, notices: list[str]
 ) -> Game:
-    try:
-        joined = rule.reconcile(ours, theirs, None)
-    except ConflictError:
-        # A rebase swaps the sides, and must come out as a merge would.
-        if not rule.why_unproven(theirs):
-            raise
-        joined = rule.reconcile(theirs, ours, None)
+    # A rebase swaps the sides, and must come out as a merge would.
+    if rule.why_unproven(theirs) or _has_better_stamps(theirs, ours, base):
         ours, theirs = theirs, ours
+    joined = rule.reconcile(ours, theirs, None)
+    if base:
+        notices += _what_comes_back(base, (ours, theirs), joined.game)
     notices += joined.notices
     tags = _merge_tags(base.tags if base else {}, ours.tags, theirs.tags)
     return edit.rewrite(ours, replace(joined.game, tags=tags), now)
+
+
+def _has_better_stamps(one: Game, other: Game, base: Game | None) -> bool:
+    """Stamps and offers are the furthest copy's; or of two as far, the one that changed them."""
+    common = rule.common_turns(one, other)
+    if rule.why_unproven(other) or rule.stamps(one)[:common] == rule.stamps(other)[:common]:
+        return False
+    progress, rival = ((len(game.turns), bool(game.ending)) for game in (one, other))
+    is_changed = bool(base and rule.stamps(base) == rule.stamps(other))
+    return progress > rival or (progress == rival and is_changed)
+
+
+def _what_comes_back(base: Game, sides: tuple[Game, Game], merged: Game) -> list[str]:
+    """By the rule a shorter copy is just older, but here the base shows that it was undone."""
+    if base.ending and merged.ending == base.ending and not all(side.ending for side in sides):
+        raise ConflictError(
+            f"one side took back an ending that the other keeps: {words.ending(base)}"
+        )
+    shortest = min(len(side.turns) for side in sides)
+    kept = merged.turns[shortest : len(base.turns)]
+    return [f"{turn} was removed on one side, and is kept." for turn in kept]
 
 
 def _merge_tags(

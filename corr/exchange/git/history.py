@@ -16,11 +16,11 @@ class Commit(NamedTuple):
     """Against the first parent."""
 
 
-def commits(revisions: str) -> list[Commit]:
+def commits(*revisions: str) -> list[Commit]:
     """Parents first. No path narrows the list: that would hide a dropped side's commits."""
     listing = git(
         *("rev-list", "--topo-order", "--reverse", "--format=%H %P%x00%ae%x00%aE"),
-        *("--end-of-options", revisions, "--"),
+        *("--end-of-options", *revisions, "--"),
     )
     found: dict[str, Commit] = {}
     for line in listing.split(b"\n")[1::2]:

@@ -29,7 +29,6 @@ def note(message: str) -> Remark:
 
 
 def author_sides(game: Game, commit: Commit) -> list[Side]:
-    """An address that the game knows is taken as it is, so `.mailmap` cannot swap the players."""
     for address in (commit.address, commit.mapped_address):
         if sides := [side for side in SIDES if same_address(game.player(side).address, address)]:
             return sides
@@ -48,6 +47,7 @@ def of_change(old: Game, new: Game, commit: Commit) -> Iterator[Remark]:
     unknown = [side for side in author_sides(new, commit) if not old.player(side).address]
     sides = author_sides(old, commit) or unknown
     try:
+        _require_same_stamps(old, new, sides)
         joined = rule.reconcile(
             old, new, sides[0] if len(sides) == 1 else None, takeback=bool(sides)
         )
@@ -55,11 +55,10 @@ def of_change(old: Game, new: Game, commit: Commit) -> Iterator[Remark]:
             reason = f"{commit.address} is neither player's address, and may only add comments"
             raise ConflictError(reason, words.last_act(old), words.last_act(new))
         _require_nothing_removed(joined.game, new)
-        restamped = _require_same_stamps(old, new, sides)
     except ConflictError as conflict:
         yield _as_fault(conflict)
         return
-    yield from (note(notice) for notice in (*joined.notices, *restamped))
+    yield from map(note, joined.notices)
     for side in SIDES:
         if old.player(side).address != new.player(side).address and side not in sides:
             yield fault(f"the address of {old.name_of(side)} was changed by someone else")
@@ -83,17 +82,13 @@ def of_merge(parents: Sequence[Game], merged: Game) -> Iterator[Remark]:
         rule.require_same_identity(expected, merged)
         if not rule.same_play(expected, merged):
             raise _first_difference(expected, merged)
-        _require_parents_details(parents, merged)
+        _require_furthest_stamps(parents, merged)
     except ConflictError as conflict:
         yield _as_fault(conflict, "in a merge, ")
 
 
 def _as_fault(conflict: ConflictError, prefix: str = "") -> Remark:
-    return fault(
-        "\n".join(
-            [prefix + conflict.reason.partition("; a slip")[0], *conflict.sides("before", "after")]
-        )
-    )
+    return fault("\n".join([prefix + conflict.reason, *conflict.sides("before", "after")]))
 
 
 def _require_nothing_removed(expected: Game, new: Game) -> None:
@@ -114,26 +109,19 @@ def _first_difference(expected: Game, found: Game) -> ConflictError:
     return ConflictError("the ending was changed", *endings)
 
 
-def _require_same_stamps(old: Game, new: Game, sides: Sequence[Side]) -> list[str]:
+def _require_same_stamps(old: Game, new: Game, sides: Sequence[Side]) -> None:
     """Stamps and offers stay, except in the author's own turn while it is unanswered."""
-    common = rule.common_turns(old, new)
-    for index, (turn, twin) in enumerate(zip(old.turns[:common], new.turns, strict=False)):
-        if turn.at == twin.at and turn.offer == twin.offer:
-            continue
-        name = f"{turn.side.title()}'s turn {turn_label(turn.number, turn.side)}"
-        if index == len(old.turns) - 1 and turn.side in sides and not old.ending:
-            return [f"the stamp or offer of {name}, still unanswered, was changed by its player"]
-        raise ConflictError(f"the stamp or offer of {name} was changed")
+    is_own_replay = rule.is_restamped(old, new) and old.turns[-1].side in sides
+    common = rule.common_turns(old, new) - is_own_replay
+    for turn, twin in zip(old.turns[:common], new.turns, strict=False):
+        if (turn.at, turn.offer) != (twin.at, twin.offer):
+            name = f"{turn.side.title()}'s turn {turn_label(turn.number, turn.side)}"
+            raise ConflictError(f"the stamp or offer of {name} was changed")
     if old.ending and new.ending and rule.same_play(old, new) and old.ending.at != new.ending.at:
         raise ConflictError("the stamp of the ending was changed")
-    return []
 
 
-def _require_parents_details(parents: Sequence[Game], merged: Game) -> None:
-    for index, turn in enumerate(merged.turns):
-        twins = (parent.turns[index] for parent in parents if index < len(parent.turns))
-        if not any(twin.at == turn.at and twin.offer == turn.offer for twin in twins):
-            raise ConflictError(f"the stamp or offer of {turn} was changed")
-    for side in SIDES:
-        if all(parent.player(side).address != merged.player(side).address for parent in parents):
-            raise ConflictError(f"the address of {merged.name_of(side)} was changed")
+def _require_furthest_stamps(parents: Sequence[Game], merged: Game) -> None:
+    furthest = [parent for parent in parents if rule.same_play(parent, merged)]
+    if furthest and all(rule.stamps(parent) != rule.stamps(merged) for parent in furthest):
+        _require_same_stamps(furthest[0], merged, ())

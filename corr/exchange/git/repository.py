@@ -69,14 +69,6 @@ def read_raw_diff(diff: bytes) -> Iterator[Change | str]:
             yield Change(path, blob if mode.startswith(_PLAIN_FILE) else "")
 
 
-def records_in(commit: str) -> Iterator[Change]:
-    for entry in git("ls-tree", "-r", "-z", "--full-tree", commit).split(b"\0")[:-1]:
-        facts, _, name = entry.partition(b"\t")
-        mode, _, blob = facts.decode().split()
-        if files.is_record_name(path := os.fsdecode(name)) and mode.startswith(_PLAIN_FILE):
-            yield Change(path, blob)
-
-
 @contextmanager
 def blob_reader() -> Iterator[Callable[[str], bytes]]:
     pipes = subprocess.PIPE

@@ -84,6 +84,8 @@ class _HtmlText(HTMLParser):
     def _meet(self, tag: str, *, opening: bool) -> None:
         if tag in _HIDDEN_TAGS:
             self._hidden = opening
+        elif tag in ("s", "strike", "del"):
+            self._line.append("~")  # What is struck out must not read as part of a turn.
         elif tag in _LINE_TAGS or tag in ("br", "hr", "blockquote"):
             self._break(always=tag == "br")
         if tag == "hr" or (tag == "p" and self._spaced):

@@ -89,16 +89,21 @@ def open_source(path: str) -> Iterator[Letter]:
 
 def _open_folder(path: str) -> Iterator[Letter]:
     boxes = [box for name in ("cur", "new") if os.path.isdir(box := os.path.join(path, name))]
-    for folder in boxes or [path]:
-        for name in sorted(os.listdir(folder)):
-            file = os.path.join(folder, name)
-            if name.startswith(".") or not os.path.isfile(file):
-                continue
-            if boxes or name.lower().endswith(_LETTER_SUFFIXES):
-                try:
-                    yield from _open_file(file, file, in_mailbox=bool(boxes))
-                except OSError as error:
-                    yield Letter(file, fault=f"it cannot be read: {error.strerror}")
+    listed = (
+        os.path.join(box, name) for box in boxes or [path] for name in sorted(os.listdir(box))
+    )
+    found = [file for file in listed if os.path.isfile(file) and os.path.basename(file)[0] != "."]
+    if not boxes:
+        found = [file for file in found if file.lower().endswith(_LETTER_SUFFIXES)]
+        if not found:
+            yield Letter(
+                path, fault=f"it is no Maildir, and has no {', '.join(_LETTER_SUFFIXES)} file"
+            )
+    for file in found:
+        try:
+            yield from _open_file(file, file, in_mailbox=bool(boxes))
+        except OSError as error:
+            yield Letter(file, fault=f"it cannot be read: {error.strerror}")
 
 
 def _open_file(path: str, origin: str, *, in_mailbox: bool = False) -> Iterator[Letter]:

@@ -93,10 +93,22 @@ class Meaning:
         joined = self._reconcile(theirs)
         if joined.has_acts:
             self.remarks += (f"warning: {doubt.message}" for doubt in copy.reading.warnings)
-        elif self._is_from_us():
+        elif not self._is_from_us():
+            self._explain_nothing_new(theirs)
+        else:
             # Our own mail knows no better than we do where the opponent lives.
             return joined._replace(game=replace(joined.game, tags=self._ours.tags))
         return joined
+
+    def _explain_nothing_new(self, theirs: Game) -> None:
+        if not (self._sender and theirs.turns and rule.same_play(self._ours, theirs)):
+            return
+        if self._awaits_sender(self._ours):
+            self.remarks.append("note: this is your own mail. A reply counts only above its quote.")
+        elif rule.is_restamped(self._ours, theirs):
+            self.remarks.append(
+                "note: its last turn has another stamp or offer, which only --takeback takes."
+            )
 
     def _join_reply(self, reply: Reply, answered: Game | None) -> Joined | None:
         if self._is_from_us():
@@ -107,6 +119,7 @@ class Meaning:
             raise RefusedError("a reply in plain words does not say whose it is, so it needs --as")
         if self._ours.identity.red_key:
             raise RefusedError("this game is signed, so a turn must be made and signed with corr")
+        self.remarks.clear()
         if answered is None:
             raise RefusedError(
                 "it answers a position that is not in this game: answer the latest mail"
@@ -118,6 +131,10 @@ class Meaning:
             theirs = edit.accept_draw(answered, actor)
         else:
             theirs = edit.move(answered, answer.act, actor, offer=answer.offer)
+        if theirs.ending and len(theirs.turns) < len(self._ours.turns):
+            raise RefusedError(
+                f'"{answer.act}" counts only as an answer to a mail of the latest position'
+            )
         self.unrecorded = answer.other_paragraphs
         return self._reconcile(theirs)
 
@@ -132,22 +149,27 @@ class Meaning:
     def _reconcile(self, theirs: Game) -> Joined:
         joined = rule.reconcile(self._ours, theirs, self._sender, takeback=self._receiver.takeback)
         if joined.has_acts:
-            self._doubt_headers(joined.game)
+            self._doubt_headers(joined)
         return joined
 
-    def _doubt_headers(self, game: Game) -> None:
+    def _doubt_headers(self, joined: Joined) -> None:
         """Neither `From` nor `Date` proves anything, so they only give warnings."""
-        letter, stamp = self._item.letter, game.last_stamp
+        letter, game = self._item.letter, joined.game
         known = self._ours.player(self._sender).address if self._sender else ""
         if known and letter.sender and not players.same_address(known, letter.sender):
             self.remarks.append(
                 f"warning: the mail is from {letter.sender}, and your opponent is {known}."
             )
-        if game.identity.time_control and letter.date and stamp and abs(letter.date - stamp) > DAY:
-            self.remarks.append(
-                f"warning: the stamp {write_time(stamp)} is more than a day "
-                f"from the mail's date, {write_time(letter.date)}."
-            )
+        if not (game.identity.time_control and letter.date):
+            return
+        # In a catch-up, only the last act is as new as the mail.
+        stamps = {game.last_stamp, *(turn.at for turn in joined.turns if self._sender)}
+        self.remarks += (
+            f"warning: the stamp {write_time(stamp)} is more than a day "
+            f"from the mail's date, {write_time(letter.date)}."
+            for stamp in sorted(filter(None, stamps))
+            if abs(letter.date - stamp) > DAY
+        )
 
     def _is_from_us(self) -> bool:
         if self._sender is None:

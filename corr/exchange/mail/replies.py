@@ -16,7 +16,8 @@ RESIGN: Final = "resign"
 ACCEPT_DRAW: Final = "accept draw"
 HOW_TO_ANSWER: Final = (
     "Reply above the quoted mail, with exactly one paragraph that is only your turn "
-    f'(and "offer draw" after it, if you wish), or only "{RESIGN}" or "{ACCEPT_DRAW}".'
+    f'(and "offer draw" after it, if you wish), or only "{RESIGN}" or "{ACCEPT_DRAW}". '
+    "Leave an empty line between it and any other words."
 )
 
 _LONGEST_TURN: Final = 300

@@ -2,7 +2,7 @@
 
 from corr.errors import InvalidError
 from corr.exchange.mail.receiving import Receipt
-from corr.exchange.rule import ConflictError
+from corr.exchange.rule import ConflictError, SlipError
 from corr.game import Player
 from corr.render import problems, words
 from corr.render.plain import wrap
@@ -65,6 +65,8 @@ def refusal(receipt: Receipt, *, to_paste: bool) -> list[str]:
         reason, detail = error.problems[0].message, problems.describe(error.problems[:1])[1:]
     elif isinstance(error, ConflictError):
         ours = [f"{headline} {error.reason}", *error.sides("ours", "theirs")]
+        if isinstance(error, SlipError):
+            ours.append("If that was your opponent's slip, and you consent, add --takeback.")
         reason, detail = error.reason, error.sides("my copy", "your mail")
     else:
         ours, reason, detail = [f"{headline} {error}"], str(error), []

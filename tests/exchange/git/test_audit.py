@@ -183,3 +183,45 @@ def test_the_number_of_processes_does_not_grow_with_the_history(club, monkeypatc
     few = len(started)
     assert club.audit().startswith("5 commits")
     assert len(started) == 2 * few
+
+
+def test_a_range_knows_what_came_before_it(club):
+    club.git("branch", "side")
+    club.by("ann")
+    accepted = club.move("R e4", "--extend")
+    club.git("checkout", "-q", "side")
+    write("ann/notes.txt", "")
+    club.commit()
+    club.git("merge", "main")
+    assert club.audit(f"{accepted}..HEAD") == "2 commits: 0 faults, 0 notes.\n"
+
+
+def test_mailmap_lends_no_other_name_to_a_players_old_address(club):
+    club.corr("tag", "game.pgx", "BlueEmail", "new@example.org", "--commit")
+    write("ann/.mailmap", "<ann@example.org> <bob@example.org>\n")
+    club.move("R h6")
+    assert "a turn of Ann" in only_fault(club, club.move("pass"))
+    write("ann/.mailmap", "<td@example.org> <bob@example.org>\n")
+    only_fault(club, club.head(), "--director", "td@example.org")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "reason"),
+    [
+        ("R d4 {[%at 2", "R d4 {[%at 1", "stamp or offer"),
+        ("\n*", "\n{Hello.}\n*", "address of Bob"),
+    ],
+)
+def test_a_merge_keeps_the_furthest_stamps_and_the_newest_address(club, old, new, reason):
+    club.git("branch", "side")
+    club.move("R h6")
+    club.corr("tag", "game.pgx", "BlueEmail", "new@example.org", "--commit")
+    club.git("checkout", "-q", "side")
+    club.by("ann")
+    replace_in(club.game, old, new)
+    club.commit()
+    club.git("merge", "main")
+    assert "0 faults" in club.audit()
+    replace_in(club.game, *((old, new) if "stamp" in reason else ("new@", "bob@")))
+    club.git("commit", "-q", "--amend", "-a", "--no-edit")
+    assert reason in only_fault(club, club.head())

@@ -239,3 +239,18 @@ def test_the_pre_commit_frameworks_hook_is_a_command_that_refuses_a_broken_recor
     assert program == "corr"
     run(*words, start())
     run(*words, write("bad.pgx", "broken"), status=1)
+
+
+def test_a_rebase_brings_back_no_offer_or_ending_that_was_undone(clones):
+    ann, bob = clones
+    bob.corr("tag", "game.pgx", "Event", "Cup", "--commit")
+    ann.move("R c4", "--offer-draw")
+    ann.corr("undo", "game.pgx")
+    ann.move("R c4")
+    share(bob, ann)
+    assert not shown(ann.game)["draw_offered"]
+    ann.corr("tag", "game.pgx", "Event", "League", "--commit")
+    ann.git("push", "-q")
+    bob.corr("resign", "game.pgx", "--commit")
+    bob.corr("undo", "game.pgx", "--commit")
+    assert "took back an ending" in bob.git("pull", "--rebase", status=1)

@@ -345,3 +345,36 @@ def test_the_same_mails_in_any_order_and_repeated_give_the_same_fingerprint():
         assert shown(*glob.glob("td/*"))["fingerprint"] == shown("both/game.pgx")["fingerprint"]
 
     check()
+
+
+def test_a_takeback_takes_the_same_turn_with_a_new_offer(bobs_turn):
+    write("in.eml", bobs_turn)
+    run(*RECEIVE)
+    write("in.eml", bobs_turn.replace("Z] From", "Z] [%draw] From"))
+    assert "only --takeback" in run(*RECEIVE).stderr
+    assert not shown("ann/game.pgx")["draw_offered"]
+    assert "a turn of Bob" in refused(
+        "receive", "in.eml", "--as", "Bob", "--into", "bob", "--takeback"
+    )
+    run(*RECEIVE, "--takeback")
+    assert shown("ann/game.pgx")["draw_offered"]
+
+
+def test_a_backdated_turn_that_comes_with_its_claim_is_pointed_out():
+    start("ann/game.pgx", options=["--time-control", "3d", "--at", "2026-03-01"])
+    shutil.copytree("ann", "bob")
+    run("move", "ann/game.pgx", "R c4", "--at", "2026-03-01")
+    run("claim", "ann/game.pgx", "time", "--at", "2026-03-09")
+    run("send", "ann/game.pgx", "-o", "in.eml", "--at", "2026-03-09")
+    said = run("receive", "in.eml", "--as", "Bob", "--into", "bob").output
+    assert "2026-03-01T00:00Z is more than a day" in said
+    assert "came together with the turn" in said
+
+
+def test_our_own_mail_and_a_folder_without_mail_are_named(bobs_turn):
+    assert (
+        "your own mail"
+        in run("receive", "-", "--as", "Bob", "--into", "bob", stdin=bobs_turn + "\nR d4").stderr
+    )
+    write("post/Inbox", bobs_turn)
+    assert "is no Maildir" in refused("receive", "post", *RECEIVE[2:])

@@ -157,7 +157,7 @@ def test_an_old_or_repeated_reply_never_plays_twice():
     before = read("ann/game.pgx")
     assert "No new turn" in run(*reply("pass", to=first)).stdout
     assert "was changed" in refused(*reply("R g6", to=first))
-    refused(*reply("resign", to=first))
+    assert "the latest position" in refused(*reply("resign", to=first))
     make_box("mbox", [gmail(words, first) for words in ("hm", "R a9", "pass", "R g6")])
     assert run("receive", "box", *RECEIVE[2:]).output == "Nothing new.\n"
     assert read("ann/game.pgx") == before
@@ -224,3 +224,8 @@ def test_in_a_mailbox_a_second_thought_is_news_and_small_talk_is_not():
     assert "--takeback" in refused(*receive)
     assert "played 1... R h6" in run(*receive, "--takeback").stdout
     assert run(*receive, "--takeback").output == "Nothing new.\n"
+
+
+@pytest.mark.usefixtures("game")
+def test_what_is_struck_out_is_not_played():
+    assert "nothing was guessed" in refused(*reply("R g6, <s>R f6</s>", apple))

@@ -147,7 +147,7 @@ def test_a_password_goes_unencrypted_only_to_this_machine(maildir, monkeypatch):
     ["http://127.0.0.1", "127.0.0.1:25", "smtp://127.0.0.1:x", "smtp://ann:hunter2@127.0.0.1"],
 )
 def test_a_bad_server_url_is_refused_without_repeating_it(url):
-    said = refused("send", start(), "--smtp", url)
+    said = refused("move", start(), "R c4", "--send", "--smtp", url, status=2)
     assert "URL" in said or "looks like" in said
     assert "hunter2" not in said
 
