@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.helpers import PHALANX, error_of, game_of, verdict
+from tests.helpers import EGALICON, PHALANX, error_of, game_of, verdict
 
 WON = f'{PHALANX}[Setup "5RR2/9/9/9/2B6/2B6/9/9/9"]'
 THRICE = "1. pass 1... pass 2. pass 2... pass"
@@ -104,3 +104,13 @@ def test_a_variation_replaces_its_turn_and_leaves_the_main_line_alone():
     assert len(game.turns) == 3
     assert error_of(f"{PHALANX}1. R c4 (1... R g6) *").code == "turn-number"
     assert error_of(f"{PHALANX}1. R c4 (1. R b4 1... pass 2. R c5) *").code == "illegal-action"
+
+
+def test_a_repetition_needs_the_rogue_on_the_same_point():
+    walk = "1. b4-c4 1... pass 2. c4-d3 2... pass"
+    assert game_of(f'{PHALANX}[Rogue "b4"] {walk} *').repetitions == 1
+
+
+def test_the_same_pieces_with_the_other_side_on_turn_are_no_repetition():
+    there_and_back = "a2-a3 a5-a4 a3-b3 a4-a5 b3-a2"
+    assert game_of(f"{EGALICON}{there_and_back} *").repetitions == 1

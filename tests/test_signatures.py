@@ -208,3 +208,9 @@ def test_the_signed_message_is_the_hash_of_the_documented_transcript():
         f"{digest(head + turn + end)}\n".encode(),
     ]
     assert transcript.fingerprint(game) == digest(f"{head}1. R c4\nend 1/2-1/2 agreement\n")[:16]
+
+
+def test_the_newest_signature_of_one_side_does_not_vouch_for_the_others_turn(signed):
+    text = signed()
+    first, second, _ = signatures(text)
+    assert first_untrusted(text.replace(second, first)).startswith("1... R g6")

@@ -114,3 +114,9 @@ def test_fmt_leaves_a_file_with_an_invalid_game_as_it_is():
 def test_fmt_tells_of_each_doubt_that_it_settles():
     said = run("fmt", write("game.pgx", '[Game "Egalicon"] [Result "1-0"] *')).stderr
     assert ("warning[setup]" in said, "warning[result]" in said) == (True, True)
+
+
+def test_fmt_recodes_a_file_that_is_otherwise_canonical():
+    text = read(start(options=["--red", "Zoë"]))
+    run("fmt", write("game.pgx", text.encode("cp1252")))
+    assert read("game.pgx") == text

@@ -113,3 +113,12 @@ def test_an_impossible_or_decided_setup_is_refused(game, tags, reason):
 def test_the_rogue_tag_supports_a_hoplite_of_the_setup():
     game = game_of(f'{PHALANX}[Setup "9/6BB1/9/9/3R5/9/9/9/9"] [Rogue "E5"] *')
     assert str(game.position.diagram()) == "9/6BB1/9/9/3RO4/9/9/9/9 r 1"
+
+
+@pytest.mark.parametrize(
+    "setup",
+    ["6/6/6/6/(DS)P4/(dps)S4 b 5", "6/6/6/6/(PS)SS3/(dp)sD3 b 5"],
+    ids=["a capture", "a step onto its own"],
+)
+def test_a_surrounded_side_is_not_blocked_while_it_has_one_action(setup):
+    assert list(game_of(f'[Game "Egalicon"] [Setup "{setup}"] *').position.actions())

@@ -81,3 +81,7 @@ def test_a_file_of_many_games_is_streamed():
     stream = io.BytesIO(GOOD.encode() * 10_000)
     assert next(splitter.split(stream, "f")).text == GOOD
     assert stream.tell() < len(stream.getvalue()) / 10
+
+
+def test_an_escaped_backslash_does_not_hide_the_next_game():
+    assert verdicts(PHALANX + "1. R c4 {cut \\\\" + BARE)[1].game == game_of(BARE)

@@ -225,3 +225,9 @@ def test_a_merge_keeps_the_furthest_stamps_and_the_newest_address(club, old, new
     replace_in(club.game, *((old, new) if "stamp" in reason else ("new@", "bob@")))
     club.git("commit", "-q", "--amend", "-a", "--no-edit")
     assert reason in only_fault(club, club.head())
+
+
+def test_an_ending_cannot_be_restamped(club):
+    club.corr("resign", "game.pgx", "--commit")
+    replace_in(club.game, "[%end 2", "[%end 1")
+    assert "stamp of the ending" in only_fault(club, club.commit())

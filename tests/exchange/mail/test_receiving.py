@@ -378,3 +378,8 @@ def test_our_own_mail_and_a_folder_without_mail_are_named(bobs_turn):
     )
     write("post/Inbox", bobs_turn)
     assert "is no Maildir" in refused("receive", "post", *RECEIVE[2:])
+
+
+def test_a_record_that_lost_its_id_is_not_taken_on_the_word_of_the_first_line(bobs_turn):
+    write("in.eml", bobs_turn.replace("[Id ", "[Was "))
+    assert "Id was removed" in refused(*RECEIVE)

@@ -217,3 +217,8 @@ def test_no_text_of_a_game_becomes_a_header_a_tag_or_a_path():
 def test_a_message_never_overwrites_a_record():
     assert "overwr" in refused("send", start("game.txt"), "-o", "./game.txt", status=2)
     assert "overwr" in refused("send", "game.txt", "-o", start("other.pgx"), status=2)
+
+
+def test_a_certificate_is_checked_on_smtps_too(maildir):
+    with server(maildir, "smtps") as (url, _):
+        assert "is not trusted" in refused("send", start(), "--smtp", url)
