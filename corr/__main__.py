@@ -8,7 +8,7 @@ import sys
 
 def main() -> None:
     # Imports and replays make many objects and few cycles, so collecting often is waste.
-    gc.set_threshold(50_000)
+    gc.set_threshold(5_000)
     for name in ("stdin", "stdout", "stderr"):
         if getattr(sys, name) is None:  # closed by the caller
             setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115

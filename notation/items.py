@@ -96,12 +96,9 @@ def _action(typed: str) -> Action:
     return action
 
 
-def comment(found: re.Match[str]) -> Placed:
-    return Placed(read_comment(found[2]), found.span(1))
-
-
-def glyph(found: re.Match[str]) -> Placed:
-    return Placed(found[1], found.span(1))
+def note(found: re.Match[str]) -> Placed:
+    """A comment, or else an annotation such as `!?`."""
+    return Placed(found[1] if found[2] is None else read_comment(found[2]), found.span(1))
 
 
 def mark(found: re.Match[str]) -> Placed:

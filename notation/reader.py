@@ -214,11 +214,14 @@ def _take_end_notes(parts: list[Any]) -> list[Placed]:
     if not parts or isinstance(parts[-1], Placed) or isinstance(parts[-1][0], Turn):
         return []
     notes: list[Placed] = parts[-1]
-    for index, note in enumerate(notes):
-        if isinstance(note.value, Comment) and has_command([note.value], "end"):
-            parts[-1:] = [notes[:index]] if index else []
-            return notes[index:]
-    return []
+    first = len(notes)
+    for index in reversed(range(len(notes))):
+        if not isinstance(notes[index].value, Comment):
+            break
+        if has_command([notes[index].value], "end"):
+            first = index
+    parts[-1:] = [notes[:first]] if first else []
+    return notes[first:]
 
 
 def _variation_error(source: Source, bad: Placed) -> PgxError:

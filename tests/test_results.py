@@ -58,6 +58,7 @@ def test_a_repetition_is_the_third_time_with_the_same_side_on_turn():
         f'{PHALANX}[Termination "adjudication"] *',
         f"{PHALANX}1. R c4 {{[%end 2026-01-01T00:00Z]}} *",
         f"{PHALANX}1. R c4 {{[%end 2026-01-01T00:00Z]}} 1... R g6 1-0",
+        f"{PHALANX}1. R c4 {{[%end 2026-01-01T00:00Z]}} ! 1-0",
         f"{PHALANX}{{[%end 2026-01-01T00:00Z]}} 1. R c4 1-0",
     ],
 )

@@ -1,3 +1,4 @@
+import gc
 import re
 from datetime import UTC, datetime
 
@@ -190,3 +191,15 @@ def test_any_bytes_give_records_or_problems(data):
         assert of_verdict(found)["valid"] == (not found.errors)
         assert all(problem.line > 0 and problem.column > 0 for problem in found.problems)
         assert "Expected" not in "".join(describe(found.problems, found.board))
+
+
+def test_reading_leaves_nothing_for_the_garbage_collector():
+    text = random_record("phalanx", 1, 9).replace("\n1... ", " (1. pass) {so} !\n1... ")
+    game_of(text)
+    gc.collect()
+    gc.disable()
+    try:
+        game_of(text)
+        assert gc.collect() == 0
+    finally:
+        gc.enable()
