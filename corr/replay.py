@@ -116,7 +116,7 @@ def play_line(source: Source, turns: Sequence[Turn], positions: list[Position]) 
         except IllegalActionError as reason:
             raise _illegal(source, turn, len(actions), position, str(reason)) from None
         if turn.notes or tuple(actions) != turn.actions:
-            notes = tuple(_play_note(source, note, before) for note in turn.notes)
+            notes = _play_notes(source, turn, before)
             played.append(turn._replace(actions=tuple(actions), notes=notes))
         else:
             played.append(turn)
@@ -124,10 +124,13 @@ def play_line(source: Source, turns: Sequence[Turn], positions: list[Position]) 
     return tuple(played)
 
 
-def _play_note(source: Source, note: Comment | Variation, before: Position) -> Comment | Variation:
-    if isinstance(note, Comment):
-        return note
-    return note._replace(turns=play_line(source, note.turns, [before]))
+def _play_notes(source: Source, turn: Turn, before: Position) -> tuple[Comment | Variation, ...]:
+    return tuple(
+        note
+        if isinstance(note, Comment)
+        else note._replace(turns=play_line(source, note.turns, [before]))
+        for note in turn.notes
+    )
 
 
 def _numbered(source: Source, turn: Turn, position: Position) -> Turn:

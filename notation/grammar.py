@@ -24,27 +24,36 @@ def _after_blanks(pattern: str) -> Callable[[str, int], re.Match[str] | None]:
 
 
 class Terminal(pp.Token):
-    """One match of a pattern, as the item that `build` makes of it."""
+    """One match of a pattern, as the item that `build` makes of it.
 
-    def __init__(self, pattern: str, build: _Build) -> None:
+    An `optional` one may be absent, which is far cheaper than to fail inside an `Opt`.
+    """
+
+    def __init__(self, pattern: str, build: _Build, *, optional: bool = False) -> None:
         super().__init__()
-        self._match, self._build = _after_blanks(pattern), build
+        self._match, self._build, self._optional = _after_blanks(pattern), build, optional
+        self.leave_whitespace()
 
     def parseImpl(self, instring: str, loc: int, do_actions: bool = True) -> tuple[int, Any]:  # noqa: N802
         found = self._match(instring, loc)
-        if found is None:
+        return (found.end(), [self._build(found)]) if found else self._absent(instring, loc)
+
+    def _absent(self, instring: str, loc: int) -> tuple[int, Any]:
+        if not self._optional:
             raise pp.ParseException(instring, loc, self.errmsg, self)
-        return found.end(), [self._build(found)]
+        return loc, []
 
 
 class Run(Terminal):
-    """One or more matches, as one list: many times faster than an element for each.
+    """Matches in a row, as one list: many times faster than an element for each.
 
     `usual` is a quicker pattern, tried first, for the commonest of the same texts.
     """
 
-    def __init__(self, pattern: str, build: _Build, usual: str = "") -> None:
-        super().__init__(pattern, build)
+    def __init__(
+        self, pattern: str, build: _Build, *, optional: bool = False, usual: str = ""
+    ) -> None:
+        super().__init__(pattern, build, optional=optional)
         self._match_usual = _after_blanks(usual) if usual else None
 
     def parseImpl(self, instring: str, loc: int, do_actions: bool = True) -> tuple[int, Any]:  # noqa: N802
@@ -52,21 +61,20 @@ class Run(Terminal):
         while found := (usual and usual(instring, loc)) or match(instring, loc):
             run.append(build(found))
             loc = found.end()
-        if not run:
-            raise pp.ParseException(instring, loc, self.errmsg, self)
-        return loc, [run]
+        return (loc, [run]) if run else self._absent(instring, loc)
 
 
-_TITLE: Final = Terminal(rf"[^\[]++(?={tokens.TAG_OPENING})", items.title)
-_TAGS: Final = Run(tokens.TAG, items.tag)
-_COMMENTS: Final = Run(tokens.COMMENT, items.note)
-_NOTES: Final = Run(f"{tokens.COMMENT}|{tokens.GLYPH}", items.note)
+_TITLE: Final = Terminal(rf"[^\[]++(?={tokens.TAG_OPENING})", items.title, optional=True)
+_TAGS: Final = Run(tokens.TAG, items.tag, optional=True)
+_COMMENTS: Final = Run(tokens.COMMENT, items.note, optional=True)
+_NOTES: Final = Run(f"{tokens.COMMENT}|{tokens.GLYPH}", items.note, optional=True)
+_RESULT: Final = Terminal(tokens.RESULT, items.result, optional=True)
 _OPEN: Final = Terminal(r"\(", items.mark)
-_CLOSE: Final = Terminal(r"\)", items.mark)
-_RESULT: Final = Terminal(tokens.RESULT, items.result)
-_STOP: Final = Terminal("", items.mark)
+# A missing bracket is an error too, but one that is reported where its variation opens.
+_CLOSE: Final = Terminal(r"\)", items.mark, optional=True)
+_BLANKS: Final = _after_blanks("")
 
-HEADER: Final = (pp.Opt(_TITLE) + pp.Opt(_TAGS) + _STOP).streamline()
+HEADER: Final = _TITLE + _TAGS
 
 
 @cache
@@ -74,18 +82,17 @@ def movetext(*, one_action: bool) -> pp.ParserElement:
     """All that follows the tags, for a game whose turns are one action, or several."""
     turns = Run(tokens.turn(one_action=one_action), items.turn, usual=tokens.WRITTEN_TURN)
     line = pp.Forward()
-    # A missing bracket is an error too, but one that is reported where the variation opens.
-    variation = _OPEN + pp.Opt(_COMMENTS) + line + pp.Opt(_CLOSE)
+    variation = _OPEN + _COMMENTS + line + _CLOSE
     variation.set_parse_action(lambda parts: items.variation(list(parts)))
-    played = turns + pp.Opt(_NOTES) + pp.ZeroOrMore(variation + pp.Opt(_NOTES))
+    played = turns + _NOTES + pp.ZeroOrMore(variation + _NOTES)
     line <<= pp.ZeroOrMore(played)
     # Turns may follow a closing `*`, as `echo ... >> game.pgx` leaves them.
-    appended = pp.ZeroOrMore(played + pp.Opt(_RESULT))
-    return (pp.Opt(_COMMENTS) + line + pp.Opt(_RESULT + appended) + _STOP).streamline()
+    return (_COMMENTS + _RESULT + pp.ZeroOrMore(played + _RESULT)).streamline()
 
 
 def parse(element: pp.ParserElement, text: str, start: int = 0) -> tuple[list[Any], int]:
-    """The items that `element` reads from `start` on, and the offset at which it stopped."""
+    """The items that `element` reads from `start` on, and the offset of what it left unread."""
     # Unlike `parse_string`, this can start anywhere, and leaves tabs as they are.
-    _, (*parts, stop) = element.parseImpl(text, start)
-    return parts, stop.span[0]
+    end, parts = element.parseImpl(text, start)
+    blanks = _BLANKS(text, end)
+    return list(parts), blanks.end() if blanks else end

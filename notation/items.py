@@ -1,6 +1,7 @@
 """Turns what the grammar matches into the model's data. Group 1 is always the whole word."""
 
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Any, Final, NamedTuple
@@ -90,7 +91,8 @@ def _action(typed: str) -> Action:
     assert parts, "the grammar has matched it"
     verb, origin, joint, target = parts.groups("")
     capture = "x" in joint.lower() or "\N{MULTIPLICATION SIGN}" in joint
-    action = Action(_KINDS.get(verb[:1].lower(), "move"), origin.lower(), target.lower(), capture)
+    kind = _KINDS.get(verb[:1].lower(), "move")
+    action = Action(kind, sys.intern(origin.lower()), sys.intern(target.lower()), capture)
     if len(typed) < 24 and len(_KNOWN_ACTIONS) < 20_000:
         _KNOWN_ACTIONS[typed] = action
     return action

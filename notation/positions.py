@@ -2,6 +2,7 @@
 
 import re
 import string
+import sys
 from collections.abc import Mapping
 from typing import Final, NamedTuple
 
@@ -37,8 +38,8 @@ class Diagram(NamedTuple):
 
 
 def point_name(file: int, rank: int) -> str:
-    """Files count from 0, and ranks as they are written."""
-    return f"{string.ascii_lowercase[file]}{rank}"
+    """Files count from 0, and ranks as they are written. Interned, for quick look-ups."""
+    return sys.intern(f"{string.ascii_lowercase[file]}{rank}")
 
 
 def read_diagram(text: str, size: int) -> Diagram:

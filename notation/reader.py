@@ -79,6 +79,8 @@ def action_spans(source: Source, turn: Turn) -> list[Span]:
 
 def missing_commas(source: Source, turn: Turn) -> list[int]:
     """The indexes of the actions that follow another with no comma between."""
+    if source.text.startswith(str(turn), turn.span[0]):
+        return []
     spans = action_spans(source, turn)
     gaps = (source.text[spans[n - 1][1] : spans[n][0]] for n in range(1, len(spans)))
     return [n for n, gap in enumerate(gaps, 1) if "," not in gap and ";" not in gap]

@@ -53,6 +53,10 @@ def _slide(points: int, step: int) -> int:
     return (points << step if step > 0 else points >> -step) & BOARD
 
 
+def _shove(pieces: int, moving: int, step: int) -> int:
+    return pieces & ~moving | _slide(pieces & moving, step)
+
+
 def _line(start: int, step: int, pieces: int) -> tuple[int, int]:
     """The unbroken line of `pieces` from `start`, and the point behind it (0 off the board)."""
     line = 0
@@ -62,16 +66,9 @@ def _line(start: int, step: int, pieces: int) -> tuple[int, int]:
     return line, start
 
 
-class _CheckedBits(dict[str, int]):
-    def __missing__(self, point: str) -> int:
-        extent = "the corners are missing" if point in CORNERS else "files are a to i, ranks 1 to 9"
-        raise IllegalActionError(f"{point[:12]} is not on the board: {extent}")
-
-
 _Step = tuple[Action, int, int, int]
 """The canonical action; and own, enemy and Rogue after it, but before anything dies."""
 
-_CHECKED_BIT: Final = _CheckedBits(BIT)
 _new: Final = tuple.__new__  # Twice as fast as a named tuple's own constructor.
 _TOUCHING: Final = {point: around(bit) & BOARD for point, bit in BIT.items()}
 
@@ -90,9 +87,12 @@ class Phalanx(NamedTuple):
     outcome: Outcome | None = None
 
     def play(self, action: Action) -> tuple[Action, Phalanx]:
-        _, _, old_rogue, monument, has_rogue, side, number, left, outcome = self
+        own, enemy, old_rogue, monument, has_rogue, side, number, left, outcome = self
         kind = action.kind
-        action, own, enemy, rogue = _CARRY_OUT[kind](self, action)
+        try:
+            action, own, enemy, rogue = _CARRY_OUT[kind](self, action, own, enemy, old_rogue)
+        except KeyError as no_bit:
+            raise IllegalActionError(_why_off_the_board(*no_bit.args)) from None
         # A hoplite is left alone only when a neighbour goes, or the Rogue changes sides.
         if action.origin:
             own &= around(own | rogue)
@@ -138,7 +138,7 @@ class Phalanx(NamedTuple):
                     yield Action("push", POINT[front], POINT[_slide(front, step)])
 
     def losses(self, action: Action) -> list[Loss]:
-        action, own, enemy, rogue = _CARRY_OUT[action.kind](self, action)
+        action, own, enemy, rogue = _CARRY_OUT[action.kind](self, action, *self[:3])
         after = self.play(action)[1]
         alive = after.own | after.enemy
         lost = [
@@ -166,22 +166,23 @@ class Phalanx(NamedTuple):
         return Diagram(SIZE, cells, self.side, self.number, self.has_rogue and not self.rogue)
 
     def _hand_over(self, own: int, enemy: int, rogue: int, outcome: Outcome | None) -> Phalanx:
-        _, _, _, monument, has_rogue, side, number, _, _ = self
-        side, number = OTHER[side], number + (side == "blue")
+        side = OTHER[self.side]
+        number = self.number + (side == "red")
         left = _allowance(side, number)
-        return _new(Phalanx, (enemy, own, rogue, monument, has_rogue, side, number, left, outcome))
+        return _new(
+            Phalanx, (enemy, own, rogue, self.monument, self.has_rogue, side, number, left, outcome)
+        )
 
-    def _reinforce(self, action: Action) -> _Step:
-        own, enemy, rogue, monument, has_rogue, side, _, _, _ = self
-        kind, _, point, _ = action
-        if kind == "rogue" and (rogue or not has_rogue):
+    def _reinforce(self, action: Action, own: int, enemy: int, rogue: int) -> _Step:
+        kind, point = action.kind, action.target
+        if kind == "rogue" and (rogue or not self.has_rogue):
             raise IllegalActionError(self._why_no_rogue(point))
-        target, friends = _CHECKED_BIT[point], own | rogue
-        if target & (friends | enemy | monument):
+        target, friends = BIT[point], own | rogue
+        if target & (friends | enemy | self.monument):
             raise IllegalActionError(f"{point} is taken by {self._occupant(target)}")
         if kind == "reinforce" and own.bit_count() == HOPLITES:
             raise IllegalActionError(
-                f"{side.title()}'s reserve is empty: all {HOPLITES} hoplites are on the board"
+                f"{self.side.title()}'s reserve is empty: all {HOPLITES} hoplites are on the board"
             )
         # On its own turn every hoplite is in a phalanx. Only the Rogue can stand alone.
         touching = _TOUCHING[point]
@@ -191,15 +192,14 @@ class Phalanx(NamedTuple):
             return action, own, enemy, target
         return action, own | target, enemy, rogue
 
-    def _move(self, action: Action) -> _Step:
-        own, enemy, rogue, monument, _, _, _, _, _ = self
-        kind, start, end, capture = action
-        if capture or kind == "top":
+    def _move(self, action: Action, own: int, enemy: int, rogue: int) -> _Step:
+        start, end = action.origin, action.target
+        if action.capture or action.kind == "top":
             raise IllegalActionError(_why_foreign(action))
-        origin, target, friends = _CHECKED_BIT[start], _CHECKED_BIT[end], own | rogue
+        origin, target, friends = BIT[start], BIT[end], own | rogue
         if not origin & friends:
             raise IllegalActionError(self._why_not_ours(start, "move"))
-        if target & (friends | enemy | monument):
+        if target & (friends | enemy | self.monument):
             raise IllegalActionError(self._why_taken(action))
         # Spread through the phalanx from the target's side, only until that arrives at the origin.
         beside_origin, reached = _TOUCHING[start], _TOUCHING[end] & (friends ^ origin)
@@ -212,11 +212,10 @@ class Phalanx(NamedTuple):
             return action, own, enemy, target
         return action, own ^ origin | target, enemy, rogue
 
-    def _push(self, action: Action) -> _Step:
-        own, enemy, rogue, monument, _, _, _, _, _ = self
+    def _push(self, action: Action, own: int, enemy: int, rogue: int) -> _Step:
         if action.capture:
             raise IllegalActionError(_why_foreign(action))
-        origin, target = _CHECKED_BIT[action.origin], _CHECKED_BIT[action.target]
+        origin, target = BIT[action.origin], BIT[action.target]
         if not origin & (own | rogue):
             raise IllegalActionError(self._why_not_ours(action.origin, "push with"))
         step = _direction(action)
@@ -235,12 +234,16 @@ class Phalanx(NamedTuple):
         if pushing <= resisting:
             cause = f"{pushing} against {resisting}, and the pushing line must be longer"
             raise IllegalActionError(self._cannot_push(action, cause))
-        if behind & (own | monument):
+        if behind & (own | self.monument):
             cause = f"{self._occupant(behind)} on {POINT[behind]} blocks it from behind"
             raise IllegalActionError(self._cannot_push(action, cause))
         moving = ours | theirs
-        own, enemy, rogue = (p & ~moving | _slide(p & moving, step) for p in (own, enemy, rogue))
-        return action, own, enemy, rogue
+        return (
+            action,
+            _shove(own, moving, step),
+            _shove(enemy, moving, step),
+            _shove(rogue, moving, step),
+        )
 
     def _facing_lines(self, front: int, step: int) -> tuple[int, int, int]:
         """The pushing line, the line that it pushes, and the point behind that one."""
@@ -299,13 +302,18 @@ class Phalanx(NamedTuple):
         return f"{reason}: a piece moves to the edge of its own group"
 
 
-_CARRY_OUT: Final[dict[Kind, Callable[[Phalanx, Action], _Step]]] = {
+_CARRY_OUT: Final[dict[Kind, Callable[[Phalanx, Action, int, int, int], _Step]]] = {
     "reinforce": Phalanx._reinforce,
     "rogue": Phalanx._reinforce,
     "move": Phalanx._move,
     "top": Phalanx._move,
     "push": Phalanx._push,
 }
+
+
+def _why_off_the_board(point: str) -> str:
+    extent = "the corners are missing" if point in CORNERS else "files are a to i, ranks 1 to 9"
+    return f"{point[:12]} is not on the board: {extent}"
 
 
 def _why_foreign(action: Action) -> str:

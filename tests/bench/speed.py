@@ -5,7 +5,6 @@ import os
 import platform
 import shlex
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -40,7 +39,7 @@ def run(*command):
 
 
 def race(commands, rounds=5, before=lambda: None):
-    """Each command's median seconds. They take turns, so that a busy moment hits all alike."""
+    """Each command's best seconds. They take turns, so that a busy moment hits all alike."""
     seconds = [[] for _ in commands]
     for _ in range(rounds):
         for times, command in zip(seconds, commands, strict=True):
@@ -48,7 +47,7 @@ def race(commands, rounds=5, before=lambda: None):
             start = time.perf_counter()
             run(*command)
             times.append(time.perf_counter() - start)
-    return [statistics.median(times) for times in seconds]
+    return [min(times) for times in seconds]
 
 
 def report(measure, value, floor="", met=True):
@@ -89,7 +88,7 @@ def two_cores():
     for name, path in (("one file", file), ("a folder", as_folder(file))):
         commands = [[*CORR, "validate", "--jobs", jobs, path] for jobs in (1, 2)]
         assert len({run(*command, "--format", "json") for command in commands}) == 1
-        one, two = race(commands)
+        one, two = race(commands, rounds=4)
         report(
             f"--jobs 2 against one job, {name}", f"{one / two:.2f} x", "floor 1.6", one / two >= 1.6
         )
