@@ -79,9 +79,9 @@ def _table(results: Sequence[Result], ranked: list[Standing]) -> Table:
         "SB: Sonneborn-Berger."
         + " The numbered columns are the players, in this order." * bool(opponents)
     ]
-    if marks := [f"{mark} {meaning}" for mark, meaning in _LEGEND.items() if mark in used]:
+    if marks := [f"{mark}: {meaning}" for mark, meaning in _LEGEND.items() if mark in used]:
         unproven = " The turns do not prove a lettered result." * bool(used & set(_MARKS.values()))
-        legend.append(f"{', '.join(marks)}.{unproven}")
+        legend.append(f"{'; '.join(marks)}.{unproven}")
     events = {result.event for result in results}
     headings = [
         "Rank",

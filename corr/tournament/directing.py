@@ -10,6 +10,7 @@ from corr.game import Game
 from corr.identity import name_key
 from corr.render import words
 from corr.store import Update
+from corr.timecontrol import in_words
 from corr.tournament import results
 from corr.tournament.folder import Pairing, Tournament
 from corr.verify import verify
@@ -57,7 +58,7 @@ def overdue(games: list[Game], now: datetime) -> Iterator[str]:
     for game in games:
         if not game.is_over and (due := clocks.deadline(game)) and now > due:
             late = game.name_of(game.position.side)
-            yield f"{game.reading.source.file}: {late} is overdue: {words.time_left(game, now)}"
+            yield f"{game.reading.source.file}: {late} is overdue by {in_words(now - due)}"
 
 
 def withdraw(

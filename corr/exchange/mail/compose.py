@@ -47,6 +47,9 @@ def draft(
     annotations: bool = False,
 ) -> Draft:
     """The mail from `side`, or from whoever acted last. `sender` and `recipient` override that."""
+    addressed = players.sides_of(game, _address(recipient, ""))
+    if side is None and len(addressed) == 1:
+        side = OTHER[addressed[0]]  # as when a director deals a game to Red
     side = side or game.last_actor or game.position.side
     label, prints = id_label(game.identity.id), fingerprints(game)
     shared = game if annotations else _without_variations(game)

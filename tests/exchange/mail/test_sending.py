@@ -222,3 +222,12 @@ def test_a_message_never_overwrites_a_record():
 def test_a_certificate_is_checked_on_smtps_too(maildir):
     with server(maildir, "smtps") as (url, _):
         assert "is not trusted" in refused("send", start(), "--smtp", url)
+
+
+def test_a_game_dealt_to_red_invites_red():
+    text = run("send", start(), "--from", "td@example.org", "--to", "Ann <ann@example.org>").stdout
+    assert ("invited to play Red" in text, "--as red" in text, "reply with your turn" in text) == (
+        True,
+        True,
+        True,
+    )
