@@ -5,6 +5,7 @@ import os
 import platform
 import shlex
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -38,16 +39,25 @@ def run(*command):
     return subprocess.run(list(map(str, command)), env=ENV, capture_output=True, check=True).stdout
 
 
+def timed(command):
+    start = time.perf_counter()
+    run(*command)
+    return time.perf_counter() - start
+
+
 def race(commands, rounds=5, before=lambda: None):
     """Each command's best seconds. They take turns, so that a busy moment hits all alike."""
     seconds = [[] for _ in commands]
     for _ in range(rounds):
         for times, command in zip(seconds, commands, strict=True):
             before()
-            start = time.perf_counter()
-            run(*command)
-            times.append(time.perf_counter() - start)
-    return [min(times) for times in seconds]
+            times.append(timed(command))
+    return list(map(min, seconds))
+
+
+def gain(slow, fast, rounds=7):
+    """The median of ratios taken back to back. Best times would favour needing one quiet core."""
+    return statistics.median(timed(slow) / timed(fast) for _ in range(rounds))
 
 
 def report(measure, value, floor="", met=True):
@@ -88,17 +98,15 @@ def two_cores():
     for name, path in (("one file", file), ("a folder", as_folder(file))):
         commands = [[*CORR, "validate", "--jobs", jobs, path] for jobs in (1, 2)]
         assert len({run(*command, "--format", "json") for command in commands}) == 1
-        one, two = race(commands, rounds=4)
-        report(
-            f"--jobs 2 against one job, {name}", f"{one / two:.2f} x", "floor 1.6", one / two >= 1.6
-        )
+        ratio = gain(*commands)
+        report(f"--jobs 2 against one job, {name}", f"{ratio:.2f} x", "floor 1.6", ratio >= 1.6)
 
 
 def ceiling():
     """What this machine's second core is worth, when two processes share nothing."""
     job = shlex.join(map(str, [*CORR, "validate", "--jobs", 1, corpus("egalicon", GAMES)]))
-    alone, together = race([["sh", "-c", job], ["sh", "-c", f"{job} & {job}; wait"]])
-    report("two separate processes against one", f"{2 * alone / together:.2f} x")
+    ratio = 2 * gain(["sh", "-c", job], ["sh", "-c", f"{job} & {job}; wait"])
+    report("two separate processes against one", f"{ratio:.2f} x")
 
 
 def memory():
