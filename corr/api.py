@@ -100,10 +100,8 @@ class Game:
 
     def undo(self) -> Game:
         """The game without its last turn or ending."""
-        present = clocks.present()
-        return Game(
-            edit.undo(self._game, edit.Actor(max(present, self._game.last_stamp or present)))
-        )
+        actor = edit.Actor(edit.stamp(self._game, clocks.present()))
+        return Game(edit.undo(self._game, actor))
 
     def __str__(self) -> str:
         return "\n".join(render_text.show(self._game, clocks.present()))
@@ -193,8 +191,7 @@ def write(game: Game, path: str | os.PathLike[str], *, overwrite: bool = False) 
                 )
             return ours
 
-        present = clocks.present()
-        store.update(path, continued, max(present, ours.last_stamp or present))
+        store.update(path, continued, edit.stamp(ours, clocks.present()))
 
 
 def _now(at: datetime | None) -> datetime:

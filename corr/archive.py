@@ -68,7 +68,7 @@ def _games_of(file: str) -> Iterator[Source | CorrError]:
         yield error
     else:
         if source is None:
-            yield RefusedError(f"no game found in {file}: it is empty")
+            yield files.empty(file)
 
 
 def _batches(items: Iterable[Source | CorrError]) -> Iterator[_Batch]:

@@ -51,6 +51,11 @@ def deadline(game: Game, turns: int | None = None) -> datetime | None:
     return clock.deadline(game.positions[len(played)].side)
 
 
+def running_deadline(game: Game) -> datetime | None:
+    """The deadline of a timed game that is still in play."""
+    return None if game.is_over else deadline(game)
+
+
 def check(game: Game, now: datetime, warnings: list[Problem]) -> None:
     """Raises `PgxError` at a timed game's first bad stamp. Without a clock, stamps bind nobody."""
     source = game.reading.source
@@ -72,8 +77,7 @@ def check(game: Game, now: datetime, warnings: list[Problem]) -> None:
             warnings.append(source.warning("clock", message, turn.span))
         clock.press(turn.side, at)
     if game.ending and game.ending.kind not in RULINGS:
-        layout = game.reading.layout
-        span = layout.end_note or layout.closing or layout.tag("Result")
+        span = game.reading.layout.ending
         at = _checked_stamp(game, game.ending.at, previous, now, span)
         claimant = game.ending.side if game.ending.kind == "time" else None
         # A stamp may run an hour ahead, but that must not shorten the opponent's time.

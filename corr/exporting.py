@@ -90,7 +90,7 @@ def _pgx(verdict: Verdict) -> tuple[str, str]:
 def _svg(game: Game, turn: int | None) -> str:
     from corr.render import svg
 
-    return svg.draw(game, game.turn_count(turn))
+    return svg.draw(game, turn)
 
 
 def _viewed(verdict: Verdict) -> object:

@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import islice
 from typing import BinaryIO, Final
 
-from corr.errors import FileError, InvalidError, RefusedError
+from corr.errors import FileError, RefusedError
 from corr.replay import Verdict
 from corr.verify import verify
 from notation.reader import read_tags
@@ -25,6 +25,10 @@ def is_record_name(name: str) -> bool:
 
 def unreadable(path: StrPath, error: OSError) -> FileError:
     return FileError(f"cannot read {path}: {error.strerror}")
+
+
+def empty(path: str) -> RefusedError:
+    return RefusedError(f"no game found in {path}: it is empty")
 
 
 def expand(path: StrPath) -> Iterator[str | FileError]:
@@ -79,8 +83,7 @@ def load(
     if not found:
         raise RefusedError(f"{path} holds no game" + (f" number {index}" if index else ""))
     verdict = verify(found[0], now, newest_only=newest_only)
-    if verdict.game is None:
-        raise InvalidError(verdict.errors, verdict.board)
+    verdict.require_game()
     if len(found) > 1:
         raise RefusedError(
             f"{path} holds more than one game: --index N picks one to read, "

@@ -52,7 +52,7 @@ def format_file(
                 _require_same_game(verdict.game, Source(text, path))
             spool.write(("\n" * (source.index > 1) + text).encode())
         if source is None:
-            raise RefusedError(f"no game found in {path}: it is empty")
+            raise files.empty(path)
         if errors := [problem for problem in problems if problem.severity == "error"]:
             raise InvalidError(errors)
         differs |= bool(tail)

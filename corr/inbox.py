@@ -35,11 +35,11 @@ def entry(verdict: Verdict, who: str | None, now: datetime) -> Entry:
     sides = players.sides_of(game, who) if who else []
     your_turn = not game.is_over and game.position.side in sides
     if game.is_over:
-        group, state, due = _YOURS_AND_OVER if sides else _OVER, words.outcome(game), None
+        group, state = _YOURS_AND_OVER if sides else _OVER, words.outcome(game)
     else:
         group = _YOUR_TURN if your_turn else _THEIR_TURN if sides else _IN_PLAY
-        state, due = _waiting(game, now, your_turn=your_turn), clocks.deadline(game)
-    urgency = (group, due or _NO_HURRY, game.last_stamp or _NO_HURRY)
+        state = _waiting(game, now, your_turn=your_turn)
+    urgency = (group, clocks.running_deadline(game) or _NO_HURRY, game.last_stamp or _NO_HURRY)
     facts |= data.of_state(game, now) | {"your_turn": your_turn}
     return Entry(urgency, (file, game.rules.name, pairing, state), facts)
 

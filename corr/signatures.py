@@ -67,8 +67,7 @@ def _acts(game: Game) -> list[_Act]:
         for turn, text in zip(game.turns, messages, strict=False)
     ]
     if (ending := game.ending) and ending.side:
-        layout = game.reading.layout
-        span = layout.end_note or layout.closing or layout.tag("Result")
+        span = game.reading.layout.ending
         acts.append(
             _Act(f"the ending ({ending.kind})", ending.side, ending.signature, span, messages[-1])
         )

@@ -57,11 +57,16 @@ class Decoder:
         )
 
 
-def decode_loosely(data: bytes) -> str:
+def decode_whole(data: bytes) -> tuple[str, Flaw | None]:
     """Text of no declared encoding, such as a paste, by the same judgement as a game's."""
     decoder = Decoder(data)
-    text = decoder.decode(data[len(decoder.bom) :]) + decoder.decode(b"")
-    return decoder.settle(text)[0]
+    text, _, flaw = decoder.settle(decoder.decode(data[len(decoder.bom) :]) + decoder.decode(b""))
+    return text, flaw
+
+
+def decode_loosely(data: bytes) -> str:
+    """As `decode_whole`, with a replacement character for whatever does not decode."""
+    return decode_whole(data)[0]
 
 
 def _holds_real_utf8(text: str) -> bool:

@@ -30,6 +30,7 @@ _ACTION_PARTS: Final = re.compile(
     f"(?:({tokens.PLACING}|{tokens.MOVING}){tokens.GAP})?"
     f"(?:({tokens.POINT})({tokens.JOINT})?)?({tokens.POINT})"
 )
+_CAPTURE: Final = re.compile(tokens.CAPTURE)
 _KINDS: Final[dict[str, Kind]] = {"r": "reinforce", "o": "rogue", "p": "push", "t": "top"}
 _KNOWN_ACTIONS: Final[dict[str, Action]] = {}
 _RESULTS: Final = frozenset({IN_PLAY, DRAW, BOTH_LOSE, *WINNER})
@@ -90,7 +91,7 @@ def _action(typed: str) -> Action:
     parts = _ACTION_PARTS.fullmatch(typed)
     assert parts, "the grammar has matched it"
     verb, origin, joint, target = parts.groups("")
-    capture = "x" in joint.lower() or "\N{MULTIPLICATION SIGN}" in joint
+    capture = bool(_CAPTURE.search(joint))
     kind = _KINDS.get(verb[:1].lower(), "move")
     action = Action(kind, sys.intern(origin.lower()), sys.intern(target.lower()), capture)
     if len(typed) < 24 and len(_KNOWN_ACTIONS) < 20_000:

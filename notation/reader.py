@@ -24,6 +24,11 @@ class Layout:
     """Every result in the text: stars that later turns have passed, then the closing one."""
     closing: Span | None = None
 
+    @property
+    def ending(self) -> Span:
+        """The place of an ending off the board, however much of it is written."""
+        return self.end_note or self.closing or self.tag("Result")
+
     def tag(self, name: str) -> Span:
         """The place of a tag, or of the first tag if there is none of that name."""
         spans = [tag.span for tag in self.tags if tag.name == name]

@@ -56,8 +56,9 @@ class Joined(NamedTuple):
         return bool(self.turns or self.ending)
 
     @property
-    def actors(self) -> set[Side | None]:
-        return {turn.side for turn in self.turns} | ({self.ending.side} if self.ending else set())
+    def actors(self) -> set[Side]:
+        ended_by = {self.ending.side} if self.ending and self.ending.side else set[Side]()
+        return {turn.side for turn in self.turns} | ended_by
 
 
 def reconcile(ours: Game, theirs: Game, sender: Side | None, *, takeback: bool = False) -> Joined:

@@ -61,7 +61,7 @@ def of_game(verdict: Verdict) -> Object:
 
 def of_state(game: Game, now: datetime) -> Object:
     """Who must act, and by when."""
-    due = None if game.is_over else clocks.deadline(game)
+    due = clocks.running_deadline(game)
     return {
         "id": game.identity.id or None,
         "fingerprint": fingerprint(game),

@@ -14,7 +14,7 @@ _CAPTION_COLUMNS: Final = 66
 
 
 def draw(game: Game, turns: int | None = None) -> str:
-    count = len(game.turns) if turns is None else turns
+    count = game.turn_count(turns)
     position, picture = (
         game.positions[count],
         scene(game.positions[count], marks.after_turns(game, count)),

@@ -22,7 +22,7 @@ def show(
     paint: Paint = unpainted,
 ) -> list[str]:
     """The board after `turns` turns, by default all. Users' words in it are already printable."""
-    count = len(game.turns) if turns is None else turns
+    count = game.turn_count(turns)
     position, last = game.positions[count], game.turns[count - 1] if count else None
     marked = marks.after_turns(game, count)
     lines = [

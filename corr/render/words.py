@@ -83,7 +83,7 @@ def offer(game: Game) -> str:
 
 def time_left(game: Game, now: datetime) -> str:
     """The deadline of a timed game in play; otherwise empty."""
-    due = None if game.is_over else clocks.deadline(game)
+    due = clocks.running_deadline(game)
     if due is None:
         return ""
     rest = f"{in_words(due - now)} left" if now <= due else f"overdue by {in_words(now - due)}"

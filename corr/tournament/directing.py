@@ -56,7 +56,7 @@ def survey(folder: str, tournament: Tournament, now: datetime) -> Survey:
 
 def overdue(games: list[Game], now: datetime) -> Iterator[str]:
     for game in games:
-        if not game.is_over and (due := clocks.deadline(game)) and now > due:
+        if (due := clocks.running_deadline(game)) and now > due:
             late = game.name_of(game.position.side)
             yield f"{game.reading.source.file}: {late} is overdue by {in_words(now - due)}"
 

@@ -16,7 +16,7 @@ from corr.game import Player
 from corr.identity import name_key
 from corr.tags import read_key
 from notation import foreign
-from notation.decoding import Decoder
+from notation.decoding import decode_whole
 from notation.source import LINE_BREAK, quoted
 from notation.text import squeeze
 
@@ -46,8 +46,7 @@ def _text(path: str) -> str:
         raise files.unreadable(path, error) from None
     if foreign.name_format(data):
         raise RefusedError(f"{path} is not plain text: save the sheet as CSV (UTF-8)")
-    decoder = Decoder(data)
-    text, _, flaw = decoder.settle(decoder.decode(data[len(decoder.bom) :]) + decoder.decode(b""))
+    text, flaw = decode_whole(data)
     if flaw:
         line = len(LINE_BREAK.findall(text, 0, flaw.offset)) + 1
         raise RefusedError(f"{path}:{line}: this text's encoding cannot be told: save it as UTF-8")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Final
 
+from corr import files
 from corr.errors import RefusedError
 from corr.exchange.git import repository
 from corr.exchange.git.repository import Change, GitError, git
@@ -54,4 +55,4 @@ def staged(now: datetime) -> Iterator[Verdict | RefusedError]:
                 for source in split_bytes(read(change.blob), change.path):
                     yield verify(source, now)
                 if source is None:
-                    yield RefusedError(f"no game found in {change.path}: it is empty")
+                    yield files.empty(change.path)

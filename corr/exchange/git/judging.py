@@ -20,8 +20,8 @@ class Remark(NamedTuple):
     message: str
 
 
-def fault(message: object) -> Remark:
-    return Remark(True, str(message))
+def fault(message: str) -> Remark:
+    return Remark(True, message)
 
 
 def note(message: str) -> Remark:
@@ -54,7 +54,7 @@ def of_change(old: Game, new: Game, commit: Commit) -> Iterator[Remark]:
         if joined.has_acts and not sides:
             reason = f"{commit.address} is neither player's address, and may only add comments"
             raise ConflictError(reason, words.last_act(old), words.last_act(new))
-        _require_nothing_removed(joined.game, new)
+        _require_same_play(joined.game, new)
     except ConflictError as conflict:
         yield _as_fault(conflict)
         return
@@ -80,8 +80,7 @@ def of_merge(parents: Sequence[Game], merged: Game) -> Iterator[Remark]:
             expected = joined.game
             yield from map(note, joined.notices)
         rule.require_same_identity(expected, merged)
-        if not rule.same_play(expected, merged):
-            raise _first_difference(expected, merged)
+        _require_same_play(expected, merged)
         _require_furthest_stamps(parents, merged)
     except ConflictError as conflict:
         yield _as_fault(conflict, "in a merge, ")
@@ -91,7 +90,7 @@ def _as_fault(conflict: ConflictError, prefix: str = "") -> Remark:
     return fault("\n".join([prefix + conflict.reason, *conflict.sides("before", "after")]))
 
 
-def _require_nothing_removed(expected: Game, new: Game) -> None:
+def _require_same_play(expected: Game, new: Game) -> None:
     if not rule.same_play(expected, new):
         raise _first_difference(expected, new)
 

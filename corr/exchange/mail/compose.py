@@ -16,7 +16,7 @@ from corr.render import text
 from corr.render.plain import wrap
 from corr.transcript import fingerprints, id_label
 from notation import tokens, writer
-from notation.model import OTHER, Comment, Side
+from notation.model import OTHER, Side
 
 _DOMAIN: Final = "corr.invalid"
 MESSAGE_ID: Final = rf"<([0-9a-f]{{16}})\.([A-Za-z0-9_-]+)@{re.escape(_DOMAIN)}>"
@@ -108,10 +108,7 @@ def _address(given: str | None, tagged: str) -> str:
 
 
 def _without_variations(game: Game) -> Game:
-    turns = (
-        turn._replace(notes=tuple(n for n in turn.notes if isinstance(n, Comment)))
-        for turn in game.turns
-    )
+    turns = (turn._replace(notes=turn.comments) for turn in game.turns)
     return replace(game, turns=tuple(turns))
 
 

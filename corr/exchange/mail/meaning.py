@@ -76,9 +76,7 @@ class Meaning:
         if reply.fingerprint not in prints:
             return None
         turns = prints.index(reply.fingerprint)
-        if turns > len(self._ours.turns):
-            return self._ours
-        return edit.rewrite(self._ours, edit.first_turns(self._ours, turns), self._receiver.now)
+        return self._ours if turns > len(self._ours.turns) else edit.first_turns(self._ours, turns)
 
     def _awaits_sender(self, game: Game) -> bool:
         return not game.is_over and game.position.side == self._sender
@@ -125,6 +123,8 @@ class Meaning:
                 "it answers a position that is not in this game: answer the latest mail"
             )
         actor = Actor(self._stamp(), self._sender)
+        # An edit splices text, so the earlier game needs a text of its own.
+        answered = edit.rewrite(self._ours, answered, self._receiver.now)
         if answer.act == replies.RESIGN:
             theirs = edit.resign(answered, actor)
         elif answer.act == replies.ACCEPT_DRAW:

@@ -44,7 +44,7 @@ def commit_of(receipt: Receipt) -> tuple[Player | None, str]:
     if joined is None:
         sides, subject = {turn.side for turn in game.turns}, ""
     elif joined.has_acts:
-        sides, subject = {side for side in joined.actors if side}, words.last_act(game)
+        sides, subject = joined.actors, words.last_act(game)
     else:
         sides, subject = {side for side in SIDES if game.player(side) != before.player(side)}, ""
     if len(sides) != 1:

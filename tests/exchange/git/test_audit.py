@@ -14,6 +14,13 @@ def only_fault(club, commit, *options):
     return report
 
 
+def merge_into_an_unrelated_change(club):
+    club.git("checkout", "-q", "side")
+    write("ann/notes.txt", "")
+    club.commit()
+    club.git("merge", "main")
+
+
 def remove_line(path, start):
     write(path, "".join(line for line in read(path).splitlines(True) if not line.startswith(start)))
 
@@ -116,10 +123,7 @@ def test_changing_ones_own_unanswered_turn_is_noted_once_even_across_a_merge(clu
     club.git("branch", "side")
     club.by("ann")
     commit = club.move("R e4", "--extend")
-    club.git("checkout", "-q", "side")
-    write("ann/notes.txt", "")
-    club.commit()
-    club.git("merge", "main")
+    merge_into_an_unrelated_change(club)
     assert re.fullmatch(
         rf"{commit} game.pgx: note .*taken back.\n.*0 faults, 1 note.\n", club.audit()
     )
@@ -189,10 +193,7 @@ def test_a_range_knows_what_came_before_it(club):
     club.git("branch", "side")
     club.by("ann")
     accepted = club.move("R e4", "--extend")
-    club.git("checkout", "-q", "side")
-    write("ann/notes.txt", "")
-    club.commit()
-    club.git("merge", "main")
+    merge_into_an_unrelated_change(club)
     assert club.audit(f"{accepted}..HEAD") == "2 commits: 0 faults, 0 notes.\n"
 
 
