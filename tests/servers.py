@@ -145,6 +145,7 @@ class Relay:
 
     def __init__(self, deliver):
         self.deliver, self.is_down, self.taken = deliver, False, []
+        self.passwords = []
         self.port = free_port()
 
     async def handle_DATA(self, server, session, envelope):  # noqa: N802
@@ -166,6 +167,7 @@ class Relay:
 @contextmanager
 def relay(deliver):
     def check(_server, _session, _envelope, _mechanism, login):
+        handler.passwords.append(login.password.decode())
         return AuthResult(success=login.password == PASSWORD.encode(), handled=False)
 
     handler = Relay(deliver)

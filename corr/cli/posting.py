@@ -2,8 +2,8 @@
 
 import os
 import sys
+from contextlib import suppress
 from functools import cache, partial
-from urllib.parse import urlsplit
 
 import click
 
@@ -38,23 +38,35 @@ def secret_source(settings: Settings, folder: str, *, may_ask: bool) -> SecretSo
     from_command = cache(partial(secrets.from_command, settings, folder))
     typed: dict[str, Secret] = {}
 
-    def secret(user: str, host: str) -> Secret:
+    def secret(user: str, host: str, port: int) -> Secret:
         # The command's secret is for the servers in the settings, and for no other.
-        urls = [url for url in (settings.smtp, settings.inbox) if "://" in url]
-        is_own = not settings.smtp or any(urlsplit(url).hostname == host for url in urls)
+        is_own = (host, port) in _servers_in(settings)
         if is_own and (found := from_command()):
             return found
         if password := os.environ.get("CORR_SMTP_PASSWORD"):
             return Secret(password)
         if not (may_ask and sys.stdin.isatty()):
-            also = ", or mail.password_command with `corr config`" if urls else ""
+            also = ", or mail.password_command with `corr config`" if is_own else ""
             raise RefusedError(f"{user} needs a password: set $CORR_SMTP_PASSWORD{also}")
-        if (account := user if is_own and urls else f"{user} {host}") not in typed:
+        if (account := user if is_own else f"{user} {host} {port}") not in typed:
             question = f"Password for {user} at {host}"
             typed[account] = Secret(click.prompt(question, hide_input=True, err=True))
         return typed[account]
 
     return secret
+
+
+def _servers_in(settings: Settings) -> set[tuple[str, int]]:
+    """Return the host and port of each mail server that the settings name."""
+    from corr.exchange.mail import servers
+
+    found = []
+    # A malformed URL names no server. It is reported when it is used.
+    with suppress(RefusedError):
+        found.append(servers.read_url(settings.smtp, "smtp"))
+    with suppress(RefusedError):
+        found.append(servers.read_url(settings.inbox, "imap"))
+    return {(server.host, server.port) for server in found}
 
 
 def check_server(post: Post) -> None:

@@ -12,8 +12,8 @@ class Secret(NamedTuple):
     is_token: bool = False
 
 
-SecretSource = Callable[[str, str], Secret]
-"""Gives the secret of a user at a host."""
+SecretSource = Callable[[str, str, int], Secret]
+"""Gives the secret of a user at a host and port."""
 
 
 def from_command(settings: Settings, folder: str) -> Secret | None:

@@ -178,3 +178,17 @@ def test_a_changed_uidvalidity_repeats_nothing_and_hides_nothing(person, imap):
             imap.deliver(ann.address, data, "Games")
         printed.append(ann("sync").stdout)
     assert [(said.count("Soon."), said.count("played")) for said in printed] == [(1, 0), (0, 1)]
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+@pytest.mark.parametrize("setting", ["sendmail", "smtp"])
+def test_the_password_goes_to_no_server_outside_the_settings(person, setting, host):
+    ann = person("Ann")
+    ann("invite", person("Bob"), "phalanx")
+    if setting == "sendmail":
+        ann("config", "smtp", "")
+        ann("config", "sendmail", "cat > /dev/null")
+    with servers.relay(lambda *_: None) as other:
+        result = ann("send", "bob", "--smtp", f"smtp://ann@{host}:{other.port}", status=1)
+    assert other.passwords == []
+    assert "needs a password: set $CORR_SMTP_PASSWORD\n" in result.stderr

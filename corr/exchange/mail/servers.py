@@ -56,7 +56,7 @@ def secret_for(server: Server, connection: socket.socket, source: SecretSource) 
     encrypted = isinstance(connection, ssl.SSLSocket)
     if not may_send_password(connection.getpeername()[0], encrypted=encrypted):
         raise RefusedError(f"{server.host} offers no encryption, so the password was not sent")
-    return source(server.user, server.host)
+    return source(server.user, server.host, server.port)
 
 
 def untrusted(server: Server, error: ssl.SSLCertVerificationError) -> RefusedError:
