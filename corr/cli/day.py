@@ -100,6 +100,11 @@ def _settle(waiting: Waiting, item: Item, reception: Reception, desk: Desk) -> N
             output.say(*reports.why_it_waits(receipt, item.side))
             if consent := _consent(receipt, receiver):
                 receipt = reception.take(incoming, consent)
+            if consent and isinstance(receipt.outcome, Unvouched):
+                # Accepting a claim does not vouch for the address that it came from.
+                output.say(*reports.why_it_waits(receipt, item.side))
+                if _confirm("Take it?"):
+                    receipt = reception.take(incoming, consent._replace(is_unattended=False))
         if receipt.changed:
             output.say(
                 *reports.what_came(receipt), *reports.what_was_said(receipt, with_words=False)
@@ -128,9 +133,8 @@ def _consent(receipt: Receipt, receiver: Receiver) -> Receiver | None:
         case Refused(ReplacedTurnError()):
             return receiver._replace(takeback=True) if _confirm("Allow the takeback?") else None
         case Refused(error) if error.code == "claim":
-            return (
-                receiver._replace(who=None) if _confirm("Accept the claim all the same?") else None
-            )
+            if _confirm("Accept the claim all the same?"):
+                return receiver._replace(accept_claim=True, is_unattended=True)
         case Refused(error) if error.code == "ruling":
             return receiver._replace(accept_ruling=True) if _confirm("Accept the ruling?") else None
     return None

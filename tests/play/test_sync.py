@@ -12,7 +12,7 @@ import pytest
 
 from tests.desks import Person, begun, reply_to
 from tests.exchange.mail.layouts import mail
-from tests.helpers import CORR, objects, read, replace_in, write
+from tests.helpers import CORR, objects, read, replace_in, run, write
 
 # Runs corr, and kills it at the Nth statement of its journal, write of a game, or line of output.
 KILLER = """
@@ -124,6 +124,46 @@ def test_what_needs_consent_waits_for_it(happen):
     assert (read(ann.file), ann.status()["waiting"]) == (before, 1)
     ann("next", stdin="y\nskip\n")
     assert (read(ann.file), ann.status()["waiting"]) == (read(bob.file), 0)
+
+
+def claim_with_its_backdated_turn(*send_options, tamper=lambda file: None):
+    """Bob's turn and his claim on time reach Ann together, so that her `next` asks."""
+    ann, bob = Person("Ann"), Person("Bob")
+    ann("invite", bob, "phalanx", "--time-control", "3d", "--at", "2026-03-01")
+    ann("move", "bob", "R c4", "--send", "--at", "2026-03-01")
+    bob("sync", "--at", "2026-03-01")
+    run("move", bob.file, "R g6", "--at", "2026-03-02")
+    tamper(bob.file)
+    run("claim", bob.file, "time", "--at", "2026-03-09")
+    bob("send", "ann", "--at", "2026-03-09", *send_options)
+    return ann
+
+
+def test_accepting_a_claim_still_attributes_its_comments():
+    ann = claim_with_its_backdated_turn(
+        tamper=lambda file: replace_in(file, "1... R g6", "{[%by red] I concede.} 1... R g6")
+    )
+    assert "Accept the claim all the same?" in ann("next", stdin="y\n").stdout
+    assert ann.status()["result"] == "0-1"
+    assert "{[%by blue] I concede.}" in read(ann.file)
+    assert "[%by red]" not in read(ann.file)
+
+
+def test_accepting_a_claim_takes_no_turn_in_our_name():
+    def play_for_both(file):
+        run("move", file, "R c5", "--at", "2026-03-02")
+        run("move", file, "R g5", "--at", "2026-03-02")
+
+    ann = claim_with_its_backdated_turn(tamper=play_for_both)
+    assert "only that player can make" in ann("next", stdin="y\n").stdout
+    assert ann.status()["turns"] == 1
+
+
+@pytest.mark.parametrize(("answers", "result"), [("y\nn\nn\n", "*"), ("y\ny\n", "0-1")])
+def test_accepting_a_claim_still_checks_its_sender(answers, result):
+    ann = claim_with_its_backdated_turn("--from", "eve@example.org")
+    assert "is not your opponent's address" in ann("next", stdin=answers).stdout
+    assert ann.status()["result"] == result
 
 
 def test_a_refused_copy_is_said_once_and_can_be_dismissed():

@@ -55,6 +55,8 @@ def decide(
         outcome = _Decision(incoming, ours, sender, receiver).outcome()
         if isinstance(outcome, Applied) and outcome.joined.has_acts:
             side, arrival = sender and OTHER[sender], mail.arrival or receiver.now
+            if receiver.accept_claim:
+                side = None
             try:
                 timing.check(ours, outcome.joined.game, side, arrival, passages)
             except RefusedError as error:

@@ -27,6 +27,8 @@ class Receiver(NamedTuple):
     accept_ruling: bool = False
     is_unattended: bool = False
     """Whether it is `sync`, which sees each mail once and has nobody to warn."""
+    accept_claim: bool = False
+    """Whether to take a claim on time that holds by the record, whenever its turns arrived."""
 
 
 class Incoming(NamedTuple):
