@@ -12,7 +12,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Literal, NoReturn, TypeVar
 
-from corr.edit import turns as editing
+from corr.edit import turns
 from corr.edit.actor import Actor, comments, next_stamp
 from corr.edit.new import Terms, new_game
 from corr.edit.rewrite import rewrite
@@ -21,12 +21,17 @@ from corr.exchange.reconcile import reconcile
 from corr.model import clocks, transcript
 from corr.model.comments import own_words_of
 from corr.model.players import read_player
-from corr.render import text as render_text
-from corr.storage import archive, loading, saving
-from corr.storage.selection import Selection
-from corr.storage.shelf import Shelf, open_shelf
-from corr.tournament import counting, entries, rating_list
-from corr.tournament.ratings import careers, month_of
+from corr.render import text
+from corr.stats import results
+from corr.stats.ratings import careers, facts, month_of
+from corr.storage import scan
+from corr.storage import write as storage_write
+from corr.storage.filters import Selection
+from corr.storage.read import load, sources
+from corr.storage.spool import Shelf, open_shelf
+from corr.storage.write import create, editing
+from corr.tournament import standings as tournament_standings
+from corr.tournament.standings import entry
 from corr.verify.checks import verify
 from corr.verify.document import Document, Verdict
 from corr_pgx.dates import whole_minute
@@ -122,7 +127,7 @@ class Game:
 
     def legal_actions(self, after: str = "") -> list[str]:
         """The actions open to the side on turn, or those that can follow `after` in its turn."""
-        return list(map(str, editing.legal_actions(self._game, after)))
+        return list(map(str, turns.legal_actions(self._game, after)))
 
     def play(
         self,
@@ -135,16 +140,16 @@ class Game:
     ) -> Game:
         """The game with one more whole turn. `key` signs it, if the game has keys."""
         actor = Actor(_now(at), key=Path(key) if key else None)
-        played = editing.move(self._game, turn, actor, comments(comment), offer=offer_draw)
+        played = turns.move(self._game, turn, actor, comments(comment), offer=offer_draw)
         return Game(rewrite(self._document, played, actor.at))
 
     def undo(self) -> Game:
         """The game without its last turn or ending."""
         actor = Actor(next_stamp(self._game, clocks.present()))
-        return Game(rewrite(self._document, editing.undo(self._game, actor), actor.at))
+        return Game(rewrite(self._document, turns.undo(self._game, actor), actor.at))
 
     def __str__(self) -> str:
-        return "\n".join(render_text.show(self._game, clocks.present()))
+        return "\n".join(text.show(self._game, clocks.present()))
 
     def __repr__(self) -> str:
         return f"<corr.Game {self._game.rules.name} {self.position!r} {self.result}>"
@@ -156,9 +161,9 @@ class Game:
         return hash(self.fingerprint)
 
     def _repr_svg_(self) -> str:
-        from corr.render import svg
+        from corr.render import web
 
-        return svg.draw(self._game)
+        return web.draw(self._game)
 
 
 _Stored = str | os.PathLike[str] | Game
@@ -185,14 +190,14 @@ def new(
 
 def read(path: str | os.PathLike[str], *, at: datetime | None = None) -> Game:
     """A file's only game. Raises `InvalidError` unless it passes every check of `corr validate`."""
-    return Game(loading.load(path, _now(at), newest_only=False).require_document())
+    return Game(load(path, _now(at), newest_only=False).require_document())
 
 
 def read_all(
     path: str | os.PathLike[str], *, at: datetime | None = None, on_error: OnError | None = None
 ) -> Iterator[Game]:
     """A file's games, streamed. An invalid one raises `InvalidError`, or gives it to `on_error`."""
-    return _valid(loading.sources(path), _now(at), on_error or _raise)
+    return _valid(sources(path), _now(at), on_error or _raise)
 
 
 def _valid(sources: Iterable[Source], now: datetime, on_error: OnError) -> Iterator[Game]:
@@ -208,7 +213,7 @@ def _valid(sources: Iterable[Source], now: datetime, on_error: OnError) -> Itera
 def validate(path: str | os.PathLike[str], *, at: datetime | None = None) -> list[Problem]:
     """Every error and warning in a file's games."""
     now = _now(at)
-    found = [verify(source, now).problems for source in loading.sources(path)]
+    found = [verify(source, now).problems for source in sources(path)]
     if not found:
         raise RefusedError(f"{path} holds no game")
     return [problem for problems in found for problem in problems]
@@ -233,11 +238,11 @@ def write(game: Game, path: str | os.PathLike[str], *, overwrite: bool = False) 
     ours = game._game
     data = game._document.source.to_utf8()
     if overwrite:
-        saving.write(path, [data])
+        storage_write.write(path, [data])
     elif not os.path.lexists(path):
-        saving.create(path, data)
+        create(path, data)
     else:
-        with saving.editing(path, next_stamp(ours, clocks.present())) as (stored, save):
+        with editing(path, next_stamp(ours, clocks.present())) as (stored, save):
             if reconcile(ours, stored.game, None).game != ours or stored.game.tags != ours.tags:
                 raise RefusedError(
                     f"{path} has changed in a way that this game lacks, so it was not replaced"
@@ -255,8 +260,8 @@ def standings(
     given, report = _listed(games), on_error or _raise
     files = [one._document.file if isinstance(one, Game) else os.fspath(one) for one in given]
     with open_shelf() as shelf:
-        once = _once(partial(entries.entry, Selection()), given, _now(at), shelf, report)
-        league = entries.league(once, files, Selection(), report, _warn)
+        once = _once(partial(entry, Selection()), given, _now(at), shelf, report)
+        league = tournament_standings.league(once, files, Selection(), report, _warn)
     names = [field.name for field in fields(Standing)]
     return [Standing(*(getattr(row, name) for name in names)) for row in league.standings()]
 
@@ -270,7 +275,7 @@ def ratings(
     """The Glicko-2 ratings from some files, folders or games: by game, and the best first."""
     with open_shelf() as shelf:
         once = _once(month_of, _listed(games), _now(at), shelf, on_error or _raise)
-        return [Rating(*rating_list.facts(career)) for career in careers(once, _warn)]
+        return [Rating(*facts(career)) for career in careers(once, _warn)]
 
 
 def _listed(games: _Stored | Iterable[_Stored]) -> list[_Stored]:
@@ -283,13 +288,11 @@ def _once(
     now: datetime,
     shelf: Shelf,
     on_error: OnError,
-) -> Iterator[tuple[counting.Result, T]]:
+) -> Iterator[tuple[results.Result, T]]:
     """In this process: starting others would need the caller's script to be ready for that."""
     stored = (one._document.source if isinstance(one, Game) else one for one in given)
-    found = archive.map_verdicts(
-        partial(counting.with_result, share), stored, now, on_error, jobs=1
-    )
-    return counting.counted_once(found, shelf, on_error, _warn)
+    found = scan.map_verdicts(partial(results.with_result, share), stored, now, on_error, jobs=1)
+    return results.counted_once(found, shelf, on_error, _warn)
 
 
 def _raise(error: CorrError) -> NoReturn:

@@ -16,9 +16,9 @@ from corr.edit.new import Terms, new_game
 from corr.edit.rewrite import canonical_document
 from corr.model import clocks
 from corr.model.game import Game, Player
-from corr.render import svg
-from corr.storage import saving
-from corr.tournament import dealing
+from corr.render import web
+from corr.storage import write
+from corr.tournament import rounds
 from corr_pgx.model import Command
 
 HERE: Final = Path(__file__).parent
@@ -51,18 +51,18 @@ def main() -> None:
     for name, terms, red, blue, seed in GAMES:
         players = (Player(f"Computer {red}"), Player(f"Computer {blue}"))
         game = play_out(new_game(terms, *players, START).game, seed)
-        saving.write(
+        write.write(
             HERE / f"{name}.pgx", [canonical_document(game, clocks.present()).source.to_utf8()]
         )
         if name in PICTURES:
-            picture = svg.draw(game, PICTURES[name])
-            saving.write(HERE.parent / "docs" / f"{name}.svg", [picture.encode()])
+            picture = web.draw(game, PICTURES[name])
+            write.write(HERE.parent / "docs" / f"{name}.svg", [picture.encode()])
     league, terms = HERE / "tournament", Terms("phalanx", "Computer round robin")
     shutil.rmtree(league, ignore_errors=True)
-    deal = dealing.plan(str(league), terms, list(map(Player, FIELD)), START, cycles=1)
-    dealing.carry_out(str(league), deal)
+    deal = rounds.plan(str(league), terms, list(map(Player, FIELD)), START, cycles=1)
+    rounds.carry_out(str(league), deal)
     for seed, pairing in enumerate(deal.tournament.pairings):
-        saving.change_game(league / pairing.file, partial(play_out, seed=seed), clocks.present())
+        write.change_game(league / pairing.file, partial(play_out, seed=seed), clocks.present())
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import corr
-from corr.render import problems
+from corr.render import diagnostics
 from tests.helpers import NOW, PHALANX, process, read, run, shown, start, write
 
 
@@ -87,7 +87,7 @@ def test_an_error_names_no_option_of_the_command_line():
         with pytest.raises(corr.RefusedError) as caught:
             call()
         assert "--" not in str(caught.value)
-        assert option in "".join(problems.of_error(caught.value))
+        assert option in "".join(diagnostics.format_error(caught.value))
 
 
 def test_a_termination_is_a_plain_string():

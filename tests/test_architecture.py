@@ -20,12 +20,15 @@ LAYERS = [
     "corr.verify",
     "corr.edit",
     "corr.storage",
-    "corr.desk",
+    "corr.home",
     "corr.render",
     "corr.computer",
     "corr.exchange",
+    "corr.mail",
+    "corr.git",
+    "corr.stats",
     "corr.tournament",
-    "corr.play",
+    "corr.workflows",
     "corr.cli",
     "corr.api",
     "corr.__main__ corr.__init__",
@@ -98,8 +101,8 @@ def test_imports_point_one_way():
 
 
 def test_an_import_the_wrong_way_is_found():
-    sources = with_import("corr.model.game", "from corr.storage import saving")
-    assert wrong_way(sources) == [("corr.model.game", "corr.storage.saving")]
+    sources = with_import("corr.model.game", "from corr.storage import write")
+    assert wrong_way(sources) == [("corr.model.game", "corr.storage.write")]
 
 
 def test_no_modules_import_each_other_in_a_circle():
@@ -123,14 +126,14 @@ def test_a_folders_init_is_only_its_docstring():
     [
         ("click", "corr.cli"),
         ("pyparsing", "corr_pgx.grammar corr_pgx.elements"),
-        ("imapclient imaplib", "corr.exchange.mail.imap"),
-        ("sqlite3 tomlkit tomllib platformdirs", "corr.desk"),
-        ("jinja2", "corr.render.templating"),
-        ("email smtplib", "corr.exchange.mail"),
+        ("imapclient imaplib", "corr.mail.transport.imap"),
+        ("sqlite3 tomlkit tomllib platformdirs", "corr.home"),
+        ("jinja2", "corr.render.web"),
+        ("email smtplib", "corr.mail"),
         (
             "subprocess",
-            "corr.verify.ssh corr.exchange.git corr.exchange.mail.sendmail corr.desk.secrets "
-            "corr.tournament.gacrux",
+            "corr.verify.signatures corr.git corr.mail.transport.smtp corr.home.config "
+            "corr.tournament.pairing",
         ),
         ("corr.rules.phalanx corr.rules.egalicon", "corr.rules corr.render corr.computer"),
     ],
@@ -176,5 +179,5 @@ def test_a_plain_move_loads_nothing_that_it_does_not_use(monkeypatch):
     assert "corr.edit.turns" in loaded
     heavy = "jinja2 email subprocess multiprocessing sqlite3 tomllib tomlkit "
     heavy += "platformdirs " if sys.platform == "linux" else ""
-    heavy += "corr.verify.signatures corr.exchange corr.computer corr.api"
+    heavy += "corr.verify.signatures corr.exchange corr.mail corr.git corr.computer corr.api"
     assert [module for module in loaded if within(module, heavy)] == []

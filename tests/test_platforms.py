@@ -14,9 +14,10 @@ from types import SimpleNamespace
 import click
 import pytest
 
-from corr.cli import paths
+from corr.cli import options
 from corr.cli.main import corr
-from corr.storage import saving, workers
+from corr.storage import scan
+from corr.storage import write as storage_write
 from corr.system import program
 from tests.helpers import key_options, process, read, refused, run, shown, start, write
 from tests.random_play import random_record
@@ -100,14 +101,14 @@ def test_on_windows_there_are_at_most_61_workers(monkeypatch):
         return concurrent.futures.ThreadPoolExecutor(1)
 
     monkeypatch.setattr(concurrent.futures, "ProcessPoolExecutor", pool)
-    monkeypatch.setattr(workers, "is_windows", lambda: True)
-    assert list(workers.map_in_order(abs, [-1, -2], 200)) == [1, 2]
+    monkeypatch.setattr(scan, "is_windows", lambda: True)
+    assert list(scan.map_in_order(abs, [-1, -2], 200)) == [1, 2]
     assert sizes == [61]
 
 
 def test_on_windows_only_paths_are_expanded(monkeypatch, capsys):
     start("a.pgx"), start("b.pgx")
-    monkeypatch.setattr(paths, "is_windows", lambda: True)
+    monkeypatch.setattr(options, "is_windows", lambda: True)
     monkeypatch.setattr(click.core, "os", SimpleNamespace(**{**vars(os), "name": "nt"}))
     monkeypatch.setattr(sys, "argv", ["corr", "export", "*.pgx", "--result", "*", "--to", "json"])
     assert corr.main(standalone_mode=False) == 0
@@ -130,7 +131,7 @@ def test_on_windows_the_lock_is_waited_for(monkeypatch):
             raise OSError(failures.pop(), "busy")
 
     monkeypatch.setitem(sys.modules, "msvcrt", SimpleNamespace(locking=locking, LK_LOCK=1))
-    monkeypatch.setattr(saving, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(storage_write, "sys", SimpleNamespace(platform="win32"))
     assert "Phalanx" in read(start())
     failures.append(errno.EBADF)
     failures.append(errno.EBADF)

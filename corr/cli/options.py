@@ -1,7 +1,7 @@
-"""Options that several commands share, and the values that they become."""
+"""Paths on the command line. Windows' shells leave `~` and `*` in them for the program."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from datetime import datetime, timedelta
 from functools import wraps
@@ -10,21 +10,47 @@ from typing import Any, Final
 
 import click
 
-from corr.cli import output, posting
-from corr.cli.paths import PATH, expand_each
-from corr.desk import names
-from corr.desk.desk import Desk
-from corr.desk.settings import checked_board_url
+from corr.cli import mail_options, output
 from corr.edit.actor import Actor
 from corr.edit.new import Terms
 from corr.errors import RefusedError
+from corr.home import lookup
+from corr.home.config import checked_board_url
+from corr.home.home import Desk
 from corr.model import clocks
 from corr.model.players import Who
 from corr.model.timecontrol import read_length
 from corr.rules.catalog import RULES
-from corr.storage import loading
+from corr.storage import read
+from corr.system import is_windows
 from corr.verify.document import Verdict
 from corr_pgx.dates import read_time
+
+
+class _Path(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        found = _expanded(value) if isinstance(value, str) else []
+        return super().convert(found[0] if len(found) == 1 else value, param, ctx)
+
+
+PATH: Final = _Path(readable=False, allow_dash=True)
+
+
+def expand_each(
+    _context: click.Context, _argument: click.Parameter, typed: Iterable[str]
+) -> tuple[str, ...]:
+    """The callback of an argument that takes many paths."""
+    return tuple(path for word in typed for path in _expanded(word))
+
+
+def _expanded(typed: str) -> list[str]:
+    if not is_windows() or os.path.lexists(typed):
+        return [typed]
+    from glob import glob
+
+    path = os.path.expandvars(os.path.expanduser(typed))
+    return sorted(glob(path, recursive=True)) or [path]
+
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -115,7 +141,7 @@ def require_desk(*, with_games: bool = False) -> Desk:
 def _game_file(context: click.Context, _option: click.Parameter, typed: str | None) -> str | None:
     if typed is None or context.resilient_parsing:
         return typed
-    return names.game_file(typed, desk(), context.params.get("who"))
+    return lookup.game_file(typed, desk(), context.params.get("who"))
 
 
 def _who(context: click.Context, _option: click.Parameter, typed: str | None) -> Who | None:
@@ -128,7 +154,7 @@ def _actor(at: datetime, who: Who | None, key: str | None = None) -> Actor:
 
 
 def load(file: str, now: datetime, index: int | None = None) -> Verdict:
-    verdict = loading.load(file, now, index)
+    verdict = read.load(file, now, index)
     output.warn(verdict.problems)
     return verdict
 
@@ -229,7 +255,7 @@ post: Final = together(
     click.option("--annotations", is_flag=True, help="Mail your variations too."),
     bundled(
         "post",
-        lambda **given: posting.post_for(desk(), **given),
+        lambda **given: mail_options.post_for(desk(), **given),
         {field: field for field in ("smtp", "sender", "recipient", "annotations", "board_url")},
     ),
 )

@@ -10,7 +10,7 @@ import click
 
 from corr.errors import CorrError, FileError
 from corr.model.game import Game
-from corr.render import board, problems, text
+from corr.render import board, diagnostics, text
 from corr.render.terminal import printable
 from corr_pgx.source import Problem
 
@@ -56,12 +56,12 @@ def remark(*lines: str) -> None:
 
 
 def warn(found: Sequence[Problem]) -> None:
-    remark(*problems.describe(found))
+    remark(*diagnostics.describe(found))
 
 
 def report(error: CorrError) -> int:
     """Print an error, and give the exit status that it calls for."""
-    remark(*problems.of_error(error))
+    remark(*diagnostics.format_error(error))
     return UNREADABLE if isinstance(error, FileError) else REFUSED
 
 
@@ -95,3 +95,20 @@ def is_yes(question: str) -> bool:
 
 def is_interactive() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+class Failures:
+    def __init__(self) -> None:
+        self.status = 0
+        self.count = 0
+
+    def report(self, error: CorrError) -> None:
+        self.status = max(self.status, report(error))
+        self.count += 1
+
+    def fail(self) -> None:
+        """For a failure that has been printed in some other way."""
+        self.status = max(self.status, REFUSED)
+
+    def exit(self, at_most: int = UNREADABLE) -> None:
+        click.get_current_context().exit(min(self.status, at_most))

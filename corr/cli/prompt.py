@@ -1,18 +1,20 @@
 """Composes a turn at the terminal, action by action. Nothing is written, and nothing is locked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Final
 
 from corr.cli import output
-from corr.edit import turns
+from corr.edit import lines, turns
 from corr.errors import InvalidError
+from corr.home import notebook
+from corr.home.notebook import Note
 from corr.model.game import Game, within_turn
-from corr.render import board, hints, marks
-from corr.render.problems import did_you_mean
+from corr.render import board, diagnostics, text
+from corr.render.diagnostics import did_you_mean
 from corr.render.terminal import counted, wrap
 from corr.rules.position import IllegalActionError, Position
-from corr_pgx.model import Turn
+from corr_pgx.model import Action, Turn
 
 _HELP: Final = (
     "Type an action, or: moves (list them), back, done (end the turn), {hint}rules, quit."
@@ -124,7 +126,7 @@ class Composer:
             if error.code == "stray-words":
                 output.remark(error.data["reason"], self.help)
             else:
-                output.remark(hints.of_problem(error.problems[0]))
+                output.remark(diagnostics.of_problem(error.problems[0]))
             output.remark(*did_you_mean(error.data["suggestions"], error.problems[0]))
             return False
         if more.notes or more.glyphs:
@@ -143,7 +145,7 @@ class Composer:
         self._draw()
 
     def _draw(self) -> None:
-        marked = marks.of_turn(self._start, self._turn)
+        marked = board.of_turn(self._start, self._turn)
         output.say_painted(["", *board.draw(self._position, marked, paint=output.paint()), ""])
         if self._actions:
             output.say(
@@ -151,3 +153,94 @@ class Composer:
             )
         if outcome := self._position.outcome:
             output.say(f"This wins for {outcome.winner.title()} ({outcome.termination}).")
+
+
+_TRY_HELP: Final = (
+    "Type an action, or: moves (list them), back, done (end the turn), hint, rules, quit.\n"
+    "keep [WORDS] puts the line in your notebook. The record is never changed."
+)
+
+
+class _BackError(Exception):
+    """Leaves a turn that has no action yet, for the one before it."""
+
+
+def show(game: Game, start: int, notes: Sequence[Note]) -> None:
+    """The board after a line that began after `start` turns."""
+    marked = board.after_turns(game, len(game.turns))
+    output.say_painted([*board.draw(game.position, marked, paint=output.paint()), ""])
+    if line := game.turns[start:]:
+        output.say(*wrap(f"Trying: {lines.write_line(line)}", "", "  "))
+        output.say(*(f"  {loss.description}" for loss in marked.losses))
+    state = text.outcome(game) if game.is_over else text.to_play(game, game.position)
+    output.say(f"{state}.")
+    show_notes(notes, game.position)
+
+
+def explore(game: Game, notes: Sequence[Note], keep: Callable[[str, str], None]) -> None:
+    """`keep` is given words and a line."""
+    start = len(game.turns)
+    reopened: tuple[Action, ...] | None = None
+    show(game, start, notes)
+    output.say(_TRY_HELP)
+    while True:
+        try:
+            typed = _Trial(game, start, reopened, keep).run()
+        except _BackError:
+            actions = game.turns[-1].actions
+            output.say(f"Took back {actions[-1] if actions else 'the pass'}.")
+            game, reopened = game.first_turns(len(game.turns) - 1), actions[:-1]
+            continue
+        if typed is None:
+            return
+        game, reopened = lines.with_line(game, typed), None
+        output.say(*wrap(f"Trying: {lines.write_line(game.turns[start:])}", "", "  "))
+        show_notes(notes, game.position)
+
+
+def _hint(position: Position) -> str:
+    from corr.computer.levels import choose_turn
+
+    return "nothing, as it is over" if position.outcome else str(choose_turn(position))
+
+
+class _Trial(Composer):
+    def __init__(
+        self,
+        game: Game,
+        start: int,
+        reopened: tuple[Action, ...] | None,
+        keep: Callable[[str, str], None],
+    ) -> None:
+        super().__init__(game, _TRY_HELP, _hint, extend=False)
+        self._line, self._keep = game.turns[start:], keep
+        if reopened is not None:
+            self._actions = reopened
+            self._draw()
+
+    def _confirm(self) -> str:
+        return "y"
+
+    def _obey(self, typed: str) -> bool:
+        command, _, words = typed.partition(" ")
+        if command.lower() != "keep":
+            return super()._obey(typed)
+        if line := lines.write_line([*self._line, *[self._turn] * bool(self._actions)]):
+            self._keep(words, line)
+        else:
+            output.remark("There is no line to keep yet.")
+        return False
+
+    def _may_end(self) -> bool:
+        return not self._start.outcome and super()._may_end()
+
+    def _step_back(self) -> None:
+        if self._line and not self._actions:
+            raise _BackError
+        super()._step_back()
+
+
+def show_notes(notes: Sequence[Note], position: Position) -> None:
+    for note in notes:
+        if note.position == notebook.name_of(position):
+            output.say(*wrap(f"Your note: {note.text} {note.line}".replace("  ", " "), "", "  "))

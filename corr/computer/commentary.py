@@ -7,7 +7,7 @@ from corr.computer.analysis import Judgement, Outlook, own_turns
 from corr.computer.proofs import Line, horizon
 from corr.edit.lines import write_line
 from corr.model.game import Game
-from corr.render import sentences
+from corr.render import text
 from corr.render.terminal import counted, wrap
 from corr.rules.position import Position
 from corr_pgx.model import OTHER, WINNER, Comment, Variation, turn_label
@@ -26,7 +26,7 @@ def as_json(found: Judgement) -> dict[str, object]:
 
 
 def as_text(game: Game, judgements: Sequence[Judgement]) -> Iterator[str]:
-    yield from wrap(sentences.title(game))
+    yield from wrap(text.title(game))
     for found in judgements:
         if remarks := list(_remarks(found)):
             yield from ("", f"{found.turn} {_glyph(found)}")
@@ -89,7 +89,7 @@ def _remarks(found: Judgement) -> Iterator[str]:
 
 
 def _summary(game: Game, judgements: Sequence[Judgement]) -> Iterator[str]:
-    state = sentences.outcome(game) if game.is_over else "The game is in play"
+    state = text.outcome(game) if game.is_over else "The game is in play"
     yield f"{state}."
     if winner := WINNER.get(game.result):
         yield _last_chance([found for found in judgements if found.turn.side != winner])

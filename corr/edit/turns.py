@@ -8,12 +8,7 @@ from corr.model.game import Game, within_turn
 from corr.rules.position import Position, Rules
 from corr.verify.replay import TurnError, is_legal, play_line
 from corr_pgx import reader
-from corr_pgx.model import (
-    Action,
-    Comment,
-    Turn,
-    turn_label,
-)
+from corr_pgx.model import Action, Comment, Turn, turn_label
 from corr_pgx.source import PgxError, Source, StrayWordsError
 
 NO_COMMANDS: Final = "corr writes a turn's [%commands] itself"

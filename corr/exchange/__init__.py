@@ -1,1 +1,1 @@
-"""The one rule of what a player may add to a game. Mail and git are two ways to carry it."""
+"""The rules for what another player's copy may add to ours."""

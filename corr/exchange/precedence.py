@@ -12,7 +12,7 @@ from corr.exchange.reconcile import (
     stamps_of,
 )
 from corr.model.game import Game
-from corr.render import sentences
+from corr.render import text
 from corr_pgx.model import Termination
 
 
@@ -48,9 +48,7 @@ def counting_copy(one: Game, other: Game) -> Game:
     stands = same_play(join(one, twin).game, one)
     is_void_claim = stands and other.termination is Termination.TIME
     if one.is_over and other.is_over and not is_void_claim:
-        raise ConflictError(
-            "their results differ", sentences.outcome(one), sentences.outcome(other)
-        )
+        raise ConflictError("their results differ", text.outcome(one), text.outcome(other))
     return one if stands else other
 
 

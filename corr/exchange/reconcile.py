@@ -14,7 +14,7 @@ from corr.model import clocks
 from corr.model.comments import as_written_by, lacking
 from corr.model.game import Ending, Game
 from corr.model.players import is_address
-from corr.render import sentences
+from corr.render import text
 from corr_pgx.model import Side, Termination, Turn, turn_label
 from corr_pgx.source import quoted
 
@@ -92,8 +92,8 @@ def _ready_for_ruling(ours: Game, theirs: Game, *, is_accepted: bool) -> tuple[G
         if not (ruling.at and ruling.at >= (ours.last_stamp or ruling.at)):
             raise ConflictError(
                 "its ruling is older than the one that you have",
-                sentences.ending(ours),
-                sentences.ending(theirs),
+                text.ending(ours),
+                text.ending(theirs),
             )
         ours = replace(ours, ending=None) if is_accepted else ours
     if (is_accepted or is_held) and common_turns(ours, theirs) == count < len(ours.turns):
@@ -211,7 +211,7 @@ def _choose(ours: Game, theirs: Game, notices: list[str]) -> Game:
         if len(theirs.turns) > len(ours.turns):
             raise ConflictError(
                 "the game has ended by a ruling",
-                sentences.ending(ours),
+                text.ending(ours),
                 str(theirs.turns[len(ours.turns)]),
             )
         return ours
@@ -219,8 +219,8 @@ def _choose(ours: Game, theirs: Game, notices: list[str]) -> Game:
         if ours.has_ruling or len(theirs.turns) < len(ours.turns):
             raise ConflictError(
                 describe_unproven_ending(theirs),
-                sentences.last_act(ours),
-                sentences.ending(theirs),
+                text.last_act(ours),
+                text.ending(theirs),
                 code="ruling",
             )
         return theirs
@@ -254,7 +254,7 @@ def _crossed(short: Game, long: Game, notices: list[str], *, short_is_ours: bool
     # An ending can cross only the other player's act: its own player knew of their own.
     own_acts = [turn for turn in beyond if turn.side == short.ending.side]
     if own_acts or (long.ending and long.ending.side == short.ending.side):
-        pair = (sentences.ending(short), str(own_acts[0]) if own_acts else sentences.ending(long))
+        pair = (text.ending(short), str(own_acts[0]) if own_acts else text.ending(long))
         reason = (
             "one copy ends the game where the other has the same player go on, or end it otherwise"
         )
@@ -263,7 +263,7 @@ def _crossed(short: Game, long: Game, notices: list[str], *, short_is_ours: bool
         short, long, beyond = long, short, ()
     if long.ending:
         notices.append(
-            f"Two endings crossed in the post, and the later is dropped: {sentences.ending(long)}."
+            f"Two endings crossed in the post, and the later is dropped: {text.ending(long)}."
         )
     notices += (f"{turn} crossed the ending in the post, and is dropped." for turn in beyond)
     return short
@@ -297,7 +297,7 @@ def _order(ending: Ending) -> tuple[datetime, bool]:
 
 
 def _require_players_acts(ours: Game, joined: Joined, sender: Side | None) -> None:
-    game, last = joined.game, sentences.last_act(ours)
+    game, last = joined.game, text.last_act(ours)
     for turn in joined.turns:
         if sender and turn.side != sender:
             reason = (
@@ -308,11 +308,9 @@ def _require_players_acts(ours: Game, joined: Joined, sender: Side | None) -> No
         return
     if has_unproven_ending(game):
         code = "ruling" if game.has_ruling else ""
-        raise ConflictError(describe_unproven_ending(game), last, sentences.ending(game), code=code)
+        raise ConflictError(describe_unproven_ending(game), last, text.ending(game), code=code)
     if sender and ending.side and ending.side != sender:
         reason = f"it holds an ending that only {game.name_of(ending.side)} can make"
-        raise ConflictError(reason, last, sentences.ending(game), code="own-act")
+        raise ConflictError(reason, last, text.ending(game), code="own-act")
     if ending.kind is Termination.AGREEMENT and not (game.turns and game.turns[-1].offer):
-        raise ConflictError(
-            "it accepts a draw that was never offered", last, sentences.ending(game)
-        )
+        raise ConflictError("it accepts a draw that was never offered", last, text.ending(game))

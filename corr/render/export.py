@@ -7,8 +7,8 @@ from typing import Any, Final
 from corr.edit.actor import comments
 from corr.errors import InvalidError
 from corr.model.game import Game
-from corr.render import machine, spreadsheet, text
-from corr.storage.selection import Pick, Selection
+from corr.render import csv_output, json_output, text
+from corr.storage.filters import Pick, Selection
 from corr.verify.document import Verdict
 from corr_pgx import writer
 
@@ -35,12 +35,12 @@ def part(verdict: Verdict, form: str, selection: Selection, turn: int | None) ->
 
 def document(form: str, parts: Iterable[Any]) -> Iterator[str]:
     if form == "html":
-        from corr.render import page
+        from corr.render import web
 
-        yield from page.write(parts)
+        yield from web.write(parts)
         return
     if form == "csv":
-        yield spreadsheet.headings(spreadsheet.GAME_HEADINGS)
+        yield csv_output.headings(csv_output.GAME_HEADINGS)
     for count, piece in enumerate(parts):
         if form == "pgx":
             first, later = piece
@@ -61,20 +61,20 @@ def _pgx(verdict: Verdict) -> tuple[str, str]:
 
 
 def _svg(game: Game, turn: int | None) -> str:
-    from corr.render import svg
+    from corr.render import web
 
-    return svg.draw(game, turn)
+    return web.draw(game, turn)
 
 
 def _page_game(verdict: Verdict) -> object:
-    from corr.render import page
+    from corr.render import web
 
-    return page.page_game(verdict.require_game())
+    return web.page_game(verdict.require_game())
 
 
 _PARTS: Final[Mapping[str, Callable[[Verdict], object]]] = {
-    "json": lambda verdict: json.dumps(machine.of_game(verdict)) + "\n",
-    "csv": spreadsheet.game_row,
+    "json": lambda verdict: json.dumps(json_output.of_game(verdict)) + "\n",
+    "csv": csv_output.game_row,
     "text": lambda verdict: "\n".join(text.scoresheet(verdict.require_game())) + "\n",
     "pgx": _pgx,
     "html": _page_game,

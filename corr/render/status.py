@@ -9,7 +9,7 @@ from corr.model.clocks import Passages
 from corr.model.game import Game
 from corr.model.players import Who
 from corr.model.timecontrol import in_words
-from corr.render import hints, machine, sentences
+from corr.render import diagnostics, json_output, text
 from corr.render.terminal import counted
 from corr.verify.document import Verdict
 from corr_pgx.dates import write_time
@@ -32,7 +32,7 @@ class _Group(IntEnum):
 class Entry(NamedTuple):
     urgency: tuple[int, datetime, datetime]
     cells: tuple[str, str, str, str]
-    data: machine.Object
+    data: json_output.Object
 
 
 def by_deadline(game: Game) -> tuple[datetime, datetime]:
@@ -50,12 +50,12 @@ def entry_of(
     passages: Passages | None = None,
 ) -> Entry:
     """`waiting` is how many mails wait for the player."""
-    source, game, facts = verdict.source, verdict.game, machine.of_verdict(verdict)
+    source, game, facts = verdict.source, verdict.game, json_output.of_verdict(verdict)
     file = source.file if source.index == 1 else f"{source.file}#{source.index}"
     pairing = f"{facts['red'] or 'Red'} v {facts['blue'] or 'Blue'}"
     if game is None:
         error = verdict.errors[0]
-        state = f"invalid at line {error.line}: {hints.of_problem(error)}"
+        state = f"invalid at line {error.line}: {diagnostics.of_problem(error)}"
         return Entry(
             (_Group.INVALID, _NO_HURRY, _NO_HURRY),
             (file, facts["game"] or "?", pairing, state),
@@ -64,17 +64,17 @@ def entry_of(
     sides = players.sides_of(game, who) if who else []
     your_turn = not game.is_over and game.position.side in sides
     if game.is_over:
-        group, parts = _Group.YOURS_AND_OVER if sides else _Group.OVER, [sentences.outcome(game)]
+        group, parts = _Group.YOURS_AND_OVER if sides else _Group.OVER, [text.outcome(game)]
     else:
         group = _Group.YOUR_TURN if your_turn else _Group.THEIR_TURN if sides else _Group.IN_PLAY
         parts = [_in_play(game, now, your_turn=your_turn)]
-    parts += filter(None, [sentences.grounds_to_dispute(game, passages or {})])
+    parts += filter(None, [text.grounds_to_dispute(game, passages or {})])
     if waiting:
         mails = f"WAITING FOR YOU: {counted(waiting, 'mail')} to settle with `corr next`"
         group, parts = _Group.YOUR_TURN, [mails, *parts] if your_turn or game.is_over else [mails]
     if unsent:
-        group, parts = _Group.NOT_SENT, [f"NOT SENT: {sentences.last_act(game)}", *parts]
-    facts |= machine.of_state(game, now) | {
+        group, parts = _Group.NOT_SENT, [f"NOT SENT: {text.last_act(game)}", *parts]
+    facts |= json_output.of_state(game, now) | {
         "your_turn": your_turn,
         "unsent": unsent,
         "waiting": waiting,
@@ -91,5 +91,5 @@ def _in_play(game: Game, now: datetime, *, your_turn: bool) -> str:
         state += f" since {write_time(since)}" + (
             f" ({in_words(now - since)})" if since < now else ""
         )
-    parts = (state, sentences.time_left(game, now), "draw offered" if game.has_open_offer else "")
+    parts = (state, text.time_left(game, now), "draw offered" if game.has_open_offer else "")
     return "; ".join(filter(None, parts))

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from corr.render import machine, problems
+from corr.render import diagnostics, json_output
 from corr.render.terminal import counted
 from corr.verify import suggestions
 from corr.verify.document import Verdict
@@ -24,9 +24,9 @@ class Finding(NamedTuple):
 def finding(verdict: Verdict, *, as_json: bool = False) -> Finding:
     meant = [] if verdict.game else suggestions.for_game(verdict)
     if as_json:
-        lines = [json.dumps(machine.of_verdict(verdict, meant))]
+        lines = [json.dumps(json_output.of_verdict(verdict, meant))]
     else:
-        lines = problems.describe(verdict.problems, verdict.board, meant)
+        lines = diagnostics.describe(verdict.problems, verdict.board, meant)
     warnings = len(verdict.problems) - len(verdict.errors)
     if (game := verdict.game) is None:
         return Finding(lines, False, warnings, 0, False, False)

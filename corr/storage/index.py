@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterator, Mapping
 from corr.errors import FileError, RefusedError
 from corr.model.game import Game
 from corr.model.transcript import id_label
-from corr.storage import archive, saving
-from corr.storage.finding import ignore
+from corr.storage import scan, write
+from corr.storage.paths import ignore
 from corr_pgx import reader, writer
 
 
@@ -18,7 +18,7 @@ def file_name(game: Game) -> str:
 
 def tags_below(folder: str) -> Iterator[tuple[str, dict[str, str]]]:
     """The file and the unchecked tags of each game below a folder, if there is such a folder."""
-    for source in archive.scan([folder] if os.path.isdir(folder) else [], ignore):
+    for source in scan.scan([folder] if os.path.isdir(folder) else [], ignore):
         yield source.file, reader.read_tags(source)
 
 
@@ -58,14 +58,14 @@ class GameIndex:
 
         Gives None if another process has just saved this game, which `find` then knows.
         """
-        saving.make_folder(self.folder)
+        write.make_folder(self.folder)
         label, usual = id_label(game.identity.id), os.path.join(self.folder, file_name(game))
-        with saving.folder_locked(self.folder):
-            path = saving.free_name(
+        with write.folder_locked(self.folder):
+            path = write.free_name(
                 os.path.normpath(usual), lambda one: _holds(one, game.identity.id)
             )
             if is_free := not os.path.lexists(path):
-                saving.write_locked(path, [writer.write(game.to_record(title)).encode()])
+                write.write_locked(path, [writer.write(game.to_record(title)).encode()])
         self._files[label].append(path)
         self.tags[label] = game.to_record().tags
         return path if is_free else None
@@ -73,5 +73,5 @@ class GameIndex:
 
 def _holds(path: str, game_id: str) -> bool:
     return any(
-        reader.read_tags(source).get("Id") == game_id for source in archive.scan([path], ignore)
+        reader.read_tags(source).get("Id") == game_id for source in scan.scan([path], ignore)
     )

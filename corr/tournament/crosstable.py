@@ -5,12 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Final, NamedTuple
 
 from corr.errors import Warn
-from corr.render import spreadsheet
+from corr.render import csv_output
 from corr.render.terminal import columns, counted, printable, wrap
-from corr.tournament import cards, trf
-from corr.tournament.cards import BYE, Meeting
-from corr.tournament.entries import League
-from corr.tournament.standings import Standing
+from corr.tournament import standings, trf
+from corr.tournament.standings import BYE, League, Meeting, Standing
 from corr_pgx.model import Termination
 
 # A cell for every pair grows with the square of the field, and soon fits no page.
@@ -64,10 +62,10 @@ def document(league: League, form: str, warn: Warn) -> Iterator[str]:
         return (f"{line}\n" for line in _as_text(table, is_numbered=is_swiss))
     if form == "csv":
         return _as_csv(table, facts, "round_" if is_swiss else "v")
-    from corr.render import page
+    from corr.render import web
 
-    games = (page.page_game(result.document().game) for result in league.results)
-    return page.write(games, "standings.html", table=table)
+    games = (web.page_game(result.document().game) for result in league.results)
+    return web.write(games, "standings.html", table=table)
 
 
 def _title(league: League) -> str:
@@ -160,18 +158,18 @@ def _as_text(table: Table, *, is_numbered: bool) -> list[str]:
 
 def _as_csv(table: Table, facts: Sequence[Mapping[str, str | float]], prefix: str) -> Iterator[str]:
     numbers = (f"{prefix}{n}" for n, _ in enumerate(table.rows[0].cells, 1))
-    yield spreadsheet.headings([*facts[0], *numbers])
+    yield csv_output.headings([*facts[0], *numbers])
     for totals, row in zip(facts, table.rows, strict=True):
         # A spreadsheet would take 1/2 for a date.
         scores = (_scores(cell).replace("1/2", "0.5") for cell in row.cells)
-        yield spreadsheet.row([*totals.values(), *scores])
+        yield csv_output.row([*totals.values(), *scores])
 
 
 def _as_trf(league: League, ranked: Sequence[Standing], warn: Warn) -> Iterator[str]:
     ranks, dealer = {standing.player: standing.rank for standing in ranked}, league.tournament
     if dealer and dealer.swiss and (swiss := league.swiss_cards):
         return trf.lines(_title(league), swiss, ranks, dealer.swiss.rounds)
-    found, moved = cards.by_round_tags(league.results)
+    found, moved = standings.by_round_tags(league.results)
     if moved:
         warn(f"note: {counted(moved, 'game')} with no Round of its own went into a free one.")
     entered = (player.name for player in dealer.players) if dealer else ()

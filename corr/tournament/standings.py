@@ -1,11 +1,105 @@
-"""Points, tie-breaks and ranks."""
+"""Each player's games, and a card of them round by round."""
 
-from collections.abc import Callable, Iterable
-from itertools import groupby
-from typing import NamedTuple
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import count, groupby
+from typing import Final, NamedTuple, TypeVar
 
+from corr.errors import CorrError, OnError, Warn
 from corr.model.identity import name_key
-from corr.tournament.cards import Cards, Meeting, points
+from corr.stats.results import POINTS, Result, require_names, spellings
+from corr.storage.filters import Pick, Selection, picked
+from corr.storage.paths import TOURNAMENT_FILE
+from corr.tournament import model
+from corr.tournament.model import Swiss, Tournament
+from corr.verify.document import Verdict
+from corr_pgx.model import Side, Termination
+
+
+class Meeting(NamedTuple):
+    """One game from one player's side. `points` is None while it is in play."""
+
+    opponent: str
+    points: float | None
+    side: Side | None = None
+    termination: Termination | None = None
+    game: int = 0
+    """Its place among the results, from 1; or 0 if it has no record that counts."""
+
+    @property
+    def is_played(self) -> bool:
+        return bool(self.opponent) and self.termination is not Termination.FORFEIT
+
+
+BYE: Final = Meeting("", 1.0)
+ABSENT: Final = Meeting("", 0.0)
+
+Cards = dict[str, list[Meeting]]
+"""By name, in the order of the players' numbers."""
+
+
+def points(card: Sequence[Meeting]) -> float:
+    return sum((meeting.points or 0.0 for meeting in card), 0.0)
+
+
+def meetings(results: Sequence[Result]) -> Cards:
+    """Only the games, in the order of the results."""
+    names, found = spellings(results), defaultdict[str, list[Meeting]](list)
+    for number, result in enumerate(results, 1):
+        red, blue = names[name_key(result.red)], names[name_key(result.blue)]
+        for name, meeting in _both_sides(red, blue, result, number):
+            found[name].append(meeting)
+    return dict(found)
+
+
+def swiss_cards(tournament: Tournament, swiss: Swiss, results: Sequence[Result]) -> Cards:
+    by_id = {result.id: (result, number) for number, result in enumerate(results, 1)}
+    rounds = len(swiss.byes)
+    cards = {player.name: [ABSENT] * rounds for player in tournament.players}
+    for pairing in tournament.pairings:
+        result, number = by_id.get(pairing.id, (None, 0))
+        for name, meeting in _both_sides(pairing.red, pairing.blue, result, number):
+            cards[name][pairing.round - 1] = meeting
+    for index, name in enumerate(swiss.byes):
+        if name:
+            cards[name][index] = BYE
+    return cards
+
+
+def by_round_tags(results: Sequence[Result]) -> tuple[Cards, int]:
+    """With how many games got the first free round, as their Round was missing or taken."""
+    names, seats = spellings(results), defaultdict[str, dict[int, Meeting]](dict)
+    stated = [_stated_round(result, max(len(results), 99)) for result in results]
+    moved = 0
+    for place in sorted(range(len(results)), key=lambda place: not stated[place]):
+        result, number = results[place], stated[place]
+        red, blue = names[name_key(result.red)], names[name_key(result.blue)]
+        if not number or number in seats[red] or number in seats[blue]:
+            number = next(n for n in count(1) if n not in seats[red] and n not in seats[blue])
+            moved += 1
+        for name, meeting in _both_sides(red, blue, result, place + 1):
+            seats[name][number] = meeting
+    rounds = range(1, max(map(max, seats.values())) + 1)
+    return {name: [seats[name].get(n, ABSENT) for n in rounds] for name in seats}, moved
+
+
+def _stated_round(result: Result, most: int) -> int:
+    """In "3.1", the 1 is a board."""
+    typed = result.round.partition(".")[0]
+    return int(typed) if typed.isdecimal() and len(typed) < 9 and int(typed) <= most else 0
+
+
+def _both_sides(
+    red: str, blue: str, result: Result | None, number: int
+) -> Iterator[tuple[str, Meeting]]:
+    red_points, blue_points = POINTS.get(result.result if result else "*", (None, None))
+    termination = result.termination if result else None
+    yield red, Meeting(blue, red_points, "red", termination, number)
+    yield blue, Meeting(red, blue_points, "blue", termination, number)
+
+
+T = TypeVar("T")
 
 
 class Standing(NamedTuple):
@@ -18,6 +112,138 @@ class Standing(NamedTuple):
     meetings: list[Meeting]
     buchholz: float | None = None
     buchholz_cut_1: float | None = None
+
+
+class League(NamedTuple):
+    """What one table is made of."""
+
+    results: list[Result]
+    notes: list[str]
+    """What must be said under the table."""
+    tournament: Tournament | None
+    """The one that dealt them all, unless they are only a choice of its games."""
+
+    @property
+    def swiss_cards(self) -> Cards | None:
+        if not (self.tournament and self.tournament.swiss):
+            return None
+        return swiss_cards(self.tournament, self.tournament.swiss, self.results)
+
+    def standings(self) -> list[Standing]:
+        if swiss := self.swiss_cards:
+            return of_swiss(swiss)
+        return of_round_robin(meetings(self.results))
+
+
+def entry(selection: Selection, verdict: Verdict) -> Pick[bool]:
+    return selection.pick(require_names(verdict.require_document()), lambda: True)
+
+
+def league(
+    counted: Iterable[tuple[Result, Pick[bool]]],
+    paths: Sequence[str],
+    selection: Selection,
+    on_error: OnError,
+    warn: Warn,
+) -> League:
+    """Filters come last: an old copy of a finished game must not count as a game in play."""
+    entries = _Entries(paths, on_error, warn)
+    entered = entries.dealt_only(counted)
+    picks = (Pick(result if pick.share else None, *pick[1:]) for result, pick in entered)
+    results = list(picked(picks, selection, warn))
+    tournament = entries.dealer_of(results) if len(results) == len(entered) else None
+    if results and not tournament and any(one.swiss for one in entries.tournaments()):
+        warn("warning: this is not one whole Swiss, so it has no byes and no Buchholz.")
+    return League(results, entries.notes(), tournament)
+
+
+class _Entries:
+    """`paths` are what the table was asked of. No folder above them is looked at."""
+
+    def __init__(self, paths: Sequence[str], on_error: OnError, warn: Warn) -> None:
+        self._tops = {os.path.abspath(path) for path in paths}
+        self._on_error, self._warn = on_error, warn
+        self._by_folder: dict[str, Tournament | None] = {}
+
+    def dealt_only(self, found: Iterable[tuple[Result, T]]) -> list[tuple[Result, T]]:
+        placed = [(result, share, self._tournament_of(result.file)) for result, share in found]
+        void = {
+            pairing.id
+            for tournament in self.tournaments()
+            for pairing in (
+                *tournament.replaced,
+                *filter(tournament.is_annulled, tournament.pairings),
+            )
+        }
+        dealt = {key: one for each in self.tournaments() for key, one in each.dealt().items()}
+        entered = []
+        for result, share, tournament in placed:
+            try:
+                if result.id in void:
+                    continue
+                if result.id in dealt:
+                    if (game := result.document().game).identity.id:
+                        dealt[result.id].require_same(game, result.file)
+                elif tournament:
+                    self._warn(
+                        f"warning: {result.place} is left out: {result.red} v "
+                        f"{result.blue} is not a game that {TOURNAMENT_FILE} dealt."
+                    )
+                    continue
+                entered.append((result, share))
+            except CorrError as error:
+                self._on_error(error)
+        self._warn_of_missing({result.id for result, *_ in placed} | void)
+        return entered
+
+    def dealer_of(self, results: Sequence[Result]) -> Tournament | None:
+        """Files that are named one by one must be all that it dealt."""
+        ids, by_folder = {result.id for result in results}, all(map(os.path.isdir, self._tops))
+        for tournament in self.tournaments():
+            if ids == (dealt := tournament.dealt().keys()) or (by_folder and ids < dealt):
+                return tournament
+        return None
+
+    def notes(self) -> list[str]:
+        names = (name for tournament in self.tournaments() for name in tournament.annulled)
+        return [f"{name} has withdrawn, and those games are annulled." for name in names]
+
+    def tournaments(self) -> Iterator[Tournament]:
+        return filter(None, self._by_folder.values())
+
+    def _warn_of_missing(self, present: set[str]) -> None:
+        for directory, tournament in self._by_folder.items():
+            for pairing in tournament.pairings if tournament and directory in self._tops else ():
+                if pairing.id not in present:
+                    self._warn(f"warning: {pairing} has no record that counts.")
+
+    def _tournament_of(self, file: str) -> Tournament | None:
+        path = os.path.abspath(file)
+        is_named, is_stored = path in self._tops, os.path.exists(path)
+        while is_stored and path != (path := os.path.dirname(path)):
+            if (tournament := self._in(path)) or is_named or path in self._tops:
+                return tournament
+        return None
+
+    def _in(self, directory: str) -> Tournament | None:
+        if directory not in self._by_folder:
+            self._by_folder[directory] = None
+            try:
+                if model.holds_one(directory):
+                    self._by_folder[directory] = model.load(directory)
+            except CorrError as error:
+                self._on_error(error)
+        return self._by_folder[directory]
+
+
+def mixtures(results: Sequence[Result]) -> Iterator[tuple[str, str]]:
+    """What a table adds up that may not belong together, and the tag that would part it."""
+    if len(games := sorted({result.game for result in results})) > 1:
+        yield f"both games, {' and '.join(games)}", "game"
+    events = {name_key(result.event): result.event or "(none)" for result in results}
+    if len(events) > 1:
+        names = sorted(events.values())
+        yield f"{len(names)} events: {', '.join(names[:5])}{', ...' * (len(names) > 5)}", "event"
 
 
 def of_round_robin(meetings: Cards) -> list[Standing]:

@@ -6,7 +6,7 @@ from typing import Final
 from corr.errors import RefusedError
 from corr.model.identity import without_marks
 from corr.render.terminal import printable
-from corr.tournament.cards import BYE, Cards, Meeting, points
+from corr.tournament.standings import BYE, Cards, Meeting, points
 from corr_pgx.text import squeeze
 
 _NAME_COLUMNS: Final = 33

@@ -1,14 +1,23 @@
 """Checks and makes the signatures of a game with keys."""
 
+import os
 import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import textwrap
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from corr.errors import RefusedError
+from corr.errors import FileError, RefusedError
 from corr.model import transcript
 from corr.model.game import Game
-from corr.verify import ssh
+from corr.system import program
 from corr.verify.document import Document
 from corr_pgx.model import Side, Span, Termination, turn_label
 from corr_pgx.source import Problem, Source
@@ -36,7 +45,7 @@ def check(document: Document, warnings: list[Problem], *, newest_only: bool) -> 
         vouched = newest_only and all(act.signature for act in acts)
         if not (vouched and all(_holds(game, act) for act in newest)):
             _check_each(game, acts, source)
-    except ssh.NoKeygenError as error:
+    except NoKeygenError as error:
         raise source.error("signature", str(error), layout.tag("RedKey")) from None
     if game.ending and game.ending.side is None:
         message = f"this {game.ending.kind} is a director's ruling, which no signature proves"
@@ -60,7 +69,7 @@ def sign_last_act(game: Game, key: Path | None) -> Game:
     signer = game.name_of(act.side)
     if key is None:
         raise RefusedError(f"this game is signed: give the key of {signer}", code="no-key")
-    signature = ssh.sign(key, act.message)
+    signature = sign(key, act.message)
     if not _holds(game, act._replace(signature=signature)):
         raise RefusedError(f"{key} is not the key that this game names for {signer}")
     if game.ending:
@@ -91,9 +100,7 @@ def _acts(game: Game, ending_span: Span = (0, 0)) -> list[_Act]:
 
 def _holds(game: Game, act: _Act) -> bool:
     key = game.player(act.side).key
-    return bool(re.fullmatch(_BASE64, act.signature)) and ssh.verify(
-        key, act.message, act.signature
-    )
+    return bool(re.fullmatch(_BASE64, act.signature)) and verify(key, act.message, act.signature)
 
 
 def _check_each(game: Game, acts: list[_Act], source: Source) -> None:
@@ -109,3 +116,80 @@ def _check_each(game: Game, acts: list[_Act], source: Source) -> None:
         else:
             continue
         raise source.error("signature", message, act.span)
+
+
+NAMESPACE: Final = "corr-pgx"
+
+_FOR_THE_PLAYER: Final = b"user presence"  # A hardware key waits to be touched.
+_DISPLAYS: Final = ("DISPLAY", "WAYLAND_DISPLAY")
+
+
+class NoKeygenError(RefusedError):
+    """`ssh-keygen` is missing or too old."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "this game is signed, which needs ssh-keygen: "
+            "install OpenSSH 8.1 or later (on Debian, openssh-client)"
+        )
+
+
+def sign(key: Path, message: bytes) -> str:
+    """A signature in base64. `key` is a private key, or the public half of one in an agent."""
+    if not key.is_file():
+        raise FileError(f"there is no key file {key}")
+    done = _keygen(["sign", "-f", str(key)], message, _signing_environment())
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").replace("@", "").split()
+        raise RefusedError(f"ssh-keygen cannot sign with {key}: {' '.join(said)}")
+    return "".join(done.stdout.decode().splitlines()[1:-1])
+
+
+# An edit reads its result back, and an audit sees each signature in every later commit.
+@lru_cache(maxsize=8192)
+def verify(public_key: str, message: bytes, signature: str) -> bool:
+    body = "\n".join(textwrap.wrap(signature, 70))
+    with tempfile.TemporaryDirectory(prefix="corr-") as folder:
+        signers, armoured = Path(folder, "signers"), Path(folder, "signature")
+        signers.write_bytes(f"player {public_key}\n".encode())
+        armoured.write_bytes(
+            f"-----BEGIN SSH SIGNATURE-----\n{body}\n-----END SSH SIGNATURE-----\n".encode()
+        )
+        options = ["verify", "-f", str(signers), "-I", "player", "-s", str(armoured)]
+        return _keygen(options, message).returncode == 0
+
+
+def _keygen(
+    options: list[str], message: bytes, env: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[bytes]:
+    pipes, said = subprocess.PIPE, b""
+    try:
+        command = [program("ssh-keygen"), "-Y", *options, "-n", NAMESPACE]
+        process = subprocess.Popen(command, stdin=pipes, stdout=pipes, stderr=pipes, env=env)
+    except OSError:
+        raise NoKeygenError from None
+    with process:
+        assert process.stdin
+        assert process.stdout
+        assert process.stderr
+        with suppress(OSError), process.stdin:  # It may have failed already, and will say why.
+            process.stdin.write(message)
+        for line in process.stderr:
+            if _FOR_THE_PLAYER in line:
+                print(line.decode("ascii", "replace").strip(), file=sys.stderr, flush=True)
+            said += line
+        output = process.stdout.read()
+    if b"option -- Y" in said:
+        raise NoKeygenError
+    return subprocess.CompletedProcess(command, process.returncode, output, said)
+
+
+def _signing_environment() -> Mapping[str, str]:
+    """With a display, ssh-keygen asks only through an askpass, even where there is none."""
+    if os.environ.get("SSH_ASKPASS_REQUIRE") or shutil.which(os.environ.get("SSH_ASKPASS", "")):
+        return os.environ
+    try:
+        os.close(os.open("/dev/tty", os.O_RDWR))
+    except OSError:
+        return os.environ
+    return {name: value for name, value in os.environ.items() if name not in _DISPLAYS}

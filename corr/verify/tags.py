@@ -2,18 +2,18 @@
 
 import binascii
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import lru_cache
 from typing import Final, NamedTuple
 
 from corr.model.identity import Identity, name_key
 from corr.model.timecontrol import read_time_control
 from corr.rules.catalog import MARBLES, RULES
-from corr.rules.position import Rules
-from corr.verify import pgn
-from corr.verify.setup import starting_position
+from corr.rules.position import Position, Rules
 from corr_pgx import slips
 from corr_pgx.dates import read_date, read_time, write_time
-from corr_pgx.model import FORMAT, KNOWN_TAGS, Termination
+from corr_pgx.model import FORMAT, IN_PLAY, KNOWN_TAGS, Termination
+from corr_pgx.positions import Diagram, SetupError, point_name, read_diagram
 from corr_pgx.reader import Reading
 from corr_pgx.source import PgxError, Problem, quoted
 from corr_pgx.text import fields, read_result
@@ -34,7 +34,7 @@ class CheckedTags(NamedTuple):
 
 def check_tags(reading: Reading, warnings: list[Problem]) -> CheckedTags:
     """Raises `PgxError` at the first tag that is wrong."""
-    tags = pgn.without_unknowns(reading.record.tags)
+    tags = without_unknowns(reading.record.tags)
     for name, canonical in _CANONICAL.items():
         if name in tags:
             try:
@@ -101,7 +101,7 @@ def _result(typed: str) -> str:
 def _termination(typed: str) -> str:
     if typed.lower() in _TERMINATIONS:
         return typed.lower()
-    if kind := pgn.termination(typed):
+    if kind := termination(typed):
         return kind.value
     raise ValueError("it must be one of " + ", ".join(Termination))
 
@@ -162,7 +162,7 @@ def _warn_of_misspellings(
     }
     if not unknown:
         return
-    for name, advice in pgn.without_effect(tags):
+    for name, advice in without_effect(tags):
         message = f"{name} is a tag of PGN, and has no effect: {advice}"
         warnings.append(reading.source.warning("tag", message, reading.layout.tag(name)))
     from difflib import get_close_matches
@@ -173,3 +173,106 @@ def _warn_of_misspellings(
             warnings.append(
                 reading.source.warning("tag", message, reading.layout.tag(unknown[close]))
             )
+
+
+_NOTHING_KNOWN: Final = {
+    "Result": ("", "?"),
+    "Termination": ("", "?", "-", "normal", "unterminated"),
+    "TimeControl": ("", "?", "-"),
+    "Setup": ("0",),
+}
+_PGN_TERMINATIONS: Final = {
+    "time forfeit": Termination.TIME,
+    ".+ won on time": Termination.TIME,
+    ".+ won by resignation": Termination.RESIGNATION,
+    "game drawn by agreement": Termination.AGREEMENT,
+    "game drawn by repetition": Termination.REPETITION,
+}
+_FOR_A_DIRECTOR: Final = ("abandoned", "rules infraction", "death", "emergency")
+_PLAYERS: Final = {"white": "Red", "black": "Blue"}
+
+
+def without_unknowns(tags: Mapping[str, str]) -> dict[str, str]:
+    """Less those whose value is PGN's way to say nothing."""
+    known = dict(tags)
+    for name, values in _NOTHING_KNOWN.items():
+        if name in known and known[name].lower() in values:
+            del known[name]
+    return known
+
+
+def is_marked_in_play(tags: Mapping[str, str]) -> bool:
+    return tags.get("Result", "") in (IN_PLAY, *_NOTHING_KNOWN["Result"])
+
+
+def termination(typed: str) -> Termination | None:
+    """Raises `ValueError` for one that only a director could put into our terms."""
+    if typed.lower() in _FOR_A_DIRECTOR:
+        raise ValueError("that is PGN's word for a ruling, which here is forfeit or adjudication")
+    found = (
+        kind for words, kind in _PGN_TERMINATIONS.items() if re.fullmatch(words, typed.lower())
+    )
+    return next(found, None)
+
+
+def without_effect(tags: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """Each tag of PGN's that is kept and ignored, with what to type instead."""
+    for name in tags:
+        if name.lower() == "fen":
+            yield name, "the starting position goes in a Setup tag"
+        elif (ours := _PLAYERS.get(name.lower())) and ours not in tags:
+            yield name, f"that player is {ours} here"
+
+
+class _BadTagError(Exception):
+    def __init__(self, tag: str, message: str) -> None:
+        super().__init__(message)
+        self.tag = tag
+
+
+def starting_position(
+    reading: Reading, rules: Rules, tags: dict[str, str], warnings: list[Problem]
+) -> Position:
+    """Also gives those tags their canonical values. Raises `PgxError`."""
+    if rules.opening_notice and "Setup" not in tags:
+        tags["Setup"] = str(rules.opening)
+        message = f"no Setup tag, so {rules.opening} is assumed: {rules.opening_notice}"
+        warnings.append(reading.source.warning("setup", message, reading.layout.tag("Game")))
+    marbles = tuple((tag, tags[tag]) for tag in MARBLES if tag in tags)
+    try:
+        canonical, position = _set_up(rules.name, tags.get("Setup"), marbles)
+    except _BadTagError as error:
+        raise reading.source.error("setup", str(error), reading.layout.tag(error.tag)) from None
+    tags.update(canonical)
+    return position
+
+
+@lru_cache(maxsize=16)
+def _set_up(
+    game: str, setup: str | None, marbles: tuple[tuple[str, str], ...]
+) -> tuple[Mapping[str, str], Position]:
+    """The canonical tags and the position. Most games of an archive start from the same one."""
+    rules = RULES[game.lower()]
+    try:
+        diagram = rules.opening if setup is None else read_diagram(setup, rules.opening.size)
+        canonical = {} if setup is None else {"Setup": str(diagram)}
+        for tag, point in marbles:
+            canonical[tag] = point.lower()
+            diagram = _with_marble(rules, diagram, tag, point.lower())
+        return canonical, rules.build(diagram)
+    except SetupError as error:
+        culprit = next(reversed(dict(marbles))) if setup is None else "Setup"
+        raise _BadTagError(culprit, str(error)) from None
+
+
+def _with_marble(rules: Rules, diagram: Diagram, tag: str, point: str) -> Diagram:
+    size = diagram.size
+    if tag not in rules.marbles:
+        raise _BadTagError(tag, f"{rules.name} has no {tag}")
+    if point not in {point_name(file, rank + 1) for file in range(size) for rank in range(size)}:
+        raise _BadTagError(
+            tag, f"the {tag} goes on a point such as e5, and {quoted(point)} is none"
+        )
+    if point in diagram.cells:
+        raise _BadTagError(tag, f"the {tag} goes on an empty point, and {point} is taken")
+    return diagram._replace(cells={**diagram.cells, point: rules.marbles[tag]})

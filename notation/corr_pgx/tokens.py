@@ -7,7 +7,10 @@ The grammar is built from the smallest of them. The compound ones, such as `TAG`
 `turn`, are for code that scans a text without parsing it: the splitter, the limits and the slips.
 """
 
+import re
 from typing import Final
+
+from corr_pgx.model import TAG_ORDER
 
 
 def repeat(pattern: str) -> str:
@@ -99,3 +102,6 @@ def turn(*, one_action: bool) -> str:
     between = COMMA if one_action else f"(?:{COMMA})?"
     actions = ACTION + repeat(f"{between}{GAP}{ACTION}")
     return f"(?:{NUMBER}{GAP})?(?:{actions}|{PASS})(?:{COMMA})?(?:{GAP}{_BARE_STAMP})?"
+
+
+KNOWN_TAG: Final = re.compile(rf"(?<!\\)\[{word('|'.join(TAG_ORDER))}(?:{BLANK}|>)*+[{QUOTES}]")

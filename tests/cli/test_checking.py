@@ -1,6 +1,6 @@
 import os
 
-from corr.storage import archive, workers
+from corr.storage import scan
 from tests.helpers import PHALANX, objects, read, refused, run, start, write
 from tests.random_play import random_record
 
@@ -72,13 +72,11 @@ def test_workers_give_the_same_output_in_the_same_order(monkeypatch):
     write(
         "many.pgx", "".join(random_record("phalanx", n, 6) + BAD * (n % 7 == 0) for n in range(200))
     )
-    started, real = [], workers.map_in_order
-    monkeypatch.setattr(
-        workers, "map_in_order", lambda *given: started.append(given) or real(*given)
-    )
+    started, real = [], scan.map_in_order
+    monkeypatch.setattr(scan, "map_in_order", lambda *given: started.append(given) or real(*given))
     one = run("validate", "many.pgx", "missing.pgx", "--jobs", 2, status=2).output
     assert not started, "a small input starts no workers"
-    monkeypatch.setattr(archive, "_BATCH_CHARACTERS", 2000)
+    monkeypatch.setattr(scan, "_BATCH_CHARACTERS", 2000)
     assert run("validate", "many.pgx", "missing.pgx", "--jobs", 2, status=2).output == one
     assert started
 

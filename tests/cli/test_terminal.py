@@ -8,8 +8,8 @@ import subprocess
 import pexpect
 import pytest
 
-from tests.exchange.mail.layouts import quoted
 from tests.helpers import CORR, PHALANX, key_options, process, read, run, shown, start, write
+from tests.mail.layouts import quoted
 from tests.random_play import random_record
 
 ESCAPES = "\x1b]0;owned\x07\x1b[2J\x9b\u202e"

@@ -16,17 +16,7 @@ from corr_pgx import writer
 from corr_pgx.model import Record, Turn
 from tests.cli.test_terminal import finish, terminal, type_at
 from tests.computer.test_search import can_win
-from tests.helpers import (
-    SAMPLES,
-    game_of,
-    key_options,
-    objects,
-    read,
-    refused,
-    run,
-    start,
-    write,
-)
+from tests.helpers import SAMPLES, game_of, key_options, objects, read, refused, run, start, write
 from tests.random_play import opening, random_play
 
 # Between them, these random games end with each kind of finding.

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from corr.render.machine import of_verdict
-from corr.render.problems import describe
+from corr.render.diagnostics import describe
+from corr.render.json_output import of_verdict
 from corr.rules.catalog import ONE_ACTION_GAMES
 from corr_pgx import reader, writer
 from corr_pgx.model import Action, Command, Comment, EndNote, Record, Turn, Variation

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from corr.render import hints
+from corr.render import diagnostics
 from corr_pgx.dates import read_date
 from tests.helpers import (
     DATA,
@@ -199,7 +199,7 @@ def test_a_missing_comma_is_a_doubt_only_in_the_last_turn():
     ],
 )
 def test_a_likely_slip_is_refused_with_what_to_type(turns, advice):
-    assert advice in hints.of_problem(error_of(f"{PHALANX}{turns} *"))
+    assert advice in diagnostics.of_problem(error_of(f"{PHALANX}{turns} *"))
 
 
 def test_egalicon_actions_joined_by_a_comma_are_not_two_turns():

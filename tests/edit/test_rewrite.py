@@ -8,7 +8,7 @@ from corr.edit import endings, turns
 from corr.edit.actor import Actor, comments
 from corr.edit.rewrite import rewrite
 from corr.errors import RefusedError
-from corr.storage.formatting import canonical_text
+from corr.storage.write import canonical_text
 from corr_pgx.model import Comment
 from tests.helpers import DATA, NOW, PHALANX, document_of, game_of, meet, must_meet
 from tests.random_play import random_record

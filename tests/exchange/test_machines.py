@@ -34,8 +34,8 @@ from corr.model.transcript import act_keys, fingerprint
 from corr.verify.replay import replay
 from corr_pgx.dates import write_time
 from corr_pgx.splitter import split_bytes
-from tests.desks import Person
 from tests.helpers import MET, key_options, meet, run, shown, start, write
+from tests.people import Person
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
 ALLOWANCE, HOUR = timedelta(days=3), timedelta(hours=1)

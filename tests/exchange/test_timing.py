@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from corr_pgx.dates import read_time, write_time
-from tests.desks import Person
-from tests.exchange.mail.layouts import mail
 from tests.helpers import PHALANX, objects, read, refused, run, shown, start, write
+from tests.mail.layouts import mail
+from tests.people import Person
 
 
 def at(day):

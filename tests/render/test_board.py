@@ -12,10 +12,10 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from corr.exchange.mail import board_link
-from tests.desks import Person
-from tests.exchange.mail.layouts import LAYOUTS, page_of, plain_of
+from corr.mail import board_link
 from tests.helpers import game_of, key_options, process, read, refused, run, shown, start, write
+from tests.mail.layouts import LAYOUTS, page_of, plain_of
+from tests.people import Person
 from tests.random_play import random_record
 from tests.tournament.league import saved
 

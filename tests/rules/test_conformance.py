@@ -1,6 +1,6 @@
 import pytest
 
-from corr.render.machine import of_verdict
+from corr.render.json_output import of_verdict
 from corr.rules.catalog import RULES
 from corr_pgx.positions import read_diagram
 from tests.helpers import DATA, conformance, verdict, verdicts

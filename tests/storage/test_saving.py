@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from corr.storage import saving
+from corr.storage import write as storage_write
+from corr.storage.write import _open_locked
 from tests.helpers import CORR, PHALANX, process, read, run, shown, start, write
 
 # Runs corr, and kills it at the Nth thing that it does to a file in this folder or to a descriptor.
@@ -136,14 +137,14 @@ def test_another_encoding_becomes_utf_8_with_a_notice(codec):
 
 
 def test_a_folder_that_cannot_be_locked_gets_a_stand_in(monkeypatch, tmp_path_factory):
-    real, spare = saving._open_locked, tmp_path_factory.mktemp("temporary")
+    real, spare = _open_locked, tmp_path_factory.mktemp("temporary")
 
     def as_on_nfs(path, flags):
         if path.is_dir():
             raise OSError(9, "Bad file descriptor")
         return real(path, flags)
 
-    monkeypatch.setattr(saving, "_open_locked", as_on_nfs)
+    monkeypatch.setattr(storage_write, "_open_locked", as_on_nfs)
     monkeypatch.setattr("tempfile.tempdir", str(spare))
     assert "1. R c4" in read(start("game.pgx", "R c4"))
     assert len(os.listdir(spare)) == 1

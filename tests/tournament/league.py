@@ -6,8 +6,8 @@ import glob
 from email.utils import format_datetime
 
 from corr_pgx.dates import read_time
-from tests.exchange.mail.layouts import mail, plain_of, quoted
 from tests.helpers import run, shown, write
+from tests.mail.layouts import mail, plain_of, quoted
 
 DIRECTOR = "Tess <td@example.org>"
 DEALT, LATER = "2026-03-01T09:00Z", "2026-03-02T09:00Z"

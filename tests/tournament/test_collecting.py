@@ -6,8 +6,8 @@ import re
 
 import pytest
 
-from tests.exchange.mail.layouts import LAYOUTS, mail, plain_of, quoted
 from tests.helpers import objects, read, run, shown, start, write
+from tests.mail.layouts import LAYOUTS, mail, plain_of, quoted
 from tests.tournament.league import LATER, collect, covers, deal, reply, reply_headers, saved, turns
 
 FIRST, SECOND = "league/round-01-1v4.pgx", "league/round-02-1v2.pgx"

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from corr.play import notify
+from corr.workflows import notify
 from tests import servers
-from tests.exchange.mail.layouts import plain_of
 from tests.helpers import objects, read, refused, replace_in, run, shown, write
+from tests.mail.layouts import plain_of
 from tests.tournament.league import DEALT, LATER, collect, covers, deal, parsed, reply, saved
 
 DATA = Path(__file__).parents[1] / "data"

@@ -3,7 +3,7 @@ from itertools import combinations, permutations
 
 import pytest
 
-from corr.tournament.pairings import round_robin
+from corr.tournament.pairing import round_robin
 
 FIELDS = pytest.mark.parametrize("players", range(2, 31))
 

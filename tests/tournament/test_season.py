@@ -4,9 +4,9 @@ from collections import Counter
 from pathlib import Path
 
 from tests import servers
-from tests.desks import Person
-from tests.exchange.mail.layouts import plain_of
 from tests.helpers import objects, read, run, write
+from tests.mail.layouts import plain_of
+from tests.people import Person
 from tests.tournament.league import parsed, reply
 
 FIELD = ["Ann", "Bob", "Cy", "Dee", "Eli", "Fay", "Gus", "Hal", "Ivy"]

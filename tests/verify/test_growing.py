@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corr.verify.growing import Growing
+from corr.verify.incremental import Growing
 from corr_pgx.source import Source
 from tests.helpers import NOW, document_of, key_options, meet, must_meet, read, run, start, verdict
 from tests.histories import versions

@@ -11,8 +11,9 @@ from datetime import UTC, datetime
 import pytest
 
 from corr.model import transcript
-from corr.verify import ssh
+from corr.verify import signatures as verify_signatures
 from corr.verify.replay import replay
+from corr.verify.signatures import sign
 from corr_pgx.source import Source
 from tests.helpers import (
     game_of,
@@ -115,7 +116,7 @@ def test_an_agreement_needs_the_other_sides_signed_offer(keys):
         .replace("*", "{[%end 2026-03-01T00:00Z] SIG} 1/2-1/2")
     )
     (message,) = transcript.signed_messages(replay(Source(text)).game)
-    alone = text.replace("SIG", f"[%sig {ssh.sign(keys['ann'], message)}]")
+    alone = text.replace("SIG", f"[%sig {sign(keys['ann'], message)}]")
     assert "needs a signed offer" in verdict(alone).errors[0].message
 
 
@@ -226,8 +227,10 @@ def test_receive_checks_the_signatures_that_our_copy_lacks_and_few_others(
         write("ours.txt", read("bob/game.pgx"))
         run("move", "bob/game.pgx", turn, "--key", keys[name])
     write("home/game.pgx", read("ours.txt"))
-    checked, verify = set(), ssh.verify
-    monkeypatch.setattr(ssh, "verify", lambda *given: checked.add(given) or verify(*given))
+    checked, verify = set(), verify_signatures.verify
+    monkeypatch.setattr(
+        verify_signatures, "verify", lambda *given: checked.add(given) or verify(*given)
+    )
     run("receive", "bob/game.pgx", "--as", "Bob", "--into", "home")
     assert len(checked) == 3
     first, second = (

@@ -9,11 +9,12 @@ from pathlib import Path
 
 import click
 
-from corr.cli import noting, options, output
+from corr.cli import options, output
 from corr.cli.batch import Batch
-from corr.cli.paths import PATH
-from corr.render import page
-from corr.storage.finding import STDIN
+from corr.cli.commands.notes import option, with_notes
+from corr.cli.options import PATH
+from corr.render import web
+from corr.storage.paths import STDIN
 from corr.system import is_windows
 
 
@@ -22,7 +23,7 @@ from corr.system import is_windows
 @click.option(
     "-o", "--output", "out", metavar="OUT", type=PATH, help="Only save the page, as this file."
 )
-@noting.option
+@option
 @options.index
 @options.now()
 def board(file: str | None, out: str | None, notes: bool, index: int | None, now: datetime) -> None:
@@ -40,12 +41,12 @@ def board(file: str | None, out: str | None, notes: bool, index: int | None, now
     batch.protect_inputs(out)
     if file:
         verdict = options.load(file, now, index)
-        game = page.page_game((noting.with_notes(verdict) if notes else verdict).require_game())
+        game = web.page_game((with_notes(verdict) if notes else verdict).require_game())
         if file != STDIN and index is None:
             game["command"] = [_command(verb, file) for verb in ("move", "draw", "resign")]
-        document = page.write([game])
+        document = web.write([game])
     else:
-        document = page.write([], "board.html")
+        document = web.write([], "board.html")
     # The browser reads it after corr has ended, so it is left in a folder of the user's own.
     path = out or os.path.join(tempfile.mkdtemp(prefix="corr-"), "board.html")
     batch.publish(document, path)

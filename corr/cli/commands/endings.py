@@ -6,14 +6,14 @@ from functools import partial
 
 import click
 
-from corr.cli import acts, options, output
+from corr.cli import options, output, submit
 from corr.edit import endings
 from corr.edit.actor import Actor, comments
 from corr.errors import RefusedError
 from corr.model.game import Game
-from corr.play import claims
-from corr.play.post import Post
-from corr.storage import loading
+from corr.storage import read
+from corr.workflows.send_options import Post
+from corr.workflows.submit import claim_time
 from corr_pgx.model import IN_PLAY, Termination
 from corr_pgx.text import read_result
 
@@ -37,15 +37,15 @@ def resign(
       corr resign game.pgx --as Bob --comment "Well played."
     """
     if output.is_interactive():
-        game = loading.load(file, actor.at).require_game()
+        game = read.load(file, actor.at).require_game()
         if not (game.is_over or actor.named_side(game)):
             on_turn = game.name_of(game.position.side)
             if not click.confirm(f"{on_turn} is on turn. Resign for {on_turn}?"):
                 raise RefusedError("nobody has resigned: say who you are with --as")
             actor = actor._replace(who=game.position.side)
     change = partial(endings.resign, actor=actor, notes=comments(comment))
-    acts.exit_unless_whole(
-        acts.submit(file, change, actor, commit=commit, post=post if send else None)
+    submit.exit_unless_whole(
+        submit.submit(file, change, actor, commit=commit, post=post if send else None)
     )
 
 
@@ -64,8 +64,8 @@ def draw(
       corr draw game.pgx
     """
     change = partial(endings.accept_draw, actor=actor, notes=comments(comment))
-    acts.exit_unless_whole(
-        acts.submit(file, change, actor, commit=commit, post=post if send else None)
+    submit.exit_unless_whole(
+        submit.submit(file, change, actor, commit=commit, post=post if send else None)
     )
 
 
@@ -87,10 +87,10 @@ def claim(
     """
     make_claim: Callable[..., Game] = endings.claim_repetition
     if ground == "time":
-        make_claim = partial(claims.claim_time, file=file, desk=options.desk())
+        make_claim = partial(claim_time, file=file, desk=options.desk())
     change = partial(make_claim, actor=actor, notes=comments(comment))
-    acts.exit_unless_whole(
-        acts.submit(file, change, actor, commit=commit, post=post if send else None)
+    submit.exit_unless_whole(
+        submit.submit(file, change, actor, commit=commit, post=post if send else None)
     )
 
 
@@ -117,4 +117,4 @@ def adjudicate(
         raise click.BadParameter("a ruling is 1-0, 0-1, 1/2-1/2 or 0-0", param_hint="RESULT")
     kind = Termination.FORFEIT if forfeit else Termination.ADJUDICATION
     change = partial(endings.adjudicate, kind=kind, result=ruled, at=now, notes=comments(comment))
-    acts.exit_unless_whole(acts.submit(file, change, Actor(now), commit=commit, post=None))
+    submit.exit_unless_whole(submit.submit(file, change, Actor(now), commit=commit, post=None))

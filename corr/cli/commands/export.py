@@ -9,13 +9,15 @@ from typing import Any
 
 import click
 
-from corr.cli import filters, noting, options
+from corr.cli import batch, options
 from corr.cli.batch import Batch
+from corr.cli.commands import notes
 from corr.errors import RefusedError
-from corr.render import export as exporting
-from corr.storage.selection import Pick, Selection, picked
-from corr.storage.shelf import open_shelf
-from corr.tournament import counting
+from corr.render import export as render_export
+from corr.render.export import SUFFIXES, document
+from corr.stats import results
+from corr.storage.filters import Pick, Selection, picked
+from corr.storage.spool import open_shelf
 from corr.verify.document import Verdict
 
 Part = Callable[[Verdict], Pick[Any]]
@@ -30,12 +32,12 @@ Part = Callable[[Verdict], Pick[Any]]
     help="The format. Default: by the extension of OUT.",
 )
 @options.out
-@filters.by_tags_and_play
+@batch.by_tags_and_play
 @click.option("--unique", is_flag=True, help="Each game once, as `corr standings` counts it.")
 @click.option(
     "--turn", metavar="N", type=click.IntRange(0), help="For svg: the position after N turns."
 )
-@noting.option
+@notes.option
 @options.index
 @options.jobs
 @options.now()
@@ -60,7 +62,7 @@ def export(
     Example:
       corr export game.pgx -o game.html
     """
-    form = form or exporting.SUFFIXES.get(os.path.splitext(out or "")[1].lower())
+    form = form or SUFFIXES.get(os.path.splitext(out or "")[1].lower())
     if form is None:
         raise click.UsageError("Choose a format with --to, or by the extension of -o.")
     if turn is not None and form != "svg":
@@ -69,7 +71,9 @@ def export(
         )
     batch = Batch(paths, now, 1 if notes else jobs)
     batch.protect_inputs(out)
-    part = partial(_part, partial(exporting.part, form=form, selection=selection, turn=turn), notes)
+    part = partial(
+        _part, partial(render_export.part, form=form, selection=selection, turn=turn), notes
+    )
     picks = _each_once(batch, part, index) if unique else batch.map(part, index)
     parts = picked(picks, selection, batch.warn)
     head = list(islice(parts, 2))
@@ -78,16 +82,16 @@ def export(
     elif form == "svg" and len(head) > 1:
         raise click.UsageError("An svg shows one game: pick it with --index or a filter.")
     else:
-        batch.publish(exporting.document(form, chain(head, parts)), out)
+        batch.publish(document(form, chain(head, parts)), out)
     batch.exit()
 
 
 def _part(part: Part, with_notes: bool, verdict: Verdict) -> Pick[Any]:
-    return part(noting.with_notes(verdict) if with_notes else verdict)
+    return part(notes.with_notes(verdict) if with_notes else verdict)
 
 
 def _each_once(batch: Batch, part: Part, index: int | None) -> Iterator[Pick[Any]]:
-    found = batch.map(partial(counting.with_result, part), index)
+    found = batch.map(partial(results.with_result, part), index)
     with open_shelf() as shelf:
-        for _, pick in counting.counted_once(found, shelf, batch.report, batch.warn):
+        for _, pick in results.counted_once(found, shelf, batch.report, batch.warn):
             yield pick

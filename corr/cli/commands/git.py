@@ -6,14 +6,14 @@ from pathlib import Path
 import click
 
 from corr.cli import options, output
-from corr.cli.failures import Failures
+from corr.cli.output import Failures
 from corr.errors import FileError, InvalidError, RefusedError
-from corr.exchange.git import audit as auditing
-from corr.exchange.git import commits, driver, history, repository
-from corr.exchange.git.setup import set_up
-from corr.render import hints
+from corr.git import commit, merge_driver, repo
+from corr.git.audit import walk
+from corr.git.install import set_up
+from corr.render import diagnostics
 from corr.render.terminal import counted
-from corr.storage import saving
+from corr.storage import write
 
 
 @click.group()
@@ -63,13 +63,13 @@ def audit(revisions: str, directors: tuple[str, ...], now: datetime) -> None:
       corr git audit --director td@example.org
     """
     try:
-        if repository.is_shallow():
+        if repo.is_shallow():
             output.remark("warning: this clone is shallow, so its earlier history is not audited.")
-        found = history.commits(revisions)
-    except repository.GitError as error:
+        found = repo.commits(revisions)
+    except repo.GitError as error:
         raise FileError(str(error)) from None
     faults = notes = unvouched = 0
-    for finding in auditing.audit(found, [*directors, *repository.directors()], now):
+    for finding in walk.audit(found, [*directors, *repo.directors()], now):
         faults, notes = faults + finding.remark.is_fault, notes + (not finding.remark.is_fault)
         unvouched += finding.remark.is_unvouched
         output.say(str(finding))
@@ -85,7 +85,7 @@ def audit(revisions: str, directors: tuple[str, ...], now: datetime) -> None:
 
 
 @git.command()
-@options.now(envvar=commits.NOW_FOR_HOOK)
+@options.now(envvar=commit.NOW_FOR_HOOK)
 def check(now: datetime) -> None:
     """Validate the records that are staged. The hooks run this.
 
@@ -94,7 +94,7 @@ def check(now: datetime) -> None:
       corr git check
     """
     failures = Failures()
-    for verdict in commits.staged(now, failures.report):
+    for verdict in commit.staged(now, failures.report):
         if verdict.game is None:
             failures.report(InvalidError(verdict.errors, verdict.board))
     if failures.status:
@@ -110,9 +110,9 @@ def merge(versions: tuple[Path, Path, Path], marker_size: int, path: str, now: d
     """The merge driver, which git calls with the base, ours and theirs."""
     base, ours, theirs = (version.read_bytes() for version in versions)
     try:
-        merged, notices = driver.merge(base, ours, theirs, path, now)
+        merged, notices = merge_driver.merge(base, ours, theirs, path, now)
     except RefusedError as error:
-        saving.write(versions[1], [driver.with_markers(ours, theirs, marker_size)])
-        raise RefusedError(f"{path} cannot be merged: {hints.of_error(error)}") from None
-    saving.write(versions[1], [merged])
+        write.write(versions[1], [merge_driver.with_markers(ours, theirs, marker_size)])
+        raise RefusedError(f"{path} cannot be merged: {diagnostics.of_error(error)}") from None
+    write.write(versions[1], [merged])
     output.remark(*(f"{path}: {notice}" for notice in notices))

@@ -4,15 +4,15 @@ from functools import partial
 
 import click
 
-from corr.cli import acts, options, output
+from corr.cli import options, output, submit
 from corr.edit import turns
 from corr.edit.actor import Actor, comments
 from corr.edit.rewrite import rewrite
 from corr.errors import RefusedError
 from corr.model.game import Game
-from corr.play.post import Post
-from corr.render import sentences
-from corr.storage import loading
+from corr.render import text
+from corr.storage import read
+from corr.workflows.send_options import Post
 from corr_pgx.model import Command
 
 
@@ -58,7 +58,7 @@ def move(
         raise click.UsageError('Give the turn, as in: corr move game.pgx "R c4, R d4"')
     typed, seen = " ".join(turn), None
     if not turn:
-        seen = loading.load(file, actor.at).require_document()
+        seen = read.load(file, actor.at).require_document()
         game = seen.game
         typed = (
             _think(game, actor, level, seed) if computer else _compose(game, actor, extend=extend)
@@ -68,21 +68,21 @@ def move(
     play = turns.extend if extend else turns.move
     change = partial(play, typed=typed, actor=actor, notes=notes, offer=offer_draw)
     if dry_run:
-        document = loading.load(file, actor.at).require_document()
+        document = read.load(file, actor.at).require_document()
         output.show_game(rewrite(document, change(document.game), actor.at).game, actor.at)
         output.remark("This was a dry run: nothing was written.")
         return
     if send and turn and output.is_interactive():
-        seen = loading.load(file, actor.at).require_document()
+        seen = read.load(file, actor.at).require_document()
         _confirm_left_over(seen.game, typed, actor, extend=extend)
-    done = acts.submit(file, change, actor, commit=commit, post=post if send else None, seen=seen)
+    done = submit.submit(file, change, actor, commit=commit, post=post if send else None, seen=seen)
     game = done.update.after.game
     if extend:
-        acts.note_if_sent(file, done.update.before.game)
-    acts.exit_unless_whole(done)
+        submit.note_if_sent(file, done.update.before.game)
+    submit.exit_unless_whole(done)
     if (position := turns.unfinished_turn(game)) and not computer:
         more = "" if send else " Until you send it, `corr move --extend` adds to it."
-        output.remark(f"note: {sentences.left_over(game.turns[-1], position.actions_left)}.{more}")
+        output.remark(f"note: {text.left_over(game.turns[-1], position.actions_left)}.{more}")
 
 
 def _think(game: Game, actor: Actor, level: str, seed: int | None) -> str:
@@ -98,7 +98,7 @@ def _compose(game: Game, actor: Actor, *, extend: bool) -> str:
     output.show_game(game, actor.at)
     if extend:
         last = game.turns[-1]
-        output.say(f"Adding to {last}: {sentences.left_over(last, position.actions_left)}.")
+        output.say(f"Adding to {last}: {text.left_over(last, position.actions_left)}.")
     typed = prompt.compose(game, extend=extend)
     if typed is None:
         raise RefusedError("no turn was played, and nothing was written")
@@ -112,6 +112,6 @@ def _confirm_left_over(game: Game, typed: str, actor: Actor, *, extend: bool) ->
     if (
         left
         and not after.outcome
-        and not click.confirm(f"{sentences.left_over(turn, left)}. Send it so?")
+        and not click.confirm(f"{text.left_over(turn, left)}. Send it so?")
     ):
         raise RefusedError("nothing was played or sent")

@@ -4,22 +4,22 @@ from datetime import datetime
 
 import click
 
-from corr.cli import acts, options, output, posting
-from corr.cli.paths import PATH
-from corr.desk import names
+from corr.cli import mail_options, options, output, submit
+from corr.cli.options import PATH
 from corr.edit.actor import Actor
 from corr.edit.new import Terms, new_game
 from corr.errors import RefusedError
+from corr.home import lookup
 from corr.model import players
 from corr.model.game import Player
 from corr.model.players import read_player
-from corr.play.post import Post
-from corr.play.submit import as_it_is
-from corr.render import sentences
-from corr.storage import saving
-from corr.storage.finding import SUFFIX, is_record_name
+from corr.render import text
+from corr.storage import write
 from corr.storage.index import GameIndex
-from corr.storage.keys import read_public_key
+from corr.storage.paths import SUFFIX, is_record_name
+from corr.storage.read import read_public_key
+from corr.workflows.send_options import Post
+from corr.workflows.submit import as_it_is
 from corr_pgx.model import OTHER, SIDES, Side
 
 
@@ -55,16 +55,16 @@ def new(
         terms, *_with_keys(read_player(red), read_player(blue), red_key, blue_key), now
     )
     game = document.game
-    saving.create(file, document.source.to_utf8())
+    write.create(file, document.source.to_utf8())
     output.show_game(game, now)
-    acts.note_opening(game.rules, terms)
+    submit.note_opening(game.rules, terms)
     if not is_record_name(file):
         output.remark(
             f"note: {file} does not end in {SUFFIX}, so `corr status` will not list it, "
             "nor `corr receive` find it."
         )
     if commit:
-        acts.commit(file, f"Start {sentences.title(game)}", now)
+        submit.commit(file, f"Start {text.title(game)}", now)
 
 
 @click.command()
@@ -109,30 +109,30 @@ def invite(
         )
     if not (desk.owner and desk.owner.address):
         raise RefusedError("this needs your address: set it with `corr config address ADDRESS`")
-    posting.check_server(post)
+    mail_options.check_server(post)
     if rematch:
-        old = options.load(names.game_file(rematch, desk), now).require_game()
+        old = options.load(lookup.game_file(rematch, desk), now).require_game()
         side, terms = OTHER[players.side_of(old, desk.owner)], terms.as_rematch_of(old)
         seats = {OTHER[one]: old.player(one) for one in SIDES}
     else:
         side, terms = side or "red", terms._replace(game=words[1])
-        seats = {side: desk.owner, OTHER[side]: names.opponent(words[0], desk)}
+        seats = {side: desk.owner, OTHER[side]: lookup.opponent(words[0], desk)}
     game = new_game(terms, *_with_keys(seats["red"], seats["blue"], red_key, blue_key), now).game
     file = GameIndex(desk.settings.games).add(game)
     assert file, "its Id is new"
     output.remark(f"Saved the game as {file}.")
-    done = acts.submit(
+    done = submit.submit(
         file,
         as_it_is,
         Actor(now, side),
         commit=commit,
         post=post,
-        subject=lambda game: f"Start {sentences.title(game)}",
+        subject=lambda game: f"Start {text.title(game)}",
     )
-    acts.note_opening(game.rules, terms)
+    submit.note_opening(game.rules, terms)
     if game.awaits(side):
         output.remark("You move first: `corr next` takes your turn.")
-    acts.exit_unless_whole(done)
+    submit.exit_unless_whole(done)
 
 
 def _with_keys(

@@ -8,16 +8,16 @@ from itertools import chain, islice
 import click
 
 from corr.cli import options, output
-from corr.cli.paths import PATH, expand_each
-from corr.cli.receipts import Teller
-from corr.desk.desk import Desk
-from corr.exchange.mail.incoming import Receiver
-from corr.exchange.mail.sources import raw_mails
+from corr.cli.mail_report import Teller
+from corr.cli.options import PATH, expand_each
+from corr.home.home import Desk
+from corr.mail.receive.extract import Receiver
+from corr.mail.transport.mailbox import raw_mails
 from corr.model.players import Who
-from corr.play.receive import Reception
-from corr.storage.finding import STDIN, is_record_name
 from corr.storage.index import GameIndex
+from corr.storage.paths import STDIN, is_record_name
 from corr.system import is_windows
+from corr.workflows.receive import Reception
 
 
 @click.command()

@@ -4,19 +4,19 @@ import os
 
 import click
 
-from corr.cli import acts, mailing, options, output, posting
-from corr.cli.failures import Failures
-from corr.cli.paths import PATH
+from corr.cli import mail_options, options, output, submit
+from corr.cli.options import PATH
+from corr.cli.output import Failures
 from corr.edit.actor import Actor
 from corr.errors import CorrError, FileError
-from corr.exchange.mail.compose import Draft
-from corr.play import agenda, memory
-from corr.play import send as sending
-from corr.play.post import Post
-from corr.play.submit import as_it_is
-from corr.render import sentences
-from corr.storage.finding import STDIN, is_record_name
-from corr.tournament import folder
+from corr.mail.compose.game import Draft
+from corr.render import text
+from corr.storage.paths import STDIN, is_record_name
+from corr.tournament import model
+from corr.workflows import delivery_status
+from corr.workflows.send import draft_of, note_sent, require_addresses, transmit
+from corr.workflows.send_options import Post
+from corr.workflows.submit import as_it_is
 from corr_pgx.dates import write_time
 
 
@@ -59,16 +59,16 @@ def send(
     if mark_sent:
         options.require_desk()
     if not game.identity.id:
-        game = acts.save(file, as_it_is, actor.at, leaving=True).after.game
+        game = submit.save(file, as_it_is, actor.at, leaving=True).after.game
     if mark_sent:
         side = actor.side(game, game.last_actor or game.position.side)
-        if not memory.note_sent(post.desk, game, side, actor.at):
+        if not delivery_status.note_sent(post.desk, game, side, actor.at):
             raise FileError(f"cannot write the journal {post.desk.journal_file}")
         output.say(f"{file} is marked as sent at {write_time(actor.at)}.")
         return
     if out and not options.was_given("smtp"):
         post = post._replace(smtp=None, sendmail=None)
-    _mail(sending.draft_of(game, actor, post, is_dealt=folder.has_dealt(file, game)), post, out)
+    _mail(draft_of(game, actor, post, is_dealt=model.has_dealt(file, game)), post, out)
 
 
 def _check_out(file: str, out: str | None, *, mark_sent: bool) -> None:
@@ -82,29 +82,28 @@ def _check_out(file: str, out: str | None, *, mark_sent: bool) -> None:
 
 def _mail(mail: Draft, post: Post, out: str | None) -> None:
     if out:
-        mailing.save(mail, out, mail.letter.now)
+        submit.save_mail(mail, out, mail.letter.now)
     if post.has_carrier:
-        sending.require_addresses(mail)
-        posting.check_server(post)
-        mail = sending.transmit(mail, post)
+        require_addresses(mail)
+        mail_options.check_server(post)
+        mail = transmit(mail, post)
     if post.has_carrier or not out:
-        mailing.announce(mail, post)
+        submit.announce(mail, post)
     else:
-        sending.note_sent(mail, post.desk)
+        note_sent(mail, post.desk)
 
 
 def _send_unsent(actor: Actor, post: Post) -> None:
-    from corr.cli import delivery
 
     desk, failures = options.require_desk(), Failures()
-    found = agenda.of_folder(
+    found = delivery_status.of_folder(
         desk.settings.games or os.curdir, desk, actor.who, actor.at, failures.report
     )
     unsent = [item for item in found if item.standing.unsent]
     for item in unsent:
         try:
-            output.remark(f"{item.file}: {sentences.last_act(item.game)}")
-            delivery.deliver(item.file, as_it_is, actor._replace(who=item.side), post, failures)
+            output.remark(f"{item.file}: {text.last_act(item.game)}")
+            submit.deliver(item.file, as_it_is, actor._replace(who=item.side), post, failures)
         except CorrError as error:
             failures.report(error)
     if not unsent:

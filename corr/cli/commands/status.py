@@ -8,15 +8,15 @@ import click
 
 from corr.cli import options, output
 from corr.cli.batch import Batch
-from corr.cli.paths import PATH, expand_each
+from corr.cli.options import PATH, expand_each
 from corr.model import players
 from corr.model.players import Who
-from corr.play import memory
-from corr.play.memory import Standing
 from corr.render.status import Entry, entry_of
 from corr.render.terminal import columns
-from corr.storage.finding import files_below, ignore
+from corr.storage.paths import files_below, ignore
 from corr.verify.document import Verdict
+from corr.workflows import delivery_status
+from corr.workflows.delivery_status import Standing
 from corr_pgx.dates import write_time
 
 
@@ -61,8 +61,8 @@ def status(
         if game := verdict.game:
             # Without a player, a shared desk shows what either side has not sent.
             side = players.only_side(game.tags, who) if who else game.last_actor
-            standing = memory.standing(desk, verdict.source.file, game, side)
-            passages = memory.passages(desk, game, players.only_side(game.tags, who))
+            standing = delivery_status.standing(desk, verdict.source.file, game, side)
+            passages = delivery_status.passages(desk, game, players.only_side(game.tags, who))
         return entry_of(
             verdict, who, now, unsent=standing.unsent, waiting=standing.waiting, passages=passages
         )

@@ -1,1 +1,0 @@
-"""What one player's corr remembers: their settings and their journal."""

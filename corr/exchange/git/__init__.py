@@ -1,1 +1,0 @@
-"""Games in a git repository, through the real `git`."""

@@ -1,1 +1,0 @@
-"""Games by mail: written for any mail program, and read from whatever comes back."""

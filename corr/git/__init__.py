@@ -1,0 +1,1 @@
+"""Play in a git repository: commit, fetch, push and merge."""

@@ -1,0 +1,1 @@
+"""Check that every commit in a repository's history kept the rules."""

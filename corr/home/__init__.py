@@ -1,0 +1,1 @@
+"""One user's private files: settings, journal and notebook."""

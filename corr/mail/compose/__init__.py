@@ -1,0 +1,1 @@
+"""Write the mail that corr sends: one game, or a tournament digest."""

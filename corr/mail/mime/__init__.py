@@ -1,0 +1,1 @@
+"""Parse a raw message into its headers, text and attachments."""

@@ -1,0 +1,1 @@
+"""Decide what an incoming message means for a game. Nothing here writes a file."""

@@ -1,0 +1,1 @@
+"""Find the move in a reply that a person typed."""

@@ -1,0 +1,1 @@
+"""Send and fetch messages: SMTP, sendmail, IMAP and local mailboxes."""

@@ -1,1 +1,0 @@
-"""Workflows that join editing, storage, git and mail. They print nothing."""

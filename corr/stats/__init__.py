@@ -1,0 +1,1 @@
+"""Figures counted from many games: results, ratings and openings."""

@@ -1,0 +1,1 @@
+"""Whole jobs that combine editing, storage, git and mail. They print nothing."""

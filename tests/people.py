@@ -1,0 +1,76 @@
+"""Players with desks of their own, who mail each other."""
+
+import email.policy
+import os
+import shlex
+from pathlib import Path
+
+from tests.helpers import objects, process, run, write
+from tests.mail.layouts import mail, plain_of, quoted
+
+# A sendmail that puts each message into the Maildir of its recipient, unless the post is down.
+SENDMAIL = """#!/bin/sh
+[ ! -e "{post}/down" ] || {{ echo "the post is down" >&2; exit 75; }}
+cat > "{post}/$$"
+box="{post}/$(sed -n 's/^To: //p' "{post}/$$" | head -n 1)"
+mkdir -p "$box/new" && mv "{post}/$$" "$box/new/$(ls "$box/new" | wc -l | xargs printf %03d).$$"
+"""
+
+
+class Person:
+    def __init__(self, name, *settings, domain="example.org"):
+        """By default, with a Maildir and a sendmail command."""
+        self.name, self.address = name, f"{name.lower()}@{domain}"
+        self.folder = Path(name.lower()).resolve()
+        self.games, self.env = self.folder / "games", {"CORR_HOME": str(self.folder / "desk")}
+        self.post = Path("post").resolve()
+        self.inbox = self.post / self.address
+        if not settings:
+            (self.inbox / "new").mkdir(parents=True, exist_ok=True)
+            script = write(self.post / "sendmail", SENDMAIL.format(post=self.post))
+            settings = ("--inbox", self.inbox, "--sendmail", f"sh {shlex.quote(str(script))}")
+        self("init", "--name", name, "--address", self.address, "--games", self.games, *settings)
+
+    def __str__(self):
+        return f"{self.name} <{self.address}>"
+
+    def __call__(self, *words, **options):
+        return run(*words, env=self.env, **options)
+
+    def process(self, *words, **options):
+        return process(*words, env={**os.environ, **self.env}, **options)
+
+    @property
+    def file(self):
+        (only,) = self.games.glob("*.pgx")
+        return only
+
+    @property
+    def journal(self):
+        return self.folder / "desk" / "journal.sqlite"
+
+    def status(self):
+        (only,) = objects(self("status", "--format", "json"))
+        return only
+
+    def put(self, data):
+        """A message arrives in the Maildir."""
+        return write(self.inbox / "new" / f"{len(os.listdir(self.inbox / 'new')):03}.test", data)
+
+    def mails(self):
+        return [path.read_bytes() for path in sorted(self.inbox.glob("new/*"))]
+
+
+def reply_to(data, words, sender="bob@example.org", more=""):
+    """What someone with no software answers to one of our mails."""
+    ours = email.message_from_bytes(data, policy=email.policy.default)
+    return mail(f"{words}\n\n{quoted(plain_of(ours))}", sender=sender, more=more)
+
+
+def begun(*options):
+    """Ann has invited Bob and sent her first turn, and he has it."""
+    ann, bob = Person("Ann"), Person("Bob")
+    ann("invite", bob, "phalanx", *options)
+    ann("move", "bob", "R c4", "--send")
+    bob("sync")
+    return ann, bob
