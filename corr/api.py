@@ -13,28 +13,26 @@ from types import MappingProxyType
 from typing import Literal, NoReturn, TypeVar
 
 from corr.edit import turns
-from corr.edit.actor import Actor, comments, next_stamp
-from corr.edit.new import Terms, new_game
-from corr.edit.rewrite import rewrite
+from corr.edit.actor import Actor, make_comments, next_timestamp
+from corr.edit.new_game import Terms, new_game
+from corr.edit.rewrite import rewrite_document
 from corr.errors import CorrError, OnError, RefusedError
 from corr.exchange.reconcile import reconcile
-from corr.model import clocks, transcript
-from corr.model.comments import own_words_of
-from corr.model.players import read_player
-from corr.render import text
+from corr.model import clocks, fingerprints
+from corr.model.comments import own_comment_text
+from corr.model.players import parse_player
+from corr.render.text import format_game
 from corr.stats import results
-from corr.stats.ratings import careers, facts, month_of
-from corr.storage import scan
-from corr.storage import write as storage_write
-from corr.storage.filters import Selection
-from corr.storage.read import load, sources
-from corr.storage.spool import Shelf, open_shelf
-from corr.storage.write import create, editing
-from corr.tournament import standings as tournament_standings
-from corr.tournament.standings import entry
+from corr.stats.ratings import compute_ratings, find_end_month, rating_row
+from corr.storage.filters import GameFilter
+from corr.storage.read import load_game, read_sources
+from corr.storage.scan import map_verdicts
+from corr.storage.spool import Spool, open_spool
+from corr.storage.write import create_file, open_for_edit, write_file
+from corr.tournament.standings import collect_table_games, select_for_table
 from corr.verify.checks import verify
 from corr.verify.document import Document, Verdict
-from corr_pgx.dates import whole_minute
+from corr_pgx.dates import to_utc_minute
 from corr_pgx.source import Problem, Source
 from corr_pgx.splitter import split_bytes
 
@@ -96,7 +94,7 @@ class Game:
                 t.number,
                 t.side,
                 tuple(map(str, t.actions)),
-                own_words_of(t.comments, t.side),
+                own_comment_text(t.comments, t.side),
                 t.at,
                 str(after.diagram()),
             )
@@ -123,7 +121,7 @@ class Game:
 
     @property
     def fingerprint(self) -> str:
-        return transcript.fingerprint(self._game)
+        return fingerprints.fingerprint(self._game)
 
     def legal_actions(self, after: str = "") -> list[str]:
         """The actions open to the side on turn, or those that can follow `after` in its turn."""
@@ -140,16 +138,18 @@ class Game:
     ) -> Game:
         """The game with one more whole turn. `key` signs it, if the game has keys."""
         actor = Actor(_now(at), key=Path(key) if key else None)
-        played = turns.move(self._game, turn, actor, comments(comment), offer=offer_draw)
-        return Game(rewrite(self._document, played, actor.at))
+        played = turns.play_move(self._game, turn, actor, make_comments(comment), offer=offer_draw)
+        return Game(rewrite_document(self._document, played, actor.at))
 
     def undo(self) -> Game:
         """The game without its last turn or ending."""
-        actor = Actor(next_stamp(self._game, clocks.present()))
-        return Game(rewrite(self._document, turns.undo(self._game, actor), actor.at))
+        actor = Actor(next_timestamp(self._game, clocks.current_time()))
+        return Game(
+            rewrite_document(self._document, turns.undo_last_move(self._game, actor), actor.at)
+        )
 
     def __str__(self) -> str:
-        return "\n".join(text.show(self._game, clocks.present()))
+        return "\n".join(format_game(self._game, clocks.current_time()))
 
     def __repr__(self) -> str:
         return f"<corr.Game {self._game.rules.name} {self.position!r} {self.result}>"
@@ -163,7 +163,7 @@ class Game:
     def _repr_svg_(self) -> str:
         from corr.render import web
 
-        return web.draw(self._game)
+        return web.draw_svg(self._game)
 
 
 _Stored = str | os.PathLike[str] | Game
@@ -185,19 +185,19 @@ def new(
     terms = Terms(
         game, event, setup=setup, monument=monument, rogue=rogue, time_control=time_control
     )
-    return Game(new_game(terms, read_player(red), read_player(blue), _now(at)))
+    return Game(new_game(terms, parse_player(red), parse_player(blue), _now(at)))
 
 
 def read(path: str | os.PathLike[str], *, at: datetime | None = None) -> Game:
     """A file's only game. Raises `InvalidError` unless it passes every check of `corr validate`."""
-    return Game(load(path, _now(at), newest_only=False).require_document())
+    return Game(load_game(path, _now(at), newest_only=False).require_document())
 
 
 def read_all(
     path: str | os.PathLike[str], *, at: datetime | None = None, on_error: OnError | None = None
 ) -> Iterator[Game]:
     """A file's games, streamed. An invalid one raises `InvalidError`, or gives it to `on_error`."""
-    return _valid(sources(path), _now(at), on_error or _raise)
+    return _valid(read_sources(path), _now(at), on_error or _raise)
 
 
 def _valid(sources: Iterable[Source], now: datetime, on_error: OnError) -> Iterator[Game]:
@@ -213,7 +213,7 @@ def _valid(sources: Iterable[Source], now: datetime, on_error: OnError) -> Itera
 def validate(path: str | os.PathLike[str], *, at: datetime | None = None) -> list[Problem]:
     """Every error and warning in a file's games."""
     now = _now(at)
-    found = [verify(source, now).problems for source in sources(path)]
+    found = [verify(source, now).problems for source in read_sources(path)]
     if not found:
         raise RefusedError(f"{path} holds no game")
     return [problem for problems in found for problem in problems]
@@ -238,11 +238,11 @@ def write(game: Game, path: str | os.PathLike[str], *, overwrite: bool = False) 
     ours = game._game
     data = game._document.source.to_utf8()
     if overwrite:
-        storage_write.write(path, [data])
+        write_file(path, [data])
     elif not os.path.lexists(path):
-        create(path, data)
+        create_file(path, data)
     else:
-        with editing(path, next_stamp(ours, clocks.present())) as (stored, save):
+        with open_for_edit(path, next_timestamp(ours, clocks.current_time())) as (stored, save):
             if reconcile(ours, stored.game, None).game != ours or stored.game.tags != ours.tags:
                 raise RefusedError(
                     f"{path} has changed in a way that this game lacks, so it was not replaced"
@@ -259,9 +259,9 @@ def standings(
     """The table of some files, folders or games, best first."""
     given, report = _listed(games), on_error or _raise
     files = [one._document.file if isinstance(one, Game) else os.fspath(one) for one in given]
-    with open_shelf() as shelf:
-        once = _once(partial(entry, Selection()), given, _now(at), shelf, report)
-        league = tournament_standings.league(once, files, Selection(), report, _warn)
+    with open_spool() as shelf:
+        once = _once(partial(select_for_table, GameFilter()), given, _now(at), shelf, report)
+        league = collect_table_games(once, files, GameFilter(), report, _warn)
     names = [field.name for field in fields(Standing)]
     return [Standing(*(getattr(row, name) for name in names)) for row in league.standings()]
 
@@ -273,9 +273,9 @@ def ratings(
     on_error: OnError | None = None,
 ) -> list[Rating]:
     """The Glicko-2 ratings from some files, folders or games: by game, and the best first."""
-    with open_shelf() as shelf:
-        once = _once(month_of, _listed(games), _now(at), shelf, on_error or _raise)
-        return [Rating(*facts(career)) for career in careers(once, _warn)]
+    with open_spool() as shelf:
+        once = _once(find_end_month, _listed(games), _now(at), shelf, on_error or _raise)
+        return [Rating(*rating_row(career)) for career in compute_ratings(once, _warn)]
 
 
 def _listed(games: _Stored | Iterable[_Stored]) -> list[_Stored]:
@@ -286,13 +286,13 @@ def _once(
     share: Callable[[Verdict], T],
     given: Iterable[_Stored],
     now: datetime,
-    shelf: Shelf,
+    shelf: Spool,
     on_error: OnError,
-) -> Iterator[tuple[results.Result, T]]:
+) -> Iterator[tuple[results.GameResult, T]]:
     """In this process: starting others would need the caller's script to be ready for that."""
     stored = (one._document.source if isinstance(one, Game) else one for one in given)
-    found = scan.map_verdicts(partial(results.with_result, share), stored, now, on_error, jobs=1)
-    return results.counted_once(found, shelf, on_error, _warn)
+    found = map_verdicts(partial(results.extract_with_result, share), stored, now, on_error, jobs=1)
+    return results.deduplicate_games(found, shelf, on_error, _warn)
 
 
 def _raise(error: CorrError) -> NoReturn:
@@ -304,4 +304,4 @@ def _warn(line: str) -> None:
 
 
 def _now(at: datetime | None) -> datetime:
-    return whole_minute(at) if at else clocks.present()
+    return to_utc_minute(at) if at else clocks.current_time()

@@ -8,7 +8,7 @@ def is_windows() -> bool:
     return sys.platform == "win32"
 
 
-def program(name: str) -> str:
+def find_program(name: str) -> str:
     """A program's full path. Raises `FileNotFoundError`.
 
     Windows looks in the current folder first, and so may a PATH; an opponent can commit there.

@@ -11,13 +11,13 @@ from typing import Final
 
 from corr.computer.levels import choose_turn
 from corr.edit import turns
-from corr.edit.actor import Actor, comments
-from corr.edit.new import Terms, new_game
+from corr.edit.actor import Actor, make_comments
+from corr.edit.new_game import Terms, new_game
 from corr.edit.rewrite import canonical_document
 from corr.model import clocks
 from corr.model.game import Game, Player
 from corr.render import web
-from corr.storage import write
+from corr.storage.write import change_game, write_file
 from corr.tournament import rounds
 from corr_pgx.model import Command
 
@@ -43,7 +43,7 @@ def play_out(game: Game, seed: int) -> Game:
         level = "easy" if "easy" in game.player(game.position.side).name else "normal"
         actor = Actor(START + timedelta(minutes=len(game.turns)))
         turn = str(choose_turn(game.position, level, seed))
-        game = turns.move(game, turn, actor, comments(None, Command("computer")))
+        game = turns.play_move(game, turn, actor, make_comments(None, Command("computer")))
     return game
 
 
@@ -51,18 +51,18 @@ def main() -> None:
     for name, terms, red, blue, seed in GAMES:
         players = (Player(f"Computer {red}"), Player(f"Computer {blue}"))
         game = play_out(new_game(terms, *players, START).game, seed)
-        write.write(
-            HERE / f"{name}.pgx", [canonical_document(game, clocks.present()).source.to_utf8()]
+        write_file(
+            HERE / f"{name}.pgx", [canonical_document(game, clocks.current_time()).source.to_utf8()]
         )
         if name in PICTURES:
-            picture = web.draw(game, PICTURES[name])
-            write.write(HERE.parent / "docs" / f"{name}.svg", [picture.encode()])
+            picture = web.draw_svg(game, PICTURES[name])
+            write_file(HERE.parent / "docs" / f"{name}.svg", [picture.encode()])
     league, terms = HERE / "tournament", Terms("phalanx", "Computer round robin")
     shutil.rmtree(league, ignore_errors=True)
-    deal = rounds.plan(str(league), terms, list(map(Player, FIELD)), START, cycles=1)
-    rounds.carry_out(str(league), deal)
+    deal = rounds.plan_round_robin(str(league), terms, list(map(Player, FIELD)), START, cycles=1)
+    rounds.write_games(str(league), deal)
     for seed, pairing in enumerate(deal.tournament.pairings):
-        write.change_game(league / pairing.file, partial(play_out, seed=seed), clocks.present())
+        change_game(league / pairing.file, partial(play_out, seed=seed), clocks.current_time())
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import random
 import subprocess
 from datetime import timedelta
 
-from corr.model.game import after_turn
+from corr.model.game import position_after_turn
 from corr_pgx import writer
 from corr_pgx.model import Record
 from tests.random_play import START, opening, random_turn
@@ -18,12 +18,12 @@ def versions(number, turns, **more_tags):
     tags = {"Pgx": "1", "Game": "Egalicon", "Id": f"{number:012x}", "Red": "Ann", "Blue": "Bob"}
     tags |= {"RedEmail": ADDRESSES["red"], "BlueEmail": ADDRESSES["blue"], "Result": "*"}
     tags |= {"Setup": str(position.diagram()), **more_tags}
-    text = writer.write(Record(tags, result="*")).removesuffix("*\n")
+    text = writer.write_record(Record(tags, result="*")).removesuffix("*\n")
     yield f"{text}*\n", "red"
     for count in range(turns):
         while (turn := random_turn(position, chance)).actions[0].capture:
             pass
-        position = after_turn(position, turn)
+        position = position_after_turn(position, turn)
         text += writer.write_turn(turn._replace(at=START + timedelta(minutes=count))) + "\n"
         yield f"{text}*\n", turn.side
 

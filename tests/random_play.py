@@ -3,17 +3,17 @@
 import random
 from datetime import UTC, datetime, timedelta
 
-from corr.model.game import after_turn
+from corr.model.game import position_after_turn
 from corr.rules.catalog import RULES
 from corr_pgx import writer
-from corr_pgx.model import WIN, Record, Turn
+from corr_pgx.model import WIN_RESULT, Record, Turn
 
 START = datetime(2026, 1, 1, 12, 0, tzinfo=UTC)
 
 
 def opening(game):
     rules = RULES[game.lower()]
-    return rules.build(rules.opening)
+    return rules.build_position(rules.opening)
 
 
 def random_turn(position, chance):
@@ -30,7 +30,7 @@ def random_play(position, seed, most_turns):
     chance, turns = random.Random(seed), []
     while len(turns) < most_turns and not position.outcome:
         turns.append(random_turn(position, chance))
-        position = after_turn(position, turns[-1])
+        position = position_after_turn(position, turns[-1])
     return turns, position
 
 
@@ -51,9 +51,9 @@ def random_record(game, seed, most_turns, **more_tags):
         "Blue": "Bob",
         "RedEmail": "ann@example.org",
         "BlueEmail": "bob@example.org",
-        "Result": WIN[outcome.winner] if outcome else "*",
+        "Result": WIN_RESULT[outcome.winner] if outcome else "*",
         **({"Termination": outcome.termination} if outcome else {}),
         **({"Setup": str(opening(game).diagram())} if game.lower() == "egalicon" else {}),
         **more_tags,
     }
-    return writer.write(Record(tags, turns=tuple(turns), result=tags["Result"]))
+    return writer.write_record(Record(tags, turns=tuple(turns), result=tags["Result"]))

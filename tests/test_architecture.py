@@ -110,7 +110,7 @@ def test_no_modules_import_each_other_in_a_circle():
 
 
 def test_a_circle_inside_a_folder_is_found():
-    sources = with_import("corr.edit.actor", "from corr.edit.turns import move")
+    sources = with_import("corr.edit.actor", "from corr.edit.turns import play_move")
     assert wrong_way(sources) == []
     assert circle(sources) == {"corr.edit.actor", "corr.edit.turns"}
 
@@ -151,7 +151,7 @@ def test_the_rules_use_only_the_notations_plain_data():
         for name in targets
         if within(name, "corr_pgx")
     }
-    assert used == {"corr_pgx.model", "corr_pgx.positions"}
+    assert used == {"corr_pgx.model", "corr_pgx.diagram"}
 
 
 def test_what_the_library_can_raise_names_no_option():

@@ -18,7 +18,7 @@ from corr.cli import options
 from corr.cli.main import corr
 from corr.storage import scan
 from corr.storage import write as storage_write
-from corr.system import program
+from corr.system import find_program
 from tests.helpers import key_options, process, read, refused, run, shown, start, write
 from tests.random_play import random_record
 
@@ -65,7 +65,7 @@ def test_on_windows_a_program_is_an_exe_on_the_path(monkeypatch):
         Path(write(path, "")).chmod(0o755)
     monkeypatch.setenv("PATH", os.path.abspath("bin"))
     monkeypatch.setattr(sys, "platform", "win32")
-    assert program("git") == os.path.abspath("bin/git.exe")
+    assert find_program("git") == os.path.abspath("bin/git.exe")
 
 
 def in_session(session):

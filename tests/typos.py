@@ -45,7 +45,7 @@ class Typo(NamedTuple):
     true_action: str
 
     def is_found(self):
-        found = suggestions.for_game(replay(Source(self.text)))
+        found = suggestions.suggest_for_game(replay(Source(self.text)))
         # Leaving out a verb leaves its space, in which the action may be said to start.
         return any(
             str(one.action) == self.true_action and 0 <= one.span[0] - self.start <= 1
@@ -61,7 +61,7 @@ def typos(game, kind, wanted):
         seed = next(seeds)
         chance = random.Random(seed)
         source = Source(random_record(game, seed, 80 if game == "egalicon" else 27))
-        turns = replay(source).reading.record.turns
+        turns = replay(source).parsed.record.turns
         spans = [span for turn in turns for span in reader.action_spans(source, turn)]
         for start, end in chance.sample(spans, len(spans)):
             true = source.text[start:end]

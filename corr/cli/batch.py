@@ -13,13 +13,15 @@ import click
 from corr.cli import options, output
 from corr.cli.output import Failures
 from corr.errors import CorrError
-from corr.storage import read, scan, write
-from corr.storage.filters import Selection, Sought, read_sought
-from corr.storage.paths import STDIN, files_below, ignore
+from corr.storage.filters import GameFilter, PositionFilter, parse_position_filter
+from corr.storage.paths import STDIN, ignore_error, walk_records
+from corr.storage.read import require_no_game_lost
+from corr.storage.scan import map_verdicts
+from corr.storage.write import write_file
 from corr.verify.document import Verdict
-from corr_pgx.dates import days_of
-from corr_pgx.positions import SetupError
-from corr_pgx.text import read_result
+from corr_pgx.dates import possible_date_range
+from corr_pgx.diagram import SetupError
+from corr_pgx.text import parse_result
 
 T = TypeVar("T")
 
@@ -44,7 +46,7 @@ class Batch(Failures):
             bar.update(characters)
             self._bar_is_drawn = not hidden
 
-        results = scan.map_verdicts(
+        results = map_verdicts(
             function,
             self._paths,
             self._now,
@@ -56,11 +58,11 @@ class Batch(Failures):
         try:
             yield from results
         finally:
-            self.make_room()
+            self.clear_progress_bar()
             if not hidden:
                 sys.stderr.write("\033[?25h")  # the cursor, which the bar hides
 
-    def protect_inputs(self, out: str | None) -> None:
+    def refuse_overwriting_input(self, out: str | None) -> None:
         if out is None or not os.path.exists(out):
             return
         target = os.stat(out)
@@ -69,25 +71,25 @@ class Batch(Failures):
                 if os.path.samestat(target, os.stat(0 if file == STDIN else file)):
                     raise click.UsageError(f"-o would overwrite {out}, which is an input.")
 
-    def publish(self, document: Iterable[str], out: str | None) -> None:
+    def write_document(self, document: Iterable[str], out: str | None) -> None:
         if out is None or out == STDIN:
-            output.say_document(self._beside_bar(document))
+            output.echo_document(self._beside_bar(document))
             return
         # Made first and saved after, so that the folder is not locked all the while.
         with tempfile.TemporaryFile() as spool:
             spool.writelines(piece.encode(errors="backslashreplace") for piece in document)
             spool.seek(0)
-            read.require_no_game_lost(out, spool)
+            require_no_game_lost(out, spool)
             spool.seek(0)
-            write.write(out, spool)
+            write_file(out, spool)
 
     def _beside_bar(self, document: Iterable[str]) -> Iterator[str]:
         for piece in document:
             if self._bar_is_drawn and sys.stdout.isatty():
-                self.make_room()
+                self.clear_progress_bar()
             yield piece
 
-    def make_room(self) -> None:
+    def clear_progress_bar(self) -> None:
         """Wipe the bar, before something is printed on its line."""
         if self._bar_is_drawn:
             sys.stderr.write("\r\033[K")
@@ -95,16 +97,16 @@ class Batch(Failures):
             self._bar_is_drawn = False
 
     def report(self, error: CorrError) -> None:
-        self.make_room()
+        self.clear_progress_bar()
         super().report(error)
 
     def warn(self, line: str) -> None:
-        self.make_room()
-        output.remark(line)
+        self.clear_progress_bar()
+        output.echo_err(line)
 
 
 def _files(paths: Sequence[str]) -> Iterator[str]:
-    return (file for path in paths for file in files_below(path, ignore))
+    return (file for path in paths for file in walk_records(path, ignore_error))
 
 
 def _size(paths: Sequence[str]) -> int:
@@ -112,16 +114,16 @@ def _size(paths: Sequence[str]) -> int:
 
 
 def _result(_context: click.Context, _option: click.Parameter, typed: str | None) -> str | None:
-    if typed and not read_result(typed):
+    if typed and not parse_result(typed):
         raise click.BadParameter("a result is 1-0, 0-1, 1/2-1/2, 0-0 or *")
-    return read_result(typed) if typed else None
+    return parse_result(typed) if typed else None
 
 
 def _position(
     _context: click.Context, _option: click.Parameter, typed: str | None
-) -> Sought | None:
+) -> PositionFilter | None:
     try:
-        return None if typed is None else read_sought(typed)
+        return None if typed is None else parse_position_filter(typed)
     except SetupError as error:
         raise click.BadParameter(str(error)) from None
 
@@ -129,7 +131,11 @@ def _position(
 def _day(_context: click.Context, option: click.Parameter, typed: str | None) -> date | None:
     if typed is None:
         return None
-    if not (days := days_of(typed) or days_of(f"{typed}-??") or days_of(f"{typed}-??-??")):
+    if not (
+        days := possible_date_range(typed)
+        or possible_date_range(f"{typed}-??")
+        or possible_date_range(f"{typed}-??-??")
+    ):
         raise click.BadParameter("give a day, a month or a year: 2026-03-31, 2026-03 or 2026")
     return days[option.name == "until"]
 
@@ -159,7 +165,7 @@ _BY_PLAY: Final = (
         "--until", metavar="DATE", callback=_day, help="Only games last played then or earlier."
     ),
 )
-_bundled: Final = options.bundled("selection", Selection, {one: one for one in Selection._fields})
+_bundled: Final = options.bundle("selection", GameFilter, {one: one for one in GameFilter._fields})
 
-by_tags: Final = options.together(*_BY_TAGS, _bundled)
-by_tags_and_play: Final = options.together(*_BY_TAGS, *_BY_PLAY, _bundled)
+tag_filters: Final = options.combine(*_BY_TAGS, _bundled)
+all_filters: Final = options.combine(*_BY_TAGS, *_BY_PLAY, _bundled)

@@ -8,14 +8,13 @@ from functools import cache, partial
 import click
 
 from corr.errors import RefusedError
-from corr.home import config
-from corr.home.config import Secret, SecretSource, Settings
-from corr.home.home import Desk
-from corr.workflows.send_options import Post
+from corr.home.config import Secret, SecretSource, Settings, run_password_command
+from corr.home.home import Home
+from corr.workflows.send_options import SendOptions
 
 
-def post_for(
-    desk: Desk,
+def resolve_send_options(
+    home: Home,
     smtp: str | None = None,
     sender: str | None = None,
     recipient: str | None = None,
@@ -23,18 +22,18 @@ def post_for(
     *,
     board_url: str | None = None,
     may_ask: bool = True,
-) -> Post:
-    settings = desk.settings
+) -> SendOptions:
+    settings = home.settings
     smtp = smtp or os.environ.get("CORR_SMTP") or settings.smtp or None
     sendmail = None if smtp else settings.sendmail or None
-    folder = os.path.dirname(desk.config_file) if desk.exists else os.curdir
-    secret = secret_source(settings, folder, may_ask=may_ask)
-    return Post(desk, secret, smtp, sendmail, sender, recipient, annotations, board_url)
+    folder = os.path.dirname(home.config_file) if home.exists else os.curdir
+    secret = make_secret_source(settings, folder, may_ask=may_ask)
+    return SendOptions(home, secret, smtp, sendmail, sender, recipient, annotations, board_url)
 
 
-def secret_source(settings: Settings, folder: str, *, may_ask: bool) -> SecretSource:
+def make_secret_source(settings: Settings, folder: str, *, may_ask: bool) -> SecretSource:
     """The settings' command, or $CORR_SMTP_PASSWORD, or a prompt; each at most once."""
-    from_command = cache(partial(config.from_command, settings, folder))
+    from_command = cache(partial(run_password_command, settings, folder))
     typed: dict[str, Secret] = {}
 
     def secret(user: str, host: str, port: int) -> Secret:
@@ -57,22 +56,22 @@ def secret_source(settings: Settings, folder: str, *, may_ask: bool) -> SecretSo
 
 def _servers_in(settings: Settings) -> set[tuple[str, int]]:
     """Return the host and port of each mail server that the settings name."""
-    from corr.mail.transport import server
+    from corr.mail.transport.server import parse_server_url
 
     found = []
     # A malformed URL names no server. It is reported when it is used.
     with suppress(RefusedError):
-        found.append(server.read_url(settings.smtp, "smtp"))
+        found.append(parse_server_url(settings.smtp, "smtp"))
     with suppress(RefusedError):
-        found.append(server.read_url(settings.inbox, "imap"))
+        found.append(parse_server_url(settings.inbox, "imap"))
     return {(server.host, server.port) for server in found}
 
 
-def check_server(post: Post) -> None:
-    if post.smtp:
-        from corr.mail.transport import server
+def check_smtp_url(send_options: SendOptions) -> None:
+    if send_options.smtp:
+        from corr.mail.transport.server import parse_server_url
 
         try:
-            server.read_url(post.smtp, "smtp")
+            parse_server_url(send_options.smtp, "smtp")
         except RefusedError as error:
             raise click.BadParameter(str(error), param_hint="--smtp") from None

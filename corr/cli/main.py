@@ -115,16 +115,18 @@ class _Corr(click.Group):
             finally:
                 sys.stdout.flush()
         except CorrError as error:
-            ctx.exit(output.report(error))
+            ctx.exit(output.report_error(error))
         except (KeyboardInterrupt, click.Abort):
-            output.remark("\nInterrupted.")
+            output.echo_err("\nInterrupted.")
             ctx.exit(_INTERRUPTED)
         except BrokenPipeError:
             _discard_output()
             ctx.exit(_CLOSED_PIPE)
         except OSError as error:
             _discard_output()
-            output.remark(f"error: {error.filename or 'cannot write the output'}: {error.strerror}")
+            output.echo_err(
+                f"error: {error.filename or 'cannot write the output'}: {error.strerror}"
+            )
             ctx.exit(output.UNREADABLE)
 
 

@@ -12,19 +12,19 @@ import click
 
 from corr.cli import mail_options, output
 from corr.edit.actor import Actor
-from corr.edit.new import Terms
+from corr.edit.new_game import Terms
 from corr.errors import RefusedError
-from corr.home import lookup
-from corr.home.config import checked_board_url
-from corr.home.home import Desk
+from corr.home.config import validate_board_url
+from corr.home.home import Home
+from corr.home.lookup import find_game_file
 from corr.model import clocks
-from corr.model.players import Who
-from corr.model.timecontrol import read_length
+from corr.model.players import PlayerRef
+from corr.model.timecontrol import parse_duration
 from corr.rules.catalog import RULES
-from corr.storage import read
+from corr.storage.read import load_game
 from corr.system import is_windows
 from corr.verify.document import Verdict
-from corr_pgx.dates import read_time
+from corr_pgx.dates import parse_time
 
 
 class _Path(click.Path):
@@ -36,7 +36,7 @@ class _Path(click.Path):
 PATH: Final = _Path(readable=False, allow_dash=True)
 
 
-def expand_each(
+def expand_paths(
     _context: click.Context, _argument: click.Parameter, typed: Iterable[str]
 ) -> tuple[str, ...]:
     """The callback of an argument that takes many paths."""
@@ -59,16 +59,16 @@ GAME: Final = click.Choice(list(RULES), case_sensitive=False)
 
 
 def _time(_context: click.Context, _option: click.Parameter, typed: str | None) -> datetime | None:
-    time = None if typed is None else read_time(typed)
+    time = None if typed is None else parse_time(typed)
     if typed is not None and time is None:
         raise click.BadParameter(f"{typed!r} is not a time, which looks like 2026-12-25T10:00Z")
     return time
 
 
-def length(
+def parse_duration_option(
     _context: click.Context, _option: click.Parameter, typed: str | None
 ) -> timedelta | None:
-    found = None if typed is None else read_length(typed)
+    found = None if typed is None else parse_duration(typed)
     if typed is not None and found is None:
         raise click.BadParameter(f"{typed!r} is not a length of time, which looks like 24h or 2d")
     return found
@@ -76,16 +76,16 @@ def length(
 
 def _board_url(_context: click.Context, _option: click.Parameter, typed: str | None) -> str | None:
     try:
-        return typed and checked_board_url(typed)
+        return typed and validate_board_url(typed)
     except RefusedError as error:
         raise click.BadParameter(str(error)) from None
 
 
 def _now(context: click.Context, option: click.Parameter, typed: str | None) -> datetime:
-    return _time(context, option, typed) or clocks.present()
+    return _time(context, option, typed) or clocks.current_time()
 
 
-def together(*decorators: Decorator) -> Decorator:
+def combine(*decorators: Decorator) -> Decorator:
     def decorate(command: Command) -> Command:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -94,13 +94,13 @@ def together(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-def bundled(name: str, bundle: Callable[..., object], fields: dict[str, str]) -> Decorator:
+def bundle(name: str, factory: Callable[..., object], fields: dict[str, str]) -> Decorator:
     """Pass a command one value in place of several options. `fields` maps options to fields."""
 
     def decorate(command: Command) -> Command:
         @wraps(command)
         def bundling(**options: Any) -> Any:
-            value = bundle(
+            value = factory(
                 **{field: options.pop(key) for key, field in fields.items() if key in options}
             )
             return command(**options, **{name: value})
@@ -116,50 +116,50 @@ def was_given(option: str) -> bool:
     return source is click.core.ParameterSource.COMMANDLINE
 
 
-def after_thinking(actor: Actor) -> Actor:
+def with_current_time(actor: Actor) -> Actor:
     """The actor at the present time: a turn is stamped when it is confirmed, not when begun."""
-    return actor if was_given("now") else actor._replace(at=clocks.present())
+    return actor if was_given("now") else actor._replace(at=clocks.current_time())
 
 
-def desk() -> Desk:
+def current_home() -> Home:
     """The user's desk, for as long as this command runs."""
     context = click.get_current_context().find_root()
-    if "desk" not in context.meta:
-        context.meta["desk"] = context.with_resource(closing(Desk()))
-    found: Desk = context.meta["desk"]
+    if "home" not in context.meta:
+        context.meta["home"] = context.with_resource(closing(Home()))
+    found: Home = context.meta["home"]
     return found
 
 
-def require_desk(*, with_games: bool = False) -> Desk:
-    if not desk().exists:
+def require_home(*, with_games: bool = False) -> Home:
+    if not current_home().exists:
         raise RefusedError("this needs your settings, and there are none yet: run `corr init`")
-    if with_games and not desk().settings.games:
+    if with_games and not current_home().settings.games:
         raise RefusedError("this needs a games folder: set one with `corr config games FOLDER`")
-    return desk()
+    return current_home()
 
 
 def _game_file(context: click.Context, _option: click.Parameter, typed: str | None) -> str | None:
     if typed is None or context.resilient_parsing:
         return typed
-    return lookup.game_file(typed, desk(), context.params.get("who"))
+    return find_game_file(typed, current_home(), context.params.get("who"))
 
 
-def _who(context: click.Context, _option: click.Parameter, typed: str | None) -> Who | None:
-    return typed if typed or context.resilient_parsing else desk().owner
+def _who(context: click.Context, _option: click.Parameter, typed: str | None) -> PlayerRef | None:
+    return typed if typed or context.resilient_parsing else current_home().owner
 
 
-def _actor(at: datetime, who: Who | None, key: str | None = None) -> Actor:
-    key = key or desk().settings.key
+def _actor(at: datetime, who: PlayerRef | None, key: str | None = None) -> Actor:
+    key = key or current_home().settings.key
     return Actor(at, who, Path(key) if key else None)
 
 
-def load(file: str, now: datetime, index: int | None = None) -> Verdict:
-    verdict = read.load(file, now, index)
-    output.warn(verdict.problems)
+def load_with_warnings(file: str, now: datetime, index: int | None = None) -> Verdict:
+    verdict = load_game(file, now, index)
+    output.echo_problems(verdict.problems)
     return verdict
 
 
-def form_by_suffix(form: str, out: str | None, *forms: str) -> str:
+def format_from_suffix(form: str, out: str | None, *forms: str) -> str:
     """Without --format, the extension of OUT may name one of `forms`."""
     suffix = os.path.splitext(out or "")[1].lower()[1:]
     suffix = {"htm": "html", "jsonl": "json"}.get(suffix, suffix)
@@ -181,7 +181,7 @@ def now(envvar: str | None = None) -> Decorator:
 file: Final = click.argument("file", type=PATH, callback=_game_file)
 optional_file: Final = click.argument("file", type=PATH, callback=_game_file, required=False)
 paths: Final = click.argument(
-    "paths", metavar="PATH...", nargs=-1, required=True, type=PATH, callback=expand_each
+    "paths", metavar="PATH...", nargs=-1, required=True, type=PATH, callback=expand_paths
 )
 turn: Final = click.option(
     "--turn", metavar="N", type=click.IntRange(0), help="After N turns; 0 is the start."
@@ -211,7 +211,7 @@ jobs: Final = click.option(
     type=click.IntRange(1, 256),
     help="Processes to use. Default: every core, for a big input.",
 )
-strength: Final = together(
+strength: Final = combine(
     click.option(
         "--level",
         type=click.Choice(["easy", "normal"], case_sensitive=False),
@@ -231,8 +231,8 @@ def actor(*, signs: bool = True) -> Decorator:
         type=PATH,
         help="Your SSH key, for a signed game. Default: $CORR_KEY, or your settings.",
     )
-    bundle = bundled("actor", _actor, {"now": "at", "who": "who", "key": "key"})
-    return together(who, now(), *([key] if signs else []), bundle)
+    as_actor = bundle("actor", _actor, {"now": "at", "who": "who", "key": "key"})
+    return combine(who, now(), *([key] if signs else []), as_actor)
 
 
 smtp: Final = click.option(
@@ -247,26 +247,27 @@ board_url: Final = click.option(
     callback=_board_url,
     help="Link to the position on this copy of `corr board`'s page. Default: your settings.",
 )
-post: Final = together(
+send_options: Final = combine(
     smtp,
     board_url,
     click.option("--from", "sender", metavar="ADDRESS", help="Mail from this address."),
     click.option("--to", "recipient", metavar="ADDRESS", help="Mail to this address."),
     click.option("--annotations", is_flag=True, help="Mail your variations too."),
-    bundled(
-        "post",
-        lambda **given: mail_options.post_for(desk(), **given),
+    bundle(
+        "send_options",
+        lambda **given: mail_options.resolve_send_options(current_home(), **given),
         {field: field for field in ("smtp", "sender", "recipient", "annotations", "board_url")},
     ),
 )
-send: Final = together(
-    click.option("--send", is_flag=True, help="Then mail the game, as `corr send` does."), post
+send: Final = combine(
+    click.option("--send", is_flag=True, help="Then mail the game, as `corr send` does."),
+    send_options,
 )
-keys: Final = together(
+keys: Final = combine(
     click.option("--red-key", metavar="PUB", type=PATH, help="Red's public SSH key file."),
     click.option("--blue-key", metavar="PUB", type=PATH, help="Blue's public SSH key file."),
 )
-terms: Final = together(
+terms: Final = combine(
     click.option("--event", metavar="TEXT", help="The name of the match or tournament."),
     click.option("--site", metavar="TEXT", help="Where it is played."),
     click.option(
@@ -282,5 +283,5 @@ terms: Final = together(
     click.option(
         "--start", metavar="TIME", callback=_time, help="When the clock starts. Default: now."
     ),
-    bundled("terms", Terms, {field: field for field in Terms._fields}),
+    bundle("terms", Terms, {field: field for field in Terms._fields}),
 )

@@ -10,8 +10,9 @@ import click
 
 from corr.errors import CorrError, FileError
 from corr.model.game import Game
-from corr.render import board, diagnostics, text
+from corr.render import board, diagnostics
 from corr.render.terminal import printable
+from corr.render.text import format_game
 from corr_pgx.source import Problem
 
 REFUSED: Final = 1
@@ -28,17 +29,17 @@ _STYLES: Final[dict[str, dict[str, Any]]] = {
 }
 
 
-def say(*lines: str) -> None:
+def echo(*lines: str) -> None:
     sys.stdout.write(printable("".join(f"{line}\n" for line in lines)))
 
 
-def say_json(value: object) -> None:
+def echo_json(value: object) -> None:
     import json
 
     sys.stdout.write(json.dumps(value) + "\n")
 
 
-def say_document(pieces: Iterable[str]) -> None:
+def echo_document(pieces: Iterable[str]) -> None:
     """A file's content: exact UTF-8 when redirected, and made harmless on a terminal."""
     sys.stdout.flush()
     terminal = sys.stdout.isatty()
@@ -49,39 +50,39 @@ def say_document(pieces: Iterable[str]) -> None:
             sys.stdout.buffer.write(piece.encode(errors="backslashreplace"))
 
 
-def remark(*lines: str) -> None:
+def echo_err(*lines: str) -> None:
     sys.stdout.flush()
     sys.stderr.write(printable("".join(f"{line}\n" for line in lines)))
     sys.stderr.flush()
 
 
-def warn(found: Sequence[Problem]) -> None:
-    remark(*diagnostics.describe(found))
+def echo_problems(found: Sequence[Problem]) -> None:
+    echo_err(*diagnostics.format_problems(found))
 
 
-def report(error: CorrError) -> int:
+def report_error(error: CorrError) -> int:
     """Print an error, and give the exit status that it calls for."""
-    remark(*diagnostics.format_error(error))
+    echo_err(*diagnostics.format_error(error))
     return UNREADABLE if isinstance(error, FileError) else REFUSED
 
 
-def paint() -> board.Paint:
+def choose_painter() -> board.Painter:
     plain = (
         os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not sys.stdout.isatty()
     )
-    return board.unpainted if plain else lambda text, style: click.style(text, **_STYLES[style])
+    return board.no_paint if plain else lambda text, style: click.style(text, **_STYLES[style])
 
 
-def say_painted(lines: Iterable[str]) -> None:
+def echo_styled(lines: Iterable[str]) -> None:
     """Lines from `corr.render`, in which only our own colours are escapes."""
     click.echo("\n".join(lines), file=sys.stdout)
 
 
 def show_game(game: Game, now: datetime, turns: int | None = None, *, flip: bool = False) -> None:
-    say_painted(text.show(game, now, turns, flip=flip, paint=paint()))
+    echo_styled(format_game(game, now, turns, flip=flip, paint=choose_painter()))
 
 
-def answer(question: str) -> str:
+def ask(question: str) -> str:
     """What the user types; empty at the end of the input."""
     try:
         return input(question).strip()
@@ -89,8 +90,8 @@ def answer(question: str) -> str:
         return ""
 
 
-def is_yes(question: str) -> bool:
-    return answer(f"{question} [y/N] ").lower() in ("y", "yes")
+def confirm(question: str) -> bool:
+    return ask(f"{question} [y/N] ").lower() in ("y", "yes")
 
 
 def is_interactive() -> bool:
@@ -103,7 +104,7 @@ class Failures:
         self.count = 0
 
     def report(self, error: CorrError) -> None:
-        self.status = max(self.status, report(error))
+        self.status = max(self.status, report_error(error))
         self.count += 1
 
     def fail(self) -> None:

@@ -5,14 +5,15 @@ from contextlib import suppress
 from typing import Final
 
 from corr.cli import output
-from corr.edit import lines, turns
+from corr.edit import turns, variations
 from corr.errors import InvalidError
 from corr.home import notebook
 from corr.home.notebook import Note
-from corr.model.game import Game, within_turn
-from corr.render import board, diagnostics, text
-from corr.render.diagnostics import did_you_mean
-from corr.render.terminal import counted, wrap
+from corr.model.game import Game, apply_actions
+from corr.render import board, diagnostics
+from corr.render.diagnostics import format_did_you_mean
+from corr.render.terminal import pluralise, wrap
+from corr.render.text import describe_next_turn, describe_result
 from corr.rules.position import IllegalActionError, Position
 from corr_pgx.model import Action, Turn
 
@@ -24,11 +25,11 @@ _YES: Final = ("y", "yes")
 _NO: Final = ("", "n", "no", "back", "b", "undo")
 
 
-def compose(
+def prompt_for_turn(
     game: Game,
     *,
     extend: bool = False,
-    obey: Callable[[str], bool] = lambda _: False,
+    handle_command: Callable[[str], bool] = lambda _: False,
     more_help: str = "",
     suggest: Callable[[Position], str] | None = None,
 ) -> str | None:
@@ -38,12 +39,12 @@ def compose(
     `suggest` answers `hint`, where the computer's help is fair.
     """
     help_text = f"{_HELP.format(hint='hint, ' if suggest else '')}\n{more_help}".strip()
-    composer = Composer(game, help_text, suggest, extend=extend)
-    output.say(composer.help)
-    return composer.run(obey)
+    composer = TurnPrompt(game, help_text, suggest, extend=extend)
+    output.echo(composer.help)
+    return composer.run(handle_command)
 
 
-class Composer:
+class TurnPrompt:
     def __init__(
         self, game: Game, help_text: str, suggest: Callable[[Position], str] | None, *, extend: bool
     ) -> None:
@@ -58,7 +59,7 @@ class Composer:
 
     @property
     def _position(self) -> Position:
-        return within_turn(self._start, self._turn)
+        return apply_actions(self._start, self._turn)
 
     def run(self, obey: Callable[[str], bool] = lambda _: False) -> str | None:
         with suppress(ImportError):
@@ -66,12 +67,12 @@ class Composer:
         try:
             return self._run(obey)
         except EOFError:
-            output.say("")
+            output.echo("")
             return None
 
     def _run(self, obey: Callable[[str], bool]) -> str | None:
         while True:
-            left = counted(self._position.actions_left, "action")
+            left = pluralise(self._position.actions_left, "action")
             typed = input(f"{self._start.side.title()}, {left} left> ").strip()
             if typed.lower() in _QUIT:
                 return None
@@ -88,21 +89,21 @@ class Composer:
         while (
             answer := input(f"Play {self._turn}? [y/N] ").strip().lower()
         ) not in _YES + _NO + _QUIT:
-            output.remark("Type y to play it, n to go back, or quit.")
+            output.echo_err("Type y to play it, n to go back, or quit.")
         return answer
 
     def _obey(self, typed: str) -> bool:
         """Whether the turn is now whole."""
         match typed.lower():
             case "" | "help" | "h":
-                output.say(self.help)
+                output.echo(self.help)
             case "moves" | "?":
                 listed = (str(action).replace(" ", "\xa0") for action in self._position.actions())
-                output.say(*(line.replace("\xa0", " ") for line in wrap(", ".join(listed))))
+                output.echo(*(line.replace("\xa0", " ") for line in wrap(", ".join(listed))))
             case "rules":
-                output.say(self._start.rules.summary)
+                output.echo(self._start.rules.summary)
             case "hint" if self._suggest:
-                output.say(f"The computer would play: {self._suggest(self._position)}")
+                output.echo(f"The computer would play: {self._suggest(self._position)}")
             case "back" | "b" | "undo":
                 self._step_back()
             case "done" | "d" | "pass":
@@ -115,22 +116,22 @@ class Composer:
         try:
             self._position.end_turn()
         except IllegalActionError as reason:
-            output.remark(f"{reason}.")
+            output.echo_err(f"{reason}.")
             return False
         return True
 
     def _add(self, typed: str) -> bool:
         try:
-            more, _ = turns.read_turn(typed, self._position)
+            more, _ = turns.parse_typed_turn(typed, self._position)
         except InvalidError as error:
             if error.code == "stray-words":
-                output.remark(error.data["reason"], self.help)
+                output.echo_err(error.data["reason"], self.help)
             else:
-                output.remark(diagnostics.of_problem(error.problems[0]))
-            output.remark(*did_you_mean(error.data["suggestions"], error.problems[0]))
+                output.echo_err(diagnostics.explain_problem(error.problems[0]))
+            output.echo_err(*format_did_you_mean(error.data["suggestions"], error.problems[0]))
             return False
         if more.notes or more.glyphs:
-            output.remark("Only actions are taken here: give words with --comment.")
+            output.echo_err("Only actions are taken here: give words with --comment.")
             return False
         self._actions += more.actions
         self._draw()
@@ -138,21 +139,23 @@ class Composer:
 
     def _step_back(self) -> None:
         if len(self._actions) == self._already_played:
-            output.remark("There is no action to take back.")
+            output.echo_err("There is no action to take back.")
             return
-        output.say(f"Took back {self._actions[-1]}.")
+        output.echo(f"Took back {self._actions[-1]}.")
         self._actions = self._actions[:-1]
         self._draw()
 
     def _draw(self) -> None:
-        marked = board.of_turn(self._start, self._turn)
-        output.say_painted(["", *board.draw(self._position, marked, paint=output.paint()), ""])
+        marked = board.turn_marks(self._start, self._turn)
+        output.echo_styled(
+            ["", *board.draw_board(self._position, marked, paint=output.choose_painter()), ""]
+        )
         if self._actions:
-            output.say(
+            output.echo(
                 f"So far: {self._turn}", *(f"  {loss.description}" for loss in marked.losses)
             )
         if outcome := self._position.outcome:
-            output.say(f"This wins for {outcome.winner.title()} ({outcome.termination}).")
+            output.echo(f"This wins for {outcome.winner.title()} ({outcome.termination}).")
 
 
 _TRY_HELP: Final = (
@@ -165,36 +168,38 @@ class _BackError(Exception):
     """Leaves a turn that has no action yet, for the one before it."""
 
 
-def show(game: Game, start: int, notes: Sequence[Note]) -> None:
+def show_trial_line(game: Game, start: int, notes: Sequence[Note]) -> None:
     """The board after a line that began after `start` turns."""
-    marked = board.after_turns(game, len(game.turns))
-    output.say_painted([*board.draw(game.position, marked, paint=output.paint()), ""])
+    marked = board.last_turn_marks(game, len(game.turns))
+    output.echo_styled(
+        [*board.draw_board(game.position, marked, paint=output.choose_painter()), ""]
+    )
     if line := game.turns[start:]:
-        output.say(*wrap(f"Trying: {lines.write_line(line)}", "", "  "))
-        output.say(*(f"  {loss.description}" for loss in marked.losses))
-    state = text.outcome(game) if game.is_over else text.to_play(game, game.position)
-    output.say(f"{state}.")
+        output.echo(*wrap(f"Trying: {variations.format_variation(line)}", "", "  "))
+        output.echo(*(f"  {loss.description}" for loss in marked.losses))
+    state = describe_result(game) if game.is_over else describe_next_turn(game, game.position)
+    output.echo(f"{state}.")
     show_notes(notes, game.position)
 
 
-def explore(game: Game, notes: Sequence[Note], keep: Callable[[str, str], None]) -> None:
+def explore_lines(game: Game, notes: Sequence[Note], keep: Callable[[str, str], None]) -> None:
     """`keep` is given words and a line."""
     start = len(game.turns)
     reopened: tuple[Action, ...] | None = None
-    show(game, start, notes)
-    output.say(_TRY_HELP)
+    show_trial_line(game, start, notes)
+    output.echo(_TRY_HELP)
     while True:
         try:
             typed = _Trial(game, start, reopened, keep).run()
         except _BackError:
             actions = game.turns[-1].actions
-            output.say(f"Took back {actions[-1] if actions else 'the pass'}.")
+            output.echo(f"Took back {actions[-1] if actions else 'the pass'}.")
             game, reopened = game.first_turns(len(game.turns) - 1), actions[:-1]
             continue
         if typed is None:
             return
-        game, reopened = lines.with_line(game, typed), None
-        output.say(*wrap(f"Trying: {lines.write_line(game.turns[start:])}", "", "  "))
+        game, reopened = variations.play_variation(game, typed), None
+        output.echo(*wrap(f"Trying: {variations.format_variation(game.turns[start:])}", "", "  "))
         show_notes(notes, game.position)
 
 
@@ -204,7 +209,7 @@ def _hint(position: Position) -> str:
     return "nothing, as it is over" if position.outcome else str(choose_turn(position))
 
 
-class _Trial(Composer):
+class _Trial(TurnPrompt):
     def __init__(
         self,
         game: Game,
@@ -225,10 +230,10 @@ class _Trial(Composer):
         command, _, words = typed.partition(" ")
         if command.lower() != "keep":
             return super()._obey(typed)
-        if line := lines.write_line([*self._line, *[self._turn] * bool(self._actions)]):
+        if line := variations.format_variation([*self._line, *[self._turn] * bool(self._actions)]):
             self._keep(words, line)
         else:
-            output.remark("There is no line to keep yet.")
+            output.echo_err("There is no line to keep yet.")
         return False
 
     def _may_end(self) -> bool:
@@ -242,5 +247,5 @@ class _Trial(Composer):
 
 def show_notes(notes: Sequence[Note], position: Position) -> None:
     for note in notes:
-        if note.position == notebook.name_of(position):
-            output.say(*wrap(f"Your note: {note.text} {note.line}".replace("  ", " "), "", "  "))
+        if note.position == notebook.position_key(position):
+            output.echo(*wrap(f"Your note: {note.text} {note.line}".replace("  ", " "), "", "  "))

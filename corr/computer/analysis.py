@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, Final, NamedTuple
 
-from corr.computer.lookahead import OutOfEffortError
-from corr.computer.proofs import Line, Prover, horizon
-from corr.model.game import Game, after_turn
+from corr.computer.lookahead import SearchLimitError
+from corr.computer.proofs import Line, Prover, max_proof_depth
+from corr.model.game import Game, position_after_turn
 from corr.rules.egalicon import Egalicon
 from corr.rules.position import Position
-from corr_pgx.model import OTHER, Turn
+from corr_pgx.model import OTHER_SIDE, Turn
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
@@ -31,7 +31,7 @@ _LARGEST_SHARE: Final = 12
 _EFFORT_OF_A_HINT: Final = 300_000
 
 
-class Prospect(NamedTuple):
+class WinSearchResult(NamedTuple):
     """The shortest forced win of the side on turn, if it has one."""
 
     win: Line = ()
@@ -39,7 +39,7 @@ class Prospect(NamedTuple):
     """If not, effort ran out, and a win may have been overlooked."""
 
 
-class Judgement(NamedTuple):
+class TurnAnalysis(NamedTuple):
     turn: Turn
     missed_win: Line = ()
     """From the position before the turn."""
@@ -51,19 +51,19 @@ class Judgement(NamedTuple):
     """Whether every turn allowed a win."""
     material: int = 0
     """Pieces that it seems to lose, and `better` does not. Only an opinion."""
-    gives_away: bool = False
+    wins_for_opponent: bool = False
     """Whether the turn itself won the game for the other side."""
 
 
 class _Question(NamedTuple):
     position: Position
     turn: Turn
-    own: Prospect
-    theirs: Prospect
+    own: WinSearchResult
+    theirs: WinSearchResult
     effort: int
 
 
-def analyse(game: Game, mapper: Mapper = map) -> list[Judgement]:
+def analyse_game(game: Game, mapper: Mapper = map) -> list[TurnAnalysis]:
     """`mapper` is given each position, and then each turn. It does not change the result."""
     effort = _EFFORT[game.rules.name]
 
@@ -81,46 +81,46 @@ def analyse(game: Game, mapper: Mapper = map) -> list[Judgement]:
     return list(mapper(_judge, questions))
 
 
-def own_turns(line: Line) -> int:
+def count_own_turns(line: Line) -> int:
     return (len(line) + 1) // 2
 
 
-def _prospect(asked: tuple[Position, int]) -> Prospect:
+def _prospect(asked: tuple[Position, int]) -> WinSearchResult:
     position, effort = asked
     try:
         prover = Prover(position, effort)
-        return Prospect(
-            () if position.outcome else prover.shortest_win(position, horizon(position))
+        return WinSearchResult(
+            () if position.outcome else prover.shortest_win(position, max_proof_depth(position))
         )
-    except OutOfEffortError:
-        return Prospect(is_proved=False)
+    except SearchLimitError:
+        return WinSearchResult(is_proved=False)
 
 
-def _judge(question: _Question) -> Judgement:
+def _judge(question: _Question) -> TurnAnalysis:
     """Each finding is kept as it is made, so that running out of effort loses only the rest."""
-    turn = question.turn.bare()
-    found = Judgement(turn, is_proved=question.own.is_proved and question.theirs.is_proved)
+    turn = question.turn.without_annotations()
+    found = TurnAnalysis(turn, is_proved=question.own.is_proved and question.theirs.is_proved)
     try:
         for finding in _findings(question, found):
             found = finding
-    except OutOfEffortError:
+    except SearchLimitError:
         return found._replace(is_proved=False)
     return found
 
 
-def _findings(question: _Question, found: Judgement) -> Iterator[Judgement]:
+def _findings(question: _Question, found: TurnAnalysis) -> Iterator[TurnAnalysis]:
     position, turn, (win, _), (their_win, _), effort = question
-    prover, after = Prover(position, effort), after_turn(position, turn)
+    prover, after = Prover(position, effort), position_after_turn(position, turn)
     if after.outcome and after.outcome.winner == turn.side:
         return
     loses = bool(their_win or after.outcome)
-    allowing = found._replace(allowed_win=their_win, gives_away=bool(after.outcome))
+    allowing = found._replace(allowed_win=their_win, wins_for_opponent=bool(after.outcome))
     if win:
-        depth = own_turns(win)
+        depth = count_own_turns(win)
         if loses or depth == 1 or not prover.is_lost(after, depth - 1):
             yield allowing._replace(missed_win=win, better=win[0])
     elif loses:
-        for depth in range(max(own_turns(their_win), 1), horizon(position) + 1):
+        for depth in range(max(count_own_turns(their_win), 1), max_proof_depth(position) + 1):
             better = prover.safe_turn(position, depth)
             yield allowing._replace(better=better) if better else found._replace(is_lost=True)
             if better is None:
@@ -129,7 +129,9 @@ def _findings(question: _Question, found: Judgement) -> Iterator[Judgement]:
         yield from _loss_of_material(prover, position, found)
 
 
-def _loss_of_material(prover: Prover, position: Egalicon, found: Judgement) -> Iterator[Judgement]:
+def _loss_of_material(
+    prover: Prover, position: Egalicon, found: TurnAnalysis
+) -> Iterator[TurnAnalysis]:
     if (played := prover.material_after(position, found.turn.actions[0])) >= 0:
         return
     gains = {action: prover.material_after(position, action) for action in position.actions()}
@@ -140,7 +142,7 @@ def _loss_of_material(prover: Prover, position: Egalicon, found: Judgement) -> I
             return
 
 
-class Outlook(NamedTuple):
+class PositionAnalysis(NamedTuple):
     """What is proved of a position in play. Whatever is empty may only be unknown."""
 
     win: Line = ()
@@ -149,13 +151,13 @@ class Outlook(NamedTuple):
     is_lost: bool = False
 
 
-def outlook(position: Position) -> Outlook:
-    found, depth = Outlook(), horizon(position)
+def analyse_position(position: Position) -> PositionAnalysis:
+    found, depth = PositionAnalysis(), max_proof_depth(position)
     prover = Prover(position, _EFFORT_OF_A_HINT)
-    with suppress(OutOfEffortError):
+    with suppress(SearchLimitError):
         if win := prover.shortest_win(position, depth):
-            return Outlook(win)
-        found = Outlook(threat=prover.shortest_win(_passed(position), min(depth, 2)))
+            return PositionAnalysis(win)
+        found = PositionAnalysis(threat=prover.shortest_win(_passed(position), min(depth, 2)))
         return found._replace(is_lost=any(prover.is_lost(position, n + 1) for n in range(depth)))
     return found
 
@@ -163,5 +165,5 @@ def outlook(position: Position) -> Outlook:
 def _passed(position: Position) -> Position:
     if not isinstance(position, Egalicon):
         return position.end_turn()
-    side = OTHER[position.side]
+    side = OTHER_SIDE[position.side]
     return position._replace(side=side, number=position.number + (side == "red"))

@@ -3,7 +3,7 @@
 import random
 from typing import Final
 
-from corr.computer import egalicon, phalanx
+from corr.computer import egalicon_eval, phalanx_eval
 from corr.computer.search import Evaluation, Search
 from corr.rules.egalicon import Egalicon
 from corr.rules.phalanx import Phalanx
@@ -11,8 +11,12 @@ from corr.rules.position import Position
 from corr_pgx.model import Turn
 
 _EVALUATIONS: Final[dict[type, Evaluation]] = {
-    Phalanx: Evaluation(phalanx.score, phalanx.winning_tries, effort=190_000, replies=3),
-    Egalicon: Evaluation(egalicon.score, egalicon.winning_tries, effort=105_000, replies=8),
+    Phalanx: Evaluation(
+        phalanx_eval.score, phalanx_eval.winning_candidates, effort=190_000, replies=3
+    ),
+    Egalicon: Evaluation(
+        egalicon_eval.score, egalicon_eval.winning_candidates, effort=105_000, replies=8
+    ),
 }
 
 

@@ -10,7 +10,7 @@ from corr_pgx.model import Action
 Actions = tuple[Action, ...]
 
 
-class OutOfEffortError(Exception):
+class SearchLimitError(Exception):
     pass
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Final
 
-from corr.computer import egalicon, phalanx
-from corr.computer.lookahead import Actions, Lookahead, OutOfEffortError
-from corr.model.game import after_turn
+from corr.computer import egalicon_eval, phalanx_eval
+from corr.computer.lookahead import Actions, Lookahead, SearchLimitError
+from corr.model.game import position_after_turn
 from corr.rules.egalicon import Egalicon
 from corr.rules.position import Position
 from corr_pgx.model import Action, Turn
@@ -17,7 +17,7 @@ Line = tuple[Turn, ...]
 _COST_OF_A_LIST: Final = 3
 
 
-def horizon(position: Position) -> int:
+def max_proof_depth(position: Position) -> int:
     """How many of a side's own turns a proof may take. A Phalanx turn has thousands of forms."""
     return 3 if isinstance(position, Egalicon) else 1
 
@@ -27,7 +27,9 @@ class Prover(Lookahead):
 
     def __init__(self, position: Position, effort: float) -> None:
         is_egalicon = isinstance(position, Egalicon)
-        super().__init__(egalicon.deciding_tries if is_egalicon else phalanx.winning_tries)
+        super().__init__(
+            egalicon_eval.proof_candidates if is_egalicon else phalanx_eval.winning_candidates
+        )
         self.effort = effort
         self._known: dict[tuple[Position, int], Actions] = {}
 
@@ -38,7 +40,7 @@ class Prover(Lookahead):
         line = []
         while depth:
             line.append(Turn(position.number, position.side, self._win_within(position, depth)))
-            position = after_turn(position, line[-1])
+            position = position_after_turn(position, line[-1])
             if position.outcome:
                 break
             defences = (
@@ -73,7 +75,7 @@ class Prover(Lookahead):
     def material(self, position: Egalicon, depth: int = 4) -> int:
         """The pieces that the side on turn gains by the exchanges that it may start. No proof."""
         best = 0
-        for action in egalicon.captures(position) if depth and not position.outcome else ():
+        for action in egalicon_eval.captures(position) if depth and not position.outcome else ():
             best = max(best, self.material_after(position, action, depth - 1))
         return best
 
@@ -103,7 +105,7 @@ class Prover(Lookahead):
         if not isinstance(position, Egalicon):
             return self._every_turn(position)
         quiet = (action for action in position.actions() if not action.capture)
-        actions = chain(egalicon.captures(position), quiet)
+        actions = chain(egalicon_eval.captures(position), quiet)
         return (((action,), self._play(position, action)) for action in actions)
 
     def _win(self, position: Position, seen: set[Position]) -> Actions:
@@ -117,4 +119,4 @@ class Prover(Lookahead):
     def _spend(self, positions: int) -> None:
         self.effort -= positions
         if self.effort < 0:
-            raise OutOfEffortError
+            raise SearchLimitError

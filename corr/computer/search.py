@@ -6,7 +6,7 @@ from operator import attrgetter
 from random import Random
 from typing import Any, Final, NamedTuple
 
-from corr.computer.lookahead import Actions, Lookahead, OutOfEffortError
+from corr.computer.lookahead import Actions, Lookahead, SearchLimitError
 from corr.rules.position import Position
 from corr_pgx.model import Action, Side
 
@@ -23,7 +23,7 @@ class Evaluation(NamedTuple):
 
     score: Callable[[Any], int]
     """How good an undecided position is for the side on turn."""
-    winning_tries: Callable[[Any], Iterable[Action]]
+    winning_candidates: Callable[[Any], Iterable[Action]]
     """Legal actions, among them every one that can lead to a win within this turn."""
     effort: int
     """How many positions make about two seconds."""
@@ -41,7 +41,7 @@ class Search(Lookahead):
     def __init__(self, evaluation: Evaluation, chance: Random) -> None:
         self._evaluation = evaluation
         self._chance = chance
-        super().__init__(evaluation.winning_tries)
+        super().__init__(evaluation.winning_candidates)
 
     def greedy_turn(self, position: Position) -> Actions:
         """Each action is the one that looks best at once."""
@@ -58,7 +58,7 @@ class Search(Lookahead):
             return win
         choices = self._turns(position, _FIRST_TURNS)
         choices = self._guarding(position, choices) or choices[:1]
-        with suppress(OutOfEffortError):
+        with suppress(SearchLimitError):
             for depth in range(1, _DEEPEST):
                 if len(choices) > 1:
                     self._rank(choices, depth)
@@ -99,7 +99,7 @@ class Search(Lookahead):
     def _value(self, position: Position, depth: int, alpha: float, beta: float) -> float:
         """Negamax with cut-offs, over the few turns that look best."""
         if self._visited > self._evaluation.effort:
-            raise OutOfEffortError
+            raise SearchLimitError
         best = float(-2 * _WON)
         for choice in self._turns(position, self._evaluation.replies)[: self._evaluation.replies]:
             if choice.position.outcome:

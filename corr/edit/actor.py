@@ -7,16 +7,16 @@ from typing import NamedTuple
 from corr.errors import RefusedError
 from corr.model import players
 from corr.model.game import Game
-from corr.model.players import Who
+from corr.model.players import PlayerRef
 from corr_pgx.model import Command, Comment, Side
-from corr_pgx.text import squeeze
+from corr_pgx.text import collapse_whitespace
 
 
 class Actor(NamedTuple):
     """Who acts, when, and with which key. Without a `who`, it is whoever may."""
 
     at: datetime
-    who: Who | None = None
+    who: PlayerRef | None = None
     key: Path | None = None
 
     def side(self, game: Game, default: Side) -> Side:
@@ -26,18 +26,18 @@ class Actor(NamedTuple):
         """Raises `RefusedError` for a typed name that is no player's. A desk's owner may watch."""
         if self.who and isinstance(self.who, str):
             return players.side_of(game, self.who)
-        return players.only_side(game.tags, self.who)
+        return players.find_unique_side(game.tags, self.who)
 
 
-def comments(words: str | None, *commands: Command) -> tuple[Comment, ...]:
+def make_comments(text: str | None, *commands: Command) -> tuple[Comment, ...]:
     """One comment, or none if it would be empty."""
-    comment = Comment(squeeze(words or ""), commands)
+    comment = Comment(collapse_whitespace(text or ""), commands)
     return () if comment.is_empty else (comment,)
 
 
-def next_stamp(game: Game, at: datetime) -> datetime:
+def next_timestamp(game: Game, at: datetime) -> datetime:
     """`at`, or the last stamp if that is later: our clock may run behind the opponent's."""
-    return max(at, game.last_stamp or at)
+    return max(at, game.last_timestamp or at)
 
 
 def require_in_play(game: Game) -> None:
@@ -45,10 +45,10 @@ def require_in_play(game: Game) -> None:
         raise RefusedError(f"the game is over: {game.result} ({game.termination})")
 
 
-def signed(game: Game, actor: Actor) -> Game:
+def sign_if_required(game: Game, actor: Actor) -> Game:
     """The game with its last act signed, if it has keys."""
     if not game.is_signed:
         return game
     from corr.verify import signatures
 
-    return signatures.sign_last_act(game, actor.key)
+    return signatures.sign_last_move(game, actor.key)

@@ -3,18 +3,20 @@
 from dataclasses import replace
 from datetime import datetime
 
-from corr.edit.actor import Actor, comments, next_stamp, require_in_play, signed
+from corr.edit.actor import Actor, make_comments, next_timestamp, require_in_play, sign_if_required
 from corr.errors import RefusedError
 from corr.model import clocks
 from corr.model.game import Ending, Game
-from corr_pgx.model import DRAW, OTHER, WIN, Comment, Termination, words_of
+from corr_pgx.model import DRAW, OTHER_SIDE, WIN_RESULT, Comment, Termination, join_comment_text
 
 
 def resign(game: Game, actor: Actor, notes: tuple[Comment, ...] = ()) -> Game:
     require_in_play(game)
     side = actor.side(game, game.position.side)
     return _end(
-        game, Ending(Termination.RESIGNATION, WIN[OTHER[side]], side, comments=notes), actor
+        game,
+        Ending(Termination.RESIGNATION, WIN_RESULT[OTHER_SIDE[side]], side, comments=notes),
+        actor,
     )
 
 
@@ -43,12 +45,12 @@ def claim_repetition(game: Game, actor: Actor, notes: tuple[Comment, ...] = ()) 
 
 def claim_time(game: Game, actor: Actor, notes: tuple[Comment, ...] = ()) -> Game:
     require_in_play(game)
-    side = actor.side(game, OTHER[game.position.side])
+    side = actor.side(game, OTHER_SIDE[game.position.side])
     try:
-        clocks.require_time_claim(game, side, actor.at)
+        clocks.check_time_claim(game, side, actor.at)
     except RefusedError as cause:
         raise RefusedError(f"there is no win on time to claim: {cause}") from None
-    return _end(game, Ending(Termination.TIME, WIN[side], side, comments=notes), actor)
+    return _end(game, Ending(Termination.TIME, WIN_RESULT[side], side, comments=notes), actor)
 
 
 def adjudicate(
@@ -56,12 +58,15 @@ def adjudicate(
 ) -> Game:
     """A director's ruling. It replaces any ending, of which a comment keeps the gist."""
     if old := game.ending:
-        notes += comments(
-            f"(In place of {old.result} by {old.kind}. {words_of(old.comments)}".strip() + ")"
+        notes += make_comments(
+            f"(In place of {old.result} by {old.kind}. {join_comment_text(old.comments)}".strip()
+            + ")"
         )
-    ending = Ending(kind, result, None, next_stamp(game, at), comments=notes)
+    ending = Ending(kind, result, None, next_timestamp(game, at), comments=notes)
     return replace(game, ending=ending)
 
 
 def _end(game: Game, ending: Ending, actor: Actor) -> Game:
-    return signed(replace(game, ending=ending._replace(at=next_stamp(game, actor.at))), actor)
+    return sign_if_required(
+        replace(game, ending=ending._replace(at=next_timestamp(game, actor.at))), actor
+    )

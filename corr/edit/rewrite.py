@@ -12,12 +12,12 @@ from corr_pgx.source import Source
 from corr_pgx.splice import splice
 
 
-def rewrite(document: Document, intended: Game, now: datetime) -> Document:
+def rewrite_document(document: Document, intended: Game, now: datetime) -> Document:
     """The document, changed only where the game differs. Raises `RefusedError`."""
     if intended == document.game:
         return document
-    record = intended.to_record(document.reading.record.title)
-    text = splice(document.reading, document.to_record(), record)
+    record = intended.to_record(document.parsed.record.title)
+    text = splice(document.parsed, document.to_record(), record)
     result = read_back(replace(document.source, text=text, codec="utf-8"), now)
     if result.to_record() != record:
         raise RefusedError("the changed file would not read back as intended", code="no-read-back")
@@ -26,7 +26,7 @@ def rewrite(document: Document, intended: Game, now: datetime) -> Document:
 
 def canonical_document(game: Game, now: datetime, file: str = "<text>") -> Document:
     """A game in a text of its own."""
-    return read_back(Source(writer.write(game.to_record()), file), now)
+    return read_back(Source(writer.write_record(game.to_record()), file), now)
 
 
 def read_back(source: Source, now: datetime) -> Document:

@@ -4,18 +4,18 @@ from dataclasses import replace
 from datetime import datetime
 
 from corr.edit.actor import Actor
-from corr.edit.new import from_tags, random_id
+from corr.edit.new_game import game_from_tags, random_id
 from corr.errors import RefusedError
 from corr.model import players
 from corr.model.game import Game
-from corr.verify.tags import DERIVED
-from corr_pgx.dates import write_time
+from corr.verify.tags import DERIVED_TAGS
+from corr_pgx.dates import format_time
 from corr_pgx.model import KNOWN_TAGS, SIDES
 from corr_pgx.source import quoted
-from corr_pgx.text import is_tag_name, squeeze
+from corr_pgx.text import collapse_whitespace, is_tag_name
 
 
-def tag_name(game: Game, typed: str) -> str:
+def canonical_tag_name(game: Game, typed: str) -> str:
     """A tag's name as PGX or this game spells it."""
     if not is_tag_name(typed):
         raise RefusedError(
@@ -26,22 +26,22 @@ def tag_name(game: Game, typed: str) -> str:
 
 def set_tag(game: Game, name: str, value: str, actor: Actor) -> Game:
     """Set a tag, or with an empty value remove it."""
-    name, value = tag_name(game, name), squeeze(value)
+    name, value = canonical_tag_name(game, name), collapse_whitespace(value)
     if name == "Pgx":
         raise RefusedError("Pgx is the version of the file's format, which only corr sets")
-    if name in DERIVED:
+    if name in DERIVED_TAGS:
         raise RefusedError(f"{name} follows from the game", code="derived-tag")
     for side in SIDES:
         if name == f"{side.title()}Email":
             if actor.side(game, side) != side:
                 raise RefusedError(f"only {game.name_of(side)} may change that address")
-            value = value and players.checked_address(value)
+            value = value and players.validate_address(value)
     tags = {**game.tags, name: value}
     if name == "TimeControl" and value:
-        tags.setdefault("Start", write_time(actor.at))
+        tags.setdefault("Start", format_time(actor.at))
     if not value:
         del tags[name]
-    start = from_tags(tags, actor.at)
+    start = game_from_tags(tags, actor.at)
     if not (game.turns or game.ending):
         return replace(start, preface=game.preface)
     first_id = name == "Id" and not game.identity.id and not game.is_signed
@@ -52,6 +52,6 @@ def set_tag(game: Game, name: str, value: str, actor: Actor) -> Game:
     return replace(game, tags=start.tags, identity=start.identity)
 
 
-def with_id(game: Game, now: datetime) -> Game:
+def ensure_id(game: Game, now: datetime) -> Game:
     """The game with an Id, which it needs before it is sent or committed."""
     return game if game.identity.id else set_tag(game, "Id", random_id(), Actor(now))

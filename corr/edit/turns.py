@@ -2,19 +2,19 @@
 
 from typing import Final
 
-from corr.edit.actor import Actor, next_stamp, require_in_play, signed
+from corr.edit.actor import Actor, next_timestamp, require_in_play, sign_if_required
 from corr.errors import InvalidError, RefusedError
-from corr.model.game import Game, within_turn
+from corr.model.game import Game, apply_actions
 from corr.rules.position import Position, Rules
-from corr.verify.replay import TurnError, is_legal, play_line
+from corr.verify.replay import TurnError, is_legal_turn, play_line
 from corr_pgx import reader
 from corr_pgx.model import Action, Comment, Turn, turn_label
-from corr_pgx.source import PgxError, Source, StrayWordsError
+from corr_pgx.source import PgxError, Source, StrayTextError
 
-NO_COMMANDS: Final = "corr writes a turn's [%commands] itself"
+COMMANDS_NOT_ALLOWED: Final = "corr writes a turn's [%commands] itself"
 
 
-def read_turn(typed: str, position: Position) -> tuple[Turn, Position]:
+def parse_typed_turn(typed: str, position: Position) -> tuple[Turn, Position]:
     """One typed turn, canonical, and the position once it has ended. Raises `InvalidError`."""
     source = Source(typed, "<turn>")
     positions = [position]
@@ -24,16 +24,16 @@ def read_turn(typed: str, position: Position) -> tuple[Turn, Position]:
             turn = turn._replace(number=position.number, side=position.side)
         (turn,) = play_line(source, [turn], positions)
     except PgxError as error:
-        raise invalid(source, error, position) from None
+        raise invalid_turn_error(source, error, position) from None
     return turn, positions[-1]
 
 
-def invalid(source: Source, error: PgxError, start: Position) -> InvalidError:
+def invalid_turn_error(source: Source, error: PgxError, start: Position) -> InvalidError:
     """The refusal of typed turns, with what they probably meant."""
     from corr.verify import suggestions  # A good turn pays nothing for it.
 
-    meant = suggestions.for_turns(source, error.problem, start)
-    if isinstance(error, StrayWordsError):
+    meant = suggestions.suggest_for_turns(source, error.problem, start)
+    if isinstance(error, StrayTextError):
         return InvalidError(
             [error.problem], code="stray-words", reason=error.reason, suggestions=meant
         )
@@ -41,10 +41,10 @@ def invalid(source: Source, error: PgxError, start: Position) -> InvalidError:
     return InvalidError([error.problem], board, suggestions=meant)
 
 
-def position_to_act(game: Game, actor: Actor, *, extend: bool = False) -> Position:
+def position_for_next_action(game: Game, actor: Actor, *, extend: bool = False) -> Position:
     """Where the actor's next action would be played: in a new turn, or in their last one."""
     require_in_play(game)
-    unfinished = unfinished_turn(game)
+    unfinished = unfinished_turn_position(game)
     if not extend:
         on_turn = game.position.side
         if actor.side(game, on_turn) != on_turn:
@@ -68,51 +68,53 @@ def legal_actions(game: Game, so_far: str = "") -> list[Action]:
     if not so_far.strip():
         return [] if game.is_over else list(game.position.actions())
     require_in_play(game)
-    turn, _ = read_turn(so_far, game.position)
-    position = within_turn(game.position, turn)
+    turn, _ = parse_typed_turn(so_far, game.position)
+    position = apply_actions(game.position, turn)
     return list(position.actions()) if turn.actions and position.side == turn.side else []
 
 
-def unfinished_turn(game: Game) -> Position | None:
+def unfinished_turn_position(game: Game) -> Position | None:
     """The position inside the last turn, if that turn has actions left over."""
     if game.is_over or not game.turns:
         return None
-    position = within_turn(game.positions[-2], game.turns[-1])
+    position = apply_actions(game.positions[-2], game.turns[-1])
     return position if position.side == game.turns[-1].side else None
 
 
-def move(
+def play_move(
     game: Game, typed: str, actor: Actor, notes: tuple[Comment, ...] = (), *, offer: bool = False
 ) -> Game:
-    position = position_to_act(game, actor)
+    position = position_for_next_action(game, actor)
     try:
-        turn, after = read_turn(typed, position)
+        turn, after = parse_typed_turn(typed, position)
     except InvalidError as error:
         raise _noting_extension(game, typed, error) from None
-    turn = turn._replace(at=next_stamp(game, actor.at), offer=offer, notes=(*turn.notes, *notes))
-    return signed(game.with_turn(turn, after), actor)
+    turn = turn._replace(
+        at=next_timestamp(game, actor.at), offer=offer, notes=(*turn.notes, *notes)
+    )
+    return sign_if_required(game.with_turn(turn, after), actor)
 
 
-def extend(
+def extend_turn(
     game: Game, typed: str, actor: Actor, notes: tuple[Comment, ...] = (), *, offer: bool = False
 ) -> Game:
     """Add actions to the last turn, which keeps its comments and gets a new stamp."""
-    more, after = read_turn(typed, position_to_act(game, actor, extend=True))
+    more, after = parse_typed_turn(typed, position_for_next_action(game, actor, extend=True))
     if not more.actions or more.variations:
         raise RefusedError("a turn is extended by actions alone", code="bad-extension")
     earlier, last = game.first_turns(len(game.turns) - 1), game.turns[-1]
     turn = last._replace(
         actions=last.actions + more.actions,
-        at=next_stamp(game, actor.at),
+        at=next_timestamp(game, actor.at),
         offer=last.offer or offer,
         signature="",
         glyphs=last.glyphs + more.glyphs,
         notes=(*last.notes, *more.notes, *notes),
     )
-    return signed(earlier.with_turn(turn, after), actor)
+    return sign_if_required(earlier.with_turn(turn, after), actor)
 
 
-def undo(game: Game, actor: Actor) -> Game:
+def undo_last_move(game: Game, actor: Actor) -> Game:
     """Take back the ending if there is one off the board, or else the last turn."""
     if not (game.ending or game.turns):
         raise RefusedError("there is nothing to undo: no turn has been played")
@@ -124,7 +126,7 @@ def undo(game: Game, actor: Actor) -> Game:
 
 
 def _only_turn(source: Source, rules: Rules) -> Turn:
-    turns = reader.read_turns(source, one_action=rules.one_action)
+    turns = reader.parse_turns(source, one_action=rules.one_action)
     if not turns:
         raise source.error("syntax", "there is no turn here", (0, 0))
     if len(turns) > 1:
@@ -134,16 +136,16 @@ def _only_turn(source: Source, rules: Rules) -> Turn:
         raise source.error("too-many-actions", message, turns[1].span)
     turn = turns[0]
     if turn.at or turn.offer or turn.signature or any(note.commands for note in turn.comments):
-        raise source.error("syntax", NO_COMMANDS, turn.span)
+        raise source.error("syntax", COMMANDS_NOT_ALLOWED, turn.span)
     return turn
 
 
 def _noting_extension(game: Game, typed: str, error: InvalidError) -> InvalidError:
     """Mark an illegal turn that would be legal as more of the last one: it was likely meant so."""
-    problem, position = error.problems[0], unfinished_turn(game)
+    problem, position = error.problems[0], unfinished_turn_position(game)
     if problem.code != "illegal-action" or position is None:
         return error
-    if not is_legal(position, _only_turn(Source(typed), game.rules)):
+    if not is_legal_turn(position, _only_turn(Source(typed), game.rules)):
         return error
     last = game.turns[-1]
     return InvalidError(

@@ -11,10 +11,10 @@ from typing import Final, NamedTuple
 
 from corr.errors import RefusedError
 from corr.model import clocks
-from corr.model.comments import as_written_by, lacking
+from corr.model.comments import attribute_notes, find_missing_notes
 from corr.model.game import Ending, Game
 from corr.model.players import is_address
-from corr.render import text
+from corr.render.text import describe_ending, describe_last_move
 from corr_pgx.model import Side, Termination, Turn, turn_label
 from corr_pgx.source import quoted
 
@@ -29,9 +29,9 @@ class ConflictError(RefusedError):
         self.reason, self.ours, self.theirs = reason, ours, theirs
 
     def __str__(self) -> str:
-        return "\n".join([self.reason, *self.sides("ours", "theirs")])
+        return "\n".join([self.reason, *self.describe_difference("ours", "theirs")])
 
-    def sides(self, ours: str, theirs: str) -> list[str]:
+    def describe_difference(self, ours: str, theirs: str) -> list[str]:
         """The first difference, ours above theirs, under these labels."""
         room = max(len(ours), len(theirs)) + 1
         pairs = ((ours, self.ours), (theirs, self.theirs)) if self.theirs else ()
@@ -42,7 +42,7 @@ class ReplacedTurnError(ConflictError):
     """The copies differ only in a last turn that is still unanswered."""
 
 
-class Joined(NamedTuple):
+class MergeResult(NamedTuple):
     """Our game with what their copy adds, and apart from it the acts that are new."""
 
     game: Game
@@ -51,7 +51,7 @@ class Joined(NamedTuple):
     notices: tuple[str, ...]
 
     @property
-    def has_acts(self) -> bool:
+    def has_moves(self) -> bool:
         return bool(self.turns or self.ending)
 
     @property
@@ -67,17 +67,17 @@ def reconcile(
     *,
     takeback: bool = False,
     accept_ruling: bool = False,
-) -> Joined:
+) -> MergeResult:
     """Take the sender's acts; or with no sender, either player's. Raises `ConflictError`."""
     is_accepted = accept_ruling and theirs.has_ruling
     if theirs.has_ruling:
         ours, theirs = _ready_for_ruling(ours, theirs, is_accepted=is_accepted)
-    joined = join(ours, theirs, takeback=takeback and not is_accepted)
+    joined = merge_copies(ours, theirs, takeback=takeback and not is_accepted)
     _require_players_acts(ours, joined._replace(ending=None) if is_accepted else joined, sender)
     game = _with_their_notes(joined, theirs, sender)
-    speaker = sender or (theirs.last_actor if joined.has_acts else None)
+    speaker = sender or (theirs.last_actor if joined.has_moves else None)
     # A ruling comes from the director, whose copy may have an old address.
-    if speaker and (joined.has_acts or same_play(ours, theirs)) and not theirs.has_ruling:
+    if speaker and (joined.has_moves or has_same_moves(ours, theirs)) and not theirs.has_ruling:
         tag, address = f"{speaker.title()}Email", theirs.player(speaker).address
         game = replace(game, tags={**game.tags, tag: address}) if is_address(address) else game
     return joined._replace(game=game)
@@ -87,33 +87,33 @@ def _ready_for_ruling(ours: Game, theirs: Game, *, is_accepted: bool) -> tuple[G
     """The director's copy may lag behind ours. The ruling then goes after our turns."""
     assert theirs.ending
     ruling, count = theirs.ending, len(theirs.turns)
-    is_held = bool(ours.ending and ours.ending.is_same_act(ruling))
+    is_held = bool(ours.ending and ours.ending.is_same_move(ruling))
     if ours.has_ruling and not is_held:
-        if not (ruling.at and ruling.at >= (ours.last_stamp or ruling.at)):
+        if not (ruling.at and ruling.at >= (ours.last_timestamp or ruling.at)):
             raise ConflictError(
                 "its ruling is older than the one that you have",
-                text.ending(ours),
-                text.ending(theirs),
+                describe_ending(ours),
+                describe_ending(theirs),
             )
         ours = replace(ours, ending=None) if is_accepted else ours
-    if (is_accepted or is_held) and common_turns(ours, theirs) == count < len(ours.turns):
+    if (is_accepted or is_held) and count_common_turns(ours, theirs) == count < len(ours.turns):
         theirs = replace(
             theirs,
             turns=theirs.turns + ours.turns[count:],
             positions=ours.positions,
             ending=ruling._replace(
-                at=max(filter(None, [ruling.at, ours.last_stamp]), default=None)
+                at=max(filter(None, [ruling.at, ours.last_timestamp]), default=None)
             ),
         )
     return ours, theirs
 
 
-def join(ours: Game, theirs: Game, *, takeback: bool = False) -> Joined:
+def merge_copies(ours: Game, theirs: Game, *, takeback: bool = False) -> MergeResult:
     """The turns and ending that two copies come to, whoever made them."""
     require_same_identity(ours, theirs)
     notices: list[str] = []
-    base, common = ours, common_turns(ours, theirs)
-    if takeback and is_restamped(ours, theirs):
+    base, common = ours, count_common_turns(ours, theirs)
+    if takeback and is_last_turn_replayed(ours, theirs):
         common -= 1
     if common < min(len(ours.turns), len(theirs.turns)):
         unanswered = common == len(ours.turns) - 1 == len(theirs.turns) - 1 and not ours.ending
@@ -126,10 +126,10 @@ def join(ours: Game, theirs: Game, *, takeback: bool = False) -> Joined:
     chosen = _choose(base, theirs, notices)
     game = replace(ours, turns=chosen.turns, positions=chosen.positions, ending=chosen.ending)
     ending = None if _same_ending(ours, game) else game.ending
-    return Joined(game, game.turns[len(base.turns) :], ending, tuple(notices))
+    return MergeResult(game, game.turns[len(base.turns) :], ending, tuple(notices))
 
 
-def common_turns(one: Game, other: Game) -> int:
+def count_common_turns(one: Game, other: Game) -> int:
     """How many turns, from the first, two copies have in common."""
     if all(map(is_, one.turns, other.turns)):  # as when one was made from the other
         return min(len(one.turns), len(other.turns))
@@ -139,22 +139,22 @@ def common_turns(one: Game, other: Game) -> int:
     return min(len(one.turns), len(other.turns))
 
 
-def stamps_of(game: Game) -> list[tuple[datetime | None, bool]]:
+def timestamps_and_offers(game: Game) -> list[tuple[datetime | None, bool]]:
     """Each turn's stamp and offer, which are no part of its fingerprint."""
     return [(turn.at, turn.offer) for turn in game.turns]
 
 
-def is_restamped(ours: Game, theirs: Game) -> bool:
+def is_last_turn_replayed(ours: Game, theirs: Game) -> bool:
     """Whether their copy has our last turn played again, with another stamp or offer."""
     return (
         not ours.ending
-        and same_play(ours, theirs)
-        and stamps_of(ours)[-1:] != stamps_of(theirs)[-1:]
+        and has_same_moves(ours, theirs)
+        and timestamps_and_offers(ours)[-1:] != timestamps_and_offers(theirs)[-1:]
     )
 
 
-def same_play(one: Game, other: Game) -> bool:
-    return len(one.turns) == len(other.turns) == common_turns(one, other) and _same_ending(
+def has_same_moves(one: Game, other: Game) -> bool:
+    return len(one.turns) == len(other.turns) == count_common_turns(one, other) and _same_ending(
         one, other
     )
 
@@ -200,7 +200,7 @@ def _changed_turn(ours: Turn, theirs: Turn, *, unanswered: bool) -> ConflictErro
 def _same_ending(one: Game, other: Game) -> bool:
     if not (one.ending and other.ending):
         return one.ending is other.ending
-    return one.ending.is_same_act(other.ending) and len(one.turns) == len(other.turns)
+    return one.ending.is_same_move(other.ending) and len(one.turns) == len(other.turns)
 
 
 def _choose(ours: Game, theirs: Game, notices: list[str]) -> Game:
@@ -211,7 +211,7 @@ def _choose(ours: Game, theirs: Game, notices: list[str]) -> Game:
         if len(theirs.turns) > len(ours.turns):
             raise ConflictError(
                 "the game has ended by a ruling",
-                text.ending(ours),
+                describe_ending(ours),
                 str(theirs.turns[len(ours.turns)]),
             )
         return ours
@@ -219,8 +219,8 @@ def _choose(ours: Game, theirs: Game, notices: list[str]) -> Game:
         if ours.has_ruling or len(theirs.turns) < len(ours.turns):
             raise ConflictError(
                 describe_unproven_ending(theirs),
-                text.last_act(ours),
-                text.ending(theirs),
+                describe_last_move(ours),
+                describe_ending(theirs),
                 code="ruling",
             )
         return theirs
@@ -254,7 +254,7 @@ def _crossed(short: Game, long: Game, notices: list[str], *, short_is_ours: bool
     # An ending can cross only the other player's act: its own player knew of their own.
     own_acts = [turn for turn in beyond if turn.side == short.ending.side]
     if own_acts or (long.ending and long.ending.side == short.ending.side):
-        pair = (text.ending(short), str(own_acts[0]) if own_acts else text.ending(long))
+        pair = (describe_ending(short), str(own_acts[0]) if own_acts else describe_ending(long))
         reason = (
             "one copy ends the game where the other has the same player go on, or end it otherwise"
         )
@@ -263,31 +263,35 @@ def _crossed(short: Game, long: Game, notices: list[str], *, short_is_ours: bool
         short, long, beyond = long, short, ()
     if long.ending:
         notices.append(
-            f"Two endings crossed in the post, and the later is dropped: {text.ending(long)}."
+            f"Two endings crossed in the post, and the later is dropped: {describe_ending(long)}."
         )
     notices += (f"{turn} crossed the ending in the post, and is dropped." for turn in beyond)
     return short
 
 
-def _with_their_notes(joined: Joined, theirs: Game, sender: Side | None) -> Game:
+def _with_their_notes(joined: MergeResult, theirs: Game, sender: Side | None) -> Game:
     """With a sender, every comment that the copy adds is that player's, whatever it says."""
     game, turns = joined.game, list(joined.game.turns)
     known = len(turns) - len(joined.turns)
-    for index in range(common_turns(game, theirs)):
+    for index in range(count_common_turns(game, theirs)):
         turn, twin = turns[index], theirs.turns[index]
         if index >= known and turn.notes:
-            turns[index] = turn._replace(notes=as_written_by(turn.notes, sender, turn.side))
+            turns[index] = turn._replace(notes=attribute_notes(turn.notes, sender, turn.side))
         elif (twin.notes or twin.glyphs) and twin is not turn:
             glyphs = turn.glyphs + tuple(glyph for glyph in twin.glyphs if glyph not in turn.glyphs)
-            added = as_written_by(lacking(turn.notes, twin.notes), sender, turn.side)
+            added = attribute_notes(find_missing_notes(turn.notes, twin.notes), sender, turn.side)
             turns[index] = turn._replace(glyphs=glyphs, notes=turn.notes + added)
     if (ending := game.ending) and joined.ending:
         if not game.has_ruling:
-            ending = ending._replace(comments=as_written_by(ending.comments, sender, ending.side))
+            ending = ending._replace(comments=attribute_notes(ending.comments, sender, ending.side))
     elif ending and ending.at and theirs.ending and _same_ending(game, theirs):
-        said = as_written_by(lacking(ending.comments, theirs.ending.comments), sender, ending.side)
+        said = attribute_notes(
+            find_missing_notes(ending.comments, theirs.ending.comments), sender, ending.side
+        )
         ending = ending._replace(comments=ending.comments + said)
-    preface = game.preface + as_written_by(lacking(game.preface, theirs.preface), sender, None)
+    preface = game.preface + attribute_notes(
+        find_missing_notes(game.preface, theirs.preface), sender, None
+    )
     return replace(game, preface=preface, turns=tuple(turns), ending=ending)
 
 
@@ -296,8 +300,8 @@ def _order(ending: Ending) -> tuple[datetime, bool]:
     return ending.at or _END_OF_TIME, ending.side == "blue"
 
 
-def _require_players_acts(ours: Game, joined: Joined, sender: Side | None) -> None:
-    game, last = joined.game, text.last_act(ours)
+def _require_players_acts(ours: Game, joined: MergeResult, sender: Side | None) -> None:
+    game, last = joined.game, describe_last_move(ours)
     for turn in joined.turns:
         if sender and turn.side != sender:
             reason = (
@@ -308,9 +312,9 @@ def _require_players_acts(ours: Game, joined: Joined, sender: Side | None) -> No
         return
     if has_unproven_ending(game):
         code = "ruling" if game.has_ruling else ""
-        raise ConflictError(describe_unproven_ending(game), last, text.ending(game), code=code)
+        raise ConflictError(describe_unproven_ending(game), last, describe_ending(game), code=code)
     if sender and ending.side and ending.side != sender:
         reason = f"it holds an ending that only {game.name_of(ending.side)} can make"
-        raise ConflictError(reason, last, text.ending(game), code="own-act")
+        raise ConflictError(reason, last, describe_ending(game), code="own-act")
     if ending.kind is Termination.AGREEMENT and not (game.turns and game.turns[-1].offer):
-        raise ConflictError("it accepts a draw that was never offered", last, text.ending(game))
+        raise ConflictError("it accepts a draw that was never offered", last, describe_ending(game))

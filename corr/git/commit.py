@@ -13,15 +13,15 @@ from corr.git.repo import ChangedFile, GitError, git
 from corr.model.game import Player
 from corr.model.players import is_address
 from corr.render.terminal import printable
-from corr.storage.paths import empty_file, is_record_name, is_sidecar
+from corr.storage.paths import empty_file_error, is_apple_double, is_record_name
 from corr.verify.checks import verify
 from corr.verify.document import Verdict
 from corr.verify.replay import replay
-from corr_pgx.dates import write_time
+from corr_pgx.dates import format_time
 from corr_pgx.model import Variation
 from corr_pgx.splitter import split_bytes
 
-NOW_FOR_HOOK: Final = "CORR_HOOK_AT"
+HOOK_TIME_VARIABLE: Final = "CORR_HOOK_AT"
 """The variable by which a command that was given `--at` tells the hook."""
 _LONGEST_SUBJECT: Final = 100
 
@@ -30,12 +30,12 @@ class NotCommittedError(CorrError):
     """The file is saved, so this is no refusal. The message says how to commit it by hand."""
 
 
-def commit(file: str, subject: str, now: datetime, author: Player | None = None) -> str:
+def commit_game(file: str, subject: str, now: datetime, author: Player | None = None) -> str:
     """Commit this file alone. Whatever else is staged stays staged. Gives any warning."""
     warning = _variation_warning(file)
-    folder, path = repo.place_of(file)
-    pathspec, subject = repo.pathspec(path), printable(subject)[:_LONGEST_SUBJECT]
-    env, again = {NOW_FOR_HOOK: write_time(now)}, ["git", "commit", "-m", subject]
+    folder, path = repo.locate_in_repo(file)
+    pathspec, subject = repo.literal_pathspec(path), printable(subject)[:_LONGEST_SUBJECT]
+    env, again = {HOOK_TIME_VARIABLE: format_time(now)}, ["git", "commit", "-m", subject]
     if author and is_address(author.address):
         # git refuses a name that is all punctuation.
         signed = printable(author.name) if any(map(str.isalnum, author.name)) else author.address
@@ -53,16 +53,19 @@ def commit(file: str, subject: str, now: datetime, author: Player | None = None)
     return warning
 
 
-def commit_together(files: Sequence[str], subject: str, now: datetime) -> None:
+def commit_files(files: Sequence[str], subject: str, now: datetime) -> None:
     """Commit files of one repository as one change. Some may have been removed."""
-    folder = repo.place_of(files[-1])[0]
-    specs = [repo.pathspec(repo.place_of(file)[1]) for file in files]
+    folder = repo.locate_in_repo(files[-1])[0]
+    specs = [repo.literal_pathspec(repo.locate_in_repo(file)[1]) for file in files]
     tracked = [
         spec
         for file, spec in zip(files, specs, strict=True)
-        if os.path.lexists(file) or repo.ask("ls-files", "--", spec, folder=folder)
+        if os.path.lexists(file) or repo.try_git("ls-files", "--", spec, folder=folder)
     ]
-    message, env = printable(subject)[:_LONGEST_SUBJECT].encode(), {NOW_FOR_HOOK: write_time(now)}
+    message, env = (
+        printable(subject)[:_LONGEST_SUBJECT].encode(),
+        {HOOK_TIME_VARIABLE: format_time(now)},
+    )
     try:
         git("add", "--intent-to-add", "--ignore-removal", "--", *tracked, folder=folder)
         options = ("--only", "--cleanup=whitespace", "--file=-")
@@ -86,9 +89,9 @@ def _variation_warning(file: str) -> str:
 
     if not (is_record_name(file) and (ours := variations(Path(file).read_bytes()))):
         return ""
-    folder, path = repo.place_of(file)
+    folder, path = repo.locate_in_repo(file)
     known = variations(
-        os.fsencode(repo.ask("cat-file", "blob", f"HEAD:{path}", folder=folder) or "")
+        os.fsencode(repo.try_git("cat-file", "blob", f"HEAD:{path}", folder=folder) or "")
     )
     if not ours - known:
         return ""
@@ -98,23 +101,23 @@ def _variation_warning(file: str) -> str:
     )
 
 
-def staged(now: datetime, on_error: OnError) -> Iterator[Verdict]:
+def verify_staged(now: datetime, on_error: OnError) -> Iterator[Verdict]:
     """The verdicts on the records as they are staged, whatever the work tree holds."""
-    repo.top_folder()
+    repo.find_work_tree()
     diff = git("diff", "--cached", "--raw", "-z", "--no-renames", "--no-abbrev", "--no-relative")
     with repo.blob_reader() as read:
         for change in repo.read_raw_diff(diff):
             if isinstance(change, ChangedFile) and change.blob:
-                if is_sidecar(change.path, data := read(change.blob)):
+                if is_apple_double(change.path, data := read(change.blob)):
                     continue
                 source = None
                 for source in split_bytes(data, change.path):
                     yield verify(source, now)
                 if source is None:
-                    on_error(empty_file(change.path))
+                    on_error(empty_file_error(change.path))
 
 
 def is_committed(file: str) -> bool:
-    folder, path = repo.place_of(file)
-    question = ("status", "--porcelain", "--untracked-files=all", "--", repo.pathspec(path))
-    return repo.ask(*question, folder=folder) == ""
+    folder, path = repo.locate_in_repo(file)
+    question = ("status", "--porcelain", "--untracked-files=all", "--", repo.literal_pathspec(path))
+    return repo.try_git(*question, folder=folder) == ""

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Final, NamedTuple
 
-from corr.git.repo import git, git_line, place_of, top_folder
-from corr.storage import write
+from corr.git.repo import find_work_tree, git, git_line, locate_in_repo
 from corr.storage.paths import is_record_name
+from corr.storage.write import make_folder, write_file
 
 # The first is the line that an opponent with an earlier corr looks for.
 _ATTRIBUTES: Final = (b"*.pgx merge=pgx", b"*.[pP][gG][xX] merge=pgx")
@@ -37,15 +37,15 @@ Add this under `repos:` in {_FRAMEWORKS_FILE}:
         files: (?i)\\.pgx$"""
 
 
-class Step(NamedTuple):
-    said: str
+class InstallStep(NamedTuple):
+    message: str
     is_done: bool = True
     """If not, `said` is what is left for the user to do."""
 
 
-def set_up() -> Iterator[Step]:
-    folder, _ = place_of(_ATTRIBUTES_FILE)
-    top = Path(top_folder(folder))
+def install_git_support() -> Iterator[InstallStep]:
+    folder, _ = locate_in_repo(_ATTRIBUTES_FILE)
+    top = Path(find_work_tree(folder))
     # With -P, Python does not import from the repository, where the opponent can put files.
     command = shlex.join([sys.executable, "-P", "-m", "corr"])
     for name, value in (
@@ -54,45 +54,47 @@ def set_up() -> Iterator[Step]:
         ("merge.pgx.driver", f"{command.replace('%', '%%')} git merge -- %O %A %B %L %P"),
     ):
         git("config", name, value, folder=folder)
-    yield Step("The merge driver is set for this clone.")
+    yield InstallStep("The merge driver is set for this clone.")
     yield _add_attribute(top / _ATTRIBUTES_FILE)
     yield from _overridden(top, folder)
     hooks = Path(folder, git_line("rev-parse", "--git-path", "hooks", folder=folder)).resolve()
-    write.make_folder(hooks)
+    make_folder(hooks)
     theirs = [name for name in _HOOKS if _FRAMEWORKS_MARK in _content(hooks / name)]
     for name in _HOOKS:
         if name not in theirs:
             _add_hook(hooks / name)
     if not theirs:
-        yield Step(f"The hooks in {hooks} validate staged records.")
+        yield InstallStep(f"The hooks in {hooks} validate staged records.")
     elif re.search(rb"corr-validate|corr.* git check", _content(top / _FRAMEWORKS_FILE)):
-        yield Step(f"The pre-commit framework validates staged records, by {_FRAMEWORKS_FILE}.")
+        yield InstallStep(
+            f"The pre-commit framework validates staged records, by {_FRAMEWORKS_FILE}."
+        )
     else:
-        yield Step(_FOR_THE_FRAMEWORK, is_done=False)
+        yield InstallStep(_FOR_THE_FRAMEWORK, is_done=False)
 
 
 def _content(path: Path) -> bytes:
     return path.read_bytes() if path.is_file() else b""
 
 
-def _add_attribute(path: Path) -> Step:
+def _add_attribute(path: Path) -> InstallStep:
     old = _content(path)
     present = {line.strip() for line in old.splitlines()}
     if not (missing := [line + b"\n" for line in _ATTRIBUTES if line not in present]):
-        return Step(".gitattributes names the driver already.")
+        return InstallStep(".gitattributes names the driver already.")
     line_break = b"\n" if old and not old.endswith(b"\n") else b""
-    write.write(path, [old, line_break, *missing])
-    return Step(".gitattributes now names the driver: commit it.")
+    write_file(path, [old, line_break, *missing])
+    return InstallStep(".gitattributes now names the driver: commit it.")
 
 
-def _overridden(top: Path, folder: str) -> Iterator[Step]:
+def _overridden(top: Path, folder: str) -> Iterator[InstallStep]:
     """Asks git itself, about each record and about one that is yet to come."""
     listed = os.fsdecode(git("ls-files", "-z", "--full-name", ":/", folder=folder)).split("\0")
     records = [*filter(is_record_name, listed), "game.pgx"]
     paths = b"\0".join(os.fsencode(top / record) for record in records)
     answers = git("check-attr", "-z", "--stdin", "merge", folder=folder, stdin=paths).split(b"\0")
     if missed := [one for one, how in zip(records, answers[2::3], strict=True) if how != b"pgx"]:
-        yield Step(
+        yield InstallStep(
             f"git will not merge {missed[0]} with corr, as another attribute overrides ours: "
             "look for `merge` or `binary` in each .gitattributes, and in .git/info/attributes",
             is_done=False,
@@ -107,7 +109,7 @@ def _add_hook(path: Path) -> None:
         return
     shebang = re.match(_SHELL_SCRIPT, old)
     if shebang and not path.is_symlink() and path.stat().st_mode & 0o100:
-        write.write(path, [shebang[0], _CHECK, old[shebang.end() :]])
+        write_file(path, [shebang[0], _CHECK, old[shebang.end() :]])
         return
     lines = [b"#!/bin/sh\n", _CHECK]
     if path.exists() or path.is_symlink():
@@ -116,5 +118,5 @@ def _add_hook(path: Path) -> None:
             kept += "~"
         path.rename(path.with_name(path.name + kept))
         lines.append(f'if [ -x "$0{kept}" ]; then exec "$0{kept}" "$@"; fi\n'.encode())
-    write.write(path, lines)
+    write_file(path, lines)
     path.chmod(0o755)

@@ -4,22 +4,22 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 
-from corr.edit.rewrite import rewrite
+from corr.edit.rewrite import rewrite_document
 from corr.errors import RefusedError
-from corr.exchange.precedence import in_merge_order
+from corr.exchange.precedence import order_for_merge
 from corr.exchange.reconcile import ConflictError, reconcile
 from corr.model.game import Game
-from corr.render import text
+from corr.render.text import describe_ending
 from corr.verify.checks import verify
 from corr.verify.document import Document
 from corr.verify.replay import replay
-from corr_pgx.decoding import decode_loosely
+from corr_pgx.decoding import decode_with_replacement
 from corr_pgx.splitter import split_bytes
 
 _Key = tuple[str, int]
 
 
-def merge(
+def merge_files(
     base: bytes, ours: bytes, theirs: bytes, path: str, now: datetime
 ) -> tuple[bytes, list[str]]:
     """The merged file, and what to tell the player. Raises `RefusedError` for a conflict."""
@@ -47,13 +47,13 @@ def merge(
     return replace(merged[0].source, text=text).to_utf8(), notices
 
 
-def with_markers(ours: bytes, theirs: bytes, size: int) -> bytes:
+def mark_conflict(ours: bytes, theirs: bytes, size: int) -> bytes:
     """Both sides, with markers around all that differs.
 
     git's own text merge will not do: it joins a rewritten first turn to a new last one cleanly.
     """
     mine, yours = (
-        decode_loosely(data).encode().splitlines(keepends=True) for data in (ours, theirs)
+        decode_with_replacement(data).encode().splitlines(keepends=True) for data in (ours, theirs)
     )
     head = _shared_lines(mine, yours)
     tail = _shared_lines(mine[head:][::-1], yours[head:][::-1])
@@ -95,20 +95,22 @@ def _keyed(documents: list[Document]) -> dict[_Key, Document]:
 def _merge_game(
     base: Game | None, one: Document, other: Document, now: datetime, notices: list[str]
 ) -> Document:
-    ours, theirs = in_merge_order(one.game, other.game, base)
+    ours, theirs = order_for_merge(one.game, other.game, base)
     joined = reconcile(ours, theirs, None)
     if base:
         notices += _what_comes_back(base, (ours, theirs), joined.game)
     notices += joined.notices
     tags = _merge_tags(base.tags if base else {}, ours.tags, theirs.tags)
-    return rewrite(one if ours is one.game else other, replace(joined.game, tags=tags), now)
+    return rewrite_document(
+        one if ours is one.game else other, replace(joined.game, tags=tags), now
+    )
 
 
 def _what_comes_back(base: Game, sides: tuple[Game, Game], merged: Game) -> list[str]:
     """By the rule a shorter copy is just older, but here the base shows that it was undone."""
     if base.ending and merged.ending == base.ending and not all(side.ending for side in sides):
         raise ConflictError(
-            f"one side took back an ending that the other keeps: {text.ending(base)}"
+            f"one side took back an ending that the other keeps: {describe_ending(base)}"
         )
     shortest = min(len(side.turns) for side in sides)
     kept = merged.turns[shortest : len(base.turns)]

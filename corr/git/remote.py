@@ -8,22 +8,22 @@ from typing import Final, NamedTuple
 from corr.git.repo import (
     ChangedFile,
     GitError,
-    ask,
     git,
     git_line,
-    pathspec,
-    place_of,
+    literal_pathspec,
+    locate_in_repo,
     read_raw_diff,
+    try_git,
 )
+from corr.model.fingerprints import move_keys
 from corr.model.game import Game
-from corr.model.transcript import act_keys
 from corr.verify.replay import replay
 from corr_pgx.splitter import split_bytes
 
 _NO_PROMPTS: Final = {"GIT_TERMINAL_PROMPT": "0"}
 
 
-class Branch(NamedTuple):
+class TrackingBranch(NamedTuple):
     """The branch that a work tree has checked out."""
 
     top: str
@@ -31,42 +31,42 @@ class Branch(NamedTuple):
     remote: str
     remote_ref: str
 
-    def commit(self, revision: str) -> str:
+    def resolve(self, revision: str) -> str:
         return git_line("rev-parse", "--verify", revision, folder=self.top)
 
-    def count(self, revisions: str) -> int:
+    def count_commits(self, revisions: str) -> int:
         return int(git_line("rev-list", "--count", revisions, "--", folder=self.top))
 
 
-def branch_of(top: str) -> Branch | None:
+def find_tracking_branch(top: str) -> TrackingBranch | None:
     """None unless `corr git setup` was run here, and the branch has an upstream."""
-    name = ask("symbolic-ref", "--quiet", "--short", "HEAD", folder=top)
+    name = try_git("symbolic-ref", "--quiet", "--short", "HEAD", folder=top)
     keys = ("corr.command", f"branch.{name}.remote", f"branch.{name}.merge")
-    is_set_up, remote, remote_ref = (ask("config", "--get", key, folder=top) for key in keys)
+    is_set_up, remote, remote_ref = (try_git("config", "--get", key, folder=top) for key in keys)
     return (
-        Branch(top, name, remote, remote_ref)
+        TrackingBranch(top, name, remote, remote_ref)
         if name and is_set_up and remote and remote_ref
         else None
     )
 
 
-def pushed_acts(file: str) -> set[str] | None:
+def read_pushed_move_keys(file: str) -> set[str] | None:
     """The keys of the acts in a file's upstream copy; None if the game is not played in git."""
-    folder, path = place_of(file)
+    folder, path = locate_in_repo(file)
     try:
         data = git("cat-file", "blob", f"@{{upstream}}:{path}", folder=folder)
     except GitError:
-        is_tracked = ask("ls-files", "--", pathspec(path), folder=folder)
-        return set() if is_tracked and ask("rev-parse", "@{upstream}", folder=folder) else None
-    return {key for game in _games_in(data, file) for key in act_keys(game)}
+        is_tracked = try_git("ls-files", "--", literal_pathspec(path), folder=folder)
+        return set() if is_tracked and try_git("rev-parse", "@{upstream}", folder=folder) else None
+    return {key for game in _games_in(data, file) for key in move_keys(game)}
 
 
-def fetch(branch: Branch, *, unattended: bool) -> None:
+def fetch_upstream(branch: TrackingBranch, *, unattended: bool) -> None:
     env = _NO_PROMPTS if unattended else None
     git("fetch", "--quiet", "--", branch.remote, folder=branch.top, env=env, unattended=unattended)
 
 
-def push(branch: Branch, *, unattended: bool) -> None:
+def push_branch(branch: TrackingBranch, *, unattended: bool) -> None:
     """Never by force: with no + before it, the ref moves only forward."""
     refs, env = f"HEAD:{branch.remote_ref}", _NO_PROMPTS if unattended else None
     git(
@@ -81,13 +81,13 @@ def push(branch: Branch, *, unattended: bool) -> None:
     )
 
 
-def rebased(branch: Branch) -> str:
+def rebase_on_upstream(branch: TrackingBranch) -> str:
     """The commit that our own make on top of the upstream. No branch or file of ours is touched.
 
     The rebase is done in a work tree of its own, so a conflict or a kill leaves nothing half done.
     """
-    theirs = branch.commit("@{upstream}")
-    if not branch.count(f"{theirs}..HEAD"):
+    theirs = branch.resolve("@{upstream}")
+    if not branch.count_commits(f"{theirs}..HEAD"):
         return theirs
     scratch = os.path.join(
         git_line("rev-parse", "--absolute-git-dir", folder=branch.top), "corr-rebase"
@@ -112,17 +112,19 @@ def rebased(branch: Branch) -> str:
         _remove_work_tree(branch, scratch)
 
 
-def move_to(branch: Branch, commit: str) -> None:
+def move_branch_to(branch: TrackingBranch, commit: str) -> None:
     """git refuses, and changes nothing, if uncommitted work is in the way."""
     for state in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"):
-        if ask("rev-parse", "--quiet", "--verify", state, folder=branch.top):
+        if try_git("rev-parse", "--quiet", "--verify", state, folder=branch.top):
             raise GitError("a merge or the like is not finished there")
     git(
         "checkout", "--quiet", "--no-overwrite-ignore", "-B", branch.name, commit, folder=branch.top
     )
 
 
-def changed_games(branch: Branch, old: str, new: str) -> Iterator[tuple[str, Game | None, Game]]:
+def find_changed_games(
+    branch: TrackingBranch, old: str, new: str
+) -> Iterator[tuple[str, Game | None, Game]]:
     """Each one-game file that two commits differ in, with its game before and after."""
     diff = git(
         "diff-tree", "-r", "--raw", "-z", "--no-renames", "--no-abbrev", old, new, folder=branch.top
@@ -134,7 +136,7 @@ def changed_games(branch: Branch, old: str, new: str) -> Iterator[tuple[str, Gam
                 yield os.path.join(branch.top, change.path), next(iter(before), None), after[0]
 
 
-def _games_at(branch: Branch, commit: str, path: str) -> list[Game]:
+def _games_at(branch: TrackingBranch, commit: str, path: str) -> list[Game]:
     try:
         return _games_in(git("cat-file", "blob", f"{commit}:{path}", folder=branch.top), path)
     except GitError:
@@ -145,6 +147,6 @@ def _games_in(data: bytes, file: str) -> list[Game]:
     return [game for source in split_bytes(data, file) if (game := replay(source).game)]
 
 
-def _remove_work_tree(branch: Branch, folder: str) -> None:
-    ask("worktree", "remove", "--force", "--force", folder, folder=branch.top)
+def _remove_work_tree(branch: TrackingBranch, folder: str) -> None:
+    try_git("worktree", "remove", "--force", "--force", folder, folder=branch.top)
     shutil.rmtree(folder, ignore_errors=True)

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from corr.errors import FileError, RefusedError
-from corr.storage.paths import TOURNAMENT_FILE, is_record_name, repository_of
-from corr.system import program
+from corr.storage.paths import TOURNAMENT_FILE, find_repository_root, is_record_name
+from corr.system import find_program
 
 # A replacement ref would let a clone show another history than the one that was pushed.
 _OPTIONS: Final = (
@@ -71,7 +71,7 @@ def git(
 
 def _git() -> list[str]:
     try:
-        return [program("git"), *_OPTIONS]
+        return [find_program("git"), *_OPTIONS]
     except FileNotFoundError:
         raise GitError("git is not installed") from None
 
@@ -81,22 +81,22 @@ def _environment(folder: str) -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in dropped}
 
 
-def place_of(file: str) -> tuple[str, str]:
+def locate_in_repo(file: str) -> tuple[str, str]:
     """The folder in which to run git for a file, and the file's path from the top.
 
     Never the file's own folder: with GIT_DIR set, git would take that for the top; and an opponent
     can commit one that passes for a bare repository, with settings that run commands.
     """
-    path, found = os.path.realpath(file), repository_of(file)
+    path, found = os.path.realpath(file), find_repository_root(file)
     if "GIT_WORK_TREE" in os.environ or ("GIT_DIR" in os.environ and not found):
-        named = ask("rev-parse", "--show-toplevel")
+        named = try_git("rev-parse", "--show-toplevel")
         if named and Path(path).is_relative_to(named) and len(named) >= len(found or ""):
             return os.curdir, Path(path).relative_to(named).as_posix()
     top = found or os.path.dirname(path)
     return top, Path(path).relative_to(top).as_posix()
 
 
-def pathspec(path: str) -> str:
+def literal_pathspec(path: str) -> str:
     return f":(top,literal){path}"
 
 
@@ -104,7 +104,7 @@ def git_line(*arguments: str, folder: str = ".") -> str:
     return os.fsdecode(git(*arguments, folder=folder)).removesuffix("\n")
 
 
-def ask(*arguments: str, folder: str = ".") -> str | None:
+def try_git(*arguments: str, folder: str = ".") -> str | None:
     """As `git_line`, for a question that git answers with a failure if there is no answer."""
     try:
         return git_line(*arguments, folder=folder)
@@ -112,14 +112,14 @@ def ask(*arguments: str, folder: str = ".") -> str | None:
         return None
 
 
-def top_folder(folder: str = ".") -> str:
+def find_work_tree(folder: str = ".") -> str:
     try:
         return git_line("rev-parse", "--show-toplevel", folder=folder)
     except GitError as error:
         raise FileError(f"this needs a git repository's work tree, and {error}") from None
 
 
-def read_raw_diff(diff: bytes, also: str = "") -> Iterator[ChangedFile | str]:
+def read_raw_diff(diff: bytes, extra_name: str = "") -> Iterator[ChangedFile | str]:
     """The records in a `--raw -z --no-renames` diff, and the commit ids that head its parts.
 
     Files with the name `also` count too.
@@ -131,7 +131,7 @@ def read_raw_diff(diff: bytes, also: str = "") -> Iterator[ChangedFile | str]:
             continue
         _, mode, _, blob, _ = field.decode().split()
         path = os.fsdecode(next(fields))
-        if is_record_name(path) or path.rpartition("/")[2] == also:
+        if is_record_name(path) or path.rpartition("/")[2] == extra_name:
             yield ChangedFile(path, blob if mode.startswith(_PLAIN_FILE) else "")
 
 
@@ -159,9 +159,9 @@ def blob_reader(folder: str = ".") -> Iterator[Callable[[str], bytes]]:
         yield read
 
 
-def directors(folder: str = ".") -> list[str]:
+def read_directors(folder: str = ".") -> list[str]:
     """The addresses in `git config corr.director`."""
-    return (ask("config", "--get-all", "corr.director", folder=folder) or "").split()
+    return (try_git("config", "--get-all", "corr.director", folder=folder) or "").split()
 
 
 def is_shallow(folder: str = ".") -> bool:
@@ -182,11 +182,11 @@ class Commit(NamedTuple):
     date: datetime
     """The committer's, which is their own word."""
     committer: str
-    tournaments: list[ChangedFile]
+    tournament_changes: list[ChangedFile]
     """As `changes`, for the files of pairings."""
 
 
-def commits(*revisions: str, folder: str = ".") -> list[Commit]:
+def read_commits(*revisions: str, folder: str = ".") -> list[Commit]:
     """Parents first. No path narrows the list: that would hide a dropped side's commits."""
     listing = git(
         *("rev-list", "--topo-order", "--reverse", "--format=%H %P%x00%ae%x00%aE%x00%ct%x00%ce"),
@@ -206,7 +206,9 @@ def commits(*revisions: str, folder: str = ".") -> list[Commit]:
     return list(found.values())
 
 
-def since_base(later: Sequence[Commit], parents: Sequence[str], folder: str) -> list[Commit]:
+def read_commits_since_base(
+    later: Sequence[Commit], parents: Sequence[str], folder: str
+) -> list[Commit]:
     """The newest commit that every path from `parents` to a root goes through, and those after it.
 
     That base is given as a root, with all its files as changes. Empty if there is none.
@@ -218,7 +220,9 @@ def since_base(later: Sequence[Commit], parents: Sequence[str], folder: str) -> 
     for commit, *its_parents in map(str.split, listing.decode().splitlines()):
         if frontier == {commit}:
             between = (
-                commits(*parents, f"^{commit}", folder=folder) if {commit} != {*parents} else []
+                read_commits(*parents, f"^{commit}", folder=folder)
+                if {commit} != {*parents}
+                else []
             )
             return [_as_root(commit, folder), *between]
         if not its_parents:
@@ -236,12 +240,14 @@ def _as_root(commit: str, folder: str) -> Commit:
 
 def _add_changes(found: Mapping[str, Commit], diff: bytes) -> None:
     heading = ""
-    for item in read_raw_diff(diff, also=TOURNAMENT_FILE):
+    for item in read_raw_diff(diff, extra_name=TOURNAMENT_FILE):
         if isinstance(item, str):
             heading = item
         else:
             commit = found[heading]
-            (commit.changes if is_record_name(item.path) else commit.tournaments).append(item)
+            (commit.changes if is_record_name(item.path) else commit.tournament_changes).append(
+                item
+            )
 
 
 def _date(seconds: str) -> datetime:

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from typing import Any, Final, NamedTuple
 
 from corr.errors import FileError, RefusedError
-from corr.model.players import checked_address
-from corr.storage import write
-from corr.storage.paths import unreadable
-from corr_pgx.decoding import decode_loosely
+from corr.model.players import validate_address
+from corr.storage.paths import unreadable_error
+from corr.storage.write import make_folder, write_file
+from corr_pgx.decoding import decode_with_replacement
 from corr_pgx.source import quoted
 
 FORMAT: Final = 1
@@ -35,20 +35,20 @@ class Settings(NamedTuple):
     token_command: str = ""
 
 
-def load(path: str) -> Settings:
+def load_settings(path: str) -> Settings:
     """Raises `FileError`, which names the file and what is wrong in it."""
-    return parse(read_text(path), path)
+    return parse_settings(read_config_text(path), path)
 
 
-def read_text(path: str) -> str:
+def read_config_text(path: str) -> str:
     try:
         with open(path, "rb") as stream:
-            return decode_loosely(stream.read())
+            return decode_with_replacement(stream.read())
     except OSError as error:
-        raise unreadable(path, error) from None
+        raise unreadable_error(path, error) from None
 
 
-def parse(text: str, path: str) -> Settings:
+def parse_settings(text: str, path: str) -> Settings:
     import tomllib
 
     try:
@@ -58,16 +58,16 @@ def parse(text: str, path: str) -> Settings:
     paths = {
         name: os.path.join(os.path.dirname(path), os.path.expanduser(value))
         for name in ("games", "key", "inbox")
-        if is_path(name, value := getattr(settings, name))
+        if is_path_setting(name, value := getattr(settings, name))
     }
     return settings._replace(**paths)
 
 
-def is_path(name: str, value: str) -> bool:
+def is_path_setting(name: str, value: str) -> bool:
     return bool(value) and name in ("games", "key", "inbox") and "://" not in value
 
 
-def full_key(typed: str) -> str:
+def resolve_key(typed: str) -> str:
     """`mail.smtp` for that or for `smtp`. Raises `RefusedError` for a key that there is not."""
     for key in KEYS:
         if typed in (key, key.removeprefix("mail.")):
@@ -94,13 +94,13 @@ def _checked(stored: dict[str, Any]) -> Settings:
         if values.get(one) and values.get(other):
             raise RefusedError(f"both mail.{one} and mail.{other} are set: keep one")
     if values.get("address"):
-        checked_address(values["address"])
+        validate_address(values["address"])
     if values.get("board_url"):
-        checked_board_url(values["board_url"])
+        validate_board_url(values["board_url"])
     return Settings(**values)
 
 
-def checked_board_url(url: str) -> str:
+def validate_board_url(url: str) -> str:
     if not re.fullmatch(r"(?:https?|file)://[A-Za-z0-9._~:/?=&%+-]{1,192}", url):
         raise RefusedError(
             "the board's address looks like https://example.org/board.html, in at most 200 "
@@ -125,12 +125,12 @@ def _unknown(key: str) -> RefusedError:
     return RefusedError(f"there is no setting {quoted(key)}: {advice}")
 
 
-def changed_text(path: str, changes: Mapping[str, str]) -> str:
+def edit_config_text(path: str, changes: Mapping[str, str]) -> str:
     """The file's text with some keys set, or with an empty value removed. It is not checked."""
     import tomlkit
     from tomlkit.exceptions import TOMLKitError
 
-    text = read_text(path) if os.path.exists(path) else f"format = {FORMAT}\n"
+    text = read_config_text(path) if os.path.exists(path) else f"format = {FORMAT}\n"
     try:
         document = tomlkit.parse(text)
     except TOMLKitError as error:
@@ -144,20 +144,20 @@ def changed_text(path: str, changes: Mapping[str, str]) -> str:
             raise FileError(f"{path}: {section} is a section, which starts with [{section}]")
         if not value:
             table.pop(name, None)
-        elif is_path(name, value) and not value.startswith("~"):
+        elif is_path_setting(name, value) and not value.startswith("~"):
             table[name] = os.path.abspath(value)
         else:
             table[name] = value
     return tomlkit.dumps(document)
 
 
-def save(path: str, text: str) -> None:
-    write.make_folder(os.path.dirname(path), private=True)
-    write.write(path, [text.encode(errors="replace")])
+def save_config(path: str, text: str) -> None:
+    make_folder(os.path.dirname(path), private=True)
+    write_file(path, [text.encode(errors="replace")])
 
 
-def has_key(path: str, key: str) -> bool:
-    return changed_text(path, {key: ""}) != changed_text(path, {})
+def config_has_key(path: str, key: str) -> bool:
+    return edit_config_text(path, {key: ""}) != edit_config_text(path, {})
 
 
 class Secret(NamedTuple):
@@ -169,7 +169,7 @@ SecretSource = Callable[[str, str, int], Secret]
 """Gives the secret of a user at a host and port."""
 
 
-def from_command(settings: Settings, folder: str) -> Secret | None:
+def run_password_command(settings: Settings, folder: str) -> Secret | None:
     """The first line that the command prints. It runs in `folder`, where no opponent can write."""
     import subprocess
 

@@ -10,9 +10,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from corr.errors import CorrError
-from corr.home.config import Settings, load
+from corr.home.config import Settings, load_settings
 from corr.model.game import Player
-from corr.storage import write
+from corr.storage.write import make_folder
 
 if TYPE_CHECKING:
     from corr.home.journal import Journal
@@ -20,11 +20,11 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class Desk:
+class Home:
     """It lives in the user's own folders, and never beside the games, where opponents write."""
 
     def __init__(self) -> None:
-        self._home = os.environ.get("CORR_HOME")
+        self._corr_home = os.environ.get("CORR_HOME")
         self._journal: Journal | None = None
 
     @cached_property
@@ -38,7 +38,7 @@ class Desk:
     @cached_property
     def exists(self) -> bool:
         # Importing platformdirs would add a twentieth to a move, for someone who has no desk.
-        if sys.platform == "linux" and not self._home:
+        if sys.platform == "linux" and not self._corr_home:
             usual = os.environ.get("XDG_CONFIG_HOME", ""), os.path.expanduser("~/.config")
             if not any(os.path.exists(os.path.join(folder, "corr")) for folder in usual if folder):
                 return False
@@ -47,7 +47,7 @@ class Desk:
     @cached_property
     def settings(self) -> Settings:
         """Raises `FileError` if the file is wrong."""
-        return load(self.config_file) if self.exists else Settings()
+        return load_settings(self.config_file) if self.exists else Settings()
 
     @property
     def owner(self) -> Player | None:
@@ -59,18 +59,18 @@ class Desk:
         if self._journal is None:
             from corr.home.journal import Journal
 
-            write.make_folder(os.path.dirname(self.journal_file), private=True)
+            make_folder(os.path.dirname(self.journal_file), private=True)
             self._journal = Journal(self.journal_file)
         return self._journal
 
-    def recall(self, question: Callable[[Journal], T], otherwise: T) -> T:
+    def read_journal(self, question: Callable[[Journal], T], default: T) -> T:
         """Ask the journal, if there is one that works."""
         if self.exists:
             with suppress(CorrError):
                 return question(self.journal())
-        return otherwise
+        return default
 
-    def remember(self, note: Callable[[Journal], None]) -> bool:
+    def write_journal(self, note: Callable[[Journal], None]) -> bool:
         """Write to the journal, if there is one that works. Says whether that was done."""
 
         def in_one_transaction(journal: Journal) -> bool:
@@ -78,7 +78,7 @@ class Desk:
                 note(journal)
             return True
 
-        return self.recall(in_one_transaction, otherwise=False)
+        return self.read_journal(in_one_transaction, default=False)
 
     def close(self) -> None:
         if self._journal:
@@ -86,8 +86,8 @@ class Desk:
             self._journal = None
 
     def _folder(self, kind: str) -> str:
-        if self._home:
-            return os.path.abspath(os.path.expanduser(self._home))
+        if self._corr_home:
+            return os.path.abspath(os.path.expanduser(self._corr_home))
         import platformdirs
 
         return str(getattr(platformdirs, kind)("corr", appauthor=False))

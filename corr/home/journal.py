@@ -9,10 +9,10 @@ from enum import StrEnum
 from typing import Any, Final, NamedTuple
 
 from corr.errors import CorrError
+from corr.model.fingerprints import last_move_key, move_keys
 from corr.model.game import Game, Player
-from corr.model.transcript import act_keys, last_act_key
-from corr_pgx.dates import read_time, write_time
-from corr_pgx.model import OTHER, Side
+from corr_pgx.dates import format_time, parse_time
+from corr_pgx.model import OTHER_SIDE, Side
 
 FORMAT: Final = 2
 
@@ -45,24 +45,24 @@ class JournalError(CorrError):
     """The journal cannot be read or written. Its code is "damaged" if it never will be."""
 
 
-class Queued(NamedTuple):
+class QueuedMail(NamedTuple):
     """A mail that could not be sent."""
 
     game: str
     side: Side
-    act: str
+    move: str
     file: str
-    post: str
+    options: str
     """JSON of the options that it was to be sent with."""
 
 
-class Cue(NamedTuple):
+class Trigger(NamedTuple):
     """Something that `sync` took, in a game with conditional lines."""
 
     side: Side
     since: str
     """Our last act before it."""
-    act: str
+    move: str
     """The opponent's turn; empty for words alone."""
     hold: str
     """Why a person must look before anything is answered; empty if there is no reason."""
@@ -107,9 +107,9 @@ class Journal:
             raise JournalError(f"{self.path} is damaged", code="damaged")
         self.run(f"PRAGMA user_version = {FORMAT}")
 
-    def note_mailed(self, game: Game, side: Side) -> None:
+    def mark_played_by_mail(self, game: Game, side: Side) -> None:
         """From now on this side plays the game by mail."""
-        opponent = game.player(OTHER[side])
+        opponent = game.player(OTHER_SIDE[side])
         row = (game.identity.id, side, opponent.name, opponent.address)
         self.run("REPLACE INTO mailed_games VALUES (?, ?, ?, ?)", *row)
 
@@ -123,53 +123,54 @@ class Journal:
         rows = self.run("SELECT opponent, address FROM mailed_games ORDER BY rowid")
         return [Player(name, address) for name, address in rows]
 
-    def note_passage(self, game: Game, side: Side, act: str, at: datetime) -> None:
+    def record_delivery(self, game: Game, side: Side, act: str, at: datetime) -> None:
         """When an act of ours was first sent, or one of the opponent's first arrived."""
-        row = (game.identity.id, side, act, write_time(at))
+        row = (game.identity.id, side, act, format_time(at))
         self.run("INSERT OR IGNORE INTO passages VALUES (?, ?, ?, ?)", *row)
 
-    def forget_passage(self, game: Game, side: Side, act: str) -> None:
+    def forget_delivery(self, game: Game, side: Side, act: str) -> None:
         row = (game.identity.id, side, act)
         self.run("DELETE FROM passages WHERE game = ? AND side = ? AND act = ?", *row)
 
-    def passages(self, game: Game, side: Side) -> dict[str, datetime]:
+    def delivery_times(self, game: Game, side: Side) -> dict[str, datetime]:
         rows = self.run(
             "SELECT act, at FROM passages WHERE game = ? AND side = ?", game.identity.id, side
         )
-        return {act: time for act, at in rows if (time := read_time(at))}
+        return {act: time for act, at in rows if (time := parse_time(at))}
 
-    def enqueue(self, queued: Queued) -> None:
-        row = (queued.game, queued.side, queued.act, os.fsencode(queued.file), queued.post)
+    def enqueue(self, queued: QueuedMail) -> None:
+        row = (queued.game, queued.side, queued.move, os.fsencode(queued.file), queued.options)
         self.run("REPLACE INTO queue VALUES (?, ?, ?, ?, ?)", *row)
 
     def dequeue(self, game_id: str, side: Side) -> None:
         self.run("DELETE FROM queue WHERE game = ? AND side = ?", game_id, side)
 
-    def queue(self) -> list[Queued]:
+    def queue(self) -> list[QueuedMail]:
         rows = self.run("SELECT game, side, act, file, post FROM queue ORDER BY rowid")
         return [
-            Queued(game, side, act, os.fsdecode(file), post) for game, side, act, file, post in rows
+            QueuedMail(game, side, act, os.fsdecode(file), send_options)
+            for game, side, act, file, send_options in rows
         ]
 
-    def keep_words(self, game: Game, side: Side, text: str) -> None:
+    def save_message(self, game: Game, side: Side, text: str) -> None:
         """Keep what the opponent wrote until this side's next act."""
-        row = (game.identity.id, side, last_act_key(game, side))
+        row = (game.identity.id, side, last_move_key(game, side))
         self.run("DELETE FROM words WHERE game = ? AND side = ? AND act != ?", *row)
         self.run("INSERT OR IGNORE INTO words VALUES (?, ?, ?, ?)", *row, text)
 
-    def words(self, game: Game, side: Side) -> list[str]:
-        row = (game.identity.id, side, last_act_key(game, side))
+    def messages(self, game: Game, side: Side) -> list[str]:
+        row = (game.identity.id, side, last_move_key(game, side))
         query = "SELECT text FROM words WHERE game = ? AND side = ? AND act = ? ORDER BY rowid"
         return [text for (text,) in self.run(query, *row)]
 
-    def add_cue(self, game_id: str, cue: Cue) -> None:
+    def add_trigger(self, game_id: str, cue: Trigger) -> None:
         self.run("INSERT OR IGNORE INTO cues VALUES (?, ?, ?, ?, ?)", game_id, *cue)
 
-    def cues(self, game_id: str) -> list[Cue]:
+    def triggers(self, game_id: str) -> list[Trigger]:
         query = "SELECT side, since, act, hold FROM cues WHERE game = ? ORDER BY rowid"
-        return list(map(Cue._make, self.run(query, game_id)))
+        return list(map(Trigger._make, self.run(query, game_id)))
 
-    def forget_cue(self, game_id: str, cue: Cue) -> None:
+    def remove_trigger(self, game_id: str, cue: Trigger) -> None:
         where = "game = ? AND side = ? AND since = ? AND act = ? AND hold = ?"
         self.run(f"DELETE FROM cues WHERE {where}", game_id, *cue)
 
@@ -190,22 +191,22 @@ class Stage(StrEnum):
     HANDLED = "handled"
 
 
-class Stored(NamedTuple):
-    digest: str
+class StoredMail(NamedTuple):
+    hash: str
     origin: str
     data: bytes
     stage: Stage
 
 
-class Waiting(NamedTuple):
-    digest: str
+class PendingMail(NamedTuple):
+    hash: str
     game: str
     side: Side
     state: str
     """The key of the game's last act when the mail was set aside."""
 
 
-class Tray:
+class MailStore:
     def __init__(self, journal: Journal) -> None:
         self._run = journal.run
 
@@ -220,7 +221,7 @@ class Tray:
         """The names of the messages that are read, in a mailbox that has no order."""
         return {name for (name,) in self._run("SELECT name FROM seen WHERE mailbox = ?", mailbox)}
 
-    def note_seen(self, mailbox: str, name: bytes) -> None:
+    def mark_seen(self, mailbox: str, name: bytes) -> None:
         self._run("INSERT OR IGNORE INTO seen VALUES (?, ?)", mailbox, name)
 
     def add(self, digest: str, origin: str, data: bytes) -> None:
@@ -229,10 +230,10 @@ class Tray:
             "INSERT OR IGNORE INTO mails VALUES (?, ?, ?, ?)", digest, origin, data, Stage.FETCHED
         )
 
-    def unhandled(self) -> list[Stored]:
+    def unhandled(self) -> list[StoredMail]:
         return self._mails("stage IN (?, ?)", Stage.FETCHED, Stage.BEGUN)
 
-    def mail(self, digest: str) -> Stored | None:
+    def mail(self, digest: str) -> StoredMail | None:
         return next(iter(self._mails("digest = ? AND data IS NOT NULL", digest)), None)
 
     def set_stage(self, digest: str, stage: Stage) -> None:
@@ -246,30 +247,30 @@ class Tray:
             Stage.HANDLED,
         )
 
-    def set_aside(self, digest: str, game: Game, side: Side) -> None:
-        row = (digest, game.identity.id, side, act_keys(game)[-1])
+    def add_pending(self, digest: str, game: Game, side: Side) -> None:
+        row = (digest, game.identity.id, side, move_keys(game)[-1])
         self._run("REPLACE INTO waiting VALUES (?, ?, ?, ?)", *row)
 
-    def dismiss(self, waiting: Waiting) -> None:
-        row = (waiting.digest, waiting.game, waiting.side, waiting.state)
+    def dismiss(self, waiting: PendingMail) -> None:
+        row = (waiting.hash, waiting.game, waiting.side, waiting.state)
         self._run(
             "DELETE FROM waiting WHERE digest = ? AND game = ? AND side = ? AND state = ?", *row
         )
 
-    def all_waiting(self) -> list[Waiting]:
+    def all_pending(self) -> list[PendingMail]:
         rows = self._run("SELECT digest, game, side, state FROM waiting ORDER BY rowid")
-        return list(map(Waiting._make, rows))
+        return list(map(PendingMail._make, rows))
 
-    def waiting(self, game: Game, side: Side) -> list[Waiting]:
+    def pending(self, game: Game, side: Side) -> list[PendingMail]:
         """The mails that wait, and that the game has not moved past."""
         ours = [
-            one for one in self.all_waiting() if (one.game, one.side) == (game.identity.id, side)
+            one for one in self.all_pending() if (one.game, one.side) == (game.identity.id, side)
         ]
-        return [one for one in ours if one.state == act_keys(game)[-1]]
+        return [one for one in ours if one.state == move_keys(game)[-1]]
 
-    def _mails(self, condition: str, *values: object) -> list[Stored]:
+    def _mails(self, condition: str, *values: object) -> list[StoredMail]:
         query = f"SELECT digest, origin, data, stage FROM mails WHERE {condition} ORDER BY rowid"
         return [
-            Stored(digest, origin, data, Stage(stage))
+            StoredMail(digest, origin, data, Stage(stage))
             for digest, origin, data, stage in self._run(query, *values)
         ]

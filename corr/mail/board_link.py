@@ -5,12 +5,12 @@ import re
 import zlib
 from typing import Final
 
+from corr.model.fingerprints import fingerprint, safe_id
 from corr.model.game import Game
-from corr.model.transcript import fingerprint, id_label
 from corr_pgx.model import Side
 
 VERSION: Final = "b1"
-INVITATION: Final = "Move on a board in your browser"
+LINK_LABEL: Final = "Move on a board in your browser"
 _LONGEST: Final = 599
 _PLAIN_ADDRESS: Final = r"[\w.+'-]+@(?:[^\W_]|[.-])+"
 _BREAK: Final = r"(?: ?\r?\n[>| ]*+)?"
@@ -21,7 +21,7 @@ _QUOTED: Final = (
 )
 
 
-def link(url: str, game: Game, reader: Side, address: str) -> str:
+def build_link(url: str, game: Game, reader: Side, address: str) -> str:
     """Empty for a game that a plain reply cannot answer. `address` is where the reply goes."""
     if not url or game.is_over or game.is_signed:
         return ""
@@ -29,7 +29,7 @@ def link(url: str, game: Game, reader: Side, address: str) -> str:
     fields = [
         game.rules.name.lower(),
         reader,
-        id_label(game.identity.id),
+        safe_id(game.identity.id),
         fingerprint(game),
         str(game.positions[-2 if last else -1].diagram()),
         last.actions_text if last else "",
@@ -41,7 +41,7 @@ def link(url: str, game: Game, reader: Side, address: str) -> str:
     return f"{url}#{_fragment([*fields, ''])}"
 
 
-def without_links(text: str) -> str:
+def remove_links(text: str) -> str:
     """Ours are no words of the sender's, and their letters could look like an action."""
     return re.sub(_QUOTED, "", text, count=20) if "://" in text and len(text) < 1 << 20 else text
 

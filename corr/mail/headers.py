@@ -5,14 +5,14 @@ import re
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
-from corr.mail.mime import text
+from corr.mail.mime.text import quote_depth, strip_quote_prefix
+from corr.model.fingerprints import safe_id
 from corr.model.game import Game
-from corr.model.transcript import id_label
 from corr.render.terminal import printable
 from corr.rules.catalog import RULES
 from corr_pgx.model import SIDES
 
-COVER_OPENING: Final = "corr tournament mail: these are your games."
+DIGEST_OPENING: Final = "corr tournament mail: these are your games."
 _DOMAIN: Final = "corr.invalid"
 _LABEL: Final = "[A-Za-z0-9_-]++"
 _MARKER: Final = re.compile(rf"corr\s+game\s+({_LABEL})\s+fingerprint\s+([0-9a-f]{{16}})")
@@ -26,7 +26,7 @@ _SUBJECT: Final = re.compile(rf"(?:{'|'.join(r.name for r in RULES.values())}) g
 _LONGEST_NAME: Final = 40
 
 
-class Reference(NamedTuple):
+class GameReference(NamedTuple):
     """The game that a mail is about, and the position that it holds or answers."""
 
     label: str
@@ -37,7 +37,7 @@ class Reference(NamedTuple):
 class Marker(NamedTuple):
     """The first line of a mail that corr wrote, wherever it is quoted."""
 
-    reference: Reference
+    reference: GameReference
     line: int
     depth: int
 
@@ -51,9 +51,9 @@ def thread_id(label: str, fingerprint: str) -> str:
     return f"<{fingerprint}.{label}@{_DOMAIN}>"
 
 
-def new_message_id(label: str, fingerprint: str, *, is_cover: bool = False) -> str:
+def new_message_id(label: str, fingerprint: str, *, is_digest: bool = False) -> str:
     """Servers drop a mail whose id they have seen, so each is new."""
-    return f"<{fingerprint}.{label}.{'cover' * is_cover}{os.urandom(6).hex()}@{_DOMAIN}>"
+    return f"<{fingerprint}.{label}.{'digest' * is_digest}{os.urandom(6).hex()}@{_DOMAIN}>"
 
 
 def new_bye_id() -> str:
@@ -65,15 +65,15 @@ def round_id(label: str, fingerprint: str, number: int) -> str:
     return f"<{fingerprint}.{label}.round{number}@{_DOMAIN}>"
 
 
-def rounds_in(header: str) -> dict[int, str]:
+def find_round_ids(header: str) -> dict[int, str]:
     return {int(found[1]): found[0] for found in _ROUND_ID.finditer(header)}
 
 
-def names_cover(header: str) -> bool:
+def has_digest_id(header: str) -> bool:
     return bool(_COVER_ID.search(header))
 
 
-def cover_subject(game: Game, *, is_reminder: bool) -> str:
+def digest_subject(game: Game, *, is_reminder: bool) -> str:
     return _in_event(
         "Your turn is due" if is_reminder else "Your games", game.tags.get("Event", "")
     )
@@ -88,44 +88,44 @@ def _in_event(words: str, event: str) -> str:
     return f'{words} in "{event}"' if event not in ("", "?", "-") else words
 
 
-def without_cover_subject(header: str) -> str:
+def remove_digest_subject(header: str) -> str:
     return _COVER_SUBJECT.sub("", header)
 
 
-def subject(game: Game) -> str:
+def game_subject(game: Game) -> str:
     red, blue = (_for_header(game.player(side).name) or side.title() for side in SIDES)
     event = _for_header(game.tags.get("Event", ""))
     players = f"{red} v {blue}, {event}" if event not in ("", "?", "-") else f"{red} v {blue}"
-    return f"{game.rules.name} game {id_label(game.identity.id)}: {players}"
+    return f"{game.rules.name} game {safe_id(game.identity.id)}: {players}"
 
 
-def markers(lines: Sequence[str]) -> list[Marker]:
+def find_markers(lines: Sequence[str]) -> list[Marker]:
     found = []
     for number, line in enumerate(lines):
         if "corr" in line:
             # A narrow quote wraps it over several lines.
-            first, *more = (text.without_marks(piece) for piece in lines[number : number + 6])
+            first, *more = (strip_quote_prefix(piece) for piece in lines[number : number + 6])
             match = _MARKER.search(" ".join([first, *more]))
             if match and match.start() < len(first):
-                found.append(Marker(Reference(match[1], match[2]), number, text.quote_depth(line)))
+                found.append(Marker(GameReference(match[1], match[2]), number, quote_depth(line)))
     return found
 
 
-def in_message_ids(header: str) -> Reference | None:
+def find_game_in_ids(header: str) -> GameReference | None:
     """By the last of our ids in a header."""
     found = _MESSAGE_ID.findall(header)
-    return Reference(found[-1][1], found[-1][0]) if found else None
+    return GameReference(found[-1][1], found[-1][0]) if found else None
 
 
-def own_id_in(text: str) -> str:
+def find_returned_id(text: str) -> str:
     """The id of a mail of ours whose headers are returned in a text; empty if there is none."""
     found = re.search(rf"(?im)(?:\A|^Message-ID:)\s*({_MESSAGE_ID.pattern})", text)
     return found[1] if found else ""
 
 
-def in_subject(header: str) -> Reference | None:
+def find_game_in_subject(header: str) -> GameReference | None:
     found = _SUBJECT.search(header)
-    return Reference(found[1]) if found else None
+    return GameReference(found[1]) if found else None
 
 
 def _for_header(text: str) -> str:

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from corr.errors import RefusedError
 from corr.model.identity import Identity, name_key
 from corr.rules.position import Position, Rules
-from corr_pgx.dates import days_of
+from corr_pgx.dates import possible_date_range
 from corr_pgx.model import (
-    FORMAT,
+    FORMAT_VERSION,
     IN_PLAY,
-    WIN,
+    WIN_RESULT,
     Action,
     Comment,
     EndNote,
@@ -23,7 +23,7 @@ from corr_pgx.model import (
     Termination,
     Turn,
 )
-from corr_pgx.writer import in_order
+from corr_pgx.writer import sort_tags
 
 
 class Ending(NamedTuple):
@@ -36,7 +36,7 @@ class Ending(NamedTuple):
     signature: str = ""
     comments: tuple[Comment, ...] = ()
 
-    def is_same_act(self, other: Ending) -> bool:
+    def is_same_move(self, other: Ending) -> bool:
         """Whatever their stamps, signatures and comments."""
         return (self.kind, self.result, self.side) == (other.kind, other.result, other.side)
 
@@ -76,7 +76,7 @@ class Game:
     def result(self) -> str:
         if self.ending:
             return self.ending.result
-        return WIN[self.position.outcome.winner] if self.position.outcome else IN_PLAY
+        return WIN_RESULT[self.position.outcome.winner] if self.position.outcome else IN_PLAY
 
     @property
     def termination(self) -> Termination | None:
@@ -112,39 +112,41 @@ class Game:
         return self.turns[-1].side if self.turns else None
 
     @property
-    def acts(self) -> list[Turn | Ending]:
+    def moves(self) -> list[Turn | Ending]:
         """The turns, and after them any ending."""
         return [*self.turns, self.ending] if self.ending else list(self.turns)
 
-    def acts_until_last_of(self, side: Side | None) -> int:
+    def count_moves_through_last_by(self, side: Side | None) -> int:
         """How many acts there are up to a side's last; without a side, up to anyone's."""
-        return max((n for n, act in enumerate(self.acts, 1) if side in (None, act.side)), default=0)
+        return max(
+            (n for n, act in enumerate(self.moves, 1) if side in (None, act.side)), default=0
+        )
 
-    def awaits(self, side: Side | None) -> bool:
+    def is_turn_of(self, side: Side | None) -> bool:
         """Whether the game is in play, with this side on turn."""
         return not self.is_over and self.position.side == side
 
     @property
-    def last_stamp(self) -> datetime | None:
+    def last_timestamp(self) -> datetime | None:
         """When the game last changed, as far as its stamps tell."""
         if self.ending and self.ending.at:
             return self.ending.at
         return next((turn.at for turn in reversed(self.turns) if turn.at), None)
 
     @property
-    def last_days(self) -> tuple[date, date] | None:
+    def last_date_range(self) -> tuple[date, date] | None:
         """The day of its last stamp; or else the first and last that its Date could mean."""
-        if stamp := self.last_stamp:
+        if stamp := self.last_timestamp:
             return stamp.date(), stamp.date()
-        return days_of(self.tags.get("Date", ""))
+        return possible_date_range(self.tags.get("Date", ""))
 
     @property
     def repetitions(self) -> int:
         """How often the present position has stood at the start of a turn."""
-        present = self.position.arrangement()
-        return sum(position.arrangement() == present for position in self.positions)
+        present = self.position.repetition_key()
+        return sum(position.repetition_key() == present for position in self.positions)
 
-    def turn_count(self, wanted: int | None) -> int:
+    def resolve_turn_count(self, wanted: int | None) -> int:
         """How many turns to show: all, or as many as are wanted and have been played."""
         if wanted is not None and wanted > len(self.turns):
             raise RefusedError(
@@ -166,7 +168,7 @@ class Game:
         return replace(self, turns=self.turns[-count:], positions=self.positions[-count - 1 :])
 
     def player(self, side: Side) -> Player:
-        return player_in(self.tags, side)
+        return player_from_tags(self.tags, side)
 
     def name_of(self, side: Side) -> str:
         """`Ann (Red)`, or just `Red`."""
@@ -174,21 +176,23 @@ class Game:
         return f"{name} ({side.title()})" if name else side.title()
 
     def to_record(self, title: str = "") -> Record:
-        tags = {"Pgx": str(FORMAT), **self.tags, "Result": self.result}
+        tags = {"Pgx": str(FORMAT_VERSION), **self.tags, "Result": self.result}
         if self.termination:
             tags["Termination"] = self.termination.value
         note = None
         if (ending := self.ending) and (ending.at or ending.signature or ending.comments):
             note = EndNote(ending.at, ending.signature, ending.comments)
-        return Record(in_order(tags), self.preface, self.turns, note, self.result, title)
+        return Record(sort_tags(tags), self.preface, self.turns, note, self.result, title)
 
 
-def player_in(tags: Mapping[str, str], side: Side) -> Player:
+def player_from_tags(tags: Mapping[str, str], side: Side) -> Player:
     tag = side.title()
     return Player(tags.get(tag, ""), tags.get(f"{tag}Email", ""), tags.get(f"{tag}Key", ""))
 
 
-def steps(position: Position, turn: Turn) -> Iterator[tuple[Position, Action, Position]]:
+def iter_action_steps(
+    position: Position, turn: Turn
+) -> Iterator[tuple[Position, Action, Position]]:
     """Each action of a legal turn, between the positions before and after it."""
     for action in turn.actions:
         after = position.play(action)[1]
@@ -196,14 +200,14 @@ def steps(position: Position, turn: Turn) -> Iterator[tuple[Position, Action, Po
         position = after
 
 
-def within_turn(position: Position, turn: Turn) -> Position:
+def apply_actions(position: Position, turn: Turn) -> Position:
     """The position after a legal turn's actions, still in that turn if it has actions left."""
     for action in turn.actions:
         position = position.play(action)[1]
     return position
 
 
-def after_turn(position: Position, turn: Turn) -> Position:
+def position_after_turn(position: Position, turn: Turn) -> Position:
     """The position once a legal turn has ended."""
-    position = within_turn(position, turn)
+    position = apply_actions(position, turn)
     return position.end_turn() if position.side == turn.side else position

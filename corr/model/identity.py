@@ -6,8 +6,8 @@ from typing import Final, NamedTuple
 
 from corr.model.timecontrol import TimeControl
 from corr.rules.position import Position
-from corr_pgx.dates import write_time
-from corr_pgx.text import fields
+from corr_pgx.dates import format_time
+from corr_pgx.text import split_fields
 
 # A phone or a spreadsheet curls the apostrophe in O'Neil unasked.
 _STRAIGHT_QUOTES: Final = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
@@ -49,7 +49,7 @@ class Identity(NamedTuple):
             "Red": self.red,
             "Blue": self.blue,
             "TimeControl": str(self.time_control or ""),
-            "Start": write_time(self.start) if self.start else "",
+            "Start": format_time(self.start) if self.start else "",
             "RedKey": self.red_key,
             "BlueKey": self.blue_key,
         }
@@ -60,15 +60,15 @@ def name_key(name: str) -> str:
     if name.isascii():
         return " ".join(name.lower().split())
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
-    return " ".join(fields(folded.translate(_STRAIGHT_QUOTES)))
+    return " ".join(split_fields(folded.translate(_STRAIGHT_QUOTES)))
 
 
-def without_accents(name: str) -> str:
+def unaccented_name_key(name: str) -> str:
     """`name_key`, as it would be typed on an English keyboard."""
-    return without_marks(name_key(name)).translate(_PLAIN_LETTERS)
+    return strip_combining_marks(name_key(name)).translate(_PLAIN_LETTERS)
 
 
-def without_marks(text: str) -> str:
+def strip_combining_marks(text: str) -> str:
     """Less what Unicode can take off a letter."""
     letters = unicodedata.normalize("NFKD", text)
     return "".join(letter for letter in letters if not unicodedata.combining(letter))

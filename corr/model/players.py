@@ -7,11 +7,11 @@ from contextlib import suppress
 from typing import Final
 
 from corr.errors import RefusedError
-from corr.model.game import Game, Player, player_in
+from corr.model.game import Game, Player, player_from_tags
 from corr.model.identity import name_key
 from corr_pgx.model import SIDES, Side
 from corr_pgx.source import quoted
-from corr_pgx.text import squeeze
+from corr_pgx.text import collapse_whitespace
 
 # Narrower than the standard allows, so that an address is safe in any header or command.
 _ADDRESS: Final = (
@@ -19,7 +19,7 @@ _ADDRESS: Final = (
 )
 
 
-Who = str | Player
+PlayerRef = str | Player
 """A side, name or address as it was typed; or the owner of a desk, who may be neither player."""
 
 
@@ -31,7 +31,7 @@ def is_address(text: str) -> bool:
     return bool(re.fullmatch(_ADDRESS, letters))
 
 
-def checked_address(text: str) -> str:
+def validate_address(text: str) -> str:
     if not is_address(text):
         raise RefusedError(
             f"{quoted(text)} is not a mail address, which looks like ann@example.org"
@@ -39,7 +39,7 @@ def checked_address(text: str) -> str:
     return text
 
 
-def same_address(one: str, other: str) -> bool:
+def is_same_address(one: str, other: str) -> bool:
     return bool(one) and address_key(one) == address_key(other)
 
 
@@ -55,48 +55,50 @@ def address_key(address: str) -> str:
     return unicodedata.normalize("NFC", f"{local.casefold()}{at}{domain}")
 
 
-def read_player(typed: str) -> Player:
+def parse_player(typed: str) -> Player:
     """`Name <address>`, a name, or an address. Brackets without an `@` are part of the name."""
-    text = squeeze(typed)
+    text = collapse_whitespace(typed)
     name, bracket, address = text.rpartition("<")
     if not (bracket and "@" in address and address.endswith(">")):
         return Player(text, text if is_address(text) else "")
-    address, name = checked_address(address[:-1].strip()), name.strip()
+    address, name = validate_address(address[:-1].strip()), name.strip()
     if re.fullmatch(r'"[^"]*"', name):  # as mail programs write a name with a comma
         name = name[1:-1].strip()
     return Player(name or address, address)
 
 
-def sides_of(game: Game, who: Who) -> list[Side]:
+def matching_sides(game: Game, who: PlayerRef) -> list[Side]:
     """Every side that `who` could mean: by the side itself, a name or an address."""
-    return sides_in(game.tags, who)
+    return matching_sides_in_tags(game.tags, who)
 
 
-def sides_in(tags: Mapping[str, str], who: Who) -> list[Side]:
+def matching_sides_in_tags(tags: Mapping[str, str], who: PlayerRef) -> list[Side]:
     """As `sides_of`, for a game that has not been replayed."""
     if isinstance(who, Player):
         by_address = [
-            side for side in SIDES if same_address(who.address, player_in(tags, side).address)
+            side
+            for side in SIDES
+            if is_same_address(who.address, player_from_tags(tags, side).address)
         ]
-        by_name = [side for side in SIDES if player_in(tags, side).is_called(who.name)]
+        by_name = [side for side in SIDES if player_from_tags(tags, side).is_called(who.name)]
         return by_address if len(by_address) == 1 else by_name or by_address
 
     def is_meant(side: Side) -> bool:
-        player = player_in(tags, side)
+        player = player_from_tags(tags, side)
         in_full = name_key(f"{player.name} <{player.address}>")
         return player.is_called(who) or name_key(who) in (side, in_full)
 
     return list(filter(is_meant, SIDES))
 
 
-def only_side(tags: Mapping[str, str], who: Who | None) -> Side | None:
+def find_unique_side(tags: Mapping[str, str], who: PlayerRef | None) -> Side | None:
     """The one side that `who` means; None if that is neither or both."""
-    sides = sides_in(tags, who) if who else []
+    sides = matching_sides_in_tags(tags, who) if who else []
     return sides[0] if len(sides) == 1 else None
 
 
-def side_of(game: Game, who: Who) -> Side:
-    sides = sides_of(game, who)
+def side_of(game: Game, who: PlayerRef) -> Side:
+    sides = matching_sides(game, who)
     who = who if isinstance(who, str) else who.name or who.address
     players = f"{game.name_of('red')} and {game.name_of('blue')}"
     if not sides:
@@ -109,6 +111,6 @@ def side_of(game: Game, who: Who) -> Side:
 def director_of(game: Game) -> Player | None:
     """Who is copied in on the game's mail, by its `Director` tag. That gives no authority."""
     with suppress(RefusedError):
-        if (director := read_player(game.tags.get("Director", ""))).address:
+        if (director := parse_player(game.tags.get("Director", ""))).address:
             return director
     return None

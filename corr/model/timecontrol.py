@@ -4,11 +4,11 @@ import re
 from datetime import timedelta
 from typing import Final, NamedTuple
 
-from corr_pgx.text import fields
+from corr_pgx.text import split_fields
 
 HOUR: Final = timedelta(hours=1)
 DAY: Final = timedelta(days=1)
-NO_TIME: Final = timedelta(0)
+ZERO_DURATION: Final = timedelta(0)
 
 _NUMBER: Final = "[1-9][0-9]{0,3}"
 _LENGTH: Final = f"{_NUMBER}[dh]"
@@ -21,8 +21,8 @@ class TimeControl(NamedTuple):
 
     allowance: timedelta
     turns: int = 0
-    increment: timedelta = NO_TIME
-    leave: timedelta = NO_TIME
+    increment: timedelta = ZERO_DURATION
+    leave: timedelta = ZERO_DURATION
     """For the whole game. Time taken past what is due comes out of it."""
 
     def __str__(self) -> str:
@@ -33,15 +33,15 @@ class TimeControl(NamedTuple):
         return f"{text} leave {_written(self.leave)}" if self.leave else text
 
 
-def read_time_control(typed: str) -> TimeControl:
-    found = re.fullmatch(_CONTROL, "".join(fields(typed)).lower())
+def parse_time_control(typed: str) -> TimeControl:
+    found = re.fullmatch(_CONTROL, "".join(split_fields(typed)).lower())
     if not found:
         raise ValueError(
             "type 3d or 36h for each turn, 10/50d for 50 days in every 10 turns, or 30d+3d for 30 "
             'days and 3 more after each turn; "leave 30d" may follow any of them'
         )
     allowance, increment, leave = (
-        read_length(part or "") or NO_TIME for part in found.groups()[1:]
+        parse_duration(part or "") or ZERO_DURATION for part in found.groups()[1:]
     )
     return TimeControl(allowance, int(found[1] or 0), increment, leave)
 
@@ -50,14 +50,14 @@ def _written(length: timedelta) -> str:
     return f"{length // HOUR}h" if length % DAY else f"{length.days}d"
 
 
-def in_words(length: timedelta) -> str:
+def format_duration(length: timedelta) -> str:
     """A length of time in its two largest units, rounded down: `2d 5h`, `3h 20m`, `1m`."""
     hours, minutes = divmod(length.seconds // 60, 60)
     parts = ((length.days, "d"), (hours, "h")) if length.days else ((hours, "h"), (minutes, "m"))
     return " ".join(f"{count}{unit}" for count, unit in parts if count) or "0m"
 
 
-def read_length(typed: str) -> timedelta | None:
+def parse_duration(typed: str) -> timedelta | None:
     """Such as `24h`, `2d` or `90m`; None if it is not one."""
-    found = re.fullmatch(r"([0-9]{1,5})([dhm])", "".join(fields(typed)).lower())
+    found = re.fullmatch(r"([0-9]{1,5})([dhm])", "".join(split_fields(typed)).lower())
     return int(found[1]) * {"d": DAY, "h": HOUR, "m": HOUR / 60}[found[2]] if found else None

@@ -4,21 +4,21 @@ from collections.abc import Callable
 from itertools import zip_longest
 from typing import Final, NamedTuple
 
-from corr.model.game import Game, steps
+from corr.model.game import Game, iter_action_steps
 from corr.rules import egalicon, phalanx
-from corr.rules.position import Loss, Position
+from corr.rules.position import PieceLoss, Position
+from corr_pgx.diagram import point_name
 from corr_pgx.model import SIDES, Action, Side, Turn
-from corr_pgx.positions import point_name
 
 
 class Marks(NamedTuple):
     arrived: frozenset[str] = frozenset()
     left: frozenset[str] = frozenset()
-    losses: tuple[Loss, ...] = ()
+    losses: tuple[PieceLoss, ...] = ()
     actions: tuple[Action, ...] = ()
 
 
-def of_action(before: Position, action: Action, after: Position) -> Marks:
+def action_marks(before: Position, action: Action, after: Position) -> Marks:
     old, new = before.diagram().cells, after.diagram().cells
     arrived = {point for point in new if new[point] != old.get(point)} - {action.origin}
     left = {point for point in old if point not in new}
@@ -27,10 +27,10 @@ def of_action(before: Position, action: Action, after: Position) -> Marks:
     return Marks(frozenset(arrived), frozenset(left), tuple(before.losses(action)), (action,))
 
 
-def of_turn(position: Position, turn: Turn) -> Marks:
+def turn_marks(position: Position, turn: Turn) -> Marks:
     so_far = Marks()
-    for step in steps(position, turn):
-        latest = of_action(*step)
+    for step in iter_action_steps(position, turn):
+        latest = action_marks(*step)
         so_far = Marks(
             so_far.arrived - latest.left | latest.arrived,
             (so_far.left | latest.left) - latest.arrived,
@@ -40,12 +40,12 @@ def of_turn(position: Position, turn: Turn) -> Marks:
     return so_far
 
 
-def after_turns(game: Game, count: int) -> Marks:
+def last_turn_marks(game: Game, count: int) -> Marks:
     """The marks of the last of `count` turns."""
-    return of_turn(game.positions[count - 1], game.turns[count - 1]) if count else Marks()
+    return turn_marks(game.positions[count - 1], game.turns[count - 1]) if count else Marks()
 
 
-Paint = Callable[[str, str], str]
+Painter = Callable[[str, str], str]
 """Gives a text in a style: red, blue, red-goal, blue-goal, marble, mark or faint."""
 
 _STYLES: Final = {"R": "red", "B": "blue", "r": "red-goal", "b": "blue-goal", ".": "faint"}
@@ -53,12 +53,12 @@ _GOALS: Final = {point: side[0] for side in SIDES for point in phalanx.GOAL_POIN
 _NO_MARKS: Final = Marks()
 
 
-def unpainted(text: str, _style: str) -> str:
+def no_paint(text: str, _style: str) -> str:
     return text
 
 
-def draw(
-    position: Position, marks: Marks = _NO_MARKS, *, flip: bool = False, paint: Paint = unpainted
+def draw_board(
+    position: Position, marks: Marks = _NO_MARKS, *, flip: bool = False, paint: Painter = no_paint
 ) -> list[str]:
     diagram = position.diagram()
     files, ranks = list(range(diagram.size)), list(range(diagram.size, 0, -1))
@@ -69,7 +69,7 @@ def draw(
     return [line.rstrip() for line in drawing(position, marks, files, ranks, paint)]
 
 
-def _bracketed(point: str, content: str, marks: Marks, paint: Paint) -> str:
+def _bracketed(point: str, content: str, marks: Marks, paint: Painter) -> str:
     opening, closing = "[]" if point in marks.arrived else "()" if point in marks.left else "  "
     return (
         f" {content} "
@@ -79,7 +79,7 @@ def _bracketed(point: str, content: str, marks: Marks, paint: Paint) -> str:
 
 
 def _phalanx(
-    position: Position, marks: Marks, files: list[int], ranks: list[int], paint: Paint
+    position: Position, marks: Marks, files: list[int], ranks: list[int], paint: Painter
 ) -> list[str]:
     diagram = position.diagram()
     died = {loss.point for loss in marks.losses}
@@ -111,16 +111,16 @@ def _phalanx(
     return [heading, *(f"{row}    {note}" for row, note in zip_longest(rows, notes)), heading]
 
 
-def _side_notes(position: Position, side: Side, paint: Paint) -> list[str]:
+def _side_notes(position: Position, side: Side, paint: Painter) -> list[str]:
     name, goals = side.title(), ", ".join(phalanx.GOAL_POINTS[side])
     return [
-        f"{paint(side[0].upper(), side)}  {name}: {position.stock(side)}",
+        f"{paint(side[0].upper(), side)}  {name}: {position.describe_material(side)}",
         f"{paint(side[0], f'{side}-goal')}  {name}'s goals: {goals}",
     ]
 
 
 def _egalicon(
-    position: Position, marks: Marks, files: list[int], ranks: list[int], paint: Paint
+    position: Position, marks: Marks, files: list[int], ranks: list[int], paint: Painter
 ) -> list[str]:
     """Each file is as wide as its tallest tower. With 24 pieces in all, that always fits."""
     towers = position.diagram().cells
@@ -152,7 +152,7 @@ def _egalicon(
     lines += [heading, ""]
     for side in SIDES:
         letters = paint(egalicon.LETTERS[side], side)
-        lines.append(f" {letters}  {side.title() + ':':5} {position.stock(side)}")
+        lines.append(f" {letters}  {side.title() + ':':5} {position.describe_material(side)}")
     lines.append(" Towers read bottom to top. S takes P, P takes D, D takes S.")
     return [*lines, " [ ] arrived  ( ) left"] if marks.actions else lines
 

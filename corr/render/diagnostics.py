@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Final
 
-from corr.edit.turns import NO_COMMANDS
+from corr.edit.turns import COMMANDS_NOT_ALLOWED
 from corr.errors import CorrError, InvalidError
 from corr.render import board
-from corr.render.terminal import printable, width
+from corr.render.terminal import display_width, printable
 from corr.rules.position import Position
 from corr_pgx.model import turn_label
-from corr_pgx.slips import DRAW_IS_NO_TURN
 from corr_pgx.source import Problem
+from corr_pgx.syntax_errors import DRAW_IS_NOT_A_TURN
 
 if TYPE_CHECKING:
     from corr.verify.suggestions import Suggestion
 
 
-def describe(
+def format_problems(
     problems: Sequence[Problem], position: Position | None = None, meant: Sequence[Suggestion] = ()
 ) -> list[str]:
     """Printable lines for some problems, and for the board on which an action was refused.
@@ -29,21 +29,23 @@ def describe(
     for problem in problems:
         lines += _with_caret(problem)
         if meant and problem.severity == "error":
-            lines += did_you_mean(meant, problem)
+            lines += format_did_you_mean(meant, problem)
             meant = ()
-    return [*lines, "", *board.draw(position), ""] if position else lines
+    return [*lines, "", *board.draw_board(position), ""] if position else lines
 
 
 def format_error(error: CorrError) -> list[str]:
     """Printable lines for any error."""
     if isinstance(error, InvalidError):
-        return describe(problems_of(error), error.board, error.data.get("suggestions", ()))
-    return [f"error: {of_error(error)}"]
+        return format_problems(
+            problems_with_hint(error), error.board, error.data.get("suggestions", ())
+        )
+    return [f"error: {explain_error(error)}"]
 
 
-def suggestion(meant: Suggestion, problem: Problem) -> str:
+def format_suggestion(meant: Suggestion, problem: Problem) -> str:
     """The action, and where it goes if that is not where the problem is."""
-    place, typed = meant.place, printable(meant.place.excerpt[1])
+    place, typed = meant.location, printable(meant.location.excerpt[1])
     if (place.line, place.column) == (problem.line, problem.column):
         return f'"{meant.action}"'
     if place.file in ("<turn>", "<line>"):
@@ -54,23 +56,25 @@ def suggestion(meant: Suggestion, problem: Problem) -> str:
     )
 
 
-def did_you_mean(meant: Sequence[Suggestion], problem: Problem) -> list[str]:
+def format_did_you_mean(meant: Sequence[Suggestion], problem: Problem) -> list[str]:
     if not meant:
         return []
-    first, *others = (suggestion(one, problem) for one in meant)
+    first, *others = (format_suggestion(one, problem) for one in meant)
     lines = [f"did you mean {first}", *(f"          or {other}" for other in others)]
     lines[-1] += "?"
     which = "each" if others else "that"
-    return [*lines, f"With {which}, the whole game replays."] if meant[0].is_whole else lines
+    return (
+        [*lines, f"With {which}, the whole game replays."] if meant[0].fixes_whole_game else lines
+    )
 
 
 def _with_caret(problem: Problem) -> list[str]:
-    headline = printable(str(problem._replace(message=of_problem(problem))))
+    headline = printable(str(problem._replace(message=explain_problem(problem))))
     before, culprit, after = (printable(part.replace("\t", " ")) for part in problem.excerpt)
     if not (before + culprit + after).strip():
         return [headline]
     gutter = f"{problem.line:>5} | "
-    caret = " " * width(before) + "^" * max(width(culprit.rstrip()), 1)
+    caret = " " * display_width(before) + "^" * max(display_width(culprit.rstrip()), 1)
     return [headline, f"{gutter}{before}{culprit}{after}".rstrip(), "| ".rjust(len(gutter)) + caret]
 
 
@@ -104,21 +108,21 @@ _HINTS: Final = {
 }
 # A `Problem` is public and has no field for this, so these go by its message.
 _PROBLEM_HINTS: Final = {
-    DRAW_IS_NO_TURN: ": offer one with `corr move --offer-draw`, accept with `corr draw`",
-    NO_COMMANDS: ": use --at, --offer-draw and --comment",
+    DRAW_IS_NOT_A_TURN: ": offer one with `corr move --offer-draw`, accept with `corr draw`",
+    COMMANDS_NOT_ALLOWED: ": use --at, --offer-draw and --comment",
 }
 
 
-def of_error(error: CorrError) -> str:
+def explain_error(error: CorrError) -> str:
     """An error's message, with any advice."""
     return _advised(str(error), error)
 
 
-def of_problem(problem: Problem) -> str:
+def explain_problem(problem: Problem) -> str:
     return problem.message + _PROBLEM_HINTS.get(problem.message, "")
 
 
-def problems_of(error: InvalidError) -> list[Problem]:
+def problems_with_hint(error: InvalidError) -> list[Problem]:
     """An error's problems, with its advice on the first."""
     first, *others = error.problems
     return [first._replace(message=_advised(first.message, error)), *others]

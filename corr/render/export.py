@@ -4,15 +4,16 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, Final
 
-from corr.edit.actor import comments
+from corr.edit.actor import make_comments
 from corr.errors import InvalidError
 from corr.model.game import Game
-from corr.render import csv_output, json_output, text
-from corr.storage.filters import Pick, Selection
+from corr.render import csv_output, json_output
+from corr.render.text import format_scoresheet
+from corr.storage.filters import FilterResult, GameFilter
 from corr.verify.document import Verdict
 from corr_pgx import writer
 
-SUFFIXES: Final = {
+FORMAT_BY_SUFFIX: Final = {
     ".json": "json",
     ".jsonl": "json",
     ".csv": "csv",
@@ -24,23 +25,25 @@ SUFFIXES: Final = {
 }
 
 
-def part(verdict: Verdict, form: str, selection: Selection, turn: int | None) -> Pick[Any]:
+def export_game(
+    verdict: Verdict, form: str, selection: GameFilter, turn: int | None
+) -> FilterResult[Any]:
     """One game's share of the document. Raises `RefusedError`."""
     if (game := verdict.game) is None:
         raise InvalidError(verdict.errors)
-    return selection.pick(
+    return selection.apply(
         game, lambda: _svg(game, turn) if form == "svg" else _PARTS[form](verdict)
     )
 
 
-def document(form: str, parts: Iterable[Any]) -> Iterator[str]:
+def build_document(form: str, parts: Iterable[Any]) -> Iterator[str]:
     if form == "html":
         from corr.render import web
 
-        yield from web.write(parts)
+        yield from web.render_page(parts)
         return
     if form == "csv":
-        yield csv_output.headings(csv_output.GAME_HEADINGS)
+        yield csv_output.csv_header(csv_output.GAME_COLUMNS)
     for count, piece in enumerate(parts):
         if form == "pgx":
             first, later = piece
@@ -52,30 +55,30 @@ def document(form: str, parts: Iterable[Any]) -> Iterator[str]:
 def _pgx(verdict: Verdict) -> tuple[str, str]:
     """As a file's first game, and as a later one: there a title must become a comment."""
     record = verdict.require_document().to_record()
-    first = writer.write(record)
+    first = writer.write_record(record)
     if not record.title:
         return first, first
-    return first, writer.write(
-        record._replace(title="", preface=comments(record.title) + record.preface)
+    return first, writer.write_record(
+        record._replace(title="", preface=make_comments(record.title) + record.preface)
     )
 
 
 def _svg(game: Game, turn: int | None) -> str:
     from corr.render import web
 
-    return web.draw(game, turn)
+    return web.draw_svg(game, turn)
 
 
 def _page_game(verdict: Verdict) -> object:
     from corr.render import web
 
-    return web.page_game(verdict.require_game())
+    return web.game_page_data(verdict.require_game())
 
 
 _PARTS: Final[Mapping[str, Callable[[Verdict], object]]] = {
-    "json": lambda verdict: json.dumps(json_output.of_game(verdict)) + "\n",
-    "csv": csv_output.game_row,
-    "text": lambda verdict: "\n".join(text.scoresheet(verdict.require_game())) + "\n",
+    "json": lambda verdict: json.dumps(json_output.game_to_json(verdict)) + "\n",
+    "csv": csv_output.game_csv_row,
+    "text": lambda verdict: "\n".join(format_scoresheet(verdict.require_game())) + "\n",
     "pgx": _pgx,
     "html": _page_game,
 }

@@ -7,24 +7,24 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from corr.model import clocks
-from corr.model.comments import own_words_of
-from corr.model.game import Game, after_turn
-from corr.model.transcript import fingerprint
+from corr.model.comments import own_comment_text
+from corr.model.fingerprints import fingerprint
+from corr.model.game import Game, position_after_turn
 from corr.render import diagnostics
 from corr.rules.catalog import RULES
 from corr.rules.position import Position
 from corr.verify.document import Verdict
-from corr_pgx.dates import write_time
+from corr_pgx.dates import format_time
 from corr_pgx.model import Comment, Turn, Variation
 from corr_pgx.source import Problem
 
 if TYPE_CHECKING:
     from corr.verify.suggestions import Suggestion
 
-Object = dict[str, Any]
+JsonObject = dict[str, Any]
 
 
-def of_verdict(verdict: Verdict, meant: Sequence[Suggestion] = ()) -> Object:
+def verdict_to_json(verdict: Verdict, meant: Sequence[Suggestion] = ()) -> JsonObject:
     game, tags, positions = verdict.game, verdict.tags, verdict.positions
     rules = RULES.get(tags.get("Game", "").lower())
     return {
@@ -45,11 +45,11 @@ def of_verdict(verdict: Verdict, meant: Sequence[Suggestion] = ()) -> Object:
     }
 
 
-def of_game(verdict: Verdict) -> Object:
+def game_to_json(verdict: Verdict) -> JsonObject:
     """The verdict, and all that the record holds."""
     game = verdict.require_game()
     record, ending = verdict.require_document().to_record(), game.ending
-    return of_verdict(verdict) | {
+    return verdict_to_json(verdict) | {
         "fingerprint": fingerprint(game),
         "tags": dict(record.tags),
         "title": record.title or None,
@@ -67,45 +67,45 @@ def of_game(verdict: Verdict) -> Object:
     }
 
 
-def of_state(game: Game, now: datetime) -> Object:
+def state_to_json(game: Game, now: datetime) -> JsonObject:
     """Who must act, and by when."""
-    due = clocks.running_deadline(game)
+    due = clocks.current_deadline(game)
     return {
         "id": game.identity.id or None,
         "fingerprint": fingerprint(game),
         "to_move": None if game.is_over else game.position.side,
-        "since": _time(game.last_stamp or game.identity.start),
+        "since": _time(game.last_timestamp or game.identity.start),
         "deadline": _time(due),
-        "due": _time(clocks.running_due(game)),
+        "due": _time(clocks.current_due_time(game)),
         "overdue": due is not None and now > due,
         "draw_offered": game.has_open_offer,
     }
 
 
-def _problem(problem: Problem, meant: Sequence[Suggestion]) -> Object:
+def _problem(problem: Problem, meant: Sequence[Suggestion]) -> JsonObject:
     return {
         "severity": problem.severity,
         "code": problem.code,
         "line": problem.line,
         "column": problem.column,
-        "message": diagnostics.of_problem(problem),
+        "message": diagnostics.explain_problem(problem),
         "suggestions": [
-            {"line": one.place.line, "column": one.place.column, "action": str(one.action)}
+            {"line": one.location.line, "column": one.location.column, "action": str(one.action)}
             for one in meant
         ],
     }
 
 
-def _moves(position: Position, turns: Sequence[Turn]) -> list[Object]:
+def _moves(position: Position, turns: Sequence[Turn]) -> list[JsonObject]:
     moves = []
     for turn in turns:
-        before, position = position, after_turn(position, turn)
+        before, position = position, position_after_turn(position, turn)
         moves.append(
             {
                 "number": turn.number,
                 "side": turn.side,
                 "actions": [str(action) for action in turn.actions],
-                "comment": own_words_of(turn.comments, turn.side),
+                "comment": own_comment_text(turn.comments, turn.side),
                 "at": _time(turn.at),
                 "position": str(position.diagram()),
                 "offer": turn.offer,
@@ -117,7 +117,7 @@ def _moves(position: Position, turns: Sequence[Turn]) -> list[Object]:
     return moves
 
 
-def _note(before: Position, note: Comment | Variation) -> Object:
+def _note(before: Position, note: Comment | Variation) -> JsonObject:
     if isinstance(note, Comment):
         return _comment(note)
     return {
@@ -126,9 +126,9 @@ def _note(before: Position, note: Comment | Variation) -> Object:
     }
 
 
-def _comment(comment: Comment) -> Object:
+def _comment(comment: Comment) -> JsonObject:
     return {"text": comment.text, "commands": [command._asdict() for command in comment.commands]}
 
 
 def _time(time: datetime | None) -> str | None:
-    return write_time(time) if time else None
+    return format_time(time) if time else None

@@ -11,8 +11,8 @@ from typing import Final, NamedTuple
 from corr.render.board import Marks
 from corr.rules import egalicon, phalanx
 from corr.rules.position import Position
+from corr_pgx.diagram import point_name
 from corr_pgx.model import SIDES
-from corr_pgx.positions import point_name
 
 _CELL: Final = "padding:0;text-align:center;vertical-align:middle;"
 _RED: Final = "background:#b3261e;color:#ffffff;font-weight:bold;"
@@ -33,7 +33,7 @@ class _Look(NamedTuple):
     legend: tuple[str, ...]
 
 
-def draw(position: Position, marks: Marks) -> str:
+def draw_html_board(position: Position, marks: Marks) -> str:
     rules, diagram = position.rules, position.diagram()
     look, files = _LOOKS[rules.name], range(diagram.size)
     height = _WIDTH // (diagram.size + 2)
@@ -53,7 +53,9 @@ def draw(position: Position, marks: Marks) -> str:
     heading = row("", (f'<td style="{_CELL}">{point_name(file, 1)[0]}</td>' for file in files))
     ranks = range(diagram.size, 0, -1)
     rows = [row(rank, (cell(point_name(file, rank)) for file in files)) for rank in ranks]
-    legend = [f"{side.title()}: {position.stock(side)}." for side in SIDES] + list(look.legend)
+    legend = [f"{side.title()}: {position.describe_material(side)}." for side in SIDES] + list(
+        look.legend
+    )
     legend += ["A thick border: arrived. A dashed one: left."] if marks.actions else []
     legend += ["The Rogue is in reserve."] if diagram.rogue_in_reserve else []
     legend += [_MARBLES[letter] for letter in _MARBLES if letter in diagram.cells.values()]
@@ -80,7 +82,7 @@ def _egalicon_cell(_point: str, tower: str) -> tuple[str, str]:
 
 
 _MARBLES: Final = {
-    letter: f"{letter} is the {tag}." for tag, letter in phalanx.RULES.marbles.items()
+    letter: f"{letter} is the {tag}." for tag, letter in phalanx.RULES.extra_pieces.items()
 }
 _LOOKS: Final = {
     phalanx.RULES.name: _Look(_phalanx_cell, ("Red's goals are marked r, and Blue's b.",)),

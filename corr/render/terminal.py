@@ -17,7 +17,7 @@ def printable(text: str) -> str:
     return re.sub(_UNPRINTABLE, lambda found: ascii(found[0])[1:-1], text)
 
 
-def width(text: str) -> int:
+def display_width(text: str) -> int:
     """How many columns a terminal gives the text."""
     if text.isascii():
         return len(text)
@@ -33,17 +33,19 @@ def wrap(text: str, indent: str = "", hanging: str | None = None) -> list[str]:
     return wrapper.wrap(re.sub(rf"\S{{{WIDTH}}}(?=\S)", r"\g<0> ", printable(text)))
 
 
-def columns(rows: Sequence[Sequence[str]], right: Collection[int] = ()) -> Iterator[str]:
+def align_columns(rows: Sequence[Sequence[str]], right: Collection[int] = ()) -> Iterator[str]:
     """Rows of equal length, aligned. `right` is the columns of numbers."""
     cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
+    widths = [max(map(display_width, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         padded = (
-            " " * (room - width(cell)) + cell if n in right else cell + " " * (room - width(cell))
+            " " * (room - display_width(cell)) + cell
+            if n in right
+            else cell + " " * (room - display_width(cell))
             for n, (cell, room) in enumerate(zip(row, widths, strict=True))
         )
         yield "  ".join(padded).rstrip()
 
 
-def counted(count: int, noun: str) -> str:
+def pluralise(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")

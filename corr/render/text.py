@@ -7,38 +7,47 @@ from datetime import datetime
 from typing import Final
 
 from corr.model import clocks
-from corr.model.clocks import Passages
-from corr.model.comments import Said, named_author, own_words_of
-from corr.model.game import Game, after_turn
-from corr.model.timecontrol import in_words
-from corr.model.transcript import fingerprint
+from corr.model.clocks import DeliveryTimes
+from corr.model.comments import AuthoredComment, named_author, own_comment_text
+from corr.model.fingerprints import fingerprint
+from corr.model.game import Game, position_after_turn
+from corr.model.timecontrol import format_duration
 from corr.render import board
-from corr.render.board import Paint, unpainted
-from corr.render.terminal import counted, wrap
+from corr.render.board import Painter, no_paint
+from corr.render.terminal import pluralise, wrap
 from corr.rules.position import Position
-from corr_pgx.dates import write_time
-from corr_pgx.model import BOTH_LOSE, OTHER, WINNER, Comment, Side, Termination, Turn, turn_label
+from corr_pgx.dates import format_time
+from corr_pgx.model import (
+    BOTH_LOSE,
+    OTHER_SIDE,
+    WINNER,
+    Comment,
+    Side,
+    Termination,
+    Turn,
+    turn_label,
+)
 
 
-def show(
+def format_game(
     game: Game,
     now: datetime,
     turns: int | None = None,
     *,
     flip: bool = False,
-    paint: Paint = unpainted,
+    paint: Painter = no_paint,
 ) -> list[str]:
     """The board after `turns` turns, by default all. Users' words in it are already printable."""
-    count = game.turn_count(turns)
-    drawn = board.draw(
-        game.positions[count], board.after_turns(game, count), flip=flip, paint=paint
+    count = game.resolve_turn_count(turns)
+    drawn = board.draw_board(
+        game.positions[count], board.last_turn_marks(game, count), flip=flip, paint=paint
     )
-    return [*wrap(title(game)), "", *drawn, "", *captions(game, now, count)]
+    return [*wrap(game_title(game)), "", *drawn, "", *format_captions(game, now, count)]
 
 
-def captions(game: Game, now: datetime, count: int) -> list[str]:
+def format_captions(game: Game, now: datetime, count: int) -> list[str]:
     """What stands under the board: the last of `count` turns, and how the game stands."""
-    position, marked, lines = game.positions[count], board.after_turns(game, count), []
+    position, marked, lines = game.positions[count], board.last_turn_marks(game, count), []
     if count:
         last = game.turns[count - 1]
         lines += wrap(f"Last turn: {' '.join([str(last), *last.glyphs])}", hanging="  ")
@@ -46,27 +55,29 @@ def captions(game: Game, now: datetime, count: int) -> list[str]:
     else:
         lines += _said(game, tuple(filter(named_author, game.preface)), None, "")
     if count < len(game.turns):
-        return lines + wrap(f"{to_play(game, position)}.")
+        return lines + wrap(f"{describe_next_turn(game, position)}.")
     return lines + _state(game, now)
 
 
-def log(game: Game) -> Iterator[str]:
+def format_log(game: Game) -> Iterator[str]:
     """The turns, with what each killed or captured."""
     yield from _said(game, game.preface, None, "")
     yield from _line(game, game.positions[0], game.turns, "")
     if game.ending:
-        yield from wrap(ending(game) + _stamp(game.ending.at), hanging="  ")
+        yield from wrap(describe_ending(game) + _stamp(game.ending.at), hanging="  ")
         yield from _said(game, game.ending.comments, game.ending.side, "    ")
-    yield from wrap(outcome(game) if game.is_over else to_play(game, game.position))
+    yield from wrap(
+        describe_result(game) if game.is_over else describe_next_turn(game, game.position)
+    )
 
 
-def scoresheet(game: Game) -> list[str]:
-    last = board.after_turns(game, len(game.turns))
-    heading = wrap(title(game)) + wrap(occasion(game))
-    return [*heading, "", *log(game), "", *board.draw(game.position, last)]
+def format_scoresheet(game: Game) -> list[str]:
+    last = board.last_turn_marks(game, len(game.turns))
+    heading = wrap(game_title(game)) + wrap(describe_event(game))
+    return [*heading, "", *format_log(game), "", *board.draw_board(game.position, last)]
 
 
-def said_by(game: Game, said: Said, indent: str = "  ") -> list[str]:
+def format_comment(game: Game, said: AuthoredComment, indent: str = "  ") -> list[str]:
     """A comment under its author's name."""
     author = game.name_of(said.author) if said.author else "A comment"
     return wrap(f'{author}: "{said.comment.text}"', indent)
@@ -74,14 +85,14 @@ def said_by(game: Game, said: Said, indent: str = "  ") -> list[str]:
 
 def _state(game: Game, now: datetime) -> list[str]:
     if game.is_over:
-        lines = wrap(f"{outcome(game)}.")
+        lines = wrap(f"{describe_result(game)}.")
         lines += _said(game, game.ending.comments, game.ending.side, "  ") if game.ending else []
     else:
-        lines = wrap(f"{to_play(game, game.position)}.")
-        if clock := time_left(game, now):
+        lines = wrap(f"{describe_next_turn(game, game.position)}.")
+        if clock := describe_time_left(game, now):
             lines += wrap(f"Deadline: {clock.removeprefix('due ')}.")
         if game.has_open_offer:
-            lines += wrap(f"{offer(game)}, which `corr draw` accepts.")
+            lines += wrap(f"{describe_draw_offer(game)}, which `corr draw` accepts.")
         if game.repetitions >= 3:
             lines += wrap("The position has stood three times: the side on turn may claim a draw.")
     return [*lines, f"Fingerprint: {fingerprint(game)}"]
@@ -91,13 +102,13 @@ def _line(game: Game, position: Position, turns: Sequence[Turn], indent: str) ->
     for turn in turns:
         offer = " (offers a draw)" if turn.offer else ""
         yield from wrap(" ".join([str(turn), *turn.glyphs]) + offer + _stamp(turn.at), indent)
-        yield from _details(game, board.of_turn(position, turn), turn, f"{indent}    ")
+        yield from _details(game, board.turn_marks(position, turn), turn, f"{indent}    ")
         for variation in turn.variations:
             inner = f"{indent}    "[:32]
             yield f"{inner}Instead:"
             yield from _said(game, variation.preface, None, inner)
             yield from _line(game, position, variation.turns, inner)
-        position = after_turn(position, turn)
+        position = position_after_turn(position, turn)
 
 
 def _details(game: Game, marked: board.Marks, turn: Turn, indent: str = "  ") -> list[str]:
@@ -108,16 +119,16 @@ def _details(game: Game, marked: board.Marks, turn: Turn, indent: str = "  ") ->
 
 
 def _said(game: Game, comments: tuple[Comment, ...], owner: Side | None, indent: str) -> list[str]:
-    own = own_words_of(comments, owner)
+    own = own_comment_text(comments, owner)
     lines = wrap(f'"{own}"', indent) if own else []
     for comment in comments:
         if comment.text and (author := named_author(comment)) not in (None, owner):
-            lines += said_by(game, Said(comment, author, 0), indent)
+            lines += format_comment(game, AuthoredComment(comment, author, 0), indent)
     return lines
 
 
 def _stamp(at: datetime | None) -> str:
-    return f"  at {write_time(at)}" if at else ""
+    return f"  at {format_time(at)}" if at else ""
 
 
 _HOW: Final = {
@@ -134,11 +145,11 @@ _HOW: Final = {
 }
 
 
-def title(game: Game) -> str:
+def game_title(game: Game) -> str:
     return f"{game.rules.name}: {game.name_of('red')} v {game.name_of('blue')}"
 
 
-def occasion(game: Game) -> str:
+def describe_event(game: Game) -> str:
     """Event, round, site and date, as far as they are given."""
     tags = game.tags
     parts = (
@@ -150,7 +161,7 @@ def occasion(game: Game) -> str:
     return ", ".join(part for part in parts if part)
 
 
-def outcome(game: Game) -> str:
+def describe_result(game: Game) -> str:
     """The result of a game that is over."""
     assert game.termination
     if game.result in WINNER:
@@ -160,7 +171,7 @@ def outcome(game: Game) -> str:
     return f"{verdict} {_HOW[game.termination]}: {game.result}"
 
 
-def ending(game: Game) -> str:
+def describe_ending(game: Game) -> str:
     """An ending off the board, as somebody's act."""
     assert game.ending
     kind, result, side = game.ending.kind, game.ending.result, game.ending.side
@@ -175,52 +186,60 @@ def ending(game: Game) -> str:
     return f"{game.name_of(side)} {act[kind]}"
 
 
-def last_act(game: Game) -> str:
-    return ending(game) if game.ending else str(game.turns[-1]) if game.turns else "A new game"
+def describe_last_move(game: Game) -> str:
+    return (
+        describe_ending(game)
+        if game.ending
+        else str(game.turns[-1])
+        if game.turns
+        else "A new game"
+    )
 
 
-def allowance(position: Position) -> str:
+def describe_actions_allowed(position: Position) -> str:
     return "one action" if position.actions_left == 1 else f"up to {position.actions_left} actions"
 
 
-def to_play(game: Game, position: Position) -> str:
+def describe_next_turn(game: Game, position: Position) -> str:
     label = turn_label(position.number, position.side)
-    return f"{game.name_of(position.side)} to play {label} ({allowance(position)})"
+    return f"{game.name_of(position.side)} to play {label} ({describe_actions_allowed(position)})"
 
 
-def offer(game: Game) -> str:
-    return f"{game.name_of(OTHER[game.position.side])} offers a draw"
+def describe_draw_offer(game: Game) -> str:
+    return f"{game.name_of(OTHER_SIDE[game.position.side])} offers a draw"
 
 
-def time_left(game: Game, now: datetime) -> str:
+def describe_time_left(game: Game, now: datetime) -> str:
     """The deadline of a timed game in play, after what is due without leave; otherwise empty."""
-    due, deadline = clocks.running_due(game), clocks.running_deadline(game)
+    due, deadline = clocks.current_due_time(game), clocks.current_deadline(game)
     if due is None or deadline is None:
         return ""
     rest = (
-        f"{in_words(deadline - now)} left"
+        f"{format_duration(deadline - now)} left"
         if now <= deadline
-        else f"overdue by {in_words(now - deadline)}"
+        else f"overdue by {format_duration(now - deadline)}"
     )
     if due == deadline:
-        return f"due {write_time(deadline)}, {rest}"
-    first = f"{in_words(due - now)} left" if now <= due else f"{in_words(now - due)} ago"
-    return f"due {write_time(due)}, {first}; with leave {write_time(deadline)}, {rest}"
+        return f"due {format_time(deadline)}, {rest}"
+    first = (
+        f"{format_duration(due - now)} left" if now <= due else f"{format_duration(now - due)} ago"
+    )
+    return f"due {format_time(due)}, {first}; with leave {format_time(deadline)}, {rest}"
 
 
-def grounds_to_dispute(game: Game, passages: Passages) -> str:
+def describe_mail_delay(game: Game, delivery_times: DeliveryTimes) -> str:
     """The later deadline that the post's delays give a game in play; otherwise empty."""
-    later = None if game.is_over else clocks.deadline(game, passages)
+    later = None if game.is_over else clocks.deadline(game, delivery_times)
     if later is None or later == clocks.deadline(game):
         return ""
-    return f"the post's delay gives grounds to dispute a claim until {write_time(later)}"
+    return f"the post's delay gives grounds to dispute a claim until {format_time(later)}"
 
 
-def left_over(turn: Turn, actions: int) -> str:
-    return f"{turn.side.title()}'s turn has {counted(actions, 'action')} left over"
+def describe_unused_actions(turn: Turn, actions: int) -> str:
+    return f"{turn.side.title()}'s turn has {pluralise(actions, 'action')} left over"
 
 
-def with_names(game: Game, change: Callable[[str], str]) -> Game:
+def with_display_names(game: Game, change: Callable[[str], str]) -> Game:
     """For a page or a picture, where a right-to-left name must not reorder the words around it."""
 
     def shown(name: str) -> str:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from corr.render import diagnostics, json_output
-from corr.render.terminal import counted
+from corr.render.terminal import pluralise
 from corr.verify import suggestions
 from corr.verify.document import Verdict
 
 
-class Finding(NamedTuple):
+class ValidationResult(NamedTuple):
     """All that a worker sends back for one game: what to print, and what to count."""
 
     lines: list[str]
@@ -21,21 +21,21 @@ class Finding(NamedTuple):
     signed: bool
 
 
-def finding(verdict: Verdict, *, as_json: bool = False) -> Finding:
-    meant = [] if verdict.game else suggestions.for_game(verdict)
+def summarise_verdict(verdict: Verdict, *, as_json: bool = False) -> ValidationResult:
+    meant = [] if verdict.game else suggestions.suggest_for_game(verdict)
     if as_json:
-        lines = [json.dumps(json_output.of_verdict(verdict, meant))]
+        lines = [json.dumps(json_output.verdict_to_json(verdict, meant))]
     else:
-        lines = diagnostics.describe(verdict.problems, verdict.board, meant)
+        lines = diagnostics.format_problems(verdict.problems, verdict.board, meant)
     warnings = len(verdict.problems) - len(verdict.errors)
     if (game := verdict.game) is None:
-        return Finding(lines, False, warnings, 0, False, False)
+        return ValidationResult(lines, False, warnings, 0, False, False)
     timed, signed = bool(game.identity.time_control), game.is_signed
-    return Finding(lines, True, warnings, len(game.turns), timed, signed)
+    return ValidationResult(lines, True, warnings, len(game.turns), timed, signed)
 
 
 @dataclass
-class Tally:
+class ValidationTotals:
     games: int = 0
     valid: int = 0
     warnings: int = 0
@@ -43,7 +43,7 @@ class Tally:
     timed: int = 0
     signed: int = 0
 
-    def add(self, found: Finding) -> None:
+    def add(self, found: ValidationResult) -> None:
         self.games += 1
         self.valid += found.valid
         self.warnings += found.warnings
@@ -60,17 +60,17 @@ class Tally:
         if self.games > self.valid:
             counts.append(f"{self.games - self.valid:,} invalid")
         if self.warnings:
-            counts.append(counted(self.warnings, "warning"))
-        lines = [f"{counted(self.games, 'game')}: {', '.join(counts)}."]
-        checked, unchecked = [f"the rules ({counted(self.turns, 'turn')})"], []
+            counts.append(pluralise(self.warnings, "warning"))
+        lines = [f"{pluralise(self.games, 'game')}: {', '.join(counts)}."]
+        checked, unchecked = [f"the rules ({pluralise(self.turns, 'turn')})"], []
         for what, count, why in (
             ("clocks", self.timed, "no time control"),
             ("signatures", self.signed, "no keys"),
         ):
             if count:
-                checked.append(f"{what} ({counted(count, 'game')})")
+                checked.append(f"{what} ({pluralise(count, 'game')})")
             if count < self.valid:
-                unchecked.append(f"{what} ({why} in {counted(self.valid - count, 'game')})")
+                unchecked.append(f"{what} ({why} in {pluralise(self.valid - count, 'game')})")
         if self.valid:
             lines.append(f"Checked: {', '.join(checked)}.")
         if unchecked:

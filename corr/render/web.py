@@ -8,20 +8,27 @@ from typing import Any, Final, NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from corr.model.comments import named_author
+from corr.model.fingerprints import safe_id
 from corr.model.game import Game
-from corr.model.transcript import id_label
-from corr.render import board, text
+from corr.render import board
 from corr.render.board import Marks
-from corr.render.terminal import printable, width
+from corr.render.terminal import display_width, printable
+from corr.render.text import (
+    describe_event,
+    describe_next_turn,
+    describe_result,
+    game_title,
+    with_display_names,
+)
 from corr.rules import phalanx
 from corr.rules.catalog import RULES
 from corr.rules.position import Position, Rules
-from corr_pgx.dates import write_time
+from corr_pgx.dates import format_time
+from corr_pgx.diagram import point_name
 from corr_pgx.model import SIDES, Comment, Side, Turn
-from corr_pgx.positions import point_name
 
 
-def template(name: str) -> Template:
+def load_template(name: str) -> Template:
     return _environment().get_template(name)
 
 
@@ -43,8 +50,8 @@ def _environment() -> Environment:
         keep_trailing_newline=True,
     )
     environment.globals.update(
-        phalanx_points=CENTRES["phalanx"],
-        egalicon_points=CENTRES["egalicon"],
+        phalanx_points=POINT_CENTRES["phalanx"],
+        egalicon_points=POINT_CENTRES["egalicon"],
         goals=phalanx.GOAL_POINTS,
         all_rules=RULES,
         script=_script,
@@ -53,8 +60,8 @@ def _environment() -> Environment:
     return environment
 
 
-MARGIN: Final = 30
-SIDE: Final = 600
+BOARD_MARGIN: Final = 30
+BOARD_SIZE: Final = 600
 """The width and height of a board with its margins."""
 _ARROW_INSETS: Final = {"phalanx": (19, 19), "egalicon": (0, 40)}
 _OFF_THE_EDGE: Final = 43
@@ -76,8 +83,8 @@ class Scene(NamedTuple):
 
 def _centres(rules: Rules) -> dict[str, tuple[int, int]]:
     size = rules.opening.size
-    cell = (SIDE - 2 * MARGIN) // size
-    offsets = [MARGIN + cell // 2 + cell * n for n in range(size)]
+    cell = (BOARD_SIZE - 2 * BOARD_MARGIN) // size
+    offsets = [BOARD_MARGIN + cell // 2 + cell * n for n in range(size)]
     return {
         point: (offsets[file], offsets[size - rank])
         for rank in range(1, size + 1)
@@ -86,13 +93,13 @@ def _centres(rules: Rules) -> dict[str, tuple[int, int]]:
     }
 
 
-CENTRES: Final = {name: _centres(rules) for name, rules in RULES.items()}
+POINT_CENTRES: Final = {name: _centres(rules) for name, rules in RULES.items()}
 """For each game, where each of its points is drawn."""
 
 
-def scene(position: Position, marks: Marks) -> Scene:
+def build_scene(position: Position, marks: Marks) -> Scene:
     board = position.rules.name.lower()
-    at = CENTRES[board]
+    at = POINT_CENTRES[board]
     cells = position.diagram().cells
     under = [(f"{board}-arrived", *at[point]) for point in sorted(marks.arrived)]
     under += [(f"{board}-left", *at[point]) for point in sorted(marks.left)]
@@ -103,7 +110,9 @@ def scene(position: Position, marks: Marks) -> Scene:
         if action.origin
     ]
     over = []
-    for point, (files, ranks) in sorted({(loss.point, loss.beyond) for loss in marks.losses}):
+    for point, (files, ranks) in sorted(
+        {(loss.point, loss.push_direction) for loss in marks.losses}
+    ):
         x, y = at[point]
         is_covered = point in cells and not (files or ranks)
         symbol = f"{board}-taken" if is_covered else "lost"
@@ -132,24 +141,24 @@ def _arrow(start: tuple[int, int], end: tuple[int, int], after: int, short: int)
 _NAME_COLUMNS: Final = 24
 
 
-def draw(game: Game, turns: int | None = None) -> str:
-    count = game.turn_count(turns)
+def draw_svg(game: Game, turns: int | None = None) -> str:
+    count = game.resolve_turn_count(turns)
     position, picture = (
         game.positions[count],
-        scene(game.positions[count], board.after_turns(game, count)),
+        build_scene(game.positions[count], board.last_turn_marks(game, count)),
     )
     is_end = game.is_over and count == len(game.turns)
-    short = text.with_names(game, lambda name: _fit(name, _NAME_COLUMNS))
-    state = text.outcome(short) if is_end else text.to_play(short, position)
-    return template("position.svg").render(
+    short = with_display_names(game, lambda name: _fit(name, _NAME_COLUMNS))
+    state = describe_result(short) if is_end else describe_next_turn(short, position)
+    return load_template("position.svg").render(
         scene=picture,
-        title=printable(text.title(game)),
+        title=printable(game_title(game)),
         position=str(position.diagram()),
         players=[
             (
                 side,
                 _fit(game.player(side).name or side.title(), _NAME_COLUMNS),
-                position.stock(side),
+                position.describe_material(side),
             )
             for side in SIDES
         ],
@@ -161,15 +170,15 @@ def draw(game: Game, turns: int | None = None) -> str:
 
 def _fit(text: str, columns: int) -> str:
     text = printable(text)
-    if width(text) <= columns:
+    if display_width(text) <= columns:
         return text
     text = text[:columns]
-    while width(text) >= columns:
+    while display_width(text) >= columns:
         text = text[:-1]
     return text + "\N{HORIZONTAL ELLIPSIS}"
 
 
-Object = dict[str, Any]
+PageData = dict[str, Any]
 
 _MARKS: Final = {"$1": "!", "$2": "?", "$3": "!!", "$4": "??", "$5": "!?", "$6": "?!"}
 _JUDGEMENTS: Final = {
@@ -187,31 +196,33 @@ _JUDGEMENTS: Final = {
 }
 
 
-def page_game(game: Game) -> Object:
+def game_page_data(game: Game) -> PageData:
     """A `Game` of frames.js."""
-    named, ending = text.with_names(game, printable), game.ending
+    named, ending = with_display_names(game, printable), game.ending
     return {
         "game": game.rules.name.lower(),
-        "id": game.identity.id and id_label(game.identity.id),
-        "title": text.title(named),
-        "occasion": printable(text.occasion(game)),
+        "id": game.identity.id and safe_id(game.identity.id),
+        "title": game_title(named),
+        "occasion": printable(describe_event(game)),
         "players": [printable(game.player(side).name or side.title()) for side in SIDES],
         "setup": str(game.positions[0].diagram()),
         "line": _line(game, game.turns),
         "preface": _said(game, game.preface, None),
         "closing": _said(game, ending.comments, ending.side) if ending else [],
         "result": game.result,
-        "outcome": text.outcome(named) if game.is_over else "",
+        "outcome": describe_result(named) if game.is_over else "",
         "isOffered": game.has_open_offer,
     }
 
 
-def write(games: Iterable[Object], front: str = "games.html", **more: object) -> Iterator[str]:
+def render_page(
+    games: Iterable[PageData], front: str = "games.html", **more: object
+) -> Iterator[str]:
     """Streams the page. `front` is the template of what it shows before a game is chosen."""
-    return template(front).generate(games=games, **more)
+    return load_template(front).generate(games=games, **more)
 
 
-def _said(game: Game, comments: Sequence[Comment], owner: Side | None) -> list[Object]:
+def _said(game: Game, comments: Sequence[Comment], owner: Side | None) -> list[PageData]:
     authors = ((named_author(comment), comment.text) for comment in comments if comment.text)
     return [
         {"by": printable(game.name_of(by)) if by and by != owner else "", "text": printable(text)}
@@ -219,12 +230,12 @@ def _said(game: Game, comments: Sequence[Comment], owner: Side | None) -> list[O
     ]
 
 
-def _line(game: Game, turns: Sequence[Turn]) -> list[Object]:
+def _line(game: Game, turns: Sequence[Turn]) -> list[PageData]:
     return [
         {
             "actions": list(map(str, turn.actions)),
             "marks": " ".join([*map(_glyph, turn.glyphs), *["(offers a draw)"] * turn.offer]),
-            "at": write_time(turn.at) if turn.at else "",
+            "at": format_time(turn.at) if turn.at else "",
             "notes": [
                 {"said": _said(game, [note], turn.side)}
                 if isinstance(note, Comment)

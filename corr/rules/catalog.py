@@ -12,5 +12,5 @@ RULES: Final[Mapping[str, Rules]] = {
 
 
 ONE_ACTION_GAMES: Final = frozenset(name for name, rules in RULES.items() if rules.one_action)
-MARBLES: Final = tuple(tag for rules in RULES.values() for tag in rules.marbles)
+EXTRA_PIECE_TAGS: Final = tuple(tag for rules in RULES.values() for tag in rules.extra_pieces)
 """The tags that add a piece to some game's starting position."""

@@ -10,15 +10,15 @@ import re
 from collections.abc import Hashable, Iterator
 from typing import Final, NamedTuple
 
-from corr.rules.position import IllegalActionError, Loss, Outcome, Rules
-from corr_pgx.model import OTHER, SIDES, Action, Side, Termination
-from corr_pgx.positions import Diagram, SetupError, point_name, read_diagram
+from corr.rules.position import BoardOutcome, IllegalActionError, PieceLoss, Rules
+from corr_pgx.diagram import Diagram, SetupError, parse_diagram, point_name
+from corr_pgx.model import OTHER_SIDE, SIDES, Action, Side, Termination
 
 SIZE: Final = 6
-EACH_KIND: Final = 4
+PIECES_PER_KIND: Final = 4
 KIND_NAMES: Final = {"D": "diamond", "P": "paper", "S": "scissors"}
 LETTERS: Final[dict[Side, str]] = {"red": "DPS", "blue": "dps"}
-PREY: Final = {"S": "p", "D": "s", "P": "d", "s": "P", "d": "S", "p": "D"}
+BEATS: Final = {"S": "p", "D": "s", "P": "d", "s": "P", "d": "S", "p": "D"}
 
 POINTS: Final = tuple(point_name(file, rank) for rank in range(1, SIZE + 1) for file in range(SIZE))
 _SQUARE: Final = {point: square for square, point in enumerate(POINTS)}
@@ -48,7 +48,7 @@ class Egalicon(NamedTuple):
     towers: tuple[str, ...]
     side: Side
     number: int
-    outcome: Outcome | None = None
+    outcome: BoardOutcome | None = None
 
     @property
     def actions_left(self) -> int:
@@ -65,18 +65,18 @@ class Egalicon(NamedTuple):
         if not tower or tower[0] not in ours:
             raise IllegalActionError(self._why_not_ours(action.origin))
         capture = landing != "" and landing[0] not in ours
-        if capture and PREY[tower[-1]] != landing[-1]:
+        if capture and BEATS[tower[-1]] != landing[-1]:
             raise IllegalActionError(_why_no_capture(action, tower, landing))
         staying, moving = (tower[:-1], tower[-1]) if kind == "top" else ("", tower)
         if capture is not action.capture or (kind == "top" and not staying):
             action = _canonical(action, capture=capture, is_top=bool(staying))
         towers[origin] = staying
         towers[target] = moving if capture else landing + moving
-        other, outcome = OTHER[side], None
+        other, outcome = OTHER_SIDE[side], None
         if capture and _missing_kind("".join(towers), other):
-            outcome = Outcome(side, Termination.CAPTURE)
+            outcome = BoardOutcome(side, Termination.CAPTURE)
         elif _is_blocked(towers, other):
-            outcome = Outcome(side, Termination.BLOCKED)
+            outcome = BoardOutcome(side, Termination.BLOCKED)
         number = self.number + 1 if other == "red" else self.number
         return action, _new(Egalicon, (tuple(towers), other, number, outcome))
 
@@ -93,28 +93,28 @@ class Egalicon(NamedTuple):
             for target in NEIGHBOURS[origin]:
                 landing = towers[target]
                 capture = bool(landing) and landing[0] not in ours
-                if capture and PREY[tower[-1]] != landing[-1]:
+                if capture and BEATS[tower[-1]] != landing[-1]:
                     continue
                 yield Action("move", POINTS[origin], POINTS[target], capture)
                 if len(tower) > 1:
                     yield Action("top", POINTS[origin], POINTS[target], capture)
 
-    def losses(self, action: Action) -> list[Loss]:
+    def losses(self, action: Action) -> list[PieceLoss]:
         landing = self.towers[_SQUARE[action.target]]
         if not landing or landing[0] in LETTERS[self.side]:
             return []
         pieces = ", ".join(_name(piece) for piece in landing)
-        words = f"{OTHER[self.side].title()} loses {pieces} on {action.target}"
-        return [Loss(action.target, landing, words)]
+        words = f"{OTHER_SIDE[self.side].title()} loses {pieces} on {action.target}"
+        return [PieceLoss(action.target, landing, words)]
 
-    def arrangement(self) -> Hashable:
+    def repetition_key(self) -> Hashable:
         return self.towers, self.side
 
     def diagram(self) -> Diagram:
         cells = {point: tower for point, tower in zip(POINTS, self.towers, strict=True) if tower}
         return Diagram(SIZE, cells, self.side, self.number)
 
-    def stock(self, side: Side) -> str:
+    def describe_material(self, side: Side) -> str:
         pieces = "".join(self.towers)
         return ", ".join(f"{pieces.count(kind)} {_name(kind)}" for kind in LETTERS[side])
 
@@ -123,7 +123,7 @@ class Egalicon(NamedTuple):
         return RULES
 
     def _why_not_ours(self, point: str) -> str:
-        side, other = self.side.title(), OTHER[self.side].title()
+        side, other = self.side.title(), OTHER_SIDE[self.side].title()
         if self.towers[_SQUARE[point]]:
             return f"{side} cannot move {point}: it is {other}'s"
         return f"{side} has no piece on {point} to move"
@@ -155,7 +155,7 @@ def _is_blocked(towers: list[str], side: Side) -> bool:
         if tower and tower[0] in ours:
             for neighbour in NEIGHBOURS[square]:
                 landing = towers[neighbour]
-                if not landing or landing[0] in ours or PREY[tower[-1]] == landing[-1]:
+                if not landing or landing[0] in ours or BEATS[tower[-1]] == landing[-1]:
                     return False
     return True
 
@@ -179,12 +179,12 @@ def _why_no_step(action: Action) -> str:
 def _why_no_capture(action: Action, tower: str, landing: str) -> str:
     attacker, defender = _name(tower[-1]), _name(landing[-1])
     reason = f"{attacker} on {action.origin} cannot capture {defender} on {action.target}"
-    rule = f"{attacker} takes only {_name(PREY[tower[-1]])}"
+    rule = f"{attacker} takes only {_name(BEATS[tower[-1]])}"
     tops = ", and only the top pieces fight" if len(tower + landing) > 2 else ""
     return f"{reason}: {'equals do not capture' if attacker == defender else rule}{tops}"
 
 
-def build(diagram: Diagram) -> Egalicon:
+def build_position(diagram: Diagram) -> Egalicon:
     if diagram.rogue_in_reserve:
         raise SetupError("Egalicon has no Rogue")
     for point, tower in diagram.cells.items():
@@ -198,9 +198,9 @@ def build(diagram: Diagram) -> Egalicon:
         if kind := _missing_kind(pieces, side):
             raise SetupError(f"{side.title()} has no {_name(kind)}, so the game is already decided")
         for kind in LETTERS[side]:
-            if (count := pieces.count(kind)) > EACH_KIND:
+            if (count := pieces.count(kind)) > PIECES_PER_KIND:
                 raise SetupError(
-                    f"{side.title()} has {count} of {_name(kind)}, and owns only {EACH_KIND}"
+                    f"{side.title()} has {count} of {_name(kind)}, and owns only {PIECES_PER_KIND}"
                 )
     if _is_blocked(towers, diagram.side):
         raise SetupError(f"{diagram.side.title()} cannot move, so the game is already decided")
@@ -229,9 +229,9 @@ letters. A turn is one move, by one square in any of eight directions:
 - Or land on an enemy whose top piece yours beats, and capture it all.
 Scissors beat paper, paper beats diamond, and diamond beats scissors.
 There is no passing, and a side that cannot move loses.""",
-    opening=read_diagram("dpsspd/sdppds/6/6/SDPPDS/DPSSPD r 1", SIZE),
-    build=build,
-    marbles={},
+    opening=parse_diagram("dpsspd/sdppds/6/6/SDPPDS/DPSSPD r 1", SIZE),
+    build_position=build_position,
+    extra_pieces={},
     opening_notice="this opening position is corr's own, and may differ from the publisher's",
-    complete_setup=_complete_setup,
+    expand_setup=_complete_setup,
 )

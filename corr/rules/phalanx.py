@@ -10,41 +10,41 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator
 from typing import Final, NamedTuple
 
-from corr.rules.position import IllegalActionError, Loss, Outcome, Rules
-from corr_pgx.model import OTHER, Action, Kind, Side, Termination
-from corr_pgx.positions import Diagram, SetupError, point_name, read_diagram
+from corr.rules.position import BoardOutcome, IllegalActionError, PieceLoss, Rules
+from corr_pgx.diagram import Diagram, SetupError, parse_diagram, point_name
+from corr_pgx.model import OTHER_SIDE, Action, ActionKind, Side, Termination
 
 SIZE: Final = 9
 HOPLITES: Final = 9
 CORNERS: Final = ("a1", "a9", "i1", "i9")
 GOAL_POINTS: Final[dict[Side, tuple[str, str]]] = {"red": ("h9", "i8"), "blue": ("a2", "b1")}
 
-RANK: Final = SIZE + 1
+RANK_WIDTH: Final = SIZE + 1
 BIT: Final = {
-    point: 1 << (rank - 1) * RANK + file
+    point: 1 << (rank - 1) * RANK_WIDTH + file
     for rank in range(1, SIZE + 1)
     for file in range(SIZE)
     if (point := point_name(file, rank)) not in CORNERS
 }
-POINT: Final = {bit: point for point, bit in BIT.items()}
-BOARD: Final = sum(POINT)
+POINT_BY_BIT: Final = {bit: point for point, bit in BIT.items()}
+BOARD: Final = sum(POINT_BY_BIT)
 GOALS: Final = {side: BIT[first] | BIT[second] for side, (first, second) in GOAL_POINTS.items()}
-_STEPS: Final = (1, -1, RANK, -RANK)
+_STEPS: Final = (1, -1, RANK_WIDTH, -RANK_WIDTH)
 
 
-def around(points: int) -> int:
+def adjacent_bits(points: int) -> int:
     """Whatever touches one of `points`. It may reach off the board."""
-    return points << 1 | points >> 1 | points << RANK | points >> RANK
+    return points << 1 | points >> 1 | points << RANK_WIDTH | points >> RANK_WIDTH
 
 
-def each(points: int) -> Iterator[int]:
+def iter_bits(points: int) -> Iterator[int]:
     while points:
         yield (lowest := points & -points)
         points ^= lowest
 
 
-def group_of(piece: int, pieces: int) -> int:
-    while (grown := piece | around(piece) & pieces) != piece:
+def connected_group(piece: int, pieces: int) -> int:
+    while (grown := piece | adjacent_bits(piece) & pieces) != piece:
         piece = grown
     return piece
 
@@ -70,7 +70,7 @@ _Step = tuple[Action, int, int, int]
 """The canonical action; and own, enemy and Rogue after it, but before anything dies."""
 
 _new: Final = tuple.__new__  # `play` is most of a replay, and this is twice as fast as Phalanx().
-_TOUCHING: Final = {point: around(bit) & BOARD for point, bit in BIT.items()}
+_TOUCHING: Final = {point: adjacent_bits(bit) & BOARD for point, bit in BIT.items()}
 
 
 class Phalanx(NamedTuple):
@@ -84,7 +84,7 @@ class Phalanx(NamedTuple):
     side: Side
     number: int
     actions_left: int
-    outcome: Outcome | None = None
+    outcome: BoardOutcome | None = None
 
     def play(self, action: Action) -> tuple[Action, Phalanx]:
         own, enemy, old_rogue, monument, has_rogue, side, number, left, outcome = self
@@ -95,9 +95,9 @@ class Phalanx(NamedTuple):
             raise IllegalActionError(_why_off_the_board(*no_bit.args)) from None
         # A hoplite is left alone only when a neighbour goes, or the Rogue changes sides.
         if action.origin:
-            own &= around(own | rogue)
+            own &= adjacent_bits(own | rogue)
         if has_rogue or kind == "push":
-            enemy &= around(enemy)
+            enemy &= adjacent_bits(enemy)
         if own & GOALS[side] or has_rogue or kind == "push":
             outcome = _judge(own | rogue & ~old_rogue, enemy, side)
         if left == 1 or outcome:
@@ -114,62 +114,68 @@ class Phalanx(NamedTuple):
             return
         friends = self.own | self.rogue
         empty = BOARD & ~(friends | self.enemy | self.monument)
-        grouped = friends & around(friends)
-        beside = [POINT[bit] for bit in each(around(grouped) & empty)]
+        grouped = friends & adjacent_bits(friends)
+        beside = [POINT_BY_BIT[bit] for bit in iter_bits(adjacent_bits(grouped) & empty)]
         if self.own.bit_count() < HOPLITES:
             yield from (Action("reinforce", "", target) for target in beside)
         if self.has_rogue and not self.rogue:
             yield from (Action("rogue", "", target) for target in beside)
         while grouped:
-            phalanx = group_of(grouped & -grouped, grouped)
+            phalanx = connected_group(grouped & -grouped, grouped)
             grouped ^= phalanx
-            for piece in each(phalanx):
-                for target in each(around(phalanx ^ piece) & empty):
-                    yield Action("move", POINT[piece], POINT[target])
+            for piece in iter_bits(phalanx):
+                for target in iter_bits(adjacent_bits(phalanx ^ piece) & empty):
+                    yield Action("move", POINT_BY_BIT[piece], POINT_BY_BIT[target])
         yield from self.pushes()
 
     def pushes(self) -> Iterator[Action]:
         friends = self.own | self.rogue
         for step in _STEPS:
-            for front in each(friends & _slide(friends, step) & _slide(self.enemy, -step)):
+            for front in iter_bits(friends & _slide(friends, step) & _slide(self.enemy, -step)):
                 ours, theirs, behind = self._facing_lines(front, step)
                 longer = ours.bit_count() > (theirs & self.enemy).bit_count()
                 if longer and not behind & (self.own | self.monument):
-                    yield Action("push", POINT[front], POINT[_slide(front, step)])
+                    yield Action("push", POINT_BY_BIT[front], POINT_BY_BIT[_slide(front, step)])
 
-    def losses(self, action: Action) -> list[Loss]:
+    def losses(self, action: Action) -> list[PieceLoss]:
         action, own, enemy, rogue = _CARRY_OUT[action.kind](
             self, action, self.own, self.enemy, self.rogue
         )
         after = self.play(action)[1]
         alive = after.own | after.enemy
         lost = [
-            Loss(POINT[bit], side[0].upper(), f"{side.title()}'s {POINT[bit]} dies alone")
-            for side, hoplites in ((self.side, own), (OTHER[self.side], enemy))
-            for bit in each(hoplites & ~alive)
+            PieceLoss(
+                POINT_BY_BIT[bit],
+                side[0].upper(),
+                f"{side.title()}'s {POINT_BY_BIT[bit]} dies alone",
+            )
+            for side, hoplites in ((self.side, own), (OTHER_SIDE[self.side], enemy))
+            for bit in iter_bits(hoplites & ~alive)
         ]
         rogue_fell = bool(self.rogue and not rogue)
         if rogue_fell or enemy.bit_count() < self.enemy.bit_count():
             step = _direction(action)
             _, theirs, _ = self._facing_lines(BIT[action.origin], step)
-            edge = POINT[theirs & ~_slide(theirs, -step)]
-            victim = "the Rogue" if rogue_fell else f"{OTHER[self.side].title()}'s hoplite"
+            edge = POINT_BY_BIT[theirs & ~_slide(theirs, -step)]
+            victim = "the Rogue" if rogue_fell else f"{OTHER_SIDE[self.side].title()}'s hoplite"
             letter = self.diagram().cells[edge]
-            beyond = (0, step // RANK) if abs(step) == RANK else (step, 0)
+            beyond = (0, step // RANK_WIDTH) if abs(step) == RANK_WIDTH else (step, 0)
             words = f"{victim} is pushed off the board at {edge}"
-            lost.insert(0, Loss(edge, letter, words, beyond))
+            lost.insert(0, PieceLoss(edge, letter, words, beyond))
         return lost
 
-    def arrangement(self) -> Hashable:
+    def repetition_key(self) -> Hashable:
         return self.own, self.enemy, self.rogue, self.side
 
     def diagram(self) -> Diagram:
         own, enemy = "RB" if self.side == "red" else "BR"
         layers = ((own, self.own), (enemy, self.enemy), ("O", self.rogue), ("M", self.monument))
-        cells = {POINT[bit]: letter for letter, points in layers for bit in each(points)}
+        cells = {
+            POINT_BY_BIT[bit]: letter for letter, points in layers for bit in iter_bits(points)
+        }
         return Diagram(SIZE, cells, self.side, self.number, self.has_rogue and not self.rogue)
 
-    def stock(self, side: Side) -> str:
+    def describe_material(self, side: Side) -> str:
         count = (self.own if side == self.side else self.enemy).bit_count()
         return f"{count} on board, {HOPLITES - count} in reserve"
 
@@ -177,8 +183,8 @@ class Phalanx(NamedTuple):
     def rules(self) -> Rules:
         return RULES
 
-    def _hand_over(self, own: int, enemy: int, rogue: int, outcome: Outcome | None) -> Phalanx:
-        side = OTHER[self.side]
+    def _hand_over(self, own: int, enemy: int, rogue: int, outcome: BoardOutcome | None) -> Phalanx:
+        side = OTHER_SIDE[self.side]
         number = self.number + (side == "red")
         left = _allowance(side, number)
         return _new(
@@ -198,7 +204,7 @@ class Phalanx(NamedTuple):
             )
         # On its own turn every hoplite is in a phalanx. Only the Rogue can stand alone.
         touching = _TOUCHING[point]
-        if not (touching & own or touching & rogue & around(own)):
+        if not (touching & own or touching & rogue & adjacent_bits(own)):
             raise IllegalActionError(self._why_apart(point))
         if kind == "rogue":
             return action, own, enemy, target
@@ -216,7 +222,7 @@ class Phalanx(NamedTuple):
         # Spread through the phalanx from the target's side, only until that arrives at the origin.
         beside_origin, reached = _TOUCHING[start], _TOUCHING[end] & (friends ^ origin)
         while not reached & beside_origin:
-            grown = reached | around(reached) & friends
+            grown = reached | adjacent_bits(reached) & friends
             if grown == reached:
                 raise IllegalActionError(self._why_out_of_reach(action))
             reached = grown
@@ -240,14 +246,14 @@ class Phalanx(NamedTuple):
                 f"and the line from {action.origin} towards {action.target} faces {ahead}"
             )
         if (origin, target) != (front, contact):
-            action = Action("push", POINT[front], POINT[contact])
+            action = Action("push", POINT_BY_BIT[front], POINT_BY_BIT[contact])
         ours, theirs, behind = self._facing_lines(front, step)
         pushing, resisting = ours.bit_count(), (theirs & enemy).bit_count()
         if pushing <= resisting:
             cause = f"{pushing} against {resisting}, and the pushing line must be longer"
             raise IllegalActionError(self._cannot_push(action, cause))
         if behind & (own | self.monument):
-            cause = f"{self._occupant(behind)} on {POINT[behind]} blocks it from behind"
+            cause = f"{self._occupant(behind)} on {POINT_BY_BIT[behind]} blocks it from behind"
             raise IllegalActionError(self._cannot_push(action, cause))
         moving = ours | theirs
         return (
@@ -264,7 +270,7 @@ class Phalanx(NamedTuple):
 
     def _occupant(self, point: int) -> str:
         if point & (self.own | self.enemy):
-            return f"a {(self.side if point & self.own else OTHER[self.side]).title()} hoplite"
+            return f"a {(self.side if point & self.own else OTHER_SIDE[self.side]).title()} hoplite"
         if point & (self.rogue | self.monument):
             return "the Rogue" if point & self.rogue else "the Monument"
         return "an empty point"
@@ -297,11 +303,11 @@ class Phalanx(NamedTuple):
     def _why_no_rogue(self, point: str) -> str:
         if not self.rogue:
             return f"this game has no Rogue: to reinforce, type R {point}"
-        place = POINT[self.rogue]
+        place = POINT_BY_BIT[self.rogue]
         return f"the Rogue is on {place}, not in reserve: to move it, type {place}-{point}"
 
     def _why_out_of_reach(self, move: Action) -> str:
-        phalanx = group_of(BIT[move.origin], self.own | self.rogue)
+        phalanx = connected_group(BIT[move.origin], self.own | self.rogue)
         if phalanx == BIT[move.origin]:
             return f"the Rogue on {move.origin} stands alone, and only a phalanx's members can move"
         reason = f"{move.target} touches no other member of the phalanx of {move.origin}"
@@ -314,7 +320,7 @@ class Phalanx(NamedTuple):
         return f"{reason}: a piece moves to the edge of its own group"
 
 
-_CARRY_OUT: Final[dict[Kind, Callable[[Phalanx, Action, int, int, int], _Step]]] = {
+_CARRY_OUT: Final[dict[ActionKind, Callable[[Phalanx, Action, int, int, int], _Step]]] = {
     "reinforce": Phalanx._reinforce,
     "rogue": Phalanx._reinforce,
     "move": Phalanx._move,
@@ -336,7 +342,7 @@ def _why_foreign(action: Action) -> str:
 
 
 def _diagonals(point: str) -> int:
-    column = BIT[point] << RANK | BIT[point] >> RANK
+    column = BIT[point] << RANK_WIDTH | BIT[point] >> RANK_WIDTH
     return column << 1 | column >> 1
 
 
@@ -346,7 +352,7 @@ def _direction(push: Action) -> int:
         raise IllegalActionError(
             f"a push goes along a rank or a file, and {push.origin}-{push.target} does not"
         )
-    step = RANK if same_file else 1
+    step = RANK_WIDTH if same_file else 1
     return step if push.target > push.origin else -step
 
 
@@ -354,17 +360,17 @@ def _allowance(side: Side, number: int) -> int:
     return 4 if number == 1 and side == "blue" else 3
 
 
-def _judge(scorers: int, enemy: int, side: Side) -> Outcome | None:
+def _judge(scorers: int, enemy: int, side: Side) -> BoardOutcome | None:
     """`scorers` is the acting side's hoplites, with the Rogue if the action displaced it."""
     if scorers & GOALS[side]:
-        return Outcome(side, Termination.GOAL)
-    if enemy & GOALS[OTHER[side]]:
-        return Outcome(OTHER[side], Termination.GOAL)
+        return BoardOutcome(side, Termination.GOAL)
+    if enemy & GOALS[OTHER_SIDE[side]]:
+        return BoardOutcome(OTHER_SIDE[side], Termination.GOAL)
     # The side that acts is never wiped out: every action leaves one of its hoplites a neighbour.
-    return None if enemy else Outcome(side, Termination.ELIMINATION)
+    return None if enemy else BoardOutcome(side, Termination.ELIMINATION)
 
 
-def build(diagram: Diagram) -> Phalanx:
+def build_position(diagram: Diagram) -> Phalanx:
     pieces = dict.fromkeys("RBOM", 0)
     for point, letter in diagram.cells.items():
         if letter not in pieces:
@@ -393,8 +399,8 @@ def _check_hoplites(side: Side, hoplites: int, rogue: int) -> None:
         raise SetupError(f"{name} has {hoplites.bit_count()} hoplites, and owns only {HOPLITES}")
     if not hoplites:
         raise SetupError(f"{name} has no hoplite, so the game is already decided")
-    if alone := hoplites & ~around(hoplites | rogue):
-        point = POINT[next(each(alone))]
+    if alone := hoplites & ~adjacent_bits(hoplites | rogue):
+        point = POINT_BY_BIT[next(iter_bits(alone))]
         raise SetupError(f"{name}'s hoplite on {point} touches neither its own side nor the Rogue")
     if hoplites & GOALS[side]:
         raise SetupError(f"{name} stands on a goal, so the game is already decided")
@@ -414,7 +420,7 @@ three actions (four in Blue's first turn), or "pass". An action is:
 - Push: your line shoves a shorter enemy line by one point (P c3-c4).
 A hoplite dies when it is pushed off the board, or touches none of its
 own side. It then goes back to its owner's reserve.""",
-    opening=read_diagram("9/6BB1/6BB1/9/9/9/1RR6/1RR6/9 r 1", SIZE),
-    build=build,
-    marbles={"Monument": "M", "Rogue": "O"},
+    opening=parse_diagram("9/6BB1/6BB1/9/9/9/1RR6/1RR6/9 r 1", SIZE),
+    build_position=build_position,
+    extra_pieces={"Monument": "M", "Rogue": "O"},
 )

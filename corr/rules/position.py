@@ -5,28 +5,28 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from typing import NamedTuple, Protocol
 
+from corr_pgx.diagram import Diagram
 from corr_pgx.model import Action, Side, Termination
-from corr_pgx.positions import Diagram
 
 
 class IllegalActionError(ValueError):
     """An action that the rules forbid. The message is the reason, in a player's words."""
 
 
-class Outcome(NamedTuple):
+class BoardOutcome(NamedTuple):
     """How the board decided a game."""
 
     winner: Side
     termination: Termination
 
 
-class Loss(NamedTuple):
+class PieceLoss(NamedTuple):
     """Pieces that an action took off the board: their last point, and the event in words."""
 
     point: str
     pieces: str
     description: str
-    beyond: tuple[int, int] = (0, 0)
+    push_direction: tuple[int, int] = (0, 0)
     """If they were pushed off the board, the step that took them there, in files and ranks."""
 
 
@@ -44,7 +44,7 @@ class Position(Protocol):
     def actions_left(self) -> int: ...
 
     @property
-    def outcome(self) -> Outcome | None: ...
+    def outcome(self) -> BoardOutcome | None: ...
 
     def play(self, action: Action) -> tuple[Action, Position]:
         """The action in its canonical form, and the position after it.
@@ -59,17 +59,17 @@ class Position(Protocol):
     def actions(self) -> Iterator[Action]:
         """Every legal action, in its canonical form and a fixed order."""
 
-    def losses(self, action: Action) -> list[Loss]:
+    def losses(self, action: Action) -> list[PieceLoss]:
         """What a legal action would kill or capture."""
 
     def __hash__(self) -> int: ...
 
-    def arrangement(self) -> Hashable:
+    def repetition_key(self) -> Hashable:
         """All that counts for a repetition: pieces, reserves and the side on turn."""
 
     def diagram(self) -> Diagram: ...
 
-    def stock(self, side: Side) -> str:
+    def describe_material(self, side: Side) -> str:
         """What a side has, in words."""
 
     @property
@@ -86,11 +86,11 @@ class Rules(NamedTuple):
     summary: str
     """The game in at most ten lines of 72 columns, for someone who is invited to it."""
     opening: Diagram
-    build: Callable[[Diagram], Position]
+    build_position: Callable[[Diagram], Position]
     """Raises `SetupError` for a diagram that is impossible or already decided."""
-    marbles: Mapping[str, str]
+    extra_pieces: Mapping[str, str]
     """The tags that add a piece to the starting position, with that piece's letter."""
     opening_notice: str = ""
     """If the opening is not the publisher's: why every record must state its position."""
-    complete_setup: Callable[[str], str] = str
+    expand_setup: Callable[[str], str] = str
     """Expands a short form of the starting position, as `corr new` takes it."""

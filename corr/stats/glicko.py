@@ -12,7 +12,7 @@ _TOLERANCE: Final = 1e-6
 _MOST_LEAD: Final = 30.0
 
 
-class Strength(NamedTuple):
+class GlickoRating(NamedTuple):
     """The defaults are a newcomer's."""
 
     rating: float = _CENTRE
@@ -20,17 +20,17 @@ class Strength(NamedTuple):
     volatility: float = 0.06
 
 
-Outcome = tuple[Strength, float]
+OpponentScore = tuple[GlickoRating, float]
 """An opponent as they were when the period began, and the points taken from them."""
 
 
-def rested(player: Strength, periods: int) -> Strength:
+def apply_inactivity(player: GlickoRating, periods: int) -> GlickoRating:
     """After so many periods without a game."""
     doubt = player.volatility * _SCALE * math.sqrt(periods)
     return player._replace(deviation=math.hypot(player.deviation, doubt))
 
 
-def rated(player: Strength, outcomes: Sequence[Outcome]) -> Strength:
+def update_rating(player: GlickoRating, outcomes: Sequence[OpponentScore]) -> GlickoRating:
     """After a period with at least one game. Exact sums keep their order from mattering."""
     phi, informations, surprises = player.deviation / _SCALE, [], []
     for opponent, points in outcomes:
@@ -42,7 +42,7 @@ def rated(player: Strength, outcomes: Sequence[Outcome]) -> Strength:
     variance, surprise = 1 / math.fsum(informations), math.fsum(surprises)
     volatility = _volatility(player.volatility, phi, variance, variance * surprise)
     phi = 1 / math.sqrt(1 / (phi**2 + volatility**2) + 1 / variance)
-    return Strength(player.rating + _SCALE * phi**2 * surprise, _SCALE * phi, volatility)
+    return GlickoRating(player.rating + _SCALE * phi**2 * surprise, _SCALE * phi, volatility)
 
 
 def _volatility(before: float, phi: float, variance: float, improvement: float) -> float:

@@ -5,21 +5,22 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
 from corr.errors import FileError, RefusedError
+from corr.model.fingerprints import safe_id
 from corr.model.game import Game
-from corr.model.transcript import id_label
-from corr.storage import scan, write
-from corr.storage.paths import ignore
+from corr.storage.paths import ignore_error
+from corr.storage.scan import scan_games
+from corr.storage.write import find_free_name, lock_folder, make_folder, write_under_lock
 from corr_pgx import reader, writer
 
 
-def file_name(game: Game) -> str:
-    return f"{game.rules.name.lower()}-{id_label(game.identity.id)}.pgx"
+def default_file_name(game: Game) -> str:
+    return f"{game.rules.name.lower()}-{safe_id(game.identity.id)}.pgx"
 
 
-def tags_below(folder: str) -> Iterator[tuple[str, dict[str, str]]]:
+def scan_tags(folder: str) -> Iterator[tuple[str, dict[str, str]]]:
     """The file and the unchecked tags of each game below a folder, if there is such a folder."""
-    for source in scan.scan([folder] if os.path.isdir(folder) else [], ignore):
-        yield source.file, reader.read_tags(source)
+    for source in scan_games([folder] if os.path.isdir(folder) else [], ignore_error):
+        yield source.file, reader.parse_tags(source)
 
 
 class GameIndex:
@@ -33,12 +34,12 @@ class GameIndex:
         """Each game's tags by its label, unchecked."""
         if os.path.exists(folder) and not os.path.isdir(folder):
             raise FileError(f"{folder} is not a folder")
-        for file, tags in tags_below(folder):
+        for file, tags in scan_tags(folder):
             if game_id := tags.get("Id"):
-                self._files[id_label(game_id)].append(file)
-                self.tags[id_label(game_id)] = tags
+                self._files[safe_id(game_id)].append(file)
+                self.tags[safe_id(game_id)] = tags
 
-    def holds(self, label: str) -> bool:
+    def has_game(self, label: str) -> bool:
         return label in self._files
 
     def find(self, label: str) -> str | None:
@@ -58,14 +59,14 @@ class GameIndex:
 
         Gives None if another process has just saved this game, which `find` then knows.
         """
-        write.make_folder(self.folder)
-        label, usual = id_label(game.identity.id), os.path.join(self.folder, file_name(game))
-        with write.folder_locked(self.folder):
-            path = write.free_name(
+        make_folder(self.folder)
+        label, usual = safe_id(game.identity.id), os.path.join(self.folder, default_file_name(game))
+        with lock_folder(self.folder):
+            path = find_free_name(
                 os.path.normpath(usual), lambda one: _holds(one, game.identity.id)
             )
             if is_free := not os.path.lexists(path):
-                write.write_locked(path, [writer.write(game.to_record(title)).encode()])
+                write_under_lock(path, [writer.write_record(game.to_record(title)).encode()])
         self._files[label].append(path)
         self.tags[label] = game.to_record().tags
         return path if is_free else None
@@ -73,5 +74,6 @@ class GameIndex:
 
 def _holds(path: str, game_id: str) -> bool:
     return any(
-        reader.read_tags(source).get("Id") == game_id for source in scan.scan([path], ignore)
+        reader.parse_tags(source).get("Id") == game_id
+        for source in scan_games([path], ignore_error)
     )

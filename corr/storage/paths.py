@@ -8,7 +8,7 @@ from typing import Final
 from corr.errors import CorrError, FileError, OnError, RefusedError
 
 STDIN: Final = "-"
-SUFFIX: Final = ".pgx"
+RECORD_SUFFIX: Final = ".pgx"
 StrPath = str | os.PathLike[str]
 
 _APPLE_DOUBLE: Final = b"\x00\x05\x16\x07"
@@ -16,31 +16,31 @@ _LONG_PATH: Final = 700  # With one more name, this could pass the 1,024 bytes o
 
 
 def is_record_name(name: str) -> bool:
-    return name.lower().endswith(SUFFIX)
+    return name.lower().endswith(RECORD_SUFFIX)
 
 
-def unreadable(path: StrPath, error: OSError) -> FileError:
+def unreadable_error(path: StrPath, error: OSError) -> FileError:
     return FileError(f"cannot read {path}: {error.strerror}")
 
 
-def empty_file(path: str) -> RefusedError:
+def empty_file_error(path: str) -> RefusedError:
     return RefusedError(f"no game found in {path}: it is empty")
 
 
-def is_sidecar(path: str, head: bytes) -> bool:
+def is_apple_double(path: str, head: bytes) -> bool:
     """Whether it is the `._NAME` in which macOS keeps a file's attributes on a foreign disk."""
     return os.path.basename(path).startswith("._") and head.startswith(_APPLE_DOUBLE)
 
 
-def files_below(path: StrPath, on_error: OnError) -> Iterator[str]:
+def walk_records(path: StrPath, on_error: OnError) -> Iterator[str]:
     """A file itself, or every record below a folder, in the order of their names."""
     if not os.path.isdir(path):
         yield os.fspath(path)
         return
-    yield from filter(_is_record, paths_below(os.fspath(path), on_error))
+    yield from filter(_is_record, walk_paths(os.fspath(path), on_error))
 
 
-def paths_below(top: str, on_error: OnError) -> Iterator[str]:
+def walk_paths(top: str, on_error: OnError) -> Iterator[str]:
     """Every file and folder, at any depth, but nothing inside a `.git` or a linked folder."""
     waiting = _listed(top, on_error)
     while waiting:
@@ -57,7 +57,7 @@ def _listed(folder: str, on_error: OnError) -> list[str]:
         if len(folder) > _LONG_PATH and paths:
             os.lstat(max(paths, key=len))
     except OSError as error:
-        on_error(unreadable(folder, error))
+        on_error(unreadable_error(folder, error))
         return []
     return paths
 
@@ -70,11 +70,11 @@ def _is_record(path: str) -> bool:
         return not (os.path.exists(path) or name.startswith(".#"))
     if name.startswith("._"):
         with suppress(OSError), open(path, "rb") as stream:
-            return not is_sidecar(path, stream.read(len(_APPLE_DOUBLE)))
+            return not is_apple_double(path, stream.read(len(_APPLE_DOUBLE)))
     return True
 
 
-def files_in(path: StrPath, on_error: OnError, why_none: str = "") -> Iterator[str]:
+def require_records(path: StrPath, on_error: OnError, why_none: str = "") -> Iterator[str]:
     """As `files_below`, where to find nothing at all is an error too."""
     found = False
 
@@ -83,18 +83,18 @@ def files_in(path: StrPath, on_error: OnError, why_none: str = "") -> Iterator[s
         found = True
         on_error(error)
 
-    for file in files_below(path, report):
+    for file in walk_records(path, report):
         found = True
         yield file
     if not found:
         on_error(RefusedError(f"no game found in {path}" + (why_none and f": {why_none}")))
 
 
-def ignore(_error: CorrError) -> None:
+def ignore_error(_error: CorrError) -> None:
     """An `OnError` for a search that does without what it cannot read."""
 
 
-def repository_of(path: str) -> str | None:
+def find_repository_root(path: str) -> str | None:
     """The top of the git work tree that a path is in, found without running git."""
     folder = os.path.realpath(path)
     while not os.path.lexists(os.path.join(folder, ".git")):

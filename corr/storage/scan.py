@@ -11,8 +11,8 @@ from itertools import chain, islice
 from typing import Final, TypeVar
 
 from corr.errors import CorrError, FileError, OnError
-from corr.storage import read
-from corr.storage.paths import SUFFIX, StrPath, empty_file, files_in
+from corr.storage.paths import RECORD_SUFFIX, StrPath, empty_file_error, require_records
+from corr.storage.read import read_sources
 from corr.system import is_windows
 from corr.verify.checks import verify
 from corr.verify.document import Verdict
@@ -44,7 +44,7 @@ def map_verdicts(
     batches = _batches(paths, index)
     head = list(islice(batches, _BATCHES_WORTH_WORKERS)) if jobs != 1 else []
     work = partial(_work, function, now)
-    jobs = jobs or cores()
+    jobs = jobs or count_cores()
     if jobs > 1 and len(head) == _BATCHES_WORTH_WORKERS:
         done = map_in_order(work, chain(head, batches), jobs)
     else:
@@ -59,29 +59,29 @@ def map_verdicts(
             progress(characters)
 
 
-def scan(paths: Iterable[StrPath | Source], on_error: OnError) -> Iterator[Source]:
+def scan_games(paths: Iterable[StrPath | Source], on_error: OnError) -> Iterator[Source]:
     """Every game in some files and folders. A path with no game is an error."""
     for path in paths:
         if isinstance(path, Source):
             yield path
             continue
-        for file in files_in(path, on_error, f"it holds no {SUFFIX} file"):
+        for file in require_records(path, on_error, f"it holds no {RECORD_SUFFIX} file"):
             source = None
             try:
-                for source in read.sources(file):
+                for source in read_sources(file):
                     yield source
             except FileError as error:
                 on_error(error)
             else:
                 if source is None:
-                    on_error(empty_file(file))
+                    on_error(empty_file_error(file))
 
 
 def _batches(paths: Iterable[StrPath | Source], index: int | None) -> Iterator[_Batch]:
     """Errors travel with the games, to keep their place in the order."""
     batch: _Batch = []
     size = 0
-    for source in scan(paths, batch.append):
+    for source in scan_games(paths, batch.append):
         if index not in (None, source.index):
             continue
         batch.append(source)
@@ -115,7 +115,7 @@ _MOST_ON_WINDOWS: Final = 61
 _SAFE_FOLDER: Final = os.path.dirname(signal.__file__)
 
 
-def cores() -> int:
+def count_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1

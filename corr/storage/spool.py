@@ -12,27 +12,27 @@ T = TypeVar("T")
 _IN_MEMORY: Final = 1 << 20
 
 
-class Shelved(NamedTuple, Generic[T]):
+class Spooled(NamedTuple, Generic[T]):
     stream: IO[bytes]
     offset: int
 
-    def take(self) -> T:
+    def load(self) -> T:
         self.stream.seek(self.offset)
         value: T = pickle.load(self.stream)
         return value
 
 
-class Shelf(NamedTuple):
+class Spool(NamedTuple):
     stream: IO[bytes]
 
-    def put(self, value: T) -> Shelved[T]:
+    def add(self, value: T) -> Spooled[T]:
         offset = self.stream.seek(0, os.SEEK_END)
         pickle.dump(value, self.stream)
-        return Shelved(self.stream, offset)
+        return Spooled(self.stream, offset)
 
 
 @contextmanager
-def open_shelf() -> Iterator[Shelf]:
+def open_spool() -> Iterator[Spool]:
     """The file has no name, so nothing but this process can put a pickle in it."""
     with tempfile.SpooledTemporaryFile(_IN_MEMORY) as stream:
-        yield Shelf(stream)
+        yield Spool(stream)

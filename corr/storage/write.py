@@ -18,12 +18,12 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import Final, NamedTuple
 
-from corr.edit.faulty import without_last_act
-from corr.edit.rewrite import rewrite
+from corr.edit.rewrite import rewrite_document
+from corr.edit.undo_invalid import remove_invalid_last_move
 from corr.errors import FileError, InvalidError, RefusedError
 from corr.model.game import Game
-from corr.storage import read
-from corr.storage.paths import STDIN, StrPath, empty_file
+from corr.storage.paths import STDIN, StrPath, empty_file_error
+from corr.storage.read import load_game, read_sources
 from corr.verify.checks import verify
 from corr.verify.document import Document
 from corr.verify.replay import replay
@@ -32,10 +32,10 @@ from corr_pgx.model import Span
 from corr_pgx.source import Problem, Source
 
 # One name is enough, as the folder is locked. The next write removes any that a kill left.
-ASIDE: Final = ".corr-write.tmp"
+TEMP_FILE_NAME: Final = ".corr-write.tmp"
 
 
-class Update(NamedTuple):
+class GameUpdate(NamedTuple):
     before: Document
     after: Document
 
@@ -44,61 +44,61 @@ class Update(NamedTuple):
         return self.before.text != self.after.text
 
 
-def change_game(path: StrPath, change: Callable[[Game], Game], now: datetime) -> Update:
-    with editing(path, now) as (document, save):
-        return save(rewrite(document, change(document.game), now))
+def change_game(path: StrPath, change: Callable[[Game], Game], now: datetime) -> GameUpdate:
+    with open_for_edit(path, now) as (document, save):
+        return save(rewrite_document(document, change(document.game), now))
 
 
 @contextmanager
-def editing(
+def open_for_edit(
     path: StrPath, now: datetime
-) -> Iterator[tuple[Document, Callable[[Document], Update]]]:
+) -> Iterator[tuple[Document, Callable[[Document], GameUpdate]]]:
     """A one-game record and the function that replaces it, with no other writer in between."""
     if path == STDIN:
         raise FileError("standard input cannot be changed: name the game's file")
     if not os.path.exists(path):
-        read.load(path, now)  # Its error names the file, where the lock's would name the folder.
-    with locked(path) as write_file:
-        before = read.load(path, now).require_document()
+        load_game(path, now)  # Its error names the file, where the lock's would name the folder.
+    with lock_for_writing(path) as write_file:
+        before = load_game(path, now).require_document()
 
-        def save(after: Document) -> Update:
-            if (update := Update(before, after)).changed:
+        def save(after: Document) -> GameUpdate:
+            if (update := GameUpdate(before, after)).changed:
                 write_file([after.source.to_utf8()])
             return update
 
         yield before, save
 
 
-def undo_faulty_act(path: StrPath, now: datetime) -> tuple[Document, str] | None:
+def undo_invalid_move(path: StrPath, now: datetime) -> tuple[Document, str] | None:
     """As `without_last_act`, in a one-game file. None too if the file is valid."""
-    with locked(path) as write_file:
-        sources = list(islice(read.sources(path), 2))
+    with lock_for_writing(path) as write_file:
+        sources = list(islice(read_sources(path), 2))
         verdict = verify(sources[0], now, newest_only=True) if len(sources) == 1 else None
-        mended = without_last_act(verdict, now) if verdict and not verdict.game else None
+        mended = remove_invalid_last_move(verdict, now) if verdict and not verdict.game else None
         if mended:
             write_file([mended[0].source.to_utf8()])
         return mended
 
 
-def create(path: StrPath, data: bytes) -> None:
+def create_file(path: StrPath, data: bytes) -> None:
     """Write a new file. Never overwrites."""
-    with locked(path) as save:
+    with lock_for_writing(path) as save:
         if os.path.lexists(path):
             raise RefusedError(f"{path} already exists, and corr never overwrites a game")
         save([data])
 
 
-def free_name(path: str, is_fitting: Callable[[str], bool] = lambda _path: False) -> str:
+def find_free_name(path: str, is_fitting: Callable[[str], bool] = lambda _path: False) -> str:
     """The first of `a.pgx`, `a-2.pgx` and so on that is not taken, or that `is_fitting`."""
     stem, suffix = os.path.splitext(path)
     names = (f"{stem}-{number}{suffix}" if number > 1 else path for number in count(1))
     return next(name for name in names if not os.path.lexists(name) or is_fitting(name))
 
 
-def write(path: StrPath, pieces: Iterable[bytes]) -> None:
+def write_file(path: StrPath, pieces: Iterable[bytes]) -> None:
     """Write or replace a file that corr makes from others, such as an export."""
     if not os.path.exists(path) or os.path.isfile(path):
-        with locked(path) as save:
+        with lock_for_writing(path) as save:
             save(pieces)
         return
     try:
@@ -118,18 +118,18 @@ def make_folder(path: StrPath, *, private: bool = False) -> None:
 
 
 @contextmanager
-def locked(path: StrPath) -> Iterator[Callable[[Iterable[bytes]], None]]:
+def lock_for_writing(path: StrPath) -> Iterator[Callable[[Iterable[bytes]], None]]:
     """Keep other writers out of a file's folder, and give the function that saves the file."""
     target = Path(os.path.realpath(path))
     if not os.path.isdir(target.parent):
         raise FileError(f"there is no folder {os.path.dirname(path) or target.parent} for {path}")
 
-    with folder_locked(target.parent):
-        yield partial(write_locked, path)
+    with lock_folder(target.parent):
+        yield partial(write_under_lock, path)
 
 
 @contextmanager
-def folder_locked(folder: StrPath) -> Iterator[None]:
+def lock_folder(folder: StrPath) -> Iterator[None]:
     try:
         lock = _lock(Path(os.path.realpath(folder)))
     except OSError as error:
@@ -140,7 +140,7 @@ def folder_locked(folder: StrPath) -> Iterator[None]:
         os.close(lock)
 
 
-def write_locked(path: StrPath, pieces: Iterable[bytes]) -> None:
+def write_under_lock(path: StrPath, pieces: Iterable[bytes]) -> None:
     """Write a file in a folder whose lock is held."""
     try:
         _replace(Path(os.path.realpath(path)), pieces)
@@ -152,7 +152,7 @@ def _replace(target: Path, pieces: Iterable[bytes]) -> None:
     old = target.stat() if target.exists() else None
     if old and not (stat.S_ISREG(old.st_mode) and os.access(target, os.W_OK)):
         raise PermissionError(0, "it is read-only, or not a plain file")
-    aside = target.with_name(ASIDE)
+    aside = target.with_name(TEMP_FILE_NAME)
     aside.unlink(missing_ok=True)
     try:
         with open(aside, "xb") as stream:
@@ -225,14 +225,14 @@ def _open_locked(path: Path, flags: int) -> int:
     return descriptor
 
 
-def mend(source: Source, span: Span, text: str) -> Source:
+def replace_span(source: Source, span: Span, text: str) -> Source:
     """Save the file with `text` for a span of one of its games. Gives that game as it is then."""
     mended = replace(source, text=source.text[: span[0]] + text + source.text[span[1] :])
-    with locked(source.file) as save:
-        games = list(read.sources(source.file))
+    with lock_for_writing(source.file) as save:
+        games = list(read_sources(source.file))
         if [game.text for game in games[source.index - 1 :][:1]] != [source.text]:
             raise RefusedError(f"{source.file} was changed meanwhile, so nothing was written")
-        if flaw := next((game.flaw for game in games if game.flaw), None):
+        if flaw := next((game.failure for game in games if game.failure), None):
             raise RefusedError(f"{source.file} cannot be saved without loss: {flaw.message}")
         games[source.index - 1] = mended
         save([replace(games[0], text="".join(game.text for game in games)).to_utf8()])
@@ -243,10 +243,10 @@ _BLOCK: Final = 1 << 20
 
 
 def canonical_text(document: Document) -> str:
-    return writer.write(document.to_record())
+    return writer.write_record(document.to_record())
 
 
-class Formatted(NamedTuple):
+class FormatResult(NamedTuple):
     differs: bool
     warnings: list[Problem]
     """The canonical form settles these doubts for good, so the player must hear of them."""
@@ -254,7 +254,7 @@ class Formatted(NamedTuple):
 
 def format_file(
     path: str, now: datetime, save: Callable[[Iterator[bytes], bool], None]
-) -> Formatted:
+) -> FormatResult:
     """Give `save` a file's canonical bytes, and whether they differ.
 
     A file with an invalid game has no canonical form, and raises `InvalidError`.
@@ -262,7 +262,7 @@ def format_file(
     problems: list[Problem] = []
     differs, tail, source = False, None, None
     with SpooledTemporaryFile(8 * _BLOCK) as spool:
-        for source in read.sources(path):
+        for source in read_sources(path):
             verdict = verify(source, now)
             problems += verdict.problems
             if verdict.game is None:
@@ -277,17 +277,17 @@ def format_file(
                 _require_same_game(verdict.game, Source(text, path))
             spool.write((text if source.index == 1 else f"\n{text}").encode())
         if source is None:
-            raise empty_file(path)
+            raise empty_file_error(path)
         if errors := [problem for problem in problems if problem.severity == "error"]:
             raise InvalidError(errors)
         differs |= bool(tail)
         spool.seek(0)
         save(iter(partial(spool.read, _BLOCK), b""), differs)
-    return Formatted(differs, problems)
+    return FormatResult(differs, problems)
 
 
-def format_in_place(path: str, now: datetime) -> Formatted:
-    with locked(path) as save:
+def format_in_place(path: str, now: datetime) -> FormatResult:
+    with lock_for_writing(path) as save:
         return format_file(path, now, lambda pieces, differs: save(pieces) if differs else None)
 
 

@@ -6,9 +6,9 @@ from typing import Final, NamedTuple
 
 from corr.errors import Warn
 from corr.render import csv_output
-from corr.render.terminal import columns, counted, printable, wrap
+from corr.render.terminal import align_columns, pluralise, printable, wrap
 from corr.tournament import standings, trf
-from corr.tournament.standings import BYE, League, Meeting, Standing
+from corr.tournament.standings import BYE, CardEntry, PlayerStanding, TableGames
 from corr_pgx.model import Termination
 
 # A cell for every pair grows with the square of the field, and soon fits no page.
@@ -24,7 +24,7 @@ _MARKS: Final[dict[Termination | None, str]] = {
 _LEGEND: Final = {"*": "in play", "a": "adjudication", "f": "forfeit", "t": "on time"}
 
 
-class Entry(NamedTuple):
+class CellEntry(NamedTuple):
     """What a cell says of one game."""
 
     game: int
@@ -32,23 +32,23 @@ class Entry(NamedTuple):
     in_words: str
 
 
-class Row(NamedTuple):
+class CrosstableRow(NamedTuple):
     rank: int
     name: str
     totals: list[str]
-    cells: list[list[Entry] | None]
+    cells: list[list[CellEntry] | None]
     """Against each player in turn, and None against oneself. In a Swiss, for each round."""
     games: list[int]
 
 
-class Table(NamedTuple):
+class Crosstable(NamedTuple):
     title: str
     headings: list[str]
-    rows: list[Row]
+    rows: list[CrosstableRow]
     legend: list[str]
 
 
-def document(league: League, form: str, warn: Warn) -> Iterator[str]:
+def format_crosstable(league: TableGames, form: str, warn: Warn) -> Iterator[str]:
     ranked = league.standings()
     is_swiss = ranked[0].buchholz is not None
     fields = _SWISS_FIELDS if is_swiss else _FIELDS
@@ -64,16 +64,16 @@ def document(league: League, form: str, warn: Warn) -> Iterator[str]:
         return _as_csv(table, facts, "round_" if is_swiss else "v")
     from corr.render import web
 
-    games = (web.page_game(result.document().game) for result in league.results)
-    return web.write(games, "standings.html", table=table)
+    games = (web.game_page_data(result.load_document().game) for result in league.results)
+    return web.render_page(games, "standings.html", table=table)
 
 
-def _title(league: League) -> str:
+def _title(league: TableGames) -> str:
     events = {result.event for result in league.results}
     return printable((events.pop() if len(events) == 1 else "") or "Standings")
 
 
-def _table(league: League, ranked: list[Standing], *, is_swiss: bool) -> Table:
+def _table(league: TableGames, ranked: list[PlayerStanding], *, is_swiss: bool) -> Crosstable:
     places = {standing.player: place for place, standing in enumerate(ranked, 1)}
     rows = []
     for standing in ranked:
@@ -83,43 +83,45 @@ def _table(league: League, ranked: list[Standing], *, is_swiss: bool) -> Table:
         totals = [f"{one:.10g}" for one in (standing.points, played, standing.wins, *breaks, last)]
         cells = (_by_round if is_swiss else _by_opponent)(standing, places)
         games = sorted(meeting.game for meeting in standing.meetings if meeting.game)
-        rows.append(Row(standing.rank, printable(standing.player), totals, cells, games))
+        rows.append(CrosstableRow(standing.rank, printable(standing.player), totals, cells, games))
     numbers = [f"{'R' * is_swiss}{n}" for n, _ in enumerate(rows[0].cells, 1)]
     headings = ["Rank", "Player", "Points", "Played", "Wins", *["BC1", "Bu"] * is_swiss, "SB"]
     legend = [*_key(league, has_grid=bool(numbers)), *_marks(ranked), *map(printable, league.notes)]
-    return Table(_title(league), headings + numbers, rows, legend)
+    return Crosstable(_title(league), headings + numbers, rows, legend)
 
 
-def _by_opponent(standing: Standing, places: Mapping[str, int]) -> list[list[Entry] | None]:
+def _by_opponent(
+    standing: PlayerStanding, places: Mapping[str, int]
+) -> list[list[CellEntry] | None]:
     if len(places) > _MOST_COLUMNS:
         return []
-    cells: dict[str, list[Entry]] = {player: [] for player in places}
+    cells: dict[str, list[CellEntry]] = {player: [] for player in places}
     for meeting in standing.meetings:
         cells[meeting.opponent].append(_entry(standing.player, meeting))
     return [None if player == standing.player else cell for player, cell in cells.items()]
 
 
-def _by_round(standing: Standing, places: Mapping[str, int]) -> list[list[Entry] | None]:
-    def cell(one: Meeting) -> list[Entry]:
+def _by_round(standing: PlayerStanding, places: Mapping[str, int]) -> list[list[CellEntry] | None]:
+    def cell(one: CardEntry) -> list[CellEntry]:
         if not one.side:
-            return [Entry(0, "bye", "")] if one == BYE else []
+            return [CellEntry(0, "bye", "")] if one == BYE else []
         return [_entry(standing.player, one, f"{places[one.opponent]}{one.side[0]}")]
 
     return [cell(meeting) for meeting in standing.meetings]
 
 
-def _entry(player: str, meeting: Meeting, prefix: str = "") -> Entry:
+def _entry(player: str, meeting: CardEntry, prefix: str = "") -> CellEntry:
     mark = _MARKS.get(meeting.termination, "")
     outcome = {1.0: "won", 0.5: "drawn", 0.0: "lost", None: "in play"}[meeting.points]
     words = f"{player} against {meeting.opponent}: {outcome}" + (mark and f" ({_LEGEND[mark]})")
-    return Entry(meeting.game, prefix + _score(meeting), printable(words))
+    return CellEntry(meeting.game, prefix + _score(meeting), printable(words))
 
 
-def _score(meeting: Meeting) -> str:
+def _score(meeting: CardEntry) -> str:
     return _SCORES[meeting.points] + _MARKS.get(meeting.termination, "")
 
 
-def _key(league: League, *, has_grid: bool) -> list[str]:
+def _key(league: TableGames, *, has_grid: bool) -> list[str]:
     if not (swiss := league.tournament and league.tournament.swiss):
         columns_note = " The numbered columns are the players, in this order." * has_grid
         return [f"SB: Sonneborn-Berger.{columns_note}"]
@@ -131,7 +133,7 @@ def _key(league: League, *, has_grid: bool) -> list[str]:
     ]
 
 
-def _marks(ranked: Sequence[Standing]) -> Iterator[str]:
+def _marks(ranked: Sequence[PlayerStanding]) -> Iterator[str]:
     used = {_score(meeting)[-1] for standing in ranked for meeting in standing.meetings}
     if marks := [f"{mark}: {meaning}" for mark, meaning in _LEGEND.items() if mark in used]:
         unproven = " The turns do not prove a lettered result." * bool(used & {*_MARKS.values()})
@@ -140,11 +142,11 @@ def _marks(ranked: Sequence[Standing]) -> Iterator[str]:
         yield "A forfeit does not count as played."
 
 
-def _scores(cell: list[Entry] | None) -> str:
+def _scores(cell: list[CellEntry] | None) -> str:
     return " ".join(entry.text for entry in cell or ())
 
 
-def _as_text(table: Table, *, is_numbered: bool) -> list[str]:
+def _as_text(table: Crosstable, *, is_numbered: bool) -> list[str]:
     rows = [table.headings]
     for row in table.rows:
         cells = ("x" if cell is None else _scores(cell) or "." for cell in row.cells)
@@ -152,26 +154,28 @@ def _as_text(table: Table, *, is_numbered: bool) -> list[str]:
     if is_numbered:
         rows = [[rank, str(n or "No"), *rest] for n, (rank, *rest) in enumerate(rows)]
     name = 1 + is_numbered
-    grid = columns(rows, right={*range(name + 1 + len(table.rows[0].totals))} - {name})
+    grid = align_columns(rows, right={*range(name + 1 + len(table.rows[0].totals))} - {name})
     return [table.title, "", *grid, "", *(line for text in table.legend for line in wrap(text))]
 
 
-def _as_csv(table: Table, facts: Sequence[Mapping[str, str | float]], prefix: str) -> Iterator[str]:
+def _as_csv(
+    table: Crosstable, facts: Sequence[Mapping[str, str | float]], prefix: str
+) -> Iterator[str]:
     numbers = (f"{prefix}{n}" for n, _ in enumerate(table.rows[0].cells, 1))
-    yield csv_output.headings([*facts[0], *numbers])
+    yield csv_output.csv_header([*facts[0], *numbers])
     for totals, row in zip(facts, table.rows, strict=True):
         # A spreadsheet would take 1/2 for a date.
         scores = (_scores(cell).replace("1/2", "0.5") for cell in row.cells)
-        yield csv_output.row([*totals.values(), *scores])
+        yield csv_output.csv_row([*totals.values(), *scores])
 
 
-def _as_trf(league: League, ranked: Sequence[Standing], warn: Warn) -> Iterator[str]:
+def _as_trf(league: TableGames, ranked: Sequence[PlayerStanding], warn: Warn) -> Iterator[str]:
     ranks, dealer = {standing.player: standing.rank for standing in ranked}, league.tournament
     if dealer and dealer.swiss and (swiss := league.swiss_cards):
-        return trf.lines(_title(league), swiss, ranks, dealer.swiss.rounds)
-    found, moved = standings.by_round_tags(league.results)
+        return trf.format_trf(_title(league), swiss, ranks, dealer.swiss.rounds)
+    found, moved = standings.build_cards_by_round(league.results)
     if moved:
-        warn(f"note: {counted(moved, 'game')} with no Round of its own went into a free one.")
+        warn(f"note: {pluralise(moved, 'game')} with no Round of its own went into a free one.")
     entered = (player.name for player in dealer.players) if dealer else ()
     ordered = {name: found[name] for name in (*entered, *ranks) if name in found}
-    return trf.lines(_title(league), ordered, ranks, len(found[ranked[0].player]))
+    return trf.format_trf(_title(league), ordered, ranks, len(found[ranked[0].player]))

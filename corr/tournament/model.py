@@ -5,16 +5,16 @@ import os
 from contextlib import suppress
 from typing import Any, Final, NamedTuple
 
-from corr.edit.new import Terms
+from corr.edit.new_game import Terms
 from corr.errors import CorrError, FileError, RefusedError
 from corr.model.game import Game, Player
-from corr.model.players import read_player
-from corr.storage import write
-from corr.storage.paths import TOURNAMENT_FILE, unreadable
+from corr.model.players import parse_player
+from corr.storage.paths import TOURNAMENT_FILE, unreadable_error
+from corr.storage.write import write_under_lock
 from corr_pgx.model import Side
 from corr_pgx.source import quoted
 
-FORMAT: Final = 3
+TOURNAMENT_FORMAT: Final = 3
 """The lowest that can hold a tournament is written, so that an earlier corr reads what it can."""
 
 
@@ -33,7 +33,7 @@ class Pairing(NamedTuple):
     def side_of(self, name: str) -> Side | None:
         return "red" if name == self.red else "blue" if name == self.blue else None
 
-    def require_same(self, game: Game, file: str) -> None:
+    def require_same_terms(self, game: Game, file: str) -> None:
         """Raises `RefusedError` unless a game has the terms that it was dealt with."""
         for name, term in game.identity.terms().items():
             if term != (dealt := self.identity.get(name, "")):
@@ -65,14 +65,14 @@ class Tournament(NamedTuple):
     """Games that were dealt anew, each with the file in which it is kept."""
     swiss: Swiss | None = None
 
-    def dealt(self) -> dict[str, Pairing]:
+    def pairings_by_id(self) -> dict[str, Pairing]:
         return {pairing.id: pairing for pairing in self.pairings}
 
     def is_annulled(self, pairing: Pairing) -> bool:
         return pairing.red in self.annulled or pairing.blue in self.annulled
 
-    def player_called(self, who: str) -> Player:
-        wanted = read_player(who).name
+    def find_player(self, who: str) -> Player:
+        wanted = parse_player(who).name
         named = [player for player in self.players if player.is_called(wanted)]
         if len(named) != 1:
             names = ", ".join(player.name for player in self.players)
@@ -80,29 +80,32 @@ class Tournament(NamedTuple):
         return named[0]
 
 
-def holds_one(folder: str) -> bool:
+def is_tournament_folder(folder: str) -> bool:
     return os.path.isfile(os.path.join(folder, TOURNAMENT_FILE))
 
 
-def has_dealt(file: str, game: Game) -> bool:
+def is_tournament_game(file: str, game: Game) -> bool:
     """Whether the game in a file is one of the tournament in that file's folder."""
     directory = os.path.dirname(file) or os.curdir
     with suppress(CorrError):
-        return holds_one(directory) and game.identity.id in load(directory).dealt()
+        return (
+            is_tournament_folder(directory)
+            and game.identity.id in load_tournament(directory).pairings_by_id()
+        )
     return False
 
 
-def save(folder: str, tournament: Tournament) -> None:
+def save_tournament(folder: str, tournament: Tournament) -> None:
     """The folder's lock must be held."""
-    write.write_locked(os.path.join(folder, TOURNAMENT_FILE), [_as_json(tournament).encode()])
+    write_under_lock(os.path.join(folder, TOURNAMENT_FILE), [_as_json(tournament).encode()])
 
 
-def load(folder: str) -> Tournament:
+def load_tournament(folder: str) -> Tournament:
     path = os.path.join(folder, TOURNAMENT_FILE)
     try:
         with open(path, "rb") as stream:
             stored = json.load(stream)
-        if stored["format"] > FORMAT:
+        if stored["format"] > TOURNAMENT_FORMAT:
             raise RefusedError(f"{path} is in a newer format than this corr reads: upgrade corr")
         players = [
             Player(*(str(player[field]) for field in Player._fields))
@@ -120,7 +123,7 @@ def load(folder: str) -> Tournament:
             f"{folder} has no {TOURNAMENT_FILE}: `corr tournament new` makes a tournament"
         ) from None
     except OSError as error:
-        raise unreadable(path, error) from None
+        raise unreadable_error(path, error) from None
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise RefusedError(f"{path} is damaged{_place(error)}: restore it from a copy") from None
 

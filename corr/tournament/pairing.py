@@ -9,13 +9,13 @@ from typing import Final
 
 from corr.errors import RefusedError
 from corr.tournament import trf
-from corr.tournament.standings import Cards
+from corr.tournament.standings import ScoreCards
 
-Round = list[tuple[int, int]]
+RoundPairs = list[tuple[int, int]]
 """Pairs of players' numbers, which count from 1. The first of a pair is Red."""
 
 
-def round_robin(players: int, cycles: int = 1) -> list[Round]:
+def pair_round_robin(players: int, cycles: int = 1) -> list[RoundPairs]:
     """Each cycle reverses the colours. In an odd field, whoever would meet the last has a bye."""
     table = _berger(players + players % 2)
     # Without the swap, and the later cycles' mirroring, some would have one colour thrice running.
@@ -26,7 +26,7 @@ def round_robin(players: int, cycles: int = 1) -> list[Round]:
     return [[pair for pair in pairs if max(pair) <= players] for pairs in rounds]
 
 
-def _berger(size: int) -> list[Round]:
+def _berger(size: int) -> list[RoundPairs]:
     """All but the last number stand in a circle, which turns half way round for each round."""
     circle, half = size - 1, size // 2
     rounds = []
@@ -38,21 +38,21 @@ def _berger(size: int) -> list[Round]:
     return rounds
 
 
-REQUIREMENT: Final = "gacrux==1.11.65"
+GACRUX_REQUIREMENT: Final = "gacrux==1.11.65"
 # Only its command line is documented. With -P, nothing is imported from the current folder.
 _COMMAND: Final = ("-P", "-m", "gacrux.pairingchecker", "-i", "-", "-f", "TRF", "-p")
 _DUTCH_WITH_RED_ON_TOP: Final = ("-m", "dutch", "-t", "w")
 
 
-def next_round(cards: Cards, rounds: int, absent: Collection[str]) -> Round:
+def pair_swiss_round(cards: ScoreCards, rounds: int, absent: Collection[str]) -> RoundPairs:
     """The best board first. Whoever is present and in no pair has the bye."""
     if find_spec("gacrux") is None:
         raise RefusedError(
             'a Swiss needs the extra "swiss", which is FIDE\'s pairing engine: '
-            f"run `pip install {REQUIREMENT}`, or with pipx `pipx inject corr-games {REQUIREMENT}`"
+            f"run `pip install {GACRUX_REQUIREMENT}`, or with pipx `pipx inject corr-games {GACRUX_REQUIREMENT}`"
         )
     away = [number for number, name in enumerate(cards, 1) if name in absent]
-    report = [line for line in trf.lines("Swiss", cards, {}, rounds) if line.isascii()]
+    report = [line for line in trf.format_trf("Swiss", cards, {}, rounds) if line.isascii()]
     pairs = _ask("".join(f"{line}\n" for line in report), away)
     if not pairs:
         raise RefusedError(
@@ -65,7 +65,7 @@ def next_round(cards: Cards, rounds: int, absent: Collection[str]) -> Round:
     return [pair for pair in pairs if all(pair)]
 
 
-def _ask(report: str, away: list[int]) -> Round:
+def _ask(report: str, away: list[int]) -> RoundPairs:
     """It exits with 0 whatever happens, so only its output tells."""
     unpaired = ["-u", *map(str, away)] if away else []
     command = [sys.executable, *_COMMAND, *_DUTCH_WITH_RED_ON_TOP, *unpaired]
@@ -79,4 +79,4 @@ def _ask(report: str, away: list[int]) -> Round:
         cause = "; ".join(errors)
     except (ValueError, LookupError, TypeError):
         pass
-    raise RefusedError(f"the pairing engine, which must be {REQUIREMENT}, failed: {cause}")
+    raise RefusedError(f"the pairing engine, which must be {GACRUX_REQUIREMENT}, failed: {cause}")

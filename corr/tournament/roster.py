@@ -13,13 +13,13 @@ from corr.errors import CorrError, RefusedError
 from corr.model import players
 from corr.model.game import Player
 from corr.model.identity import name_key
-from corr.storage.paths import unreadable
+from corr.storage.paths import unreadable_error
 from corr.storage.read import read_public_key
-from corr.verify.tags import read_key
-from corr_pgx import foreign
-from corr_pgx.decoding import decode_whole
+from corr.verify.tags import parse_public_key
+from corr_pgx import other_formats
+from corr_pgx.decoding import decode_text
 from corr_pgx.source import LINE_BREAK, quoted
-from corr_pgx.text import squeeze
+from corr_pgx.text import collapse_whitespace
 
 # A form asks a question where a sheet has one word.
 _FILLERS: Final = r"\(.*?\)|\b(?:what|is|s|your|the|please|enter|of|preferred|contact)\b"
@@ -38,19 +38,19 @@ _HEADINGS: Final = {
 _RATING: Final = r"rating$|^(?:elo|glicko|rtg)$"
 _NO_ANSWER: Final = ("", "anonymous")  # as Microsoft Forms fills its own Name and Email
 
-Row = Sequence[str]
+Cells = Sequence[str]
 
 
-class Columns(NamedTuple):
+class RosterColumns(NamedTuple):
     """Where each part stands in a row."""
 
-    heading: Row
-    places: dict[str, int]
+    heading: Cells
+    indexes: dict[str, int]
 
-    def cell(self, row: Row, part: str) -> str:
-        return _cell(row, self.places[part]) if part in self.places else ""
+    def cell(self, row: Cells, part: str) -> str:
+        return _cell(row, self.indexes[part]) if part in self.indexes else ""
 
-    def name(self, row: Row) -> str:
+    def name(self, row: Cells) -> str:
         """Beside a first or a last name, `Name` is the other one; unless it is the whole."""
         first, middle, name, last = (self.cell(row, part) for part in _NAME_PARTS)
         words = f" {name_key(name)} "
@@ -61,10 +61,10 @@ class Columns(NamedTuple):
         parts = (first, middle, name) if first else (name, middle, last) if last else (name,)
         return " ".join(filter(None, parts))
 
-    def described(self) -> list[str]:
+    def describe(self) -> list[str]:
         def headed(*parts: str) -> str:
             return " and ".join(
-                quoted(self.heading[self.places[p]]) for p in parts if p in self.places
+                quoted(self.heading[self.indexes[p]]) for p in parts if p in self.indexes
             )
 
         used = {
@@ -76,7 +76,7 @@ class Columns(NamedTuple):
         unread = [
             quoted(one)
             for n, one in enumerate(self.heading)
-            if one and n not in self.places.values()
+            if one and n not in self.indexes.values()
         ]
         lines = [f"The {what} are from {where}." for what, where in used.items() if where]
         return lines + ([f"Not read: {', '.join(unread)}."] if unread else [])
@@ -85,11 +85,11 @@ class Columns(NamedTuple):
 _NAME_PARTS: Final = ("first", "middle", "name", "last")
 
 
-def known_parts(row: Row) -> set[str]:
+def recognise_headings(row: Cells) -> set[str]:
     return {meaning[0] for cell in row if (meaning := _meaning(cell))}
 
 
-def columns_of(heading: Row, rows: Sequence[Row]) -> Columns:
+def identify_columns(heading: Cells, rows: Sequence[Cells]) -> RosterColumns:
     """Raises `RefusedError` where a column would have to be guessed."""
     candidates: dict[str, list[tuple[bool, int, int]]] = {}
     for place, cell in enumerate(heading):
@@ -106,10 +106,10 @@ def columns_of(heading: Row, rows: Sequence[Row]) -> Columns:
         raise RefusedError("no column can be told to be the players' email")
     if not ("name" in places or {"first", "last"} <= places.keys()):
         raise RefusedError("no column can be told to be the name, nor two the first and last name")
-    return Columns(heading, places)
+    return RosterColumns(heading, places)
 
 
-def with_rating(columns: Columns) -> Columns:
+def add_rating_column(columns: RosterColumns) -> RosterColumns:
     """Only a Swiss reads this column, so it can never stop a round robin."""
     letters = [re.sub("[^a-z]", "", _without_fillers(cell)) for cell in columns.heading]
     exact = [place for place, one in enumerate(letters) if one == "rating"]
@@ -117,14 +117,14 @@ def with_rating(columns: Columns) -> Columns:
     if len(found) > 1:
         named = " and ".join(quoted(columns.heading[place]) for place in found)
         raise RefusedError(f'{named} could each be the rating: head one column "Rating"')
-    return columns._replace(places={**columns.places, "rating": found[0]}) if found else columns
+    return columns._replace(indexes={**columns.indexes, "rating": found[0]}) if found else columns
 
 
 def _without_fillers(cell: str) -> str:
     return re.sub(_FILLERS, " ", unicodedata.normalize("NFKD", cell[:200].lower()))
 
 
-def _cell(row: Row, place: int) -> str:
+def _cell(row: Cells, place: int) -> str:
     return row[place] if place < len(row) else ""
 
 
@@ -158,12 +158,12 @@ class Roster(NamedTuple):
     """How a table's columns were read, in words."""
 
 
-def read(path: str, *, by_rating: bool = False) -> Roster:
+def read_roster(path: str, *, by_rating: bool = False) -> Roster:
     """`by_rating` puts the highest first and the unrated last, if there is such a column."""
     text, folder = _text(path), os.path.dirname(path)
     columns, rows = _table(path, text) or (None, list(_lines(text)))
     if columns and by_rating:
-        columns = with_rating(columns)
+        columns = add_rating_column(columns)
     entries: dict[str, tuple[int, Player]] = {}
     notices, ratings = [], dict[str, float]()
     for line, cells in rows:
@@ -177,7 +177,7 @@ def read(path: str, *, by_rating: bool = False) -> Roster:
         if first_line == line:
             continue
         twice = f"{path}: {quoted(player.name)} is on lines {first_line} and {line}"
-        if not players.same_address(first.address, player.address) or first.key != player.key:
+        if not players.is_same_address(first.address, player.address) or first.key != player.key:
             what = (
                 "keys"
                 if first.key != player.key
@@ -189,10 +189,10 @@ def read(path: str, *, by_rating: bool = False) -> Roster:
             )
         notices.append(f"note: {twice}, and is entered once.")
     found = [entries[name][1] for name in sorted(entries, key=lambda name: -ratings.get(name, 0))]
-    return Roster(found, notices, columns.described() if columns else [])
+    return Roster(found, notices, columns.describe() if columns else [])
 
 
-def shared_addresses(field: Sequence[Player]) -> Iterator[str]:
+def shared_address_warnings(field: Sequence[Player]) -> Iterator[str]:
     """A family may share one, and so may one person who entered under two names."""
     by_address: dict[str, list[Player]] = {}
     for player in field:
@@ -208,10 +208,10 @@ def _text(path: str) -> str:
         with open(path, "rb") as stream:
             data = stream.read()
     except OSError as error:
-        raise unreadable(path, error) from None
-    if foreign.name_format(data):
+        raise unreadable_error(path, error) from None
+    if other_formats.describe_other_format(data):
         raise RefusedError(f"{path} is not plain text: save the sheet as CSV (UTF-8)")
-    text, flaw = decode_whole(data)
+    text, flaw = decode_text(data)
     if flaw:
         line = len(LINE_BREAK.findall(text, 0, flaw.offset)) + 1
         raise RefusedError(f"{path}:{line}: this text's encoding cannot be told: save it as UTF-8")
@@ -219,7 +219,7 @@ def _text(path: str) -> str:
 
 
 def _lines(text: str) -> Iterator[NumberedRow]:
-    for number, line in enumerate(map(squeeze, LINE_BREAK.split(text)), 1):
+    for number, line in enumerate(map(collapse_whitespace, LINE_BREAK.split(text)), 1):
         # A sheet of one column is saved with quotes, and perhaps with empty cells after it.
         cell = line.rstrip(_SEPARATORS + " ")
         cell = cell[1:-1].replace('""', '"') if cell[:1] == cell[-1:] == '"' else cell
@@ -227,12 +227,12 @@ def _lines(text: str) -> Iterator[NumberedRow]:
             yield number, [cell]
 
 
-def _table(path: str, text: str) -> tuple[Columns, list[NumberedRow]] | None:
+def _table(path: str, text: str) -> tuple[RosterColumns, list[NumberedRow]] | None:
     """The rows below the heading, with whichever separator gives one; None if none does."""
     tables = [_rows(path, text, separator) for separator in _SEPARATORS]
     for rows in tables:
         for index, (_, row) in enumerate(rows):
-            if "email" in (parts := known_parts(row)) and parts - {"email", "key"}:
+            if "email" in (parts := recognise_headings(row)) and parts - {"email", "key"}:
                 return _below_heading(path, rows[:index], rows[index], rows[index + 1 :])
     for rows in tables:
         # Headings that we do not know, above a row that is a player's.
@@ -245,14 +245,14 @@ def _table(path: str, text: str) -> tuple[Columns, list[NumberedRow]] | None:
 def _rows(path: str, text: str, separator: str) -> list[NumberedRow]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     try:
-        return [(reader.line_num, [squeeze(cell) for cell in row]) for row in reader]
+        return [(reader.line_num, [collapse_whitespace(cell) for cell in row]) for row in reader]
     except csv.Error as error:
         raise RefusedError(f"{path}:{reader.line_num}: {error}") from None
 
 
 def _below_heading(
     path: str, above: list[NumberedRow], top: NumberedRow, below: list[NumberedRow]
-) -> tuple[Columns, list[NumberedRow]]:
+) -> tuple[RosterColumns, list[NumberedRow]]:
     top_line, heading = top
     for line, row in above:
         if any(map(players.is_address, row)):
@@ -264,7 +264,7 @@ def _below_heading(
         if any(row[len(heading) :]):
             raise RefusedError(f"{path}:{line}: this row has more cells than the heading")
     try:
-        return columns_of(heading, [row for _, row in rows]), rows
+        return identify_columns(heading, [row for _, row in rows]), rows
     except RefusedError as error:
         advice = 'Head one column "Name" and one "Email"'
         raise RefusedError(f"{path}:{top_line}: {error}. {_seen(heading)}. {advice}") from None
@@ -275,19 +275,19 @@ def _seen(heading: Sequence[str]) -> str:
 
 
 def _of_line(line: str) -> Player:
-    player = players.read_player(line)
+    player = players.parse_player(line)
     holds_more = "@" in player.name and player.name != player.address
     if not player.address or holds_more or line.startswith("#"):
         raise RefusedError(f"{quoted(line)} is not one player with an address: {_FORMS}")
     return player
 
 
-def _of_row(row: list[str], columns: Columns, folder: str) -> Player:
+def _of_row(row: list[str], columns: RosterColumns, folder: str) -> Player:
     name, address, key = columns.name(row), columns.cell(row, "email"), columns.cell(row, "key")
     if not (name_key(name) and address):
         shown = name or address or next(filter(None, row), "")
         raise RefusedError(f"{quoted(shown)} needs both a name and an email, or its row deleted")
-    return Player(name, players.checked_address(address), key and _key(key, folder))
+    return Player(name, players.validate_address(address), key and _key(key, folder))
 
 
 def _rating(cell: str) -> float:
@@ -304,6 +304,6 @@ def _key(cell: str, folder: str) -> str:
     if cell.endswith(".pub"):
         return read_public_key(os.path.join(folder, cell))
     try:
-        return read_key(cell)
+        return parse_public_key(cell)
     except ValueError as error:
         raise RefusedError(f"{quoted(cell)} is not a key: {error}") from None

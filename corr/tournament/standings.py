@@ -8,16 +8,15 @@ from typing import Final, NamedTuple, TypeVar
 
 from corr.errors import CorrError, OnError, Warn
 from corr.model.identity import name_key
-from corr.stats.results import POINTS, Result, require_names, spellings
-from corr.storage.filters import Pick, Selection, picked
+from corr.stats.results import POINTS, GameResult, preferred_spellings, require_names
+from corr.storage.filters import FilterResult, GameFilter, selected_values
 from corr.storage.paths import TOURNAMENT_FILE
-from corr.tournament import model
-from corr.tournament.model import Swiss, Tournament
+from corr.tournament.model import Swiss, Tournament, is_tournament_folder, load_tournament
 from corr.verify.document import Verdict
 from corr_pgx.model import Side, Termination
 
 
-class Meeting(NamedTuple):
+class CardEntry(NamedTuple):
     """One game from one player's side. `points` is None while it is in play."""
 
     opponent: str
@@ -32,20 +31,20 @@ class Meeting(NamedTuple):
         return bool(self.opponent) and self.termination is not Termination.FORFEIT
 
 
-BYE: Final = Meeting("", 1.0)
-ABSENT: Final = Meeting("", 0.0)
+BYE: Final = CardEntry("", 1.0)
+ABSENT: Final = CardEntry("", 0.0)
 
-Cards = dict[str, list[Meeting]]
+ScoreCards = dict[str, list[CardEntry]]
 """By name, in the order of the players' numbers."""
 
 
-def points(card: Sequence[Meeting]) -> float:
+def total_points(card: Sequence[CardEntry]) -> float:
     return sum((meeting.points or 0.0 for meeting in card), 0.0)
 
 
-def meetings(results: Sequence[Result]) -> Cards:
+def build_cards(results: Sequence[GameResult]) -> ScoreCards:
     """Only the games, in the order of the results."""
-    names, found = spellings(results), defaultdict[str, list[Meeting]](list)
+    names, found = preferred_spellings(results), defaultdict[str, list[CardEntry]](list)
     for number, result in enumerate(results, 1):
         red, blue = names[name_key(result.red)], names[name_key(result.blue)]
         for name, meeting in _both_sides(red, blue, result, number):
@@ -53,7 +52,9 @@ def meetings(results: Sequence[Result]) -> Cards:
     return dict(found)
 
 
-def swiss_cards(tournament: Tournament, swiss: Swiss, results: Sequence[Result]) -> Cards:
+def build_swiss_cards(
+    tournament: Tournament, swiss: Swiss, results: Sequence[GameResult]
+) -> ScoreCards:
     by_id = {result.id: (result, number) for number, result in enumerate(results, 1)}
     rounds = len(swiss.byes)
     cards = {player.name: [ABSENT] * rounds for player in tournament.players}
@@ -67,9 +68,9 @@ def swiss_cards(tournament: Tournament, swiss: Swiss, results: Sequence[Result])
     return cards
 
 
-def by_round_tags(results: Sequence[Result]) -> tuple[Cards, int]:
+def build_cards_by_round(results: Sequence[GameResult]) -> tuple[ScoreCards, int]:
     """With how many games got the first free round, as their Round was missing or taken."""
-    names, seats = spellings(results), defaultdict[str, dict[int, Meeting]](dict)
+    names, seats = preferred_spellings(results), defaultdict[str, dict[int, CardEntry]](dict)
     stated = [_stated_round(result, max(len(results), 99)) for result in results]
     moved = 0
     for place in sorted(range(len(results)), key=lambda place: not stated[place]):
@@ -84,77 +85,77 @@ def by_round_tags(results: Sequence[Result]) -> tuple[Cards, int]:
     return {name: [seats[name].get(n, ABSENT) for n in rounds] for name in seats}, moved
 
 
-def _stated_round(result: Result, most: int) -> int:
+def _stated_round(result: GameResult, most: int) -> int:
     """In "3.1", the 1 is a board."""
     typed = result.round.partition(".")[0]
     return int(typed) if typed.isdecimal() and len(typed) < 9 and int(typed) <= most else 0
 
 
 def _both_sides(
-    red: str, blue: str, result: Result | None, number: int
-) -> Iterator[tuple[str, Meeting]]:
+    red: str, blue: str, result: GameResult | None, number: int
+) -> Iterator[tuple[str, CardEntry]]:
     red_points, blue_points = POINTS.get(result.result if result else "*", (None, None))
     termination = result.termination if result else None
-    yield red, Meeting(blue, red_points, "red", termination, number)
-    yield blue, Meeting(red, blue_points, "blue", termination, number)
+    yield red, CardEntry(blue, red_points, "red", termination, number)
+    yield blue, CardEntry(red, blue_points, "blue", termination, number)
 
 
 T = TypeVar("T")
 
 
-class Standing(NamedTuple):
+class PlayerStanding(NamedTuple):
     rank: int
     player: str
     played: int
     points: float
     wins: int
     sonneborn_berger: float
-    meetings: list[Meeting]
+    meetings: list[CardEntry]
     buchholz: float | None = None
     buchholz_cut_1: float | None = None
 
 
-class League(NamedTuple):
+class TableGames(NamedTuple):
     """What one table is made of."""
 
-    results: list[Result]
+    results: list[GameResult]
     notes: list[str]
     """What must be said under the table."""
     tournament: Tournament | None
     """The one that dealt them all, unless they are only a choice of its games."""
 
     @property
-    def swiss_cards(self) -> Cards | None:
+    def swiss_cards(self) -> ScoreCards | None:
         if not (self.tournament and self.tournament.swiss):
             return None
-        return swiss_cards(self.tournament, self.tournament.swiss, self.results)
+        return build_swiss_cards(self.tournament, self.tournament.swiss, self.results)
 
-    def standings(self) -> list[Standing]:
+    def standings(self) -> list[PlayerStanding]:
         if swiss := self.swiss_cards:
-            return of_swiss(swiss)
-        return of_round_robin(meetings(self.results))
+            return rank_swiss(swiss)
+        return rank_round_robin(build_cards(self.results))
 
 
-def entry(selection: Selection, verdict: Verdict) -> Pick[bool]:
-    return selection.pick(require_names(verdict.require_document()), lambda: True)
+def select_for_table(selection: GameFilter, verdict: Verdict) -> FilterResult[bool]:
+    return selection.apply(require_names(verdict.require_document()), lambda: True)
 
 
-def league(
-    counted: Iterable[tuple[Result, Pick[bool]]],
+def collect_table_games(
+    counted: Iterable[tuple[GameResult, FilterResult[bool]]],
     paths: Sequence[str],
-    selection: Selection,
+    selection: GameFilter,
     on_error: OnError,
     warn: Warn,
-) -> League:
+) -> TableGames:
     """Filters come last: an old copy of a finished game must not count as a game in play."""
     entries = _Entries(paths, on_error, warn)
     entered = entries.dealt_only(counted)
-    picks = (Pick(result if pick.share else None, *pick[1:]) for result, pick in entered)
-    results = list(picked(picks, selection, warn))
+    picks = (FilterResult(result if pick.value else None, *pick[1:]) for result, pick in entered)
+    results = list(selected_values(picks, selection, warn))
     tournament = entries.dealer_of(results) if len(results) == len(entered) else None
     if results and not tournament and any(one.swiss for one in entries.tournaments()):
         warn("warning: this is not one whole Swiss, so it has no byes and no Buchholz.")
-    return League(results, entries.notes(), tournament)
+    return TableGames(results, entries.notes(), tournament)
 
 
 class _Entries:
@@ -165,7 +166,7 @@ class _Entries:
         self._on_error, self._warn = on_error, warn
         self._by_folder: dict[str, Tournament | None] = {}
 
-    def dealt_only(self, found: Iterable[tuple[Result, T]]) -> list[tuple[Result, T]]:
+    def dealt_only(self, found: Iterable[tuple[GameResult, T]]) -> list[tuple[GameResult, T]]:
         placed = [(result, share, self._tournament_of(result.file)) for result, share in found]
         void = {
             pairing.id
@@ -175,18 +176,20 @@ class _Entries:
                 *filter(tournament.is_annulled, tournament.pairings),
             )
         }
-        dealt = {key: one for each in self.tournaments() for key, one in each.dealt().items()}
+        dealt = {
+            key: one for each in self.tournaments() for key, one in each.pairings_by_id().items()
+        }
         entered = []
         for result, share, tournament in placed:
             try:
                 if result.id in void:
                     continue
                 if result.id in dealt:
-                    if (game := result.document().game).identity.id:
-                        dealt[result.id].require_same(game, result.file)
+                    if (game := result.load_document().game).identity.id:
+                        dealt[result.id].require_same_terms(game, result.file)
                 elif tournament:
                     self._warn(
-                        f"warning: {result.place} is left out: {result.red} v "
+                        f"warning: {result.location} is left out: {result.red} v "
                         f"{result.blue} is not a game that {TOURNAMENT_FILE} dealt."
                     )
                     continue
@@ -196,11 +199,11 @@ class _Entries:
         self._warn_of_missing({result.id for result, *_ in placed} | void)
         return entered
 
-    def dealer_of(self, results: Sequence[Result]) -> Tournament | None:
+    def dealer_of(self, results: Sequence[GameResult]) -> Tournament | None:
         """Files that are named one by one must be all that it dealt."""
         ids, by_folder = {result.id for result in results}, all(map(os.path.isdir, self._tops))
         for tournament in self.tournaments():
-            if ids == (dealt := tournament.dealt().keys()) or (by_folder and ids < dealt):
+            if ids == (dealt := tournament.pairings_by_id().keys()) or (by_folder and ids < dealt):
                 return tournament
         return None
 
@@ -229,14 +232,14 @@ class _Entries:
         if directory not in self._by_folder:
             self._by_folder[directory] = None
             try:
-                if model.holds_one(directory):
-                    self._by_folder[directory] = model.load(directory)
+                if is_tournament_folder(directory):
+                    self._by_folder[directory] = load_tournament(directory)
             except CorrError as error:
                 self._on_error(error)
         return self._by_folder[directory]
 
 
-def mixtures(results: Sequence[Result]) -> Iterator[tuple[str, str]]:
+def find_mixed_tags(results: Sequence[GameResult]) -> Iterator[tuple[str, str]]:
     """What a table adds up that may not belong together, and the tag that would part it."""
     if len(games := sorted({result.game for result in results})) > 1:
         yield f"both games, {' and '.join(games)}", "game"
@@ -246,25 +249,25 @@ def mixtures(results: Sequence[Result]) -> Iterator[tuple[str, str]]:
         yield f"{len(names)} events: {', '.join(names[:5])}{', ...' * (len(names) > 5)}", "event"
 
 
-def of_round_robin(meetings: Cards) -> list[Standing]:
+def rank_round_robin(meetings: ScoreCards) -> list[PlayerStanding]:
     """Best first: by points, wins, Sonneborn-Berger, and then the games among those still tied."""
-    scores = {player: points(games) for player, games in meetings.items()}
+    scores = {player: total_points(games) for player, games in meetings.items()}
     rows = {
         player: _unranked(player, games, [scores[game.opponent] for game in games])
         for player, games in meetings.items()
     }
 
-    def totals(row: Standing) -> tuple[float, ...]:
+    def totals(row: PlayerStanding) -> tuple[float, ...]:
         return row.points, row.wins, row.sonneborn_berger
 
-    def merit(row: Standing) -> tuple[float, ...]:
+    def merit(row: PlayerStanding) -> tuple[float, ...]:
         among_tied = [game for game in row.meetings if totals(rows[game.opponent]) == totals(row)]
-        return *totals(row), points(among_tied)
+        return *totals(row), total_points(among_tied)
 
     return _ranked(rows.values(), merit)
 
 
-def of_swiss(cards: Cards) -> list[Standing]:
+def rank_swiss(cards: ScoreCards) -> list[PlayerStanding]:
     """By points, Buchholz Cut-1, Buchholz and Sonneborn-Berger.
 
     Unplayed rounds count as in article 16 of FIDE's tie-break rules of March 2026.
@@ -274,7 +277,7 @@ def of_swiss(cards: Cards) -> list[Standing]:
         # An unplayed round is against a dummy, with the player's own score up to a limit.
         limits = [adjusted[one.opponent] if one.opponent else len(card) / 2 for one in card]
         met = [
-            limit if one.is_played else min(limit, points(card))
+            limit if one.is_played else min(limit, total_points(card))
             for one, limit in zip(card, limits, strict=True)
         ]
         given_up = [score for one, score in zip(card, met, strict=True) if _is_given_up(one)]
@@ -286,29 +289,29 @@ def of_swiss(cards: Cards) -> list[Standing]:
     )
 
 
-def _is_given_up(meeting: Meeting) -> bool:
+def _is_given_up(meeting: CardEntry) -> bool:
     """FIDE's "voluntary unplayed round": an absence, or a loss by forfeit."""
     return not meeting.is_played and meeting.points != 1
 
 
-def _adjusted(card: list[Meeting]) -> float:
+def _adjusted(card: list[CardEntry]) -> float:
     """A score as it counts for opponents: each absence with no return after it is a draw."""
     last = max((n for n, one in enumerate(card, 1) if not _is_given_up(one)), default=0)
-    return points(card) + sum(not one.opponent for one in card[last:]) / 2
+    return total_points(card) + sum(not one.opponent for one in card[last:]) / 2
 
 
-def _unranked(player: str, card: list[Meeting], opponents_scores: list[float]) -> Standing:
+def _unranked(player: str, card: list[CardEntry], opponents_scores: list[float]) -> PlayerStanding:
     games = [one for one in card if one.opponent and one.points is not None]
     scored = zip(card, opponents_scores, strict=True)
     sonneborn_berger = sum((one.points or 0.0) * score for one, score in scored)
     wins = sum(game.points == 1 for game in games)
-    return Standing(0, player, len(games), points(card), wins, sonneborn_berger, card)
+    return PlayerStanding(0, player, len(games), total_points(card), wins, sonneborn_berger, card)
 
 
 def _ranked(
-    rows: Iterable[Standing], merit: Callable[[Standing], tuple[float, ...]]
-) -> list[Standing]:
-    table: list[Standing] = []
+    rows: Iterable[PlayerStanding], merit: Callable[[PlayerStanding], tuple[float, ...]]
+) -> list[PlayerStanding]:
+    table: list[PlayerStanding] = []
     by_name = sorted(rows, key=lambda row: name_key(row.player))
     for _, level in groupby(sorted(by_name, key=merit, reverse=True), key=merit):
         rank = len(table) + 1

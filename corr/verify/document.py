@@ -8,7 +8,7 @@ from corr.errors import InvalidError
 from corr.model.game import Game
 from corr.rules.position import Position
 from corr_pgx.model import Record
-from corr_pgx.reader import Layout, Reading
+from corr_pgx.reader import Layout, ParsedRecord
 from corr_pgx.source import Problem, Source
 
 
@@ -16,15 +16,15 @@ class Document(NamedTuple):
     """A game, and the text that it was read from."""
 
     game: Game
-    reading: Reading
+    parsed: ParsedRecord
 
     @property
     def source(self) -> Source:
-        return self.reading.source
+        return self.parsed.source
 
     @property
     def layout(self) -> Layout:
-        return self.reading.layout
+        return self.parsed.layout
 
     @property
     def text(self) -> str:
@@ -36,14 +36,14 @@ class Document(NamedTuple):
 
     def to_record(self) -> Record:
         """The game's record, with the title that the text has above it."""
-        return self.game.to_record(self.reading.record.title)
+        return self.game.to_record(self.parsed.record.title)
 
 
 @dataclass
 class Verdict:
     """What is known of one game. `game` is there exactly when no problem is an error."""
 
-    reading: Reading
+    parsed: ParsedRecord
     problems: list[Problem]
     game: Game | None = None
     positions: list[Position] = field(default_factory=list)
@@ -53,12 +53,12 @@ class Verdict:
 
     @property
     def source(self) -> Source:
-        return self.reading.source
+        return self.parsed.source
 
     @property
     def tags(self) -> Mapping[str, str]:
         """As they were typed, so even an invalid game has them."""
-        return self.reading.record.tags
+        return self.parsed.record.tags
 
     @property
     def errors(self) -> list[Problem]:
@@ -71,4 +71,4 @@ class Verdict:
         return self.game
 
     def require_document(self) -> Document:
-        return Document(self.require_game(), self.reading)
+        return Document(self.require_game(), self.parsed)

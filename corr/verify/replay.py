@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Final
 
-from corr.model.game import Ending, Game, within_turn
+from corr.model.game import Ending, Game, apply_actions
 from corr.rules.catalog import ONE_ACTION_GAMES
 from corr.rules.position import IllegalActionError, Position
 from corr.verify.document import Document, Verdict
@@ -16,7 +16,7 @@ from corr_pgx.model import (
     BOTH_LOSE,
     DRAW,
     IN_PLAY,
-    OTHER,
+    OTHER_SIDE,
     WINNER,
     Action,
     Comment,
@@ -42,7 +42,7 @@ class TurnError(PgxError):
 
 
 def replay(source: Source) -> Verdict:
-    reading = reader.read(source, ONE_ACTION_GAMES)
+    reading = reader.parse_record(source, ONE_ACTION_GAMES)
     verdict = Verdict(reading, list(reading.warnings))
     is_newer = _is_newer_format(reading.record.tags.get("Pgx", ""))
     try:
@@ -59,7 +59,7 @@ def replay(source: Source) -> Verdict:
 
 
 def _replay(verdict: Verdict) -> None:
-    reading = verdict.reading
+    reading = verdict.parsed
     record = reading.record
     header = check_tags(reading, verdict.problems)
     positions = verdict.positions
@@ -159,7 +159,7 @@ def _one_too_many(source: Source, turn: Turn, index: int, position: Position) ->
         return _game_over(source, span, position)
     allowed = "one action" if index == 1 else f"{index} actions"
     message = f"{turn.side.title()} has only {allowed} to play, and this is action {index + 1}"
-    if position.actions_left == 1 or reader.missing_commas(source, turn):
+    if position.actions_left == 1 or reader.find_missing_commas(source, turn):
         message += _next_turn_advice(turn)
     return TurnError(source.problem("error", "too-many-actions", message, span), position)
 
@@ -168,24 +168,26 @@ def _illegal(source: Source, turn: Turn, index: int, position: Position, reason:
     span = reader.action_spans(source, turn)[index] if turn.actions else turn.span
     if len(turn.actions) > 1 or position.actions_left > 1:
         reason += f" (action {index + 1} of the turn)"
-    opponents = index in reader.missing_commas(source, turn)
-    if opponents and is_legal(position.end_turn(), turn._replace(actions=(turn.actions[index],))):
+    opponents = index in reader.find_missing_commas(source, turn)
+    if opponents and is_legal_turn(
+        position.end_turn(), turn._replace(actions=(turn.actions[index],))
+    ):
         reason += _next_turn_advice(turn)
     return TurnError(source.problem("error", "illegal-action", reason, span), position)
 
 
 def _next_turn_advice(turn: Turn) -> str:
-    side = OTHER[turn.side]
+    side = OTHER_SIDE[turn.side]
     label = turn_label(turn.number + (side == "red"), side)
     return f"; if {side.title()}'s turn starts here, put {label} before it"
 
 
-def is_legal(position: Position, turn: Turn) -> bool:
+def is_legal_turn(position: Position, turn: Turn) -> bool:
     """Whether a turn's actions can all be played by the side on turn, whatever its number."""
     if position.outcome or len(turn.actions) > position.actions_left:
         return False
     try:
-        within_turn(position, turn)
+        apply_actions(position, turn)
     except IllegalActionError:
         return False
     return True
@@ -201,7 +203,7 @@ def read_ending(
     game = document.game
     _refuse_early_end_notes(document)
     result = _declared_result(document, tagged, warnings)
-    note = document.reading.record.end_note
+    note = document.parsed.record.end_note
     if game.position.outcome and not (termination and termination.is_ruling):
         _check_against_board(document, result, termination, warnings)
         return None
@@ -219,8 +221,10 @@ def read_ending(
 
 def _error(document: Document, message: str, tag: str) -> PgxError:
     layout = document.layout
-    elsewhere = (layout.end_note if tag == "Termination" else None) or layout.closing
-    span = layout.tag(tag) if tag in document.reading.record.tags or not elsewhere else elsewhere
+    elsewhere = (layout.end_note if tag == "Termination" else None) or layout.closing_result
+    span = (
+        layout.tag_span(tag) if tag in document.parsed.record.tags or not elsewhere else elsewhere
+    )
     return document.source.error("result", message, span)
 
 
@@ -233,14 +237,14 @@ def _refuse_early_end_notes(document: Document) -> None:
 
 
 def _declared_result(document: Document, tagged: str | None, warnings: list[Problem]) -> str:
-    source, layout, closing = document.source, document.layout, document.reading.record.result
+    source, layout, closing = document.source, document.layout, document.parsed.record.result
     if tagged is None or closing is None or tagged == closing:
         return tagged or closing or IN_PLAY
     message = f"the Result tag says {tagged}, and the last line says {closing}"
     if IN_PLAY not in (tagged, closing):
         raise source.error("result", message, layout.results[-1])
     result, star = (
-        (closing, layout.tag("Result")) if tagged == IN_PLAY else (tagged, layout.results[-1])
+        (closing, layout.tag_span("Result")) if tagged == IN_PLAY else (tagged, layout.results[-1])
     )
     warnings.append(source.warning("result", f"{message}: read as {result}", star))
     return result
@@ -271,7 +275,7 @@ def _whose_act(document: Document, kind: Termination, result: str) -> Side | Non
         cause = "the board does not decide the game"
     elif kind in (Termination.RESIGNATION, Termination.TIME):
         if result in WINNER:
-            return WINNER[result] if kind is Termination.TIME else OTHER[WINNER[result]]
+            return WINNER[result] if kind is Termination.TIME else OTHER_SIDE[WINNER[result]]
         cause = f"that has a winner, and the result is {result}"
     elif result != DRAW:
         cause = f"that is a draw, and the result is {result}"

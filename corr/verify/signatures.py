@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 from corr.errors import FileError, RefusedError
-from corr.model import transcript
+from corr.model import fingerprints
 from corr.model.game import Game
-from corr.system import program
+from corr.system import find_program
 from corr.verify.document import Document
 from corr_pgx.model import Side, Span, Termination, turn_label
 from corr_pgx.source import Problem, Source
@@ -33,43 +33,43 @@ class _Act(NamedTuple):
     message: bytes
 
 
-def check(document: Document, warnings: list[Problem], *, newest_only: bool) -> None:
+def check_signatures(document: Document, warnings: list[Problem], *, newest_only: bool) -> None:
     """Raises `PgxError` at the first act that cannot be trusted.
 
     A signature covers all that went before it, so each side's newest vouches for the whole game.
     """
     game, source, layout = document.game, document.source, document.layout
-    acts = _acts(game, layout.ending)
+    acts = _acts(game, layout.ending_span)
     newest = {act.side: act for act in acts}.values()
     try:
         vouched = newest_only and all(act.signature for act in acts)
         if not (vouched and all(_holds(game, act) for act in newest)):
             _check_each(game, acts, source)
-    except NoKeygenError as error:
-        raise source.error("signature", str(error), layout.tag("RedKey")) from None
+    except KeygenUnavailableError as error:
+        raise source.error("signature", str(error), layout.tag_span("RedKey")) from None
     if game.ending and game.ending.side is None:
         message = f"this {game.ending.kind} is a director's ruling, which no signature proves"
-        warnings.append(source.warning("signature", message, layout.tag("Termination")))
+        warnings.append(source.warning("signature", message, layout.tag_span("Termination")))
     # Only the accepting side signs an agreement. The offer is the other side's consent.
     if game.termination is Termination.AGREEMENT and not (game.turns and game.turns[-1].offer):
         message = "a draw by agreement needs a signed offer in the last turn, and there is none"
         raise source.error("signature", message, acts[-1].span)
 
 
-def check_beyond(document: Document, trusted: Game | None) -> None:
+def check_new_signatures(document: Document, trusted: Game | None) -> None:
     """Check each signature that a trusted copy of the game lacks. Raises `PgxError`."""
     known = {(act.message, act.signature) for act in _acts(trusted)} if trusted else set()
-    acts = _acts(document.game, document.layout.ending)
+    acts = _acts(document.game, document.layout.ending_span)
     new = [act for act in acts if (act.message, act.signature) not in known]
     _check_each(document.game, new, document.source)
 
 
-def sign_last_act(game: Game, key: Path | None) -> Game:
+def sign_last_move(game: Game, key: Path | None) -> Game:
     act = _acts(game)[-1]
     signer = game.name_of(act.side)
     if key is None:
         raise RefusedError(f"this game is signed: give the key of {signer}", code="no-key")
-    signature = sign(key, act.message)
+    signature = ssh_sign(key, act.message)
     if not _holds(game, act._replace(signature=signature)):
         raise RefusedError(f"{key} is not the key that this game names for {signer}")
     if game.ending:
@@ -78,7 +78,7 @@ def sign_last_act(game: Game, key: Path | None) -> Game:
 
 
 def _acts(game: Game, ending_span: Span = (0, 0)) -> list[_Act]:
-    messages = transcript.signed_messages(game)
+    messages = fingerprints.signed_messages(game)
     acts = [
         _Act(
             f"turn {turn_label(turn.number, turn.side)}", turn.side, turn.signature, turn.span, text
@@ -100,7 +100,9 @@ def _acts(game: Game, ending_span: Span = (0, 0)) -> list[_Act]:
 
 def _holds(game: Game, act: _Act) -> bool:
     key = game.player(act.side).key
-    return bool(re.fullmatch(_BASE64, act.signature)) and verify(key, act.message, act.signature)
+    return bool(re.fullmatch(_BASE64, act.signature)) and ssh_verify(
+        key, act.message, act.signature
+    )
 
 
 def _check_each(game: Game, acts: list[_Act], source: Source) -> None:
@@ -118,13 +120,13 @@ def _check_each(game: Game, acts: list[_Act], source: Source) -> None:
         raise source.error("signature", message, act.span)
 
 
-NAMESPACE: Final = "corr-pgx"
+SSH_NAMESPACE: Final = "corr-pgx"
 
 _FOR_THE_PLAYER: Final = b"user presence"  # A hardware key waits to be touched.
 _DISPLAYS: Final = ("DISPLAY", "WAYLAND_DISPLAY")
 
 
-class NoKeygenError(RefusedError):
+class KeygenUnavailableError(RefusedError):
     """`ssh-keygen` is missing or too old."""
 
     def __init__(self) -> None:
@@ -134,7 +136,7 @@ class NoKeygenError(RefusedError):
         )
 
 
-def sign(key: Path, message: bytes) -> str:
+def ssh_sign(key: Path, message: bytes) -> str:
     """A signature in base64. `key` is a private key, or the public half of one in an agent."""
     if not key.is_file():
         raise FileError(f"there is no key file {key}")
@@ -147,7 +149,7 @@ def sign(key: Path, message: bytes) -> str:
 
 # An edit reads its result back, and an audit sees each signature in every later commit.
 @lru_cache(maxsize=8192)
-def verify(public_key: str, message: bytes, signature: str) -> bool:
+def ssh_verify(public_key: str, message: bytes, signature: str) -> bool:
     body = "\n".join(textwrap.wrap(signature, 70))
     with tempfile.TemporaryDirectory(prefix="corr-") as folder:
         signers, armoured = Path(folder, "signers"), Path(folder, "signature")
@@ -164,10 +166,10 @@ def _keygen(
 ) -> subprocess.CompletedProcess[bytes]:
     pipes, said = subprocess.PIPE, b""
     try:
-        command = [program("ssh-keygen"), "-Y", *options, "-n", NAMESPACE]
+        command = [find_program("ssh-keygen"), "-Y", *options, "-n", SSH_NAMESPACE]
         process = subprocess.Popen(command, stdin=pipes, stdout=pipes, stderr=pipes, env=env)
     except OSError:
-        raise NoKeygenError from None
+        raise KeygenUnavailableError from None
     with process:
         assert process.stdin
         assert process.stdout
@@ -180,7 +182,7 @@ def _keygen(
             said += line
         output = process.stdout.read()
     if b"option -- Y" in said:
-        raise NoKeygenError
+        raise KeygenUnavailableError
     return subprocess.CompletedProcess(command, process.returncode, output, said)
 
 

@@ -17,12 +17,12 @@ from corr.rules.position import IllegalActionError, Position
 from corr.verify.document import Verdict
 from corr.verify.replay import replay
 from corr_pgx import reader, tokens
-from corr_pgx.model import WIN, Action, Span, Termination, Turn
-from corr_pgx.nodes import KINDS
+from corr_pgx.model import WIN_RESULT, Action, Span, Termination, Turn
+from corr_pgx.nodes import ACTION_KINDS
 from corr_pgx.source import PgxError, Problem, Source
-from corr_pgx.text import read_result
+from corr_pgx.text import parse_result
 
-MOST: Final = 3
+MAX_SUGGESTIONS: Final = 3
 _EFFORT: Final = 150_000
 """Actions played for one game, which takes about half a second."""
 _COST_OF_A_SUSPECT: Final = 100
@@ -39,11 +39,11 @@ class Suggestion(NamedTuple):
     """In its canonical form."""
     span: Span
     """Of the text that it would replace."""
-    place: Problem
+    location: Problem
     """That span's line, column and excerpt."""
     board: Position
     """The position in which it would be played."""
-    is_whole: bool
+    fixes_whole_game: bool
     """Whether all the rest then replays."""
 
 
@@ -60,7 +60,7 @@ class _Step(NamedTuple):
         return self.place + 1 >= len(self.turn.actions)
 
 
-def for_game(verdict: Verdict) -> list[Suggestion]:
+def suggest_for_game(verdict: Verdict) -> list[Suggestion]:
     """For the first error, best first. A valid game costs nothing."""
     if verdict.game or not verdict.errors:
         return []
@@ -69,8 +69,8 @@ def for_game(verdict: Verdict) -> list[Suggestion]:
     def line_of(read: Verdict, offset: int) -> _Line | None:
         if not read.positions:
             return None
-        turns, start = _through(read.reading.record.turns, offset)
-        is_whole = start is None and not read.reading.error
+        turns, start = _through(read.parsed.record.turns, offset)
+        is_whole = start is None and not read.parsed.error
         ends_well = _ending_check(read) if is_whole else lambda _position: True
         return _Line(read.positions[0], turns, start or 0, ends_well, is_whole=is_whole)
 
@@ -81,13 +81,13 @@ def for_game(verdict: Verdict) -> list[Suggestion]:
     return _best(line.for_illegal(source)) if line else []
 
 
-def for_turns(source: Source, problem: Problem, position: Position) -> list[Suggestion]:
+def suggest_for_turns(source: Source, problem: Problem, position: Position) -> list[Suggestion]:
     """For a typed turn or line that is refused."""
     offset = source.offset_of(problem)
 
     def line_of(text: Source) -> _Line | None:
         with suppress(PgxError):
-            turns = reader.read_turns(text, one_action=position.rules.one_action)
+            turns = reader.parse_turns(text, one_action=position.rules.one_action)
             return _Line(position, _through(turns, offset)[0], 0, lambda _position: True)
         return None
 
@@ -157,7 +157,7 @@ class _Line:
         self, index: int, typed: str, fault: int, source: Source, span: Span
     ) -> Iterator[_Guess]:
         board, seen = self._before[index], set[Action | None]()
-        for action, slip in near(typed):
+        for action, slip in find_similar_actions(typed):
             if (played := _play(board, self._steps[index], action)) is None or played[0] in seen:
                 continue
             meant, after = played
@@ -209,7 +209,7 @@ def _for_unread(
             break
         end = word.end()
         read = replace(source, text=text[:offset] + _STAND_IN + text[end:])
-        if near(text[offset:end]) and (line := line_of(read)):
+        if find_similar_actions(text[offset:end]) and (line := line_of(read)):
             guesses += line.for_stand_in(source, (offset, end), read)
     return _best(iter(guesses))
 
@@ -224,7 +224,7 @@ def _best(guesses: Iterator[_Guess]) -> list[Suggestion]:
             guess.board,
             guess.is_whole,
         )
-        for guess in ranked[:MOST]
+        for guess in ranked[:MAX_SUGGESTIONS]
         # Where a second typo stops them all, the furthest need not be the true one.
         if (guess.is_whole, guess.further) == (ranked[0].is_whole, ranked[0].further)
         or (not ranked[0].is_whole and guess.further >= _CONVINCING)
@@ -243,15 +243,15 @@ def _through(turns: Sequence[Turn], offset: int) -> tuple[list[Turn], int | None
 
 def _ending_check(verdict: Verdict) -> Callable[[Position], bool]:
     """Only a Termination that names the board is evidence: a bare result may itself be the slip."""
-    record = verdict.reading.record
+    record = verdict.parsed.record
     kind = record.tags.get("Termination", "").lower()
     if not any(kind == known and known.is_on_board for known in Termination):
         return lambda _position: True
-    result = record.result or read_result(record.tags.get("Result", ""))
+    result = record.result or parse_result(record.tags.get("Result", ""))
 
     def ends_well(position: Position) -> bool:
         outcome = position.outcome
-        return bool(outcome and (outcome.termination, WIN[outcome.winner]) == (kind, result))
+        return bool(outcome and (outcome.termination, WIN_RESULT[outcome.winner]) == (kind, result))
 
     return ends_well
 
@@ -262,7 +262,7 @@ _LONGEST: Final = 8
 _ACTION: Final = re.compile(r"([ro])([a-i][1-9])|([pt]?)([a-i][1-9])([-x]?)([a-i][1-9])")
 
 
-class Slip(IntEnum):
+class TypoKind(IntEnum):
     """The likeliest first. A character can be changed in many ways, so each way is rare."""
 
     SPACING = 0
@@ -275,32 +275,32 @@ class Slip(IntEnum):
 
 
 @lru_cache(maxsize=4096)
-def near(typed: str) -> tuple[tuple[Action, Slip], ...]:
+def find_similar_actions(typed: str) -> tuple[tuple[Action, TypoKind], ...]:
     """Each with the slip that would explain it. They need not be legal."""
     text = re.sub(tokens.DASH, "-", re.sub(tokens.BLANK, "", typed)).lower()
-    found: dict[Action, Slip] = {}
+    found: dict[Action, TypoKind] = {}
     for spelling, slip in _respellings(text) if len(text) <= _LONGEST else ():
         if action := _read(spelling):
             found.setdefault(action, slip)
     return tuple(found.items())
 
 
-def _respellings(text: str) -> Iterator[tuple[str, Slip]]:
+def _respellings(text: str) -> Iterator[tuple[str, TypoKind]]:
     cuts = [(text[:n], text[n:]) for n in range(len(text) + 1)]
-    yield text, Slip.SPACING
-    yield from ((verb + text, Slip.VERB_MISSING) for verb in _VERBS)
+    yield text, TypoKind.SPACING
+    yield from ((verb + text, TypoKind.VERB_MISSING) for verb in _VERBS)
     if (step := _ACTION.fullmatch(text)) and step[4]:
-        yield step[3] + step[6] + step[5] + step[4], Slip.REVERSED
-    yield from ((head + tail[1::-1] + tail[2:], Slip.SWAPPED) for head, tail in cuts[:-2])
-    yield from ((head + new + tail, Slip.DROPPED) for head, tail in cuts for new in _LETTERS)
+        yield step[3] + step[6] + step[5] + step[4], TypoKind.REVERSED
+    yield from ((head + tail[1::-1] + tail[2:], TypoKind.SWAPPED) for head, tail in cuts[:-2])
+    yield from ((head + new + tail, TypoKind.DROPPED) for head, tail in cuts for new in _LETTERS)
     for head, tail in cuts[:-1]:
-        yield from ((head + new + tail[1:], Slip.CHANGED) for new in _LETTERS + _VERBS)
-    yield from ((head + tail[1:], Slip.ADDED) for head, tail in cuts[:-1])
+        yield from ((head + new + tail[1:], TypoKind.CHANGED) for new in _LETTERS + _VERBS)
+    yield from ((head + tail[1:], TypoKind.ADDED) for head, tail in cuts[:-1])
 
 
 def _read(spelling: str) -> Action | None:
     if (found := _ACTION.fullmatch(spelling)) is None:
         return None
     if found[1]:
-        return Action(KINDS[found[1]], "", found[2])
-    return Action(KINDS.get(found[3], "move"), found[4], found[6], found[5] == "x")
+        return Action(ACTION_KINDS[found[1]], "", found[2])
+    return Action(ACTION_KINDS.get(found[3], "move"), found[4], found[6], found[5] == "x")

@@ -7,21 +7,21 @@ from functools import lru_cache
 from typing import Final, NamedTuple
 
 from corr.model.identity import Identity, name_key
-from corr.model.timecontrol import read_time_control
-from corr.rules.catalog import MARBLES, RULES
+from corr.model.timecontrol import parse_time_control
+from corr.rules.catalog import EXTRA_PIECE_TAGS, RULES
 from corr.rules.position import Position, Rules
-from corr_pgx import slips
-from corr_pgx.dates import read_date, read_time, write_time
-from corr_pgx.model import FORMAT, IN_PLAY, KNOWN_TAGS, Termination
-from corr_pgx.positions import Diagram, SetupError, point_name, read_diagram
-from corr_pgx.reader import Reading
+from corr_pgx import syntax_errors
+from corr_pgx.dates import format_time, parse_date, parse_time
+from corr_pgx.diagram import Diagram, SetupError, parse_diagram, point_name
+from corr_pgx.model import FORMAT_VERSION, IN_PLAY, KNOWN_TAGS, Termination
+from corr_pgx.reader import ParsedRecord
 from corr_pgx.source import PgxError, Problem, quoted
-from corr_pgx.text import fields, read_result
+from corr_pgx.text import parse_result, split_fields
 
-DERIVED: Final = ("Pgx", "Result", "Termination")
+DERIVED_TAGS: Final = ("Pgx", "Result", "Termination")
 """The tags that follow from the rest of a game."""
 _TERMINATIONS: Final = frozenset(kind.value for kind in Termination)
-_CHANGE_THE_GAME: Final = ("Setup", *MARBLES, "TimeControl")
+_CHANGE_THE_GAME: Final = ("Setup", *EXTRA_PIECE_TAGS, "TimeControl")
 
 
 class CheckedTags(NamedTuple):
@@ -32,9 +32,9 @@ class CheckedTags(NamedTuple):
     termination: Termination | None
 
 
-def check_tags(reading: Reading, warnings: list[Problem]) -> CheckedTags:
+def check_tags(reading: ParsedRecord, warnings: list[Problem]) -> CheckedTags:
     """Raises `PgxError` at the first tag that is wrong."""
-    tags = without_unknowns(reading.record.tags)
+    tags = drop_placeholder_tags(reading.record.tags)
     for name, canonical in _CANONICAL.items():
         if name in tags:
             try:
@@ -46,11 +46,11 @@ def check_tags(reading: Reading, warnings: list[Problem]) -> CheckedTags:
     identity = Identity(
         tags.get("Id", ""),
         rules.name,
-        starting_position(reading, rules, tags, warnings),
+        build_starting_position(reading, rules, tags, warnings),
         name_key(tags.get("Red", "")),
         name_key(tags.get("Blue", "")),
-        read_time_control(tags["TimeControl"]) if "TimeControl" in tags else None,
-        read_time(tags["Start"]) if "Start" in tags else None,
+        parse_time_control(tags["TimeControl"]) if "TimeControl" in tags else None,
+        parse_time(tags["Start"]) if "Start" in tags else None,
         tags.get("RedKey", ""),
         tags.get("BlueKey", ""),
     )
@@ -63,9 +63,9 @@ def check_tags(reading: Reading, warnings: list[Problem]) -> CheckedTags:
     )
 
 
-def read_key(typed: str) -> str:
+def parse_public_key(typed: str) -> str:
     """An SSH public key without its comment."""
-    kind, blob, *_ = [*fields(typed), "", ""]
+    kind, blob, *_ = [*split_fields(typed), "", ""]
     try:
         data = binascii.a2b_base64(blob, strict_mode=True)
     except ValueError:
@@ -78,9 +78,11 @@ def read_key(typed: str) -> str:
 
 def _format(typed: str) -> str:
     if not re.fullmatch(r"[1-9][0-9]{0,8}", typed):
-        raise ValueError(f"the format's version is a number, and this corr writes {FORMAT}")
-    if int(typed) > FORMAT:
-        raise ValueError(f"this corr reads formats up to {FORMAT}, so upgrade it to open this game")
+        raise ValueError(f"the format's version is a number, and this corr writes {FORMAT_VERSION}")
+    if int(typed) > FORMAT_VERSION:
+        raise ValueError(
+            f"this corr reads formats up to {FORMAT_VERSION}, so upgrade it to open this game"
+        )
     return typed
 
 
@@ -91,24 +93,24 @@ def _game(typed: str) -> str:
 
 
 def _result(typed: str) -> str:
-    if result := read_result(typed):
+    if result := parse_result(typed):
         return result
-    if re.fullmatch(slips.FORFEIT_SIGNS, typed):
-        raise ValueError(slips.FORFEIT_ADVICE)
+    if re.fullmatch(syntax_errors.FORFEIT_SIGNS, typed):
+        raise ValueError(syntax_errors.FORFEIT_ADVICE)
     raise ValueError("a result is 1-0, 0-1, 1/2-1/2, 0-0, or * for a game in play")
 
 
 def _termination(typed: str) -> str:
     if typed.lower() in _TERMINATIONS:
         return typed.lower()
-    if kind := termination(typed):
+    if kind := parse_pgn_termination(typed):
         return kind.value
     raise ValueError("it must be one of " + ", ".join(Termination))
 
 
 def _start(typed: str) -> str:
-    if time := read_time(typed):
-        return write_time(time)
+    if time := parse_time(typed):
+        return format_time(time)
     raise ValueError("a time looks like 2026-12-25T10:00Z")
 
 
@@ -118,18 +120,18 @@ _CANONICAL: Final[Mapping[str, Callable[[str], str]]] = {
     "Game": _game,
     "Result": _result,
     "Termination": _termination,
-    "TimeControl": lambda typed: str(read_time_control(typed)),
+    "TimeControl": lambda typed: str(parse_time_control(typed)),
     "Start": _start,
-    "RedKey": read_key,
-    "BlueKey": read_key,
+    "RedKey": parse_public_key,
+    "BlueKey": parse_public_key,
 }
 
 
-def _error(reading: Reading, tag: str, message: str) -> PgxError:
-    return reading.source.error("tag", message, reading.layout.tag(tag))
+def _error(reading: ParsedRecord, tag: str, message: str) -> PgxError:
+    return reading.source.error("tag", message, reading.layout.tag_span(tag))
 
 
-def _check_pairs(reading: Reading, tags: Mapping[str, str]) -> None:
+def _check_pairs(reading: ParsedRecord, tags: Mapping[str, str]) -> None:
     if tags.get("Setup") == "1":
         message = "PGN's SetUp and FEN are one tag here: put the position itself in Setup"
         raise _error(reading, "Setup", message)
@@ -141,20 +143,20 @@ def _check_pairs(reading: Reading, tags: Mapping[str, str]) -> None:
         raise _error(reading, "RedKey" if "RedKey" in tags else "BlueKey", message)
 
 
-def _read_date(reading: Reading, tags: dict[str, str], warnings: list[Problem]) -> None:
+def _read_date(reading: ParsedRecord, tags: dict[str, str], warnings: list[Problem]) -> None:
     if "Date" not in tags:
         return
-    if date := read_date(tags["Date"]):
+    if date := parse_date(tags["Date"]):
         tags["Date"] = date
     else:
         message = (
             f"the date {quoted(tags['Date'])} cannot be told, and is kept: type it like 2026.12.25"
         )
-        warnings.append(reading.source.warning("date", message, reading.layout.tag("Date")))
+        warnings.append(reading.source.warning("date", message, reading.layout.tag_span("Date")))
 
 
 def _warn_of_misspellings(
-    reading: Reading, tags: Mapping[str, str], warnings: list[Problem]
+    reading: ParsedRecord, tags: Mapping[str, str], warnings: list[Problem]
 ) -> None:
     """An unknown tag is kept and ignored, which for `Rouge` would quietly change the game."""
     unknown = {
@@ -162,16 +164,16 @@ def _warn_of_misspellings(
     }
     if not unknown:
         return
-    for name, advice in without_effect(tags):
+    for name, advice in find_ignored_pgn_tags(tags):
         message = f"{name} is a tag of PGN, and has no effect: {advice}"
-        warnings.append(reading.source.warning("tag", message, reading.layout.tag(name)))
+        warnings.append(reading.source.warning("tag", message, reading.layout.tag_span(name)))
     from difflib import get_close_matches
 
     for meant in _CHANGE_THE_GAME:
         for close in get_close_matches(meant.lower(), unknown, n=1, cutoff=0.8):
             message = f"{unknown[close]} is no tag of PGX, and has no effect: is it {meant}?"
             warnings.append(
-                reading.source.warning("tag", message, reading.layout.tag(unknown[close]))
+                reading.source.warning("tag", message, reading.layout.tag_span(unknown[close]))
             )
 
 
@@ -192,7 +194,7 @@ _FOR_A_DIRECTOR: Final = ("abandoned", "rules infraction", "death", "emergency")
 _PLAYERS: Final = {"white": "Red", "black": "Blue"}
 
 
-def without_unknowns(tags: Mapping[str, str]) -> dict[str, str]:
+def drop_placeholder_tags(tags: Mapping[str, str]) -> dict[str, str]:
     """Less those whose value is PGN's way to say nothing."""
     known = dict(tags)
     for name, values in _NOTHING_KNOWN.items():
@@ -205,7 +207,7 @@ def is_marked_in_play(tags: Mapping[str, str]) -> bool:
     return tags.get("Result", "") in (IN_PLAY, *_NOTHING_KNOWN["Result"])
 
 
-def termination(typed: str) -> Termination | None:
+def parse_pgn_termination(typed: str) -> Termination | None:
     """Raises `ValueError` for one that only a director could put into our terms."""
     if typed.lower() in _FOR_A_DIRECTOR:
         raise ValueError("that is PGN's word for a ruling, which here is forfeit or adjudication")
@@ -215,7 +217,7 @@ def termination(typed: str) -> Termination | None:
     return next(found, None)
 
 
-def without_effect(tags: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+def find_ignored_pgn_tags(tags: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     """Each tag of PGN's that is kept and ignored, with what to type instead."""
     for name in tags:
         if name.lower() == "fen":
@@ -230,19 +232,21 @@ class _BadTagError(Exception):
         self.tag = tag
 
 
-def starting_position(
-    reading: Reading, rules: Rules, tags: dict[str, str], warnings: list[Problem]
+def build_starting_position(
+    reading: ParsedRecord, rules: Rules, tags: dict[str, str], warnings: list[Problem]
 ) -> Position:
     """Also gives those tags their canonical values. Raises `PgxError`."""
     if rules.opening_notice and "Setup" not in tags:
         tags["Setup"] = str(rules.opening)
         message = f"no Setup tag, so {rules.opening} is assumed: {rules.opening_notice}"
-        warnings.append(reading.source.warning("setup", message, reading.layout.tag("Game")))
-    marbles = tuple((tag, tags[tag]) for tag in MARBLES if tag in tags)
+        warnings.append(reading.source.warning("setup", message, reading.layout.tag_span("Game")))
+    marbles = tuple((tag, tags[tag]) for tag in EXTRA_PIECE_TAGS if tag in tags)
     try:
         canonical, position = _set_up(rules.name, tags.get("Setup"), marbles)
     except _BadTagError as error:
-        raise reading.source.error("setup", str(error), reading.layout.tag(error.tag)) from None
+        raise reading.source.error(
+            "setup", str(error), reading.layout.tag_span(error.tag)
+        ) from None
     tags.update(canonical)
     return position
 
@@ -254,12 +258,12 @@ def _set_up(
     """The canonical tags and the position. Most games of an archive start from the same one."""
     rules = RULES[game.lower()]
     try:
-        diagram = rules.opening if setup is None else read_diagram(setup, rules.opening.size)
+        diagram = rules.opening if setup is None else parse_diagram(setup, rules.opening.size)
         canonical = {} if setup is None else {"Setup": str(diagram)}
         for tag, point in marbles:
             canonical[tag] = point.lower()
             diagram = _with_marble(rules, diagram, tag, point.lower())
-        return canonical, rules.build(diagram)
+        return canonical, rules.build_position(diagram)
     except SetupError as error:
         culprit = next(reversed(dict(marbles))) if setup is None else "Setup"
         raise _BadTagError(culprit, str(error)) from None
@@ -267,7 +271,7 @@ def _set_up(
 
 def _with_marble(rules: Rules, diagram: Diagram, tag: str, point: str) -> Diagram:
     size = diagram.size
-    if tag not in rules.marbles:
+    if tag not in rules.extra_pieces:
         raise _BadTagError(tag, f"{rules.name} has no {tag}")
     if point not in {point_name(file, rank + 1) for file in range(size) for rank in range(size)}:
         raise _BadTagError(
@@ -275,4 +279,4 @@ def _with_marble(rules: Rules, diagram: Diagram, tag: str, point: str) -> Diagra
         )
     if point in diagram.cells:
         raise _BadTagError(tag, f"the {tag} goes on an empty point, and {point} is taken")
-    return diagram._replace(cells={**diagram.cells, point: rules.marbles[tag]})
+    return diagram._replace(cells={**diagram.cells, point: rules.extra_pieces[tag]})

@@ -9,13 +9,13 @@ from corr.errors import RefusedError
 from corr.exchange import timing
 from corr.git import remote, repo
 from corr.git.audit import walk
-from corr.git.remote import Branch
+from corr.git.remote import TrackingBranch
 from corr.git.repo import GitError
-from corr.home.home import Desk
+from corr.home.home import Home
 from corr.model import players
 from corr.model.game import Game
-from corr.model.players import Who
-from corr.storage.paths import ignore, paths_below, repository_of
+from corr.model.players import PlayerRef
+from corr.storage.paths import find_repository_root, ignore_error, walk_paths
 from corr.workflows import conditional, delivery_status
 
 _TRIES: Final = 2
@@ -32,74 +32,76 @@ class Pushed(NamedTuple):
     commits: int
 
 
-def repositories(folder: str) -> list[Branch]:
+def find_repositories(folder: str) -> list[TrackingBranch]:
     """Those that the games folder is in, or holds."""
-    below = map(os.path.split, paths_below(folder, ignore))
+    below = map(os.path.split, walk_paths(folder, ignore_error))
     places = [folder, *(parent for parent, name in below if name == ".git")]
-    tops = sorted(set(filter(None, map(repository_of, places))))
-    return list(filter(None, map(remote.branch_of, tops)))
+    tops = sorted(set(filter(None, map(find_repository_root, places))))
+    return list(filter(None, map(remote.find_tracking_branch, tops)))
 
 
-def exchange(
-    branch: Branch, desk: Desk, who: Who | None, now: datetime, *, unattended: bool
+def sync_repository(
+    branch: TrackingBranch, home: Home, who: PlayerRef | None, now: datetime, *, unattended: bool
 ) -> Iterator[Pulled | Pushed]:
     """Raises `RefusedError`. A branch that cannot be brought up to date is left as it was."""
     for tries_left in reversed(range(_TRIES)):
         try:
-            remote.fetch(branch, unattended=unattended)
+            remote.fetch_upstream(branch, unattended=unattended)
         except GitError as error:
             raise RefusedError(f"cannot fetch {branch.top}: {error}") from None
-        if branch.count("HEAD..@{upstream}"):
-            yield from _pull(branch, desk, who, now)
-        if not (ahead := branch.count("@{upstream}..HEAD")):
+        if branch.count_commits("HEAD..@{upstream}"):
+            yield from _pull(branch, home, who, now)
+        if not (ahead := branch.count_commits("@{upstream}..HEAD")):
             return
-        leaving = list(remote.changed_games(branch, "@{upstream}", "HEAD"))
+        leaving = list(remote.find_changed_games(branch, "@{upstream}", "HEAD"))
         try:
-            remote.push(branch, unattended=unattended)
+            remote.push_branch(branch, unattended=unattended)
         except GitError as error:
             if tries_left:
                 continue  # Someone may have pushed meanwhile.
             raise RefusedError(f"cannot push {branch.top}: {error}") from None
         for _, before, after in leaving:
-            delivery_status.note_passed_in_git(desk, who, before, after, now, are_ours=True)
+            delivery_status.record_git_transfer(home, who, before, after, now, are_ours=True)
         yield Pushed(branch.top, ahead)
         return
 
 
-def _pull(branch: Branch, desk: Desk, who: Who | None, now: datetime) -> Iterator[Pulled]:
-    new = repo.commits("HEAD..@{upstream}", folder=branch.top)
-    findings = walk.audit(new, repo.directors(branch.top), now, branch.top)
+def _pull(
+    branch: TrackingBranch, home: Home, who: PlayerRef | None, now: datetime
+) -> Iterator[Pulled]:
+    new = repo.read_commits("HEAD..@{upstream}", folder=branch.top)
+    findings = walk.audit_commits(new, repo.read_directors(branch.top), now, branch.top)
     try:
-        if faults := [str(finding) for finding in findings if finding.remark.is_fault]:
+        if faults := [str(finding) for finding in findings if finding.issue.is_fault]:
             raise RefusedError("\n".join(["the new commits break the rules:", *faults]))
-        old, target = branch.commit("HEAD"), remote.rebased(branch)
-        pulled = [Pulled(*change) for change in remote.changed_games(branch, old, target)]
+        old, target = branch.resolve("HEAD"), remote.rebase_on_upstream(branch)
+        pulled = [Pulled(*change) for change in remote.find_changed_games(branch, old, target)]
         for change in pulled:
-            _check_time(change, desk, who, now)
+            _check_time(change, home, who, now)
         for change in pulled:
-            delivery_status.note_passed_in_git(
-                desk, who, change.before, change.after, now, are_ours=False
+            delivery_status.record_git_transfer(
+                home, who, change.before, change.after, now, are_ours=False
             )
-            conditional.note(desk, who, change.before, change.after)
-        if branch.commit("HEAD") != old:
+            conditional.record_trigger(home, who, change.before, change.after)
+        if branch.resolve("HEAD") != old:
             raise RefusedError("a commit was made there meanwhile")
-        remote.move_to(branch, target)
+        remote.move_branch_to(branch, target)
     except RefusedError as error:
         advice = "`git pull --rebase` there gets past this, if you judge that it should."
         raise RefusedError(f"{branch.top} is left as it was: {error}\n{advice}") from None
     yield from pulled
 
 
-def _check_time(change: Pulled, desk: Desk, who: Who | None, now: datetime) -> None:
+def _check_time(change: Pulled, home: Home, who: PlayerRef | None, now: datetime) -> None:
     """Only in our own games: the claims in a club's others are their players' affair."""
-    if side := players.only_side(change.after.tags, who):
+    if side := players.find_unique_side(change.after.tags, who):
         try:
-            timing.check(
+            timing.check_timing(
                 change.before,
                 change.after,
                 side,
                 now,
-                delivery_status.passages(desk, change.after, side),
+                delivery_status.get_delivery_times(home, change.after, side),
             )
         except RefusedError as error:
             raise RefusedError(

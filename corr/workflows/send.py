@@ -4,27 +4,30 @@ import os
 
 from corr.edit.actor import Actor
 from corr.errors import RefusedError
-from corr.home.home import Desk
-from corr.mail.compose.game import Draft, Message, as_message, draft
-from corr.mail.transport import server, smtp
+from corr.home.home import Home
+from corr.mail.compose.game import Draft, Message, create_draft, draft_to_message
+from corr.mail.transport import smtp
+from corr.mail.transport.server import parse_server_url
 from corr.model.game import Game
 from corr.workflows import delivery_status
-from corr.workflows.send_options import Post
-from corr_pgx.model import OTHER
+from corr.workflows.send_options import SendOptions
+from corr_pgx.model import OTHER_SIDE
 
 
-def draft_of(game: Game, actor: Actor, post: Post, *, is_dealt: bool = False) -> Draft:
+def build_draft(
+    game: Game, actor: Actor, send_options: SendOptions, *, is_dealt: bool = False
+) -> Draft:
 
-    return draft(
+    return create_draft(
         game,
         actor.named_side(game),
         actor.at,
-        sender=post.sender,
-        recipient=post.recipient,
-        annotations=post.annotations,
-        dealer=post.desk.settings.address if is_dealt else None,
-        board_url=post.board_page,
-        own_address=post.desk.settings.address,
+        sender=send_options.sender,
+        recipient=send_options.recipient,
+        annotations=send_options.annotations,
+        director_address=send_options.home.settings.address if is_dealt else None,
+        board_url=send_options.board_page,
+        own_address=send_options.home.settings.address,
     )
 
 
@@ -36,26 +39,30 @@ def require_addresses(draft: Draft) -> None:
         raise RefusedError("the game lacks an address", code=code)
 
 
-def transmit(draft: Draft, post: Post) -> Draft:
+def send_draft(draft: Draft, send_options: SendOptions) -> Draft:
     """The mail as it went. Raises `RefusedError` unless `post`'s carrier took it."""
 
     require_addresses(draft)
-    not_copied = carry(as_message(draft, draft.letter.now), post)
-    note_sent(draft, post.desk)
-    return draft._replace(not_copied=not_copied)
+    not_copied = send_message(draft_to_message(draft, draft.body.now), send_options)
+    record_draft_sent(draft, send_options.home)
+    return draft._replace(cc_error=not_copied)
 
 
-def carry(message: Message, post: Post) -> str:
+def send_message(message: Message, send_options: SendOptions) -> str:
     """As `smtp.send`, through whichever carrier there is."""
 
-    if post.smtp:
-        return smtp.send(message, server.read_url(post.smtp, "smtp"), post.secret)
-    if not post.sendmail:
+    if send_options.smtp:
+        return smtp.send_by_smtp(
+            message, parse_server_url(send_options.smtp, "smtp"), send_options.secret
+        )
+    if not send_options.sendmail:
         raise RefusedError("there is no server to send it through", code="no-carrier")
-    smtp.send_by_command(message, post.sendmail, os.path.dirname(post.desk.config_file))
+    smtp.send_by_command(
+        message, send_options.sendmail, os.path.dirname(send_options.home.config_file)
+    )
     return ""
 
 
-def note_sent(draft: Draft, desk: Desk) -> None:
-    letter = draft.letter
-    delivery_status.note_sent(desk, letter.game, OTHER[letter.reader], letter.now)
+def record_draft_sent(draft: Draft, home: Home) -> None:
+    letter = draft.body
+    delivery_status.record_sent(home, letter.game, OTHER_SIDE[letter.reader], letter.now)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from corr.home.config import SecretSource
-from corr.home.home import Desk
+from corr.home.home import Home
 
 
-class Post(NamedTuple):
-    desk: Desk
+class SendOptions(NamedTuple):
+    home: Home
     secret: SecretSource
     smtp: str | None = None
     sendmail: str | None = None
@@ -19,14 +19,14 @@ class Post(NamedTuple):
     board_url: str | None = None
 
     @property
-    def has_carrier(self) -> bool:
+    def can_send(self) -> bool:
         """Without one, a mail is printed for the player to paste."""
         return bool(self.smtp or self.sendmail)
 
     @property
     def board_page(self) -> str:
         """The address that mails link to; empty if there is none."""
-        return self.board_url or self.desk.settings.board_url
+        return self.board_url or self.home.settings.board_url
 
     def to_json(self) -> str:
         import json
@@ -34,9 +34,9 @@ class Post(NamedTuple):
         names = ("smtp", "sender", "recipient", "annotations", "board_url")
         return json.dumps({name: getattr(self, name) for name in names})
 
-    def as_queued(self, stored: str) -> Post:
+    def with_queued_options(self, stored: str) -> SendOptions:
         """With a queued mail's own options. Its server is used only if there is no other."""
         import json
 
         options = json.loads(stored)
-        return self._replace(**options | ({"smtp": self.smtp} if self.has_carrier else {}))
+        return self._replace(**options | ({"smtp": self.smtp} if self.can_send else {}))

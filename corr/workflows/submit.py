@@ -8,18 +8,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from corr.edit import endings
 from corr.edit.actor import Actor
-from corr.edit.rewrite import rewrite
-from corr.edit.tags import with_id
+from corr.edit.rewrite import rewrite_document
+from corr.edit.tags import ensure_id
 from corr.errors import CorrError, RefusedError
-from corr.home.home import Desk
+from corr.home.home import Home
 from corr.model.game import Game
-from corr.render import text
-from corr.storage import write
-from corr.storage.write import Update
+from corr.render.text import describe_last_move
+from corr.storage.write import GameUpdate, open_for_edit
 from corr.verify.document import Document
 from corr.workflows import delivery_status
-from corr.workflows.send_options import Post
-from corr_pgx.model import OTHER, Comment
+from corr.workflows.send_options import SendOptions
+from corr_pgx.model import OTHER_SIDE, Comment
 
 if TYPE_CHECKING:
     from corr.mail.compose.game import Draft
@@ -30,7 +29,7 @@ Change = Callable[[Game], Game]
 class Submission(NamedTuple):
     """An act that is saved, and what became of it. A failure after the saving is no refusal."""
 
-    update: Update
+    update: GameUpdate
     committed: str = ""
     """The commit's subject."""
     commit_warning: str = ""
@@ -41,87 +40,98 @@ class Submission(NamedTuple):
     is_queued: bool = False
 
 
-def as_it_is(game: Game) -> Game:
+def no_change(game: Game) -> Game:
     """The change for a game that is only to be passed on."""
     return game
 
 
-def submit(
+def submit_change(
     file: str,
     change: Change,
     actor: Actor,
     *,
     commit: bool = False,
-    post: Post | None = None,
+    send_options: SendOptions | None = None,
     seen: Document | None = None,
-    subject: Callable[[Game], str] = text.last_act,
-    on_saved: Callable[[Update], None] | None = None,
+    subject: Callable[[Game], str] = describe_last_move,
+    on_saved: Callable[[GameUpdate], None] | None = None,
 ) -> Submission:
     """Raises only if nothing was changed. `on_saved` is called before any wait for a server."""
-    done = Submission(save(file, change, actor.at, leaving=commit or post is not None, seen=seen))
+    done = Submission(
+        save_change(file, change, actor.at, assign_id=commit or send_options is not None, seen=seen)
+    )
     game = done.update.after.game
     if on_saved:
         on_saved(done.update)
     if commit:
-        from corr.git import commit as git_commit
+        from corr.git.commit import commit_game
 
         try:
-            warning = git_commit.commit(file, subject(game), actor.at)
+            warning = commit_game(file, subject(game), actor.at)
             done = done._replace(committed=subject(game), commit_warning=warning)
         except CorrError as error:
             done = done._replace(not_committed=error)
-    return _mail(done, actor, post) if post else done
+    return _mail(done, actor, send_options) if send_options else done
 
 
-def _mail(done: Submission, actor: Actor, post: Post) -> Submission:
-    from corr.workflows import send
+def _mail(done: Submission, actor: Actor, send_options: SendOptions) -> Submission:
+    from corr.workflows.send import build_draft, send_draft
 
     document = done.update.after
     game = document.game
     try:
-        mail = send.draft_of(game, actor, post)
-        return done._replace(mail=send.transmit(mail, post) if post.has_carrier else mail)
+        mail = build_draft(game, actor, send_options)
+        return done._replace(mail=send_draft(mail, send_options) if send_options.can_send else mail)
     except CorrError as error:
         side = actor.named_side(game) or game.last_actor or game.position.side
-        is_queued = post.has_carrier and delivery_status.note_not_sent(
-            post.desk, document.file, game, side, post
+        is_queued = send_options.can_send and delivery_status.queue_mail(
+            send_options.home, document.file, game, side, send_options
         )
         return done._replace(not_sent=error, is_queued=is_queued)
 
 
-def save(
-    file: str, change: Change, now: datetime, *, leaving: bool = False, seen: Document | None = None
-) -> Update:
+def save_change(
+    file: str,
+    change: Change,
+    now: datetime,
+    *,
+    assign_id: bool = False,
+    seen: Document | None = None,
+) -> GameUpdate:
     """Change a game in its file.
 
     A game that is `leaving`, in a commit or a mail, gets an Id. `seen` is the file as it was when
     the player thought the change out, with no lock held; if it differs now, nothing is written.
     """
-    with write.editing(file, now) as (document, replace_with):
+    with open_for_edit(file, now) as (document, replace_with):
         if seen and seen.text != document.text:
             raise RefusedError(
                 f"{file} has changed meanwhile, so nothing was written: look at it again"
             )
         game = document.game
         # A signature covers the Id, so there it must come first.
-        game = change(with_id(game, now) if leaving and game.is_signed else game)
-        return replace_with(rewrite(document, with_id(game, now) if leaving else game, now))
+        game = change(ensure_id(game, now) if assign_id and game.is_signed else game)
+        return replace_with(
+            rewrite_document(document, ensure_id(game, now) if assign_id else game, now)
+        )
 
 
-def claim_time(game: Game, file: str, desk: Desk, actor: Actor, notes: tuple[Comment, ...]) -> Game:
-    side = actor.side(game, OTHER[game.position.side])
-    if game.awaits(OTHER[side]) and game.identity.time_control and desk.exists:
+def claim_win_on_time(
+    game: Game, file: str, home: Home, actor: Actor, notes: tuple[Comment, ...]
+) -> Game:
+    side = actor.side(game, OTHER_SIDE[game.position.side])
+    if game.is_turn_of(OTHER_SIDE[side]) and game.identity.time_control and home.exists:
         from corr.exchange import timing
 
-        if delivery_status.standing(desk, file, game, side).unsent:
+        if delivery_status.get_delivery_status(home, file, game, side).unsent:
             raise RefusedError(
                 "there is no win on time to claim: your own turn is not sent",
                 code="not-sent",
                 path=file,
             )
         try:
-            timing.require_time_for_the_post(
-                game, actor.at, delivery_status.passages(desk, game, side)
+            timing.check_mail_delay(
+                game, actor.at, delivery_status.get_delivery_times(home, game, side)
             )
         except RefusedError as cause:
             raise RefusedError(f"there is no win on time to claim yet: {cause}") from None

@@ -8,148 +8,169 @@ from typing import NamedTuple
 
 from corr.edit.actor import Actor
 from corr.errors import CorrError, OnError, RefusedError
-from corr.git.remote import Branch
-from corr.home.home import Desk
-from corr.home.journal import Journal, JournalError, Stage, Stored, Tray, Waiting
+from corr.git.remote import TrackingBranch
+from corr.home.home import Home
+from corr.home.journal import Journal, JournalError, MailStore, PendingMail, Stage, StoredMail
 from corr.mail.compose.game import Draft
-from corr.mail.mime import message
 from corr.mail.mime.autoreply import Bounce
-from corr.mail.mime.message import Mail
+from corr.mail.mime.message import Mail, parse_mail
 from corr.mail.receive import outcomes
-from corr.mail.receive.extract import Incoming, Receiver
+from corr.mail.receive.extract import GameMessage, ReceiveOptions
 from corr.mail.receive.outcomes import (
+    Ambiguous,
     Applied,
-    Asked,
-    EarlierWords,
+    MailResult,
     NewGame,
+    OldMessage,
     Outcome,
-    Receipt,
     Refused,
-    Unvouched,
-    Words,
+    TextOnly,
+    UnknownSender,
 )
-from corr.mail.reply.parser import says_something
+from corr.mail.reply.parser import is_more_than_greeting
 from corr.mail.transport.mailbox import RawMail
 from corr.model import players
-from corr.model.clocks import Passages
+from corr.model.clocks import DeliveryTimes
+from corr.model.fingerprints import fingerprint, last_move_key, move_keys, safe_id
 from corr.model.game import Game
-from corr.model.players import Who
+from corr.model.players import PlayerRef
 from corr.model.timecontrol import HOUR
-from corr.model.transcript import act_keys, fingerprint, id_label, last_act_key
 from corr.render import diagnostics
-from corr.storage import read, write
 from corr.storage.index import GameIndex
-from corr.storage.paths import repository_of
-from corr.workflows import conditional, git_sync, send
-from corr.workflows.conditional import Answered, Held, Lapsed
-from corr.workflows.fetch import fetch
+from corr.storage.paths import find_repository_root
+from corr.storage.read import load_game
+from corr.storage.write import lock_folder, make_folder
+from corr.workflows import conditional, git_sync
+from corr.workflows.conditional import ConditionalHeld, ConditionalPlayed, ConditionalsExpired
+from corr.workflows.fetch import fetch_new_mail
 from corr.workflows.git_sync import Pulled, Pushed
-from corr.workflows.receive import Reception
-from corr.workflows.send_options import Post
+from corr.workflows.receive import MailProcessor
+from corr.workflows.send import build_draft, send_draft
+from corr.workflows.send_options import SendOptions
 
 
-class Heard(NamedTuple):
+class MailProcessed(NamedTuple):
     """What became of a mail. Whoever gets this must have printed it before asking for more."""
 
-    receipt: Receipt
-    waits: bool = False
+    receipt: MailResult
+    is_pending: bool = False
 
 
-class Recovered(NamedTuple):
+class GameRecovered(NamedTuple):
     """A game that a `sync` may have changed just before it was killed."""
 
     file: str
     game: Game
 
 
-class Sent(NamedTuple):
+class MailSent(NamedTuple):
     file: str
     mail: Draft
 
 
-class Restarted(NamedTuple):
+class JournalReplaced(NamedTuple):
     """The journal was damaged, and a new one is begun."""
 
     kept_as: str
 
 
-Event = Heard | Recovered | Sent | Restarted | Pulled | Pushed | Answered | Held | Lapsed
+SyncEvent = (
+    MailProcessed
+    | GameRecovered
+    | MailSent
+    | JournalReplaced
+    | Pulled
+    | Pushed
+    | ConditionalPlayed
+    | ConditionalHeld
+    | ConditionalsExpired
+)
 
 
-class _CueingReception(Reception):
+class _CueingReception(MailProcessor):
     def _decide(
-        self, incoming: Incoming, ours: Game | None, receiver: Receiver, passages: Passages
+        self,
+        incoming: GameMessage,
+        ours: Game | None,
+        receiver: ReceiveOptions,
+        delivery_times: DeliveryTimes,
     ) -> Outcome:
-        outcome = super()._decide(incoming, ours, receiver, passages)
-        if ours and isinstance(outcome, Applied | Words):
-            hold = "words" if says_something(outcome.words, ours, incoming.mail) else ""
-            after = outcome.joined.game if isinstance(outcome, Applied) else ours
-            if isinstance(outcome, Applied) and outcome.joined.has_acts and outcome.remarks:
+        outcome = super()._decide(incoming, ours, receiver, delivery_times)
+        if ours and isinstance(outcome, Applied | TextOnly):
+            hold = "words" if is_more_than_greeting(outcome.text, ours, incoming.mail) else ""
+            after = outcome.merged.game if isinstance(outcome, Applied) else ours
+            if isinstance(outcome, Applied) and outcome.merged.has_moves and outcome.notices:
                 hold = "a warning"
-            conditional.note(self._desk, receiver.who, ours, after, hold)
+            conditional.record_trigger(self._home, receiver.who, ours, after, hold)
         return outcome
 
 
-def sync(
-    receiver: Receiver,
-    post: Post,
+def run_sync(
+    receiver: ReceiveOptions,
+    send_options: SendOptions,
     on_error: OnError,
     *,
     key: Path | None = None,
     unattended: bool = True,
-) -> Iterator[Event]:
+) -> Iterator[SyncEvent]:
     """One failing server, repository or game stops no other. Two at once take turns."""
-    desk = post.desk
-    folder = desk.settings.games
-    write.make_folder(folder)
+    home = send_options.home
+    folder = home.settings.games
+    make_folder(folder)
 
-    def exchange(branch: Branch) -> Iterator[Event]:
+    def exchange(branch: TrackingBranch) -> Iterator[SyncEvent]:
         with _reported(on_error):
-            yield from git_sync.exchange(
-                branch, desk, receiver.who, receiver.now, unattended=unattended
+            yield from git_sync.sync_repository(
+                branch, home, receiver.who, receiver.now, unattended=unattended
             )
 
-    with one_at_a_time(desk):
-        reception = None
+    with sync_lock(home):
+        processor = None
         with _reported(on_error):
-            yield from _open_journal(desk)
+            yield from _open_journal(home)
             as_unattended = receiver._replace(is_unattended=True)
-            reception = _CueingReception(GameIndex(folder), as_unattended, desk)
+            processor = _CueingReception(GameIndex(folder), as_unattended, home)
             with _reported(on_error):
-                fetch(desk, reception, post.secret, on_error)
-            yield from _handle(desk, reception, on_error)
-        for branch in (branches := git_sync.repositories(folder)):
+                fetch_new_mail(home, processor, send_options.secret, on_error)
+            yield from _handle(home, processor, on_error)
+        for branch in (branches := git_sync.find_repositories(folder)):
             yield from exchange(branch)
-        if reception is None:
+        if processor is None:
             return
         answered, actor = set(), Actor(receiver.now, receiver.who, key)
         with _reported(on_error):
-            for event in conditional.answer_all(reception.games, actor, post, on_error):
-                answered |= {repository_of(event.file)} if isinstance(event, Answered) else set()
+            for event in conditional.play_conditional_moves(
+                processor.games, actor, send_options, on_error
+            ):
+                answered |= (
+                    {find_repository_root(event.file)}
+                    if isinstance(event, ConditionalPlayed)
+                    else set()
+                )
                 yield event
-            yield from _send_queue(reception, post, on_error)
+            yield from _send_queue(processor, send_options, on_error)
         for branch in branches:
             yield from exchange(branch) if branch.top in answered else ()
 
 
 @contextmanager
-def one_at_a_time(desk: Desk) -> Iterator[None]:
+def sync_lock(home: Home) -> Iterator[None]:
     # A folder of its own, as a lock is on a folder, and the games may be kept beside the journal.
-    folder = os.path.join(os.path.dirname(desk.journal_file), "lock")
-    write.make_folder(os.path.dirname(folder), private=True)
-    write.make_folder(folder)
-    with write.folder_locked(folder):
+    folder = os.path.join(os.path.dirname(home.journal_file), "lock")
+    make_folder(os.path.dirname(folder), private=True)
+    make_folder(folder)
+    with lock_folder(folder):
         yield
 
 
-def mails_of(stored: Stored) -> list[Mail]:
-    return message.parse(RawMail(stored.origin, stored.data, in_mailbox=True, digest=stored.digest))
+def parse_stored_mail(stored: StoredMail) -> list[Mail]:
+    return parse_mail(RawMail(stored.origin, stored.data, in_mailbox=True, hash=stored.hash))
 
 
-def must_wait(outcome: Outcome) -> bool:
+def needs_decision(outcome: Outcome) -> bool:
     """Whether only the player can settle it."""
     is_half_taken = isinstance(outcome, Applied) and outcome.withholds_address
-    return is_half_taken or isinstance(outcome, Asked | Unvouched | Refused)
+    return is_half_taken or isinstance(outcome, Ambiguous | UnknownSender | Refused)
 
 
 @contextmanager
@@ -160,104 +181,115 @@ def _reported(on_error: OnError) -> Iterator[None]:
         on_error(error)
 
 
-def _open_journal(desk: Desk) -> Iterator[Restarted]:
+def _open_journal(home: Home) -> Iterator[JournalReplaced]:
     try:
-        desk.journal().check()
+        home.journal().check()
     except JournalError as error:
         if error.code != "damaged":
             raise
-        desk.close()
-        os.replace(desk.journal_file, kept := f"{desk.journal_file}.damaged")
-        yield Restarted(kept)
+        home.close()
+        os.replace(home.journal_file, kept := f"{home.journal_file}.damaged")
+        yield JournalReplaced(kept)
 
 
-def _handle(desk: Desk, reception: Reception, on_error: OnError) -> Iterator[Heard | Recovered]:
+def _handle(
+    home: Home, processor: MailProcessor, on_error: OnError
+) -> Iterator[MailProcessed | GameRecovered]:
     """A mail counts as handled only once its effect is saved and its news is given."""
-    journal = desk.journal()
-    tray = Tray(journal)
-    fresh, lapsed = tray.unhandled(), list(_lapsed(tray, reception))
-    again = {one.digest: mail for one in lapsed if (mail := tray.mail(one.digest))}
-    stored = {**again, **{mail.digest: mail for mail in fresh}}
+    journal = home.journal()
+    store = MailStore(journal)
+    fresh, lapsed = store.unhandled(), list(_lapsed(store, processor))
+    again = {one.hash: mail for one in lapsed if (mail := store.mail(one.hash))}
+    stored = {**again, **{mail.hash: mail for mail in fresh}}
     if not (stored or lapsed):
         return
     with journal.transaction():
         for mail in fresh:
-            tray.set_stage(mail.digest, Stage.BEGUN)
-    yield from _recovered(reception, [mail for mail in fresh if mail.stage is Stage.BEGUN])
+            store.set_stage(mail.hash, Stage.BEGUN)
+    yield from _recovered(processor, [mail for mail in fresh if mail.stage is Stage.BEGUN])
     failed = set()
-    for receipt in reception.receive(mail for one in stored.values() for mail in mails_of(one)):
-        digest, outcome = receipt.mail.raw.digest, receipt.outcome
-        if isinstance(outcome, Refused) and receipt.is_our_fault:
+    for receipt in processor.receive(
+        mail for one in stored.values() for mail in parse_stored_mail(one)
+    ):
+        digest, outcome = receipt.mail.raw.hash, receipt.outcome
+        if isinstance(outcome, Refused) and receipt.is_local_failure:
             failed.add(digest)
             on_error(outcome.error)
             continue
-        waits = _note(journal, receipt, reception.receiver.who)
-        if receipt.changed or not (digest in again or isinstance(outcome, EarlierWords)):
-            yield Heard(receipt, waits)
+        waits = _note(journal, receipt, processor.options.who)
+        if receipt.changed or not (digest in again or isinstance(outcome, OldMessage)):
+            yield MailProcessed(receipt, waits)
     with journal.transaction():
         for digest in stored:
-            tray.set_stage(digest, Stage.FETCHED if digest in failed else Stage.HANDLED)
+            store.set_stage(digest, Stage.FETCHED if digest in failed else Stage.HANDLED)
         for waiting in lapsed:
-            tray.dismiss(waiting)
-        tray.forget_bodies()
+            store.dismiss(waiting)
+        store.forget_bodies()
 
 
-def _lapsed(tray: Tray, reception: Reception) -> Iterator[Waiting]:
+def _lapsed(store: MailStore, processor: MailProcessor) -> Iterator[PendingMail]:
     """The waiting mails whose game has changed. They are read again, as one may now fit."""
-    for waiting in tray.all_waiting():
-        label = id_label(waiting.game)
-        game = reception.our_game(label)
-        if act_keys(game)[-1] != waiting.state if game else not reception.games.holds(label):
+    for waiting in store.all_pending():
+        label = safe_id(waiting.game)
+        game = processor.load_our_game(label)
+        if move_keys(game)[-1] != waiting.state if game else not processor.games.has_game(label):
             yield waiting
 
 
-def _recovered(reception: Reception, begun: list[Stored]) -> Iterator[Recovered]:
-    parts = (part for one in begun for mail in mails_of(one) for part in reception.parts_of(mail))
+def _recovered(processor: MailProcessor, begun: list[StoredMail]) -> Iterator[GameRecovered]:
+    parts = (
+        part
+        for one in begun
+        for mail in parse_stored_mail(one)
+        for part in processor.split_by_game(mail)
+    )
     for label in dict.fromkeys(part.label for part in parts):
-        if game := reception.our_game(label):
-            yield Recovered(reception.games.find(label) or label, game)
+        if game := processor.load_our_game(label):
+            yield GameRecovered(processor.games.find(label) or label, game)
 
 
-def _note(journal: Journal, receipt: Receipt, who: Who | None) -> bool:
+def _note(journal: Journal, receipt: MailResult, who: PlayerRef | None) -> bool:
     """Keep what `status` and `next` need of a mail. Says whether it now waits."""
     game, outcome = receipt.game, receipt.outcome
-    if game is None or (side := players.only_side(game.tags, who)) is None:
+    if game is None or (side := players.find_unique_side(game.tags, who)) is None:
         return False
-    if isinstance(outcome, Words | Applied | NewGame) and outcome.words:
-        journal.keep_words(game, side, "\n".join(outcome.words))
-    is_last_mail = receipt.incoming.fingerprint == fingerprint(game)
+    if isinstance(outcome, TextOnly | Applied | NewGame) and outcome.text:
+        journal.save_message(game, side, "\n".join(outcome.text))
+    is_last_mail = receipt.message.fingerprint == fingerprint(game)
     if (
         isinstance(outcome, Bounce)
         and outcome.is_final
         and is_last_mail
         and not outcomes.is_directors_bounce(receipt, outcome)
     ):
-        act, arrival = last_act_key(game, side), receipt.mail.arrival
-        sent = journal.passages(game, side).get(act)
+        act, arrival = last_move_key(game, side), receipt.mail.arrival
+        sent = journal.delivery_times(game, side).get(act)
         if sent and (arrival is None or arrival >= sent - HOUR):
-            journal.forget_passage(game, side, act)
-    if waits := must_wait(outcome):
-        Tray(journal).set_aside(receipt.mail.raw.digest, game, side)
+            journal.forget_delivery(game, side, act)
+    if waits := needs_decision(outcome):
+        MailStore(journal).add_pending(receipt.mail.raw.hash, game, side)
     return waits
 
 
-def _send_queue(reception: Reception, post: Post, on_error: OnError) -> Iterator[Sent]:
-    journal, now = post.desk.journal(), reception.receiver.now
+def _send_queue(
+    processor: MailProcessor, send_options: SendOptions, on_error: OnError
+) -> Iterator[MailSent]:
+    journal, now = send_options.home.journal(), processor.options.now
     for queued in journal.queue():
         with _reported(on_error):
             is_there = os.path.isfile(queued.file)
-            file = queued.file if is_there else reception.games.find(id_label(queued.game))
-            game = read.load(file, now).game if file else None
-            if not (file and game and last_act_key(game, queued.side) == queued.act):
+            file = queued.file if is_there else processor.games.find(safe_id(queued.game))
+            game = load_game(file, now).game if file else None
+            if not (file and game and last_move_key(game, queued.side) == queued.move):
                 journal.dequeue(queued.game, queued.side)
                 continue
             try:
-                own_post = post.as_queued(queued.post)
-                draft = send.transmit(
-                    send.draft_of(game, Actor(now, queued.side), own_post), own_post
+                own_options = send_options.with_queued_options(queued.options)
+                draft = send_draft(
+                    build_draft(game, Actor(now, queued.side), own_options), own_options
                 )
             except RefusedError as error:
                 raise RefusedError(
-                    f"{file} is still not sent: {diagnostics.of_error(error)}"
+                    f"{file} is still not sent: {diagnostics.explain_error(error)}"
                 ) from None
-            yield Sent(file, draft)
+            yield MailSent(file, draft)

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime
 from functools import lru_cache
 from typing import Final
 
-from corr_pgx.text import fields
+from corr_pgx.text import split_fields
 from corr_pgx.tokens import DASH
 
 _MONTHS: Final = (
@@ -18,25 +18,25 @@ _DAY_AND_MONTH: Final = r"([0-9]{1,2})\.?[ -]([a-z]{3,9})\.?,?[ -]([0-9]{4})"
 _MONTH_AND_DAY: Final = r"([a-z]{3,9})\.? ([0-9]{1,2}),? ([0-9]{4})"
 
 
-def read_time(typed: str) -> datetime | None:
+def parse_time(typed: str) -> datetime | None:
     """An ISO 8601 time, taken as UTC if it names no zone; None if it is not one."""
     try:
-        return whole_minute(datetime.fromisoformat(typed.upper()))
+        return to_utc_minute(datetime.fromisoformat(typed.upper()))
     except (ValueError, OverflowError):
         return None
 
 
-def whole_minute(time: datetime) -> datetime:
+def to_utc_minute(time: datetime) -> datetime:
     zoned = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     return zoned.replace(second=0, microsecond=0)
 
 
-def write_time(time: datetime) -> str:
+def format_time(time: datetime) -> str:
     return time.isoformat(timespec="minutes").removesuffix("+00:00") + "Z"
 
 
 @lru_cache(maxsize=64)
-def read_date(typed: str) -> str | None:
+def parse_date(typed: str) -> str | None:
     """A date as `2026.12.25`, with `?` for what is unknown; None if it cannot be told."""
     parts = _year_month_day(typed)
     if parts is None:
@@ -49,9 +49,9 @@ def read_date(typed: str) -> str | None:
     return f"{year}.{month:0>2}.{day:0>2}"
 
 
-def days_of(typed: str) -> tuple[date, date] | None:
+def possible_date_range(typed: str) -> tuple[date, date] | None:
     """The first and last day that a date could mean; None if its year is not known."""
-    year, month, day = (read_date(typed) or "?.?.?").split(".")
+    year, month, day = (parse_date(typed) or "?.?.?").split(".")
     if "?" in year:
         return None
     if "?" in month:
@@ -63,7 +63,7 @@ def days_of(typed: str) -> tuple[date, date] | None:
 
 
 def _year_month_day(typed: str) -> tuple[str, str, str] | None:
-    text = typed if typed.isascii() else re.sub(DASH, "-", " ".join(fields(typed)))
+    text = typed if typed.isascii() else re.sub(DASH, "-", " ".join(split_fields(typed)))
     text = text.lower()
     if found := re.fullmatch(_YEAR_FIRST, text):
         return found[1], found[3], found[4]

@@ -4,7 +4,7 @@ import codecs
 import re
 from typing import Final
 
-from corr_pgx.source import Flaw
+from corr_pgx.source import ReadFailure
 
 BOMS: Final = {
     codecs.BOM_UTF8: "utf-8",
@@ -30,13 +30,13 @@ class Decoder:
         except UnicodeDecodeError:  # UTF-16 that ends in half a character
             return "\udc00"
 
-    def size(self, text: str) -> int:
+    def byte_length(self, text: str) -> int:
         """How many bytes of the file this text was."""
         if text.isascii() and self.codec == "utf-8":
             return len(text)
         return len(text.encode(self.codec, self._errors))
 
-    def settle(self, text: str) -> tuple[str, str, Flaw | None]:
+    def resolve_encoding(self, text: str) -> tuple[str, str, ReadFailure | None]:
         """One game's final text and codec, and why it has none if that is so."""
         undecoded = None if text.isascii() else re.search(_UNDECODED, text)
         if undecoded is None:
@@ -53,20 +53,22 @@ class Decoder:
         return (
             re.sub(_UNDECODED, "\ufffd", text),
             self.codec,
-            Flaw("syntax", cause, undecoded.start()),
+            ReadFailure("syntax", cause, undecoded.start()),
         )
 
 
-def decode_whole(data: bytes) -> tuple[str, Flaw | None]:
+def decode_text(data: bytes) -> tuple[str, ReadFailure | None]:
     """Text of no declared encoding, such as a paste, by the same judgement as a game's."""
     decoder = Decoder(data)
-    text, _, flaw = decoder.settle(decoder.decode(data[len(decoder.bom) :]) + decoder.decode(b""))
+    text, _, flaw = decoder.resolve_encoding(
+        decoder.decode(data[len(decoder.bom) :]) + decoder.decode(b"")
+    )
     return text, flaw
 
 
-def decode_loosely(data: bytes) -> str:
+def decode_with_replacement(data: bytes) -> str:
     """As `decode_whole`, with a replacement character for whatever does not decode."""
-    return decode_whole(data)[0]
+    return decode_text(data)[0]
 
 
 def _holds_real_utf8(text: str) -> bool:

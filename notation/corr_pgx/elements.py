@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import pyparsing as pp
 
 from corr_pgx import tokens
-from corr_pgx.nodes import Word
+from corr_pgx.nodes import Lexeme
 
 _Element = TypeVar("_Element", bound=pp.ParserElement)
 
@@ -34,7 +34,7 @@ class Terminal(pp.Token):
         found = self._regex.match(instring, loc)
         if found is None:
             raise pp.ParseException(instring, loc, self.errmsg, self)
-        return found.end(), [Word(found[1], found.span(1))]
+        return found.end(), [Lexeme(found[1], found.span(1))]
 
 
 class FirstOf(pp.MatchFirst):
@@ -73,7 +73,7 @@ class Shortcut(pp.Token):
         return stop, [node]
 
 
-def node(element: _Element, build: Callable[..., object]) -> _Element:
+def build_with(element: _Element, build: Callable[..., object]) -> _Element:
     """Make `element` give one node, which `build` makes of its parts."""
     element.set_parse_action(lambda _text, _offset, parts: [build(*parts)])
     return element

@@ -11,8 +11,8 @@ from typing import Final
 import pyparsing as pp
 from pyparsing import Forward, Opt, ZeroOrMore
 
-from corr_pgx import nodes, tokens, written
-from corr_pgx.elements import FirstOf, Shortcut, Terminal, node
+from corr_pgx import fast_path, nodes, tokens
+from corr_pgx.elements import FirstOf, Shortcut, Terminal, build_with
 
 _BLANKS: Final = re.compile(tokens.GAP)
 
@@ -20,69 +20,73 @@ _BLANKS: Final = re.compile(tokens.GAP)
 @cache
 def _header() -> pp.ParserElement:
     quote = f"[{tokens.QUOTES}]"
-    tag = node(
+    tag = build_with(
         Terminal(r"\[")
         + Terminal(tokens.TAG_NAME, adjacent=True)
         + Terminal(quote).suppress()
         + Terminal(tokens.TAG_VALUE, adjacent=True)
         + Terminal(quote, adjacent=True).suppress()
         + Terminal(r"\]"),
-        nodes.tag,
+        nodes.build_tag,
     )
     title = Terminal(rf"[^\[]++(?={tokens.TAG_OPENING})")
-    return node(Opt(title, None) + ZeroOrMore(tag), nodes.header).streamline()
+    return build_with(Opt(title, None) + ZeroOrMore(tag), nodes.build_header).streamline()
 
 
 def _comments() -> pp.ParserElement:
-    return node(ZeroOrMore(node(Terminal(tokens.COMMENT), nodes.comment)), nodes.preface)
+    return build_with(
+        ZeroOrMore(build_with(Terminal(tokens.COMMENT), nodes.build_comment)), nodes.build_preface
+    )
 
 
 def _turn(*, one_action: bool) -> pp.ParserElement:
-    point, joint = Terminal(tokens.POINT), Terminal(tokens.JOINT)
+    point, joint = Terminal(tokens.POINT), Terminal(tokens.POINT_SEPARATOR)
     step = point + FirstOf(joint + point, Terminal(tokens.POINT, adjacent=True))
     word_end = Terminal(tokens.WORD_END, adjacent=True).suppress()
     action = FirstOf(
-        node(step + word_end, nodes.bare_move),
-        node(Terminal(tokens.PLACING) + point + ~(joint + point) + word_end, nodes.placing),
-        node(Terminal(tokens.MOVING) + step + word_end, nodes.named_move),
+        build_with(step + word_end, nodes.build_bare_move),
+        build_with(
+            Terminal(tokens.PLACE_VERB) + point + ~(joint + point) + word_end, nodes.build_placement
+        ),
+        build_with(Terminal(tokens.MOVE_VERB) + step + word_end, nodes.build_named_move),
         opening="[A-Za-z]",
     )
     comma = Terminal("[,;]")
     # Where a turn is one action, the next action starts the next turn, unless a comma joins them.
     between = (comma if one_action else Opt(comma)).suppress()
     actions = FirstOf(
-        node(action + ZeroOrMore(between + action), nodes.actions),
-        node(Terminal(tokens.PASS), nodes.no_actions),
+        build_with(action + ZeroOrMore(between + action), nodes.build_actions),
+        build_with(Terminal(tokens.PASS), nodes.build_pass),
     )
-    number = node(
+    number = build_with(
         Terminal(tokens.DIGITS)
         + Terminal(tokens.NUMBER_MARK, adjacent=True).suppress()
         + Terminal(tokens.MORE_DOTS, adjacent=True),
-        nodes.number,
+        nodes.build_number,
     )
-    numbered = node(number + _comments(), nodes.commented_number)
-    return node(Opt(numbered, None) + actions + Opt(comma, None), nodes.turn)
+    numbered = build_with(number + _comments(), nodes.build_commented_number)
+    return build_with(Opt(numbered, None) + actions + Opt(comma, None), nodes.build_turn)
 
 
 @cache
 def _movetext(*, one_action: bool, shortcut: bool) -> pp.ParserElement:
     turn = _turn(one_action=one_action)
     if shortcut:
-        turn = FirstOf(Shortcut(written.turns), turn, opening="[0-9A-Za-z]")
-    comment = node(Terminal(tokens.COMMENT), nodes.comment)
-    glyph = node(Terminal(tokens.GLYPH), nodes.glyph)
-    result = node(Terminal(tokens.RESULT), nodes.result)
+        turn = FirstOf(Shortcut(fast_path.match_turns), turn, opening="[0-9A-Za-z]")
+    comment = build_with(Terminal(tokens.COMMENT), nodes.build_comment)
+    glyph = build_with(Terminal(tokens.GLYPH), nodes.build_glyph)
+    result = build_with(Terminal(tokens.RESULT), nodes.build_result)
     preface = _comments()
     played = Forward()
     # A missing ) is an error too, but one that is reported where its variation opens.
-    variation = node(
-        Terminal(r"\(") + preface + ZeroOrMore(played) + Opt(Terminal(r"\)")), nodes.variation
+    variation = build_with(
+        Terminal(r"\(") + preface + ZeroOrMore(played) + Opt(Terminal(r"\)")), nodes.build_variation
     )
     note = FirstOf(comment, glyph, variation, opening="[^*)0-9A-Za-z]")
-    played <<= node(turn + ZeroOrMore(note), nodes.played)
+    played <<= build_with(turn + ZeroOrMore(note), nodes.build_annotated_turns)
     # Turns may follow a closing `*`, as `echo ... >> game.pgx` leaves them.
     whole = preface + Opt(result) + ZeroOrMore(played + Opt(result)) + _comments()
-    return node(whole, nodes.movetext).streamline()
+    return build_with(whole, nodes.build_movetext).streamline()
 
 
 def parse_header(text: str) -> tuple[nodes.Header, int]:

@@ -4,23 +4,23 @@ import re
 from typing import Final
 
 from corr_pgx import tokens
-from corr_pgx.source import Flaw, Source
+from corr_pgx.source import ReadFailure, Source
 
 MAX_BYTES: Final = 8 * 1024 * 1024
 MAX_TURNS: Final = 20_000
 MAX_DEPTH: Final = 32
 
-TOO_BIG: Final = Flaw("limit", "this game is longer than 8 MiB, the limit for one game")
+TOO_BIG: Final = ReadFailure("limit", "this game is longer than 8 MiB, the limit for one game")
 _SHORTEST_TURN: Final = len("pass")
 
 
-def check(source: Source, start: int, *, one_action: bool) -> None:
+def check_game_size(source: Source, start: int, *, one_action: bool) -> None:
     """Refuse the turns from `start` on if they are too many, or nested too deep."""
     text = source.text
     if len(text) <= MAX_TURNS * _SHORTEST_TURN and text.count("(") <= MAX_DEPTH:
         return
     uncounted = tokens.repeat(rf"{tokens.COMMENT}|{tokens.GLYPH}|[\s*]++")
-    counted = rf"(?P<turn>{tokens.turn(one_action=one_action)})|(?P<open>\()|(?P<close>\))"
+    counted = rf"(?P<turn>{tokens.turn_pattern(one_action=one_action)})|(?P<open>\()|(?P<close>\))"
     turns = variations = depth = 0
     for found in re.compile(rf"(?s){uncounted}(?:{counted}|.|\Z)").finditer(text, start):
         kind = found.lastgroup

@@ -9,18 +9,18 @@ from operator import attrgetter
 from typing import Final, Literal, NamedTuple
 
 Side = Literal["red", "blue"]
-Kind = Literal["reinforce", "rogue", "move", "push", "top"]
+ActionKind = Literal["reinforce", "rogue", "move", "push", "top"]
 Span = tuple[int, int]
 """Start and end offsets in a source's text."""
 
-FORMAT: Final = 1
+FORMAT_VERSION: Final = 1
 SIDES: Final[tuple[Side, Side]] = ("red", "blue")
-OTHER: Final[Mapping[Side, Side]] = {"red": "blue", "blue": "red"}
+OTHER_SIDE: Final[Mapping[Side, Side]] = {"red": "blue", "blue": "red"}
 
 IN_PLAY: Final = "*"
 DRAW: Final = "1/2-1/2"
 BOTH_LOSE: Final = "0-0"
-WIN: Final[Mapping[Side, str]] = {"red": "1-0", "blue": "0-1"}
+WIN_RESULT: Final[Mapping[Side, str]] = {"red": "1-0", "blue": "0-1"}
 WINNER: Final[Mapping[str, Side]] = {"1-0": "red", "0-1": "blue"}
 RESULTS: Final = frozenset({IN_PLAY, DRAW, BOTH_LOSE, *WINNER})
 
@@ -61,7 +61,7 @@ class Termination(StrEnum):
 class Action(NamedTuple):
     """One action. Points are written as `c4`; a piece from the reserve has no origin."""
 
-    kind: Kind
+    kind: ActionKind
     origin: str
     target: str
     capture: bool = False
@@ -124,7 +124,7 @@ class Turn(NamedTuple):
     def actions_text(self) -> str:
         return ", ".join(map(str, self.actions)) or "pass"
 
-    def bare(self) -> Turn:
+    def without_annotations(self) -> Turn:
         """Its number and actions, and nothing that was written beside them."""
         return Turn(self.number, self.side, self.actions)
 
@@ -184,6 +184,6 @@ def turns_with_command(turns: Iterable[Turn], name: str) -> list[Turn]:
     ]
 
 
-def words_of(comments: tuple[Comment, ...]) -> str:
+def join_comment_text(comments: tuple[Comment, ...]) -> str:
     """What some comments say, without their commands."""
     return " ".join(comment.text for comment in comments if comment.text)

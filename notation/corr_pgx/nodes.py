@@ -7,26 +7,31 @@ from datetime import datetime
 from typing import Final, NamedTuple
 
 from corr_pgx import tokens
-from corr_pgx.dates import read_time
+from corr_pgx.dates import parse_time
 from corr_pgx.model import (
     KNOWN_TAGS,
     Action,
+    ActionKind,
     Command,
     Comment,
     EndNote,
-    Kind,
     Side,
     Span,
     Turn,
     Variation,
 )
-from corr_pgx.text import canonical_result, fields, read_comment, read_value
+from corr_pgx.text import canonical_result, parse_comment, split_fields, unescape_tag_value
 
-KINDS: Final[dict[str, Kind]] = {"r": "reinforce", "o": "rogue", "p": "push", "t": "top"}
+ACTION_KINDS: Final[dict[str, ActionKind]] = {
+    "r": "reinforce",
+    "o": "rogue",
+    "p": "push",
+    "t": "top",
+}
 """By the first letter of an action's verb. Any other is a move."""
 
 
-class Word(NamedTuple):
+class Lexeme(NamedTuple):
     text: str
     span: Span
 
@@ -43,11 +48,11 @@ class Header(NamedTuple):
     tags: list[Tag]
 
 
-class Number(NamedTuple):
+class TurnNumber(NamedTuple):
     number: int
     side: Side
     span: Span
-    notes: Sequence["Note"] = ()
+    notes: Sequence["NoteNode"] = ()
     """Comments between the number and the turn."""
 
 
@@ -60,7 +65,7 @@ class Turns(NamedTuple):
     turns: list[Turn]
 
 
-class Note(NamedTuple):
+class NoteNode(NamedTuple):
     """A comment, a variation, or an annotation such as `!?`."""
 
     value: Comment | Variation | str
@@ -75,64 +80,64 @@ class BadVariation(NamedTuple):
 
 
 class Preface(NamedTuple):
-    notes: list[Note]
+    notes: list[NoteNode]
 
 
-class Played(NamedTuple):
+class AnnotatedTurns(NamedTuple):
     """One or more turns, and the notes that follow the last."""
 
     turns: list[Turn]
-    notes: list[Note]
+    notes: list[NoteNode]
     bad_variation: BadVariation | None
 
 
-class Result(NamedTuple):
+class ResultNode(NamedTuple):
     value: str
     span: Span
 
 
 class Movetext(NamedTuple):
-    preface: list[Note]
-    parts: list[Played | Result]
-    afterword: Sequence[Note] = ()
+    preface: list[NoteNode]
+    parts: list[AnnotatedTurns | ResultNode]
+    trailing_comments: Sequence[NoteNode] = ()
     """Comments after the closing result."""
 
 
-def tag(opening: Word, name: Word, value: Word, closing: Word) -> Tag:
+def build_tag(opening: Lexeme, name: Lexeme, value: Lexeme, closing: Lexeme) -> Tag:
     canonical = KNOWN_TAGS.get(name.text.lower(), name.text)
-    return Tag(canonical, read_value(value.text), _over(opening, closing), value.span)
+    return Tag(canonical, unescape_tag_value(value.text), _over(opening, closing), value.span)
 
 
-def header(title: Word | None, *tags: Tag) -> Header:
+def build_header(title: Lexeme | None, *tags: Tag) -> Header:
     lines = re.split(r"\r\n?|\n", title.text) if title else ()
     return Header("\n".join(line.rstrip() for line in lines).strip(), list(tags))
 
 
-def bare_move(*step: Word) -> Actions:
+def build_bare_move(*step: Lexeme) -> Actions:
     return Actions((_step("move", step),), _over(step[0], step[-1]))
 
 
-def named_move(verb: Word, *step: Word) -> Actions:
+def build_named_move(verb: Lexeme, *step: Lexeme) -> Actions:
     return Actions((_step(_kind(verb), step),), _over(verb, step[-1]))
 
 
-def placing(verb: Word, point: Word) -> Actions:
+def build_placement(verb: Lexeme, point: Lexeme) -> Actions:
     return Actions((Action(_kind(verb), "", _point(point)),), _over(verb, point))
 
 
-def actions(*each: Actions) -> Actions:
+def build_actions(*each: Actions) -> Actions:
     return Actions(tuple(one.actions[0] for one in each), _over(each[0], each[-1]))
 
 
-def no_actions(word: Word) -> Actions:
+def build_pass(word: Lexeme) -> Actions:
     return Actions((), word.span)
 
 
-def number(digits: Word, more_dots: Word) -> Number:
-    return Number(int(digits.text), "blue" if more_dots.text else "red", digits.span)
+def build_number(digits: Lexeme, more_dots: Lexeme) -> TurnNumber:
+    return TurnNumber(int(digits.text), "blue" if more_dots.text else "red", digits.span)
 
 
-def turn(number: Number | None, actions: Actions, comma: Word | None) -> Turns:
+def build_turn(number: TurnNumber | None, actions: Actions, comma: Lexeme | None) -> Turns:
     span = _over(number or actions, comma or actions)
     if number is None:
         return Turns([Turn(0, "red", actions.actions, span=span)])
@@ -140,54 +145,58 @@ def turn(number: Number | None, actions: Actions, comma: Word | None) -> Turns:
     return Turns([_annotated(bare, number.notes)._replace(span=span) if number.notes else bare])
 
 
-def commented_number(number: Number, comments: Preface) -> Number:
+def build_commented_number(number: TurnNumber, comments: Preface) -> TurnNumber:
     return number._replace(notes=comments.notes)
 
 
-def comment(word: Word) -> Note:
-    return Note(read_comment(word.text[1:-1]), word.span)
+def build_comment(word: Lexeme) -> NoteNode:
+    return NoteNode(parse_comment(word.text[1:-1]), word.span)
 
 
-def glyph(word: Word) -> Note:
-    return Note(tokens.SIGNS.get(re.sub(tokens.DASH, "-", word.text), word.text), word.span)
+def build_glyph(word: Lexeme) -> NoteNode:
+    return NoteNode(
+        tokens.GLYPH_BY_SIGN.get(re.sub(tokens.DASH, "-", word.text), word.text), word.span
+    )
 
 
-def preface(*comments: Note) -> Preface:
+def build_preface(*comments: NoteNode) -> Preface:
     return Preface(list(comments))
 
 
-def played(run: Turns, *notes: Note | BadVariation) -> Played:
-    good: list[Note] = []
+def build_annotated_turns(run: Turns, *notes: NoteNode | BadVariation) -> AnnotatedTurns:
+    good: list[NoteNode] = []
     for note in notes:
         if isinstance(note, BadVariation):
-            return Played(run.turns, good, note)
+            return AnnotatedTurns(run.turns, good, note)
         good.append(note)
-    return Played(run.turns, good, None)
+    return AnnotatedTurns(run.turns, good, None)
 
 
-def variation(opening: Word, preface: Preface, *inside: Played | Word) -> Note | BadVariation:
-    if not (inside and isinstance(closing := inside[-1], Word)):
+def build_variation(
+    opening: Lexeme, preface: Preface, *inside: AnnotatedTurns | Lexeme
+) -> NoteNode | BadVariation:
+    if not (inside and isinstance(closing := inside[-1], Lexeme)):
         return BadVariation(unclosed=True, span=opening.span)
-    turns, bad = line_of(part for part in inside if isinstance(part, Played))
-    span, comments = _over(opening, closing), comments_in(preface.notes)
+    turns, bad = collect_turns(part for part in inside if isinstance(part, AnnotatedTurns))
+    span, comments = _over(opening, closing), collect_comments(preface.notes)
     if bad or turns:
-        return bad or Note(Variation(turns, comments), span)
+        return bad or NoteNode(Variation(turns, comments), span)
     if any(comment.commands for comment in comments):
         return BadVariation(unclosed=False, span=span)
-    return Note(Comment(" ".join(comment.text for comment in comments)), span)
+    return NoteNode(Comment(" ".join(comment.text for comment in comments)), span)
 
 
-def result(word: Word) -> Result:
-    return Result(canonical_result(word.text), word.span)
+def build_result(word: Lexeme) -> ResultNode:
+    return ResultNode(canonical_result(word.text), word.span)
 
 
-def movetext(preface: Preface, *rest: Played | Result | Preface) -> Movetext:
+def build_movetext(preface: Preface, *rest: AnnotatedTurns | ResultNode | Preface) -> Movetext:
     parts = [part for part in rest if not isinstance(part, Preface)]
     afterword = [note for part in rest if isinstance(part, Preface) for note in part.notes]
     return Movetext(preface.notes, parts, afterword)
 
 
-def line_of(parts: Iterable[Played]) -> tuple[tuple[Turn, ...], BadVariation | None]:
+def collect_turns(parts: Iterable[AnnotatedTurns]) -> tuple[tuple[Turn, ...], BadVariation | None]:
     """Turns with their notes joined to them, as far as the first bad variation."""
     turns: list[Turn] = []
     for part in parts:
@@ -199,36 +208,36 @@ def line_of(parts: Iterable[Played]) -> tuple[tuple[Turn, ...], BadVariation | N
     return tuple(turns), None
 
 
-def comments_in(notes: Iterable[Note]) -> tuple[Comment, ...]:
+def collect_comments(notes: Iterable[NoteNode]) -> tuple[Comment, ...]:
     comments = (note.value for note in notes if isinstance(note.value, Comment))
     return tuple(comment for comment in comments if not comment.is_empty)
 
 
-def end_note(notes: Iterable[Note]) -> EndNote:
+def build_end_note(notes: Iterable[NoteNode]) -> EndNote:
     taken = _OwnCommands("end")
-    rest = [taken.take_from(comment) for comment in comments_in(notes)]
+    rest = [taken.take_from(comment) for comment in collect_comments(notes)]
     return EndNote(taken.at, taken.signature, tuple(left for left in rest if not left.is_empty))
 
 
-def _over(first: Word | Number | Actions, last: Word | Actions) -> Span:
+def _over(first: Lexeme | TurnNumber | Actions, last: Lexeme | Actions) -> Span:
     return first.span[0], last.span[1]
 
 
-def _kind(verb: Word) -> Kind:
-    return KINDS.get(verb.text[0].lower(), "move")
+def _kind(verb: Lexeme) -> ActionKind:
+    return ACTION_KINDS.get(verb.text[0].lower(), "move")
 
 
-def _point(word: Word) -> str:
+def _point(word: Lexeme) -> str:
     return sys.intern(word.text.lower())
 
 
-def _step(kind: Kind, words: Sequence[Word]) -> Action:
+def _step(kind: ActionKind, words: Sequence[Lexeme]) -> Action:
     origin, *joint, target = words
     capture = any(re.search(tokens.CAPTURE, word.text) for word in joint)
     return Action(kind, _point(origin), _point(target), capture)
 
 
-def _annotated(turn: Turn, notes: Sequence[Note]) -> Turn:
+def _annotated(turn: Turn, notes: Sequence[NoteNode]) -> Turn:
     taken = _OwnCommands("at", turn.at, turn.offer, turn.signature)
     glyphs, kept = list(turn.glyphs), list(turn.notes)
     for note in notes:
@@ -267,10 +276,10 @@ class _OwnCommands:
 
     def _take(self, command: Command) -> bool:
         if command.name == self._stamp_name and self.at is None:
-            self.at = read_time(command.value)
+            self.at = parse_time(command.value)
             return self.at is not None
         if command.name == "sig" and not self.signature:
-            self.signature = "".join(fields(command.value))
+            self.signature = "".join(split_fields(command.value))
             return bool(self.signature)
         if command == Command("draw") and self._stamp_name == "at":
             self.offer = True

@@ -35,7 +35,7 @@ class Problem(NamedTuple):
         return f"{place}: {self.severity}[{self.code}]: {self.message}"
 
 
-class Flaw(NamedTuple):
+class ReadFailure(NamedTuple):
     """Why a source's text cannot be read as PGX at all."""
 
     code: str
@@ -51,7 +51,7 @@ class PgxError(Exception):
         self.problem = problem
 
 
-class StrayWordsError(PgxError):
+class StrayTextError(PgxError):
     """Text that is not PGX, and may be meant as a comment. `reason` is without that advice."""
 
     def __init__(self, source: Source, reason: str, span: Span) -> None:
@@ -72,7 +72,7 @@ class Source:
     column: int = 1
     codec: str = "utf-8"
     bom: bool = False
-    flaw: Flaw | None = None
+    failure: ReadFailure | None = None
 
     @property
     def newline(self) -> str:
@@ -108,7 +108,7 @@ class Source:
     def _place(self, offset: int) -> tuple[int, int]:
         index = bisect_right(self._places, offset, key=itemgetter(0))
         known, line, column = self._places[index - 1]
-        line, column = place_after(self.text[known:offset], line, column)
+        line, column = line_and_column_after(self.text[known:offset], line, column)
         self._places.insert(index, (offset, line, column))
         return line, column
 
@@ -122,7 +122,7 @@ class Source:
         return before, rest[: end - start], rest[end - start :]
 
 
-def place_after(text: str, line: int, column: int) -> tuple[int, int]:
+def line_and_column_after(text: str, line: int, column: int) -> tuple[int, int]:
     """The line and column at the end of a text that starts at these."""
     breaks = text.count("\n")
     if "\r" in text:

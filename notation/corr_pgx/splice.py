@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from corr_pgx import writer
 from corr_pgx.model import IN_PLAY, TAG_ORDER, Record, Span, Turn
-from corr_pgx.reader import Reading
+from corr_pgx.reader import ParsedRecord
 from corr_pgx.source import LINE_BREAK
-from corr_pgx.text import write_value
+from corr_pgx.text import escape_tag_value
 
 
 class _Patch(NamedTuple):
@@ -17,7 +17,7 @@ class _Patch(NamedTuple):
     text: str
 
 
-def splice(reading: Reading, before: Record, after: Record) -> str:
+def splice(reading: ParsedRecord, before: Record, after: Record) -> str:
     """The text of `reading`, which means `before`, changed so that it means `after`.
 
     The turns of `before` carry their spans. `after` may add to the preface, but not take from it.
@@ -40,19 +40,21 @@ def splice(reading: Reading, before: Record, after: Record) -> str:
 class _Splicer:
     """Adding a line and removing it are exact opposites, so an undo restores the bytes."""
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: ParsedRecord) -> None:
         self._text = reading.source.text
         self._layout = reading.layout
 
     def tags(self, before: Mapping[str, str], after: Mapping[str, str]) -> Iterator[_Patch]:
-        for name in writer.in_order({**before, **after}):
+        for name in writer.sort_tags({**before, **after}):
             if before.get(name) == after.get(name):
                 continue
             written = [tag for tag in self._layout.tags if tag.name == name]
             if name not in after:
                 yield from (self._remove(tag.span) for tag in written)
             elif written:
-                yield from (_Patch(*tag.value_span, write_value(after[name])) for tag in written)
+                yield from (
+                    _Patch(*tag.value_span, escape_tag_value(after[name])) for tag in written
+                )
             elif name != "Result":  # A record without that tag makes do with its last line.
                 start, end = self._tag_before(name)
                 yield self._add(end, writer.write_tag(name, after[name]), self._indent(start))
@@ -78,27 +80,29 @@ class _Splicer:
             if after.end_note:
                 yield self._append(writer.write_end_note(after.end_note))
         # A star that turns have passed must not come to stand next to the closing result.
-        is_shortened = layout.closing and len(after.turns) < len(before.turns)
+        is_shortened = layout.closing_result and len(after.turns) < len(before.turns)
         if is_shortened or before.result != after.result:
-            yield from (self._remove(span) for span in layout.results if span != layout.closing)
+            yield from (
+                self._remove(span) for span in layout.results if span != layout.closing_result
+            )
         if before.result == after.result:
             return
-        if layout.closing is None:
+        if layout.closing_result is None:
             yield self._append(result)
         else:
-            apart = self._text[layout.closing[0] - 1].isspace()
-            yield _Patch(*layout.closing, result if apart else f" {result}")
+            apart = self._text[layout.closing_result[0] - 1].isspace()
+            yield _Patch(*layout.closing_result, result if apart else f" {result}")
 
     def afterword(self, before: Record, patches: list[_Patch]) -> Iterator[_Patch]:
         """Comments after the result go to what they belong to, before a new turn can claim them."""
         layout = self._layout
-        if layout.afterword is None:
+        if layout.trailing_comments is None:
             return
-        yield self._remove(layout.afterword)
+        yield self._remove(layout.trailing_comments)
         last = layout.end_note or (before.turns[-1].span if before.turns else None)
         end = last[1] if last else layout.preface_end
         if not (last and any(patch.start < end <= patch.end for patch in patches)):
-            comments = self._text[slice(*layout.afterword)]
+            comments = self._text[slice(*layout.trailing_comments)]
             yield _Patch(end, end, " " + LINE_BREAK.sub("\n", comments))
 
     def _rewrite(self, old: Turn, new: Turn) -> _Patch:
@@ -117,7 +121,7 @@ class _Splicer:
 
     def _append(self, lines: str) -> _Patch:
         """Add lines after the last turn."""
-        following = self._layout.end_note or self._layout.closing
+        following = self._layout.end_note or self._layout.closing_result
         if following is None:
             return self._add(len(self._text.rstrip()), lines)
         return self._add(self._gap_before(following[0]), lines, self._indent(following[0]))

@@ -10,9 +10,9 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO, Final
 
-from corr_pgx import foreign, limits, tokens
+from corr_pgx import limits, other_formats, tokens
 from corr_pgx.decoding import Decoder
-from corr_pgx.source import Flaw, Source, place_after
+from corr_pgx.source import ReadFailure, Source, line_and_column_after
 
 _BLOCK: Final = 1 << 17
 _LOOKBACK: Final = 4096
@@ -34,27 +34,31 @@ _REST_OF_VALUE: Final = rf"[^\]{tokens.QUOTES}\r\n]*+"
 _BRACKET_AFTER_RESULT: Final = rf"{tokens.RESULT}{tokens.GAP}(\[)"
 
 
-def split(stream: BinaryIO, file: str) -> Iterator[Source]:
+def split_games(stream: BinaryIO, file: str) -> Iterator[Source]:
     """The games of a file, one at a time. Joined, their texts are the file's."""
     head = stream.read(_BLOCK)
     decoder = Decoder(head)
     text = decoder.decode(head[len(decoder.bom) :])
-    other_format = foreign.name_format(head) or (foreign.is_mail(text) and foreign.IS_MAIL)
+    other_format = other_formats.describe_other_format(head) or (
+        other_formats.looks_like_mail(text) and other_formats.MAIL_FILE_MESSAGE
+    )
     if other_format:
-        yield Source("", file, flaw=Flaw("syntax", other_format))
+        yield Source("", file, failure=ReadFailure("syntax", other_format))
         return
     index = line = column = 1
     for piece, opens_game in _pieces(text, stream, decoder):
         if opens_game:
-            too_big = decoder.size(piece) > limits.MAX_BYTES
-            game, codec, flaw = ("", "utf-8", limits.TOO_BIG) if too_big else decoder.settle(piece)
+            too_big = decoder.byte_length(piece) > limits.MAX_BYTES
+            game, codec, flaw = (
+                ("", "utf-8", limits.TOO_BIG) if too_big else decoder.resolve_encoding(piece)
+            )
             yield Source(game, file, index, line, column, codec, bool(decoder.bom), flaw)
             index += 1
-        line, column = place_after(piece, line, column)
+        line, column = line_and_column_after(piece, line, column)
 
 
 def split_bytes(data: bytes, file: str) -> Iterator[Source]:
-    return split(io.BytesIO(data), file)
+    return split_games(io.BytesIO(data), file)
 
 
 def _pieces(text: str, stream: BinaryIO, decoder: Decoder) -> Iterator[tuple[str, bool]]:

@@ -13,14 +13,14 @@ _COMMENT_ESCAPE: Final = r"\\([\\{}\[])"
 _ESCAPE_OR_COMMAND: Final = r"\\[\\{}\[]|\[%([A-Za-z]\w*+)((?>[^\[\]\\]++|\\[\\{}\[]?)*+)\]"
 
 
-def squeeze(text: str) -> str:
+def collapse_whitespace(text: str) -> str:
     """Make each run of white space one space, with none at the ends."""
     if text.isascii():
         return " ".join(text.split())
     return " ".join(filter(None, (word.strip(_ZERO_WIDTH) for word in text.split())))
 
 
-def fields(text: str) -> list[str]:
+def split_fields(text: str) -> list[str]:
     """The words of a value that is data, where a zero-width space is a space like any other."""
     return re.sub(f"[{_ZERO_WIDTH}]", " ", text).split()
 
@@ -29,15 +29,15 @@ def is_tag_name(text: str) -> bool:
     return bool(re.fullmatch(TAG_NAME, text))
 
 
-def read_value(typed: str) -> str:
-    return squeeze(re.sub(_VALUE_ESCAPE, r"\1", typed) if "\\" in typed else typed)
+def unescape_tag_value(typed: str) -> str:
+    return collapse_whitespace(re.sub(_VALUE_ESCAPE, r"\1", typed) if "\\" in typed else typed)
 
 
-def write_value(value: str) -> str:
-    return re.sub(r'[\\"\[\]]', r"\\\g<0>", squeeze(value))
+def escape_tag_value(value: str) -> str:
+    return re.sub(r'[\\"\[\]]', r"\\\g<0>", collapse_whitespace(value))
 
 
-def read_result(typed: str) -> str | None:
+def parse_result(typed: str) -> str | None:
     """The canonical spelling of a result; None if it is not one."""
     return canonical_result(typed) if typed in RESULTS or re.fullmatch(RESULT, typed) else None
 
@@ -49,7 +49,7 @@ def canonical_result(typed: str) -> str:
     return digits if digits in RESULTS else DRAW
 
 
-def read_comment(typed: str) -> Comment:
+def parse_comment(typed: str) -> Comment:
     """Part what stands between a comment's braces into words and commands."""
     if "[%" not in typed:
         return Comment(_read_words(typed))
@@ -64,9 +64,9 @@ def read_comment(typed: str) -> Comment:
     return Comment(_read_words(re.sub(_ESCAPE_OR_COMMAND, take_command, typed)), tuple(commands))
 
 
-def write_words(words: str) -> str:
-    return re.sub(r"[\\{}\[]", r"\\\g<0>", squeeze(words))
+def escape_comment_text(words: str) -> str:
+    return re.sub(r"[\\{}\[]", r"\\\g<0>", collapse_whitespace(words))
 
 
 def _read_words(typed: str) -> str:
-    return squeeze(re.sub(_COMMENT_ESCAPE, r"\1", typed) if "\\" in typed else typed)
+    return collapse_whitespace(re.sub(_COMMENT_ESCAPE, r"\1", typed) if "\\" in typed else typed)

@@ -19,7 +19,7 @@ def repeat(pattern: str) -> str:
     return f"(?>{pattern})*+"
 
 
-def word(alternatives: str) -> str:
+def ignore_case(alternatives: str) -> str:
     """In any letter case, but no lookalikes from outside ASCII."""
     return f"(?ai:{alternatives})"
 
@@ -43,13 +43,13 @@ TAG: Final = rf"\[({TAG_NAME}){GAP}[{QUOTES}]({TAG_VALUE})[{QUOTES}]{GAP}\]"
 # Actions
 POINT: Final = r"[A-Za-z][0-9]++"
 CAPTURE: Final = r"[xX\u00d7]"
-JOINT: Final = f"{GAP}(?:{DASH}|{CAPTURE}|{word('to')}){GAP}"
-PLACING: Final = word("reinforce|reenforce|r|o")
-MOVING: Final = word("move|push|top|m|p|t")
-_STEP: Final = f"{POINT}(?:{JOINT})?{POINT}"
-_NO_STEP: Final = f"(?!{JOINT}{POINT})"
-ACTION: Final = f"(?:{_STEP}|{PLACING}{GAP}{POINT}{_NO_STEP}|{MOVING}{GAP}{_STEP}){WORD_END}"
-PASS: Final = f"{word('pass')}{WORD_END}"
+POINT_SEPARATOR: Final = f"{GAP}(?:{DASH}|{CAPTURE}|{ignore_case('to')}){GAP}"
+PLACE_VERB: Final = ignore_case("reinforce|reenforce|r|o")
+MOVE_VERB: Final = ignore_case("move|push|top|m|p|t")
+_STEP: Final = f"{POINT}(?:{POINT_SEPARATOR})?{POINT}"
+_NO_STEP: Final = f"(?!{POINT_SEPARATOR}{POINT})"
+ACTION: Final = f"(?:{_STEP}|{PLACE_VERB}{GAP}{POINT}{_NO_STEP}|{MOVE_VERB}{GAP}{_STEP}){WORD_END}"
+PASS: Final = f"{ignore_case('pass')}{WORD_END}"
 COMMA: Final = f"{GAP}[,;]"
 
 # Turn numbers: `1.` or `1)` for Red. Any more dots make it Blue's.
@@ -60,7 +60,7 @@ NUMBER: Final = f"{DIGITS}{NUMBER_MARK}{MORE_DOTS}"
 NUMBERED_TURN: Final = f"(?<![0-9]){NUMBER}{GAP}(?:{ACTION}|{PASS})"
 
 # What may follow a turn
-SIGNS: Final = {
+GLYPH_BY_SIGN: Final = {
     "=": "$10",
     "+=": "$14",
     "+/=": "$14",
@@ -84,7 +84,7 @@ SIGNS: Final = {
     "\u2048": "?!",
 }
 """Chess's signs, each with the annotation that PGN gives it. Any dash does for the minus."""
-_SYMBOL: Final = f"[{''.join(sign for sign in SIGNS if not sign.isascii())}]"
+_SYMBOL: Final = f"[{''.join(sign for sign in GLYPH_BY_SIGN if not sign.isascii())}]"
 # At the very end, such a sign may as well be a forfeit, a draw or an offer.
 _SIGN: Final = rf"(?:\+/?(?:=|{DASH})|(?:=|{DASH})/?\+|=)(?![+=/:A-Za-z0-9]|{DASH}|{GAP}\Z)"
 GLYPH: Final = rf"(?:[!?]{{1,2}}+(?![!?])|\$[0-9]++|{_SYMBOL}|{_SIGN})"
@@ -97,11 +97,13 @@ _VERSUS: Final = f"{GAP}(?:{DASH}|:){GAP}"
 RESULT: Final = rf"(?:\*|(?:{_HALF}{_VERSUS}{_HALF}|1{_VERSUS}0|0{_VERSUS}[01]){WORD_END})"
 
 
-def turn(*, one_action: bool) -> str:
+def turn_pattern(*, one_action: bool) -> str:
     """A whole turn, with its stamp if that stands alone."""
     between = COMMA if one_action else f"(?:{COMMA})?"
     actions = ACTION + repeat(f"{between}{GAP}{ACTION}")
     return f"(?:{NUMBER}{GAP})?(?:{actions}|{PASS})(?:{COMMA})?(?:{GAP}{_BARE_STAMP})?"
 
 
-KNOWN_TAG: Final = re.compile(rf"(?<!\\)\[{word('|'.join(TAG_ORDER))}(?:{BLANK}|>)*+[{QUOTES}]")
+KNOWN_TAG: Final = re.compile(
+    rf"(?<!\\)\[{ignore_case('|'.join(TAG_ORDER))}(?:{BLANK}|>)*+[{QUOTES}]"
+)

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Final
 
-from corr_pgx.dates import write_time
+from corr_pgx.dates import format_time
 from corr_pgx.model import IN_PLAY, TAG_ORDER, Command, Comment, EndNote, Record, Turn, Variation
-from corr_pgx.text import write_value, write_words
+from corr_pgx.text import escape_comment_text, escape_tag_value
 
 WIDTH: Final = 72
 _SIGNATURE_WIDTH: Final = 60
@@ -14,22 +14,22 @@ _INDENT: Final = "  "
 _BAD_LINE_STARTS: Final = (">", "From", "--", "<<<<", "====")
 
 
-def write(record: Record) -> str:
+def write_record(record: Record) -> str:
     lines = [record.title, ""] if record.title else []
-    lines += [write_tag(name, value) for name, value in in_order(record.tags).items()]
+    lines += [write_tag(name, value) for name, value in sort_tags(record.tags).items()]
     lines += ["", *map(write_comment, record.preface), *map(write_turn, record.turns)]
     if record.end_note:
         lines.append(write_end_note(record.end_note))
     return "\n".join([*lines, record.result or IN_PLAY, ""])
 
 
-def in_order(tags: Mapping[str, str]) -> dict[str, str]:
+def sort_tags(tags: Mapping[str, str]) -> dict[str, str]:
     """The known tags in their order, and then the others as found."""
     return {name: tags[name] for name in TAG_ORDER if name in tags} | dict(tags)
 
 
 def write_tag(name: str, value: str) -> str:
-    return f'[{name} "{write_value(value)}"]'
+    return f'[{name} "{escape_tag_value(value)}"]'
 
 
 def write_comment(comment: Comment, indent: str = "") -> str:
@@ -37,12 +37,12 @@ def write_comment(comment: Comment, indent: str = "") -> str:
 
 
 def write_end_note(note: EndNote) -> str:
-    commands = [Command("end", write_time(note.at))] if note.at else []
+    commands = [Command("end", format_time(note.at))] if note.at else []
     return _wrap(_leading_words(commands, note.signature, note.comments), "")
 
 
 def write_turn(turn: Turn, indent: str = "") -> str:
-    commands = [Command("at", write_time(turn.at))] if turn.at else []
+    commands = [Command("at", format_time(turn.at))] if turn.at else []
     if turn.offer:
         commands.append(Command("draw"))
     comments: list[Comment] = []
@@ -86,14 +86,14 @@ def _leading_words(
 
 def _comment_words(comment: Comment) -> list[str]:
     words = [word for command in comment.commands for word in _command_words(command)]
-    words += write_words(comment.text).split() or ([] if words else [""])
+    words += escape_comment_text(comment.text).split() or ([] if words else [""])
     words[0] = "{" + words[0]
     words[-1] += "}"
     return words
 
 
 def _command_words(command: Command) -> Iterator[str]:
-    first, *others = write_words(command.value).split() or [""]
+    first, *others = escape_comment_text(command.value).split() or [""]
     words = [f"[%{command.name} {first}".rstrip(), *others]
     words[-1] += "]"
     yield from words

@@ -5,9 +5,9 @@ import tempfile
 from pathlib import Path
 
 from corr.computer.levels import choose_turn
-from corr.model.game import after_turn
+from corr.model.game import position_after_turn
 from corr_pgx import writer
-from corr_pgx.model import WIN, Record
+from corr_pgx.model import WIN_RESULT, Record
 from tests.bench.timing import CORR, report, run, timed
 from tests.helpers import write
 from tests.random_play import opening, random_record
@@ -20,10 +20,10 @@ def easy_record(kind, seed, most_turns):
     position, turns = opening(kind), []
     while len(turns) < most_turns and not position.outcome:
         turns.append(choose_turn(position, "easy", seed))
-        position = after_turn(position, turns[-1])
-    result = WIN[position.outcome.winner] if position.outcome else "*"
+        position = position_after_turn(position, turns[-1])
+    result = WIN_RESULT[position.outcome.winner] if position.outcome else "*"
     tags = {"Game": kind, "Setup": str(opening(kind).diagram())}
-    return writer.write(Record(tags, turns=tuple(turns), result=result))
+    return writer.write_record(Record(tags, turns=tuple(turns), result=result))
 
 
 def analysing():

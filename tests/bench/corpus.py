@@ -10,7 +10,7 @@ import chess
 import chess.pgn
 
 from corr_pgx import writer
-from corr_pgx.dates import write_time
+from corr_pgx.dates import format_time
 from corr_pgx.model import Comment
 from tests.helpers import game_of
 from tests.random_play import START, random_record
@@ -60,7 +60,7 @@ def game_text(kind, seed):
     record = game_of(text, datetime.max.replace(tzinfo=UTC)).to_record()
     said = (Comment(" ".join(chance.choices(WORDS, k=chance.randint(2, 14)))) for _ in count())
     turns = tuple(turn._replace(notes=(next(said),)) for turn in record.turns)
-    return writer.write(record._replace(turns=turns))
+    return writer.write_record(record._replace(turns=turns))
 
 
 def chess_text(seed, plies, *, stamped=False):
@@ -68,6 +68,6 @@ def chess_text(seed, plies, *, stamped=False):
     node, board = game, game.board()
     while board.ply() < plies and (legal := list(board.legal_moves)):
         board.push(chance.choice(legal))
-        stamp = f"[%at {write_time(START + timedelta(minutes=617 * board.ply()))}]"
+        stamp = f"[%at {format_time(START + timedelta(minutes=617 * board.ply()))}]"
         node = node.add_variation(board.peek(), comment=stamp if stamped else "")
     return f"{game}\n"

@@ -6,7 +6,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 
 from corr.computer.levels import choose_turn
-from corr.model.game import after_turn
+from corr.model.game import position_after_turn
 from corr.rules.catalog import RULES
 from corr_pgx.model import SIDES
 from tests.random_play import random_turn
@@ -18,7 +18,7 @@ FLOORS = {"random": 19, "easy": 15}
 def play(game, opponent, seed):
     """Normal's points, and the seconds that each of its turns took."""
     rules, side, chance, seconds = RULES[game], SIDES[seed % 2], random.Random(seed), []
-    position = rules.build(rules.opening)
+    position = rules.build_position(rules.opening)
     for _ in range(TURN_LIMIT):
         if position.side == side:
             start = time.process_time()
@@ -28,7 +28,7 @@ def play(game, opponent, seed):
             turn = choose_turn(position, "easy", seed)
         else:
             turn = random_turn(position, chance)
-        position = after_turn(position, turn)
+        position = position_after_turn(position, turn)
         if position.outcome:
             return float(position.outcome.winner == side), seconds
     return 0.5, seconds

@@ -7,10 +7,10 @@ from itertools import pairwise
 import pytest
 
 from corr.computer import analysis
-from corr.computer.analysis import analyse, own_turns
-from corr.computer.commentary import as_json, as_text
-from corr.edit.lines import read_line
-from corr.model.game import after_turn
+from corr.computer.analysis import analyse_game, count_own_turns
+from corr.computer.report import analysis_to_json, format_analysis
+from corr.edit.variations import parse_variation
+from corr.model.game import position_after_turn
 from corr.rules.egalicon import Egalicon
 from corr_pgx import writer
 from corr_pgx.model import Record, Turn
@@ -51,34 +51,38 @@ def ending_of(kind, seed, length):
     """The last turns of a random game, as a game of their own."""
     turns, _ = random_play(position := opening(kind), seed, 2000)
     for turn in turns[:-length]:
-        position = after_turn(position, turn)
+        position = position_after_turn(position, turn)
     tags = {"Game": kind, "Setup": str(position.diagram())}
-    text = writer.write(Record(tags, turns=tuple(turns[-length:])))
+    text = writer.write_record(Record(tags, turns=tuple(turns[-length:])))
     return game_of(text.replace("*", "1-0" if turns[-1].side == "red" else "0-1"))
 
 
 def assert_replays_to_a_win(line, position):
-    _, positions = read_line(line, position)
+    _, positions = parse_variation(line, position)
     assert positions[-1].outcome.winner == position.side
 
 
 def checked(game, horizon):
     """Holds each judgement to the plain search, and names the kinds that were met."""
-    for found, (before, after) in zip(analyse(game), pairwise(game.positions), strict=True):
-        facts, own, theirs = as_json(found), shortest(before, horizon), shortest(after, horizon)
+    for found, (before, after) in zip(analyse_game(game), pairwise(game.positions), strict=True):
+        facts, own, theirs = (
+            analysis_to_json(found),
+            shortest(before, horizon),
+            shortest(after, horizon),
+        )
         assert facts["proved"]
         has_won = after.outcome and after.outcome.winner == before.side
         is_kept = has_won or (own and not after.outcome and loses(after, own - 1))
-        assert own_turns(found.missed_win) == (0 if is_kept else own)
+        assert count_own_turns(found.missed_win) == (0 if is_kept else own)
         if found.missed_win:
             assert_replays_to_a_win(facts["missed_win"], before)
-            first = after_turn(before, found.missed_win[0])
+            first = position_after_turn(before, found.missed_win[0])
             assert first.outcome or loses(first, own - 1)
             yield f"missed in {own}"
         if found.allowed_win:
-            assert own_turns(found.allowed_win) == theirs
+            assert count_own_turns(found.allowed_win) == theirs
             assert_replays_to_a_win(facts["allowed_win"], after)
-            assert not wins(read_line(facts["better"], before)[1][-1], horizon)
+            assert not wins(parse_variation(facts["better"], before)[1][-1], horizon)
             yield f"allowed in {theirs}"
         elif theirs and isinstance(before, Egalicon):
             assert found.is_lost
@@ -101,12 +105,12 @@ def test_phalanxs_proofs_agree_with_a_plain_search():
 
 def test_nothing_is_claimed_when_effort_runs_out(monkeypatch):
     game = ending_of("Egalicon", SEEDS[0], 6)
-    full = analyse(game)
+    full = analyse_game(game)
     for effort in (0, 300, 3000):
         monkeypatch.setitem(analysis._EFFORT, "Egalicon", analysis._Effort(effort, effort, turns=0))
-        short = analyse(game)
+        short = analyse_game(game)
         assert not all(found.is_proved for found in short)
-        assert "Effort ran out" in " ".join(as_text(game, short))
+        assert "Effort ran out" in " ".join(format_analysis(game, short))
         for ours, true in zip(short, full, strict=True):
             assert ours == true or not ours.is_proved
             assert ours.missed_win in ((), true.missed_win)

@@ -7,16 +7,16 @@ from hypothesis import given, settings
 from corr.computer import levels
 from corr.computer.levels import choose_turn
 from corr.computer.search import Search
-from corr.model.game import after_turn
+from corr.model.game import position_after_turn
 from corr.rules.catalog import RULES
+from corr_pgx.diagram import parse_diagram
 from corr_pgx.model import Turn
-from corr_pgx.positions import read_diagram
 from tests.helpers import key_options, meet, must_meet, process, read, refused, run, start
 from tests.rules.test_properties import positions
 
 
 def position(game, setup):
-    return RULES[game].build(read_diagram(setup, RULES[game].opening.size))
+    return RULES[game].build_position(parse_diagram(setup, RULES[game].opening.size))
 
 
 def can_win(position, seen=None):
@@ -50,7 +50,7 @@ def can_win(position, seen=None):
 def test_normal_takes_a_win_that_is_there(game, setup, termination, actions):
     before = position(game, setup)
     turn = choose_turn(before, "normal", 1)
-    assert after_turn(before, turn).outcome == (before.side, termination)
+    assert position_after_turn(before, turn).outcome == (before.side, termination)
     assert len(turn.actions) == actions
 
 
@@ -65,7 +65,7 @@ def test_the_search_for_a_win_misses_none(position):
     if not found:
         meet("no win")
         return
-    outcome = after_turn(position, Turn(position.number, position.side, found)).outcome
+    outcome = position_after_turn(position, Turn(position.number, position.side, found)).outcome
     assert outcome.winner == position.side
     meet(outcome.termination, "a win in two actions" if len(found) == 2 else "a win at once")
 
@@ -80,12 +80,12 @@ def test_the_search_for_a_win_misses_none(position):
 def test_normal_guards_against_the_opponents_next_turn(game, setup):
     before = position(game, setup)
     assert can_win(position(game, setup.replace(" r ", " b ")))
-    assert not can_win(after_turn(before, choose_turn(before, "normal", 1)))
+    assert not can_win(position_after_turn(before, choose_turn(before, "normal", 1)))
 
 
 def test_a_lost_or_frozen_position_still_gets_a_legal_turn():
     lost = position("phalanx", "9/9/1RR6/9/9/9/9/2BBB4/9 r 5")
-    assert after_turn(lost, choose_turn(lost, "normal", 1)).side == "blue"
+    assert position_after_turn(lost, choose_turn(lost, "normal", 1)).side == "blue"
     frozen = position("phalanx", "1ROBB4/1BBB5/9/9/9/9/9/9/9 r 5")
     assert [choose_turn(frozen, level, 1).actions for level in ("easy", "normal")] == [(), ()]
 

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from corr.render.diagnostics import describe
-from corr.render.json_output import of_verdict
+from corr.render.diagnostics import format_problems
+from corr.render.json_output import verdict_to_json
 from corr.rules.catalog import ONE_ACTION_GAMES
 from corr_pgx import reader, writer
 from corr_pgx.model import Action, Command, Comment, EndNote, Record, Turn, Variation
 from corr_pgx.source import Source
-from corr_pgx.text import squeeze
+from corr_pgx.text import collapse_whitespace
 from tests.helpers import PHALANX, game_of, meet, must_meet, verdicts
 from tests.random_play import random_record
 
@@ -35,7 +35,7 @@ HOSTILE = [
     "é",
 ]
 texts = st.one_of(st.text(), st.lists(st.sampled_from(HOSTILE)).map("".join))
-words = texts.map(squeeze)
+words = texts.map(collapse_whitespace)
 points = st.from_regex(r"[a-i][1-9]", fullmatch=True)
 actions = st.one_of(
     st.builds(Action, st.sampled_from(["reinforce", "rogue"]), st.just(""), points, st.just(False)),
@@ -82,7 +82,7 @@ records = st.builds(
 
 @given(records)
 def test_write_then_read_gives_the_same_record(record):
-    reading = reader.read(Source(writer.write(record)), ONE_ACTION_GAMES)
+    reading = reader.parse_record(Source(writer.write_record(record)), ONE_ACTION_GAMES)
     assert reading.error is None
     assert reading.record == record
 
@@ -91,14 +91,21 @@ def test_write_then_read_gives_the_same_record(record):
 @given(texts)
 def test_any_text_survives_as_a_comment_and_as_a_tag_value(text):
     turn = Turn(1, "red", (), notes=(Comment(text),))
-    (found,) = verdicts(writer.write(Record({"Game": "Phalanx", "Red": text}, turns=(turn,))))
+    (found,) = verdicts(
+        writer.write_record(Record({"Game": "Phalanx", "Red": text}, turns=(turn,)))
+    )
     (played,) = found.game.turns
-    assert found.game.tags == {"Game": "Phalanx", "Red": squeeze(text)}
-    assert played == turn._replace(notes=(Comment(squeeze(text)),) if squeeze(text) else ())
+    assert found.game.tags == {"Game": "Phalanx", "Red": collapse_whitespace(text)}
+    assert played == turn._replace(
+        notes=(Comment(collapse_whitespace(text)),) if collapse_whitespace(text) else ()
+    )
 
 
 def test_only_white_space_is_lost_of_a_text():
-    assert squeeze(" a\t\n\u00a0b\u200b \ufeffc\u200bd 👩\u200d👩 ") == "a b c\u200bd 👩\u200d👩"
+    assert (
+        collapse_whitespace(" a\t\n\u00a0b\u200b \ufeffc\u200bd 👩\u200d👩 ")
+        == "a b c\u200bd 👩\u200d👩"
+    )
 
 
 @pytest.mark.parametrize(
@@ -175,9 +182,9 @@ def damaged_records(draw):
 @example(PHALANX.encode() + b"{[%end]} *")
 def test_any_bytes_give_records_or_problems(data):
     for found in verdicts(data):
-        assert of_verdict(found)["valid"] == (not found.errors)
+        assert verdict_to_json(found)["valid"] == (not found.errors)
         assert all(problem.line > 0 and problem.column > 0 for problem in found.problems)
-        assert "Expected" not in "".join(describe(found.problems, found.board))
+        assert "Expected" not in "".join(format_problems(found.problems, found.board))
         meet(*(error.code for error in found.errors) if found.errors else ["valid"])
 
 

@@ -21,7 +21,9 @@ def with_places(value):
 
 
 def assert_read_alike(source):
-    fast, plain = (reader.read(source, ONE_ACTION_GAMES, shortcut=on) for on in (True, False))
+    fast, plain = (
+        reader.parse_record(source, ONE_ACTION_GAMES, shortcut=on) for on in (True, False)
+    )
     assert fast == plain
     assert with_places(fast.record) == with_places(plain.record)
 
@@ -29,7 +31,7 @@ def assert_read_alike(source):
 @settings(max_examples=150)
 @given(records, st.sampled_from(["Phalanx", "Egalicon"]), st.sampled_from(["\n", "\r\n", " "]))
 def test_on_generated_records(record, game, line_break):
-    text = writer.write(record._replace(tags={**record.tags, "Game": game}))
+    text = writer.write_record(record._replace(tags={**record.tags, "Game": game}))
     assert_read_alike(Source(text.replace("\n", line_break)))
 
 

@@ -79,7 +79,7 @@ def test_where_a_block_ends_makes_no_difference(block, codec):
 
 def test_a_file_of_many_games_is_streamed():
     stream = io.BytesIO(GOOD.encode() * 10_000)
-    assert next(splitter.split(stream, "f")).text == GOOD
+    assert next(splitter.split_games(stream, "f")).text == GOOD
     assert stream.tell() < len(stream.getvalue()) / 10
 
 

@@ -8,7 +8,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from corr.render import diagnostics
-from corr_pgx.dates import read_date
+from corr_pgx.dates import parse_date
 from tests.helpers import (
     DATA,
     EGALICON,
@@ -133,7 +133,7 @@ def test_a_draw_may_be_spelled_in_several_ways(typed):
     ],
 )
 def test_a_date_is_read_only_if_it_can_be_told(typed, date):
-    assert read_date(typed) == date
+    assert parse_date(typed) == date
 
 
 @pytest.mark.parametrize(
@@ -199,7 +199,7 @@ def test_a_missing_comma_is_a_doubt_only_in_the_last_turn():
     ],
 )
 def test_a_likely_slip_is_refused_with_what_to_type(turns, advice):
-    assert advice in diagnostics.of_problem(error_of(f"{PHALANX}{turns} *"))
+    assert advice in diagnostics.explain_problem(error_of(f"{PHALANX}{turns} *"))
 
 
 def test_egalicon_actions_joined_by_a_comma_are_not_two_turns():

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from corr.edit import endings, turns
-from corr.edit.actor import Actor, comments
-from corr.edit.rewrite import rewrite
+from corr.edit.actor import Actor, make_comments
+from corr.edit.rewrite import rewrite_document
 from corr.errors import RefusedError
 from corr.storage.write import canonical_text
 from corr_pgx.model import Comment
@@ -26,7 +26,7 @@ LAYOUTS = [
 
 
 def edited(document, change, *arguments, **options):
-    return rewrite(document, change(document.game, *arguments, Actor(NOW), **options), NOW)
+    return rewrite_document(document, change(document.game, *arguments, Actor(NOW), **options), NOW)
 
 
 @must_meet("*", "1-0", "0-1")
@@ -40,10 +40,10 @@ def test_move_then_undo_restores_the_bytes(kind, seed, length, layout):
     whole = game_of(random_record(kind, seed, length))
     text = layout(random_record(kind, seed, len(whole.turns) - 1))
     moved = edited(
-        document_of(text), turns.move, str(whole.turns[-1]), notes=comments("words " * 30)
+        document_of(text), turns.play_move, str(whole.turns[-1]), notes=make_comments("words " * 30)
     )
     assert (moved.game.position, moved.game.result) == (whole.position, whole.result)
-    assert edited(moved, turns.undo).text == text
+    assert edited(moved, turns.undo_last_move).text == text
     meet(whole.result)
 
 
@@ -51,11 +51,11 @@ def test_move_then_undo_restores_the_bytes(kind, seed, length, layout):
 def test_move_then_undo_restores_every_typed_form(path):
     document = document_of(path.read_bytes())
     game = document.game
-    moved = edited(document, turns.move, str(next(game.position.actions())))
-    assert edited(moved, turns.undo).text == document.text
+    moved = edited(document, turns.play_move, str(next(game.position.actions())))
+    assert edited(moved, turns.undo_last_move).text == document.text
     resigned = edited(document, endings.resign)
-    assert edited(resigned, turns.undo).game == game
-    assert edited(document, turns.undo).game.turns == game.turns[:-1]
+    assert edited(resigned, turns.undo_last_move).game == game
+    assert edited(document, turns.undo_last_move).game.turns == game.turns[:-1]
 
 
 @pytest.mark.parametrize("path", TYPED, ids=lambda path: path.name)
@@ -80,12 +80,12 @@ def test_fmt_twice_is_fmt_once(kind, seed, layout):
     ],
 )
 def test_a_move_adds_its_line_and_touches_nothing_else(before, after):
-    assert edited(document_of(PHALANX + before), turns.move, "rc4").text == PHALANX + after
+    assert edited(document_of(PHALANX + before), turns.play_move, "rc4").text == PHALANX + after
 
 
 def test_a_winning_move_also_sets_the_result():
     tags = f'{PHALANX}[Result "%s"]\n%s[Setup "5RR2/9/9/9/2B6/2B6/9/9/9"]\n'
-    won = edited(document_of(tags % ("*", "") + "*\n"), turns.move, "R h9")
+    won = edited(document_of(tags % ("*", "") + "*\n"), turns.play_move, "R h9")
     assert won.text == tags % ("1-0", '[Termination "goal"]\n') + f"1. R h9 {STAMP}\n1-0\n"
 
 
@@ -99,7 +99,7 @@ def test_an_edit_that_would_not_read_back_as_intended_is_refused():
     game = document.game
     untidy = game.turns[0]._replace(notes=(Comment("two  spaces"),))
     with pytest.raises(RefusedError, match="would not read back"):
-        rewrite(document, game.first_turns(0).with_turn(untidy, game.position), NOW)
+        rewrite_document(document, game.first_turns(0).with_turn(untidy, game.position), NOW)
 
 
 @pytest.mark.parametrize(
@@ -108,5 +108,5 @@ def test_an_edit_that_would_not_read_back_as_intended_is_refused():
 def test_edits_work_around_stars_that_turns_have_passed(typed):
     document = document_of(PHALANX + typed)
     game = document.game
-    assert edited(document, turns.undo).game.turns == game.turns[:-1]
+    assert edited(document, turns.undo_last_move).game.turns == game.turns[:-1]
     assert edited(document, endings.resign).game.turns == game.turns

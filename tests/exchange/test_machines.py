@@ -29,10 +29,10 @@ from hypothesis.stateful import (
 )
 
 from corr.cli.main import corr
-from corr.model.comments import all_said
-from corr.model.transcript import act_keys, fingerprint
+from corr.model.comments import list_comments
+from corr.model.fingerprints import fingerprint, move_keys
 from corr.verify.replay import replay
-from corr_pgx.dates import write_time
+from corr_pgx.dates import format_time
 from corr_pgx.splitter import split_bytes
 from tests.helpers import MET, key_options, meet, run, shown, start, write
 from tests.people import Person
@@ -58,7 +58,7 @@ class Table(RuleBasedStateMachine):
 
     def corr(self, name, *words, at=None, desk=True):
         """Any status but a bug's is allowed: the invariants judge what comes of it."""
-        words = [*map(str, words), "--at", write_time(at or self.now)]
+        words = [*map(str, words), "--at", format_time(at or self.now)]
         result = CliRunner().invoke(
             corr, words, env=self.people[name].env if desk else None, catch_exceptions=False
         )
@@ -74,7 +74,7 @@ class Table(RuleBasedStateMachine):
             "--time-control",
             "3d",
             "--at",
-            write_time(START),
+            format_time(START),
             *(key_options(self.keys) if signed else []),
         ]
 
@@ -103,7 +103,7 @@ class Table(RuleBasedStateMachine):
 
     @rule(choice=st.integers(0, 9), name=names, promptly=st.booleans())
     def move(self, choice, name, promptly):
-        name = name if self.game(name).awaits(SIDES[name]) else OTHER[name]
+        name = name if self.game(name).is_turn_of(SIDES[name]) else OTHER[name]
         if self.act(name, "move", self.some_turn(name, choice)):
             self.played(name)
             meet("a turn")
@@ -130,7 +130,7 @@ class Table(RuleBasedStateMachine):
     @rule(name=names, choice=st.integers(0, 9))
     def take_back(self, name, choice):
         game = self.game(name)
-        if game.turns and game.awaits(SIDES[OTHER[name]]) and self.may_take_back(name):
+        if game.turns and game.is_turn_of(SIDES[OTHER[name]]) and self.may_take_back(name):
             self.corr(name, "undo", self.file(name))
             self.act(name, "move", self.some_turn(name, choice))
             self.played(name)
@@ -144,7 +144,7 @@ class Table(RuleBasedStateMachine):
     def note_arrival(self, before):
         """Bob's time really runs from when he could first see Ann's turn."""
         game = self.game("Bob")
-        if game.awaits("blue") and act_keys(game) != act_keys(before):
+        if game.is_turn_of("blue") and move_keys(game) != move_keys(before):
             self.bobs_turn_since = self.now
 
     @precondition(lambda self: self.cheats)
@@ -159,7 +159,7 @@ class Table(RuleBasedStateMachine):
             self.corr("Ann", "undo", file, desk=False, at=self.now + 9 * ALLOWANCE)
         if cheat == "restamp" and game.last_actor == "red" and game.turns:
             self.corr("Ann", "undo", file, desk=False)
-        if cheat in ("backdate", "restamp", "unsent") and self.game("Ann").awaits("red"):
+        if cheat in ("backdate", "restamp", "unsent") and self.game("Ann").is_turn_of("red"):
             self.act(
                 "Ann",
                 "move",
@@ -242,8 +242,8 @@ class ByMail(Table):
         return result
 
     def no_act_is_lost_in_silence(self, name, before, said):
-        kept = act_keys(self.game("Bob"))
-        if name == "Bob" and act_keys(before)[-1] not in kept:
+        kept = move_keys(self.game("Bob"))
+        if name == "Bob" and move_keys(before)[-1] not in kept:
             assert re.search("dropped|void|taken back", said), said
 
     @rule(age=st.sampled_from([0, 0, 0, 1, 2, 5]))
@@ -256,7 +256,9 @@ class ByMail(Table):
 
     @invariant()
     def no_words_are_put_into_bobs_mouth(self):
-        assert all(said.author == "red" for said in all_said(self.game("Bob")) if said.comment.text)
+        assert all(
+            said.author == "red" for said in list_comments(self.game("Bob")) if said.comment.text
+        )
 
     def arrive(self, name):
         self.receive(name, [mail for to, mail in self.sent if to == name][-1])
@@ -366,7 +368,13 @@ class InGit(Table):
             meet("the same")
         with contextlib.chdir(self.hub):
             run(
-                "git", "audit", "main", "--director", "td@example.org", "--at", write_time(self.now)
+                "git",
+                "audit",
+                "main",
+                "--director",
+                "td@example.org",
+                "--at",
+                format_time(self.now),
             )
 
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from corr.edit.rewrite import rewrite
+from corr.edit.rewrite import rewrite_document
 from corr.errors import RefusedError
 from corr.exchange.reconcile import ConflictError, reconcile
-from corr.model.transcript import fingerprint
+from corr.model.fingerprints import fingerprint
 from tests.helpers import NOW, document_of, game_of
 
 TAGS = '[Game "Phalanx"] [Id "x1"] [Red "Ann"] [Blue "Bob"] '
@@ -20,7 +20,7 @@ def at(day, command="at"):
 def take(ours, theirs, sender="blue", **options):
     ours = document_of(TAGS + ours)
     theirs = game_of(theirs if "[Game" in theirs else TAGS + theirs)
-    return rewrite(ours, reconcile(ours.game, theirs, sender, **options).game, NOW).game
+    return rewrite_document(ours, reconcile(ours.game, theirs, sender, **options).game, NOW).game
 
 
 @pytest.mark.parametrize(

@@ -8,20 +8,20 @@ from pathlib import Path
 
 import pytest
 
-from corr_pgx.dates import read_time, write_time
+from corr_pgx.dates import format_time, parse_time
 from tests.helpers import PHALANX, objects, read, refused, run, shown, start, write
 from tests.mail.layouts import mail
 from tests.people import Person
 
 
 def at(day):
-    return write_time(datetime(2026, 2, 28, tzinfo=UTC) + timedelta(days=day))
+    return format_time(datetime(2026, 2, 28, tzinfo=UTC) + timedelta(days=day))
 
 
 def post(sender, arrives, sent=None):
     """The sender's game as a mail, with the header that the receiver's server adds."""
     data = sender("send", sender.file, "-o", "-", "--at", at(sent or arrives)).stdout_bytes
-    date = format_datetime(read_time(at(arrives)))
+    date = format_datetime(parse_time(at(arrives)))
     return write(
         f"{len(glob.glob('*.eml'))}.eml", f"Received: by mx.example.org; {date}\r\n".encode() + data
     )
@@ -107,7 +107,7 @@ def test_a_claim_sent_early_is_refused_however_late_it_is_read(players, is_enclo
     ann("claim", "g", "time", "--at", at(4.01))
     early = post(ann, 4.01 if is_enclosed else 2, sent=4.01)
     if is_enclosed:
-        date = f"Date: {format_datetime(read_time(at(2)))}\n"
+        date = f"Date: {format_datetime(parse_time(at(2)))}\n"
         write(early, mail(read(early), "message/rfc822", sender="ann@example.org", more=date))
     assert f"arrived at {at(2)}" in receive(bob, early, status=1)
 

@@ -4,13 +4,13 @@ import os
 
 import pytest
 
-from corr.home.home import Desk
-from corr.mail.mime import message
-from corr.mail.receive.extract import Receiver
+from corr.home.home import Home
+from corr.mail.mime.message import parse_mail
+from corr.mail.receive.extract import ReceiveOptions
 from corr.mail.receive.outcomes import Applied, NewGame
 from corr.mail.transport.mailbox import RawMail
 from corr.storage.index import GameIndex
-from corr.workflows.receive import Reception
+from corr.workflows.receive import MailProcessor
 from tests.helpers import NOW, PHALANX, read, run, shown, write
 
 RECEIVE = ("receive", "bob.pgx", "--as", "Ann", "--into", "ann")
@@ -67,8 +67,8 @@ def test_words_are_shown_under_their_authors_name():
 
 def test_two_receives_at_once_save_a_new_game_once():
     write("bob.pgx", f"{TAGS}*")
-    (mail,) = message.parse(RawMail("bob.pgx", read("bob.pgx").encode()))
+    (mail,) = parse_mail(RawMail("bob.pgx", read("bob.pgx").encode()))
     # Both have looked at the folder before either saves.
-    both = [Reception(GameIndex("ann"), Receiver("Ann", NOW), Desk()) for _ in range(2)]
+    both = [MailProcessor(GameIndex("ann"), ReceiveOptions("Ann", NOW), Home()) for _ in range(2)]
     outcomes = [type(receipt.outcome) for one in both for receipt in one.receive([mail])]
     assert (outcomes, len(os.listdir("ann"))) == ([NewGame, Applied], 1)

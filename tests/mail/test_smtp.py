@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from corr.mail.transport import smtp
-from corr.model.players import same_address
+from corr.model.players import is_same_address
 from tests import servers
 from tests.helpers import refused, run, start, write
 
@@ -91,8 +91,8 @@ def test_a_domain_goes_as_punycode(monkeypatch, address, sent_to):
             env={"CORR_SMTP_PASSWORD": "gehëim"},
         )
     assert relay.taken == [sent_to]
-    assert same_address(address, sent_to)
-    assert not same_address("bob@faß.example", "bob@fass.example")
+    assert is_same_address(address, sent_to)
+    assert not is_same_address("bob@faß.example", "bob@fass.example")
 
 
 def test_neither_smtputf8_nor_plain_is_needed_for_those():

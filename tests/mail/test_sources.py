@@ -60,7 +60,7 @@ def test_where_a_block_of_an_mbox_ends_makes_no_difference(block, separator):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(mailbox, "_BLOCK", block)
         patch.setattr(mailbox, "_LOOKAHEAD", 200)
-        found = list(mailbox.split(data[:60], io.BytesIO(data[60:]), 500))
+        found = list(mailbox.split_mbox(data[:60], io.BytesIO(data[60:]), 500))
     assert found == [(one + b"\n")[:500] for one in mails]
 
 

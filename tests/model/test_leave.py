@@ -4,14 +4,14 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from corr_pgx.dates import write_time
+from corr_pgx.dates import format_time
 from tests.helpers import PHALANX, error_of, refused, run, shown, write
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
 
 def day(number):
-    return write_time(START + timedelta(days=number))
+    return format_time(START + timedelta(days=number))
 
 
 def record(control, *days, ending=""):

@@ -212,7 +212,7 @@ def test_a_link_cannot_add_a_recipient_a_header_or_markup(visit):
 def test_the_frozen_link_still_opens_and_is_still_what_is_written(visit):
     run("board", "-o", "out.html")
     expect(visit(f"#{FROZEN['fragment']}").locator("#caption")).to_have_text(FROZEN["caption"])
-    link = board_link.link(URL, game_of(FROZEN["record"]), "blue", "ann@example.org")
+    link = board_link.build_link(URL, game_of(FROZEN["record"]), "blue", "ann@example.org")
     assert link == f"{URL}#{FROZEN['fragment']}"
 
 
@@ -221,7 +221,9 @@ def test_the_link_is_short_for_any_game_and_holds_no_comment(game):
     played = game_of(random_record(game, 3, 300, Id="x" * 99))
     url = f"https://{'u' * 192}"
     for count in range(len(played.turns)):
-        link = board_link.link(url, played.first_turns(count), "red", f"{'a' * 64}@{'b' * 180}.org")
+        link = board_link.build_link(
+            url, played.first_turns(count), "red", f"{'a' * 64}@{'b' * 180}.org"
+        )
         assert len(url) < len(link) < 600
     run("move", start("ann/game.pgx"), "R c4", "--comment", "secret")
     held = base64.urlsafe_b64decode(fragment_of_mail().split(".")[1] + "==")
@@ -245,4 +247,4 @@ def test_a_quoted_link_is_no_words_of_the_opponents(layout):
     said = run("receive", answer, "--as", "Ann", "--into", "ann").stdout
     assert shown("ann/game.pgx")["turns"] == 2
     assert "example.org/" not in said
-    assert board_link.INVITATION not in said
+    assert board_link.LINK_LABEL not in said

@@ -74,7 +74,7 @@ def test_pgx_loses_nothing_and_a_later_title_becomes_a_comment():
     first, second = verdicts(
         run("export", write("a.pgx", ANNOTATED), "a.pgx", "--to", "pgx").stdout
     )
-    assert (first.game, first.reading.record.title) == (game_of(ANNOTATED), "A title")
+    assert (first.game, first.parsed.record.title) == (game_of(ANNOTATED), "A title")
     assert second.game.turns == first.game.turns
     assert [comment.text for comment in second.game.preface] == ["A title", "before"]
 

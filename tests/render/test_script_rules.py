@@ -10,7 +10,7 @@ import pytest
 from corr.rules.catalog import RULES
 from corr.rules.position import IllegalActionError
 from corr_pgx import reader
-from corr_pgx.positions import read_diagram
+from corr_pgx.diagram import parse_diagram
 from corr_pgx.source import PgxError, Source
 from tests.helpers import conformance, run
 
@@ -20,7 +20,7 @@ SUCCESSORS = """(text) => JSON.stringify(JSON.parse(text).map(([game, diagram, l
   return legalActions(position).map((action) => {
     const { after, losses } = play(position, action);
     const cells = Object.entries(after.cells).map((cell) => cell.join("")).sort().join(" ");
-    const lost = losses.map((one) => [one.point, one.pieces, ...(one.beyond ?? [0, 0])].join(" "));
+    const lost = losses.map((one) => [one.point, one.pieces, ...(one.push_direction ?? [0, 0])].join(" "));
     const outcome = after.outcome ? `${after.outcome.winner} ${after.outcome.by}` : "";
     const turn = [after.side, after.number, after.left];
     return [actionText(action), cells, ...turn, outcome, ...lost.sort()].join("|");
@@ -54,7 +54,7 @@ def page(visit):
 
 
 def build(game, text):
-    return RULES[game].build(read_diagram(text, RULES[game].opening.size))
+    return RULES[game].build_position(parse_diagram(text, RULES[game].opening.size))
 
 
 def successors(position):
@@ -62,7 +62,9 @@ def successors(position):
     for action in position.actions():
         after = position.play(action)[1]
         cells = " ".join(sorted(point + pieces for point, pieces in after.diagram().cells.items()))
-        lost = ("{} {} {} {}".format(*one[:2], *one.beyond) for one in position.losses(action))
+        lost = (
+            "{} {} {} {}".format(*one[:2], *one.push_direction) for one in position.losses(action)
+        )
         outcome = " ".join(after.outcome or ())
         facts = (
             action,
@@ -94,7 +96,7 @@ def test_every_ruling(page):
             continue
         positions.append(position := build(case["game"].lower(), case["setup"]))
         with suppress(PgxError, IllegalActionError):
-            for turn in reader.read_turns(Source(case["turn"]), one_action=False):
+            for turn in reader.parse_turns(Source(case["turn"]), one_action=False):
                 for action in turn.actions:
                     if (position := position.play(action)[1]).outcome:
                         break

@@ -1,8 +1,8 @@
 import pytest
 
-from corr.render.json_output import of_verdict
+from corr.render.json_output import verdict_to_json
 from corr.rules.catalog import RULES
-from corr_pgx.positions import read_diagram
+from corr_pgx.diagram import parse_diagram
 from tests.helpers import DATA, conformance, verdict, verdicts
 
 
@@ -14,7 +14,7 @@ def test_each_rule_and_ruling(case):
     if "error" in case:
         assert [error.code for error in found.errors] == [case["error"]]
     else:
-        facts = of_verdict(found)
+        facts = verdict_to_json(found)
         assert all(facts[key] == case[key] for key in ("position", "result", "termination"))
 
 
@@ -27,12 +27,12 @@ def perft(position, depth):
 @pytest.mark.parametrize("case", conformance("perft"), ids=lambda case: case["position"])
 def test_the_number_of_legal_sequences(case):
     rules = RULES[case["game"].lower()]
-    position = rules.build(read_diagram(case["position"], rules.opening.size))
+    position = rules.build_position(parse_diagram(case["position"], rules.opening.size))
     assert [perft(position, depth + 1) for depth in range(len(case["counts"]))] == case["counts"]
 
 
 def test_whole_games_get_their_verdicts():
     found = verdicts((DATA / "conformance" / "games.pgx").read_bytes())
     for game, expected in zip(found, conformance("games"), strict=True):
-        assert expected.items() <= of_verdict(game).items()
+        assert expected.items() <= verdict_to_json(game).items()
         assert game.problems == []

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corr.model.game import after_turn, steps
+from corr.model.game import iter_action_steps, position_after_turn
 from corr.rules import phalanx
 from corr.rules.catalog import RULES
 from corr.rules.position import IllegalActionError
-from corr_pgx.model import OTHER, Action
-from corr_pgx.positions import point_name, read_diagram
+from corr_pgx.diagram import parse_diagram, point_name
+from corr_pgx.model import OTHER_SIDE, Action
 from tests.helpers import meet, must_meet
 from tests.random_play import random_play
 
@@ -31,13 +31,13 @@ def positions(draw, *, near_the_end=False):
     """An undecided position from random play, at the start of a turn or within one."""
     game, setup = draw(st.sampled_from(STARTS))
     rules = RULES[game]
-    position = rules.build(read_diagram(setup, rules.opening.size))
+    position = rules.build_position(parse_diagram(setup, rules.opening.size))
     length = 150 if near_the_end or draw(st.booleans()) else draw(st.integers(1, 20))
     turns, _ = random_play(position, draw(st.integers(0, 10**6)), length)
     seen = []
     for turn in turns:
-        seen += (before for before, _, _ in steps(position, turn))
-        position = after_turn(position, turn)
+        seen += (before for before, _, _ in iter_action_steps(position, turn))
+        position = position_after_turn(position, turn)
     return seen[-draw(st.integers(1, min(3, len(seen))))]
 
 
@@ -94,13 +94,13 @@ def turned_round(point, size):
 def test_a_mirrored_board_gives_mirrored_answers(mirror, position):
     size, is_phalanx = position.diagram().size, isinstance(position, phalanx.Phalanx)
     swap = str.maketrans("RBDPSdps", "BRdpsDPS") if mirror is turned_round else {}
-    sides = OTHER if mirror is turned_round else {"red": "red", "blue": "blue"}
+    sides = OTHER_SIDE if mirror is turned_round else {"red": "red", "blue": "blue"}
 
     def cells(position):
         return {mirror(p, size): c.translate(swap) for p, c in position.diagram().cells.items()}
 
     diagram = position.diagram()._replace(cells=cells(position), side=sides[position.side])
-    twin = RULES["phalanx" if is_phalanx else "egalicon"].build(diagram)
+    twin = RULES["phalanx" if is_phalanx else "egalicon"].build_position(diagram)
     mirrored = {
         action._replace(
             origin=action.origin and mirror(action.origin, size), target=mirror(action.target, size)

@@ -5,7 +5,7 @@ import pytest
 
 import corr
 from corr.stats import glicko
-from corr.stats.glicko import Strength
+from corr.stats.glicko import GlickoRating
 from tests.helpers import PHALANX, SAMPLES, objects, read, refused, run, start, write
 
 # One game between newcomers, by the paper's steps.
@@ -22,8 +22,8 @@ def listed(*sheets):
 
 
 def test_the_papers_worked_example():
-    met = [(Strength(1400, 30), 1), (Strength(1550, 100), 0), (Strength(1700, 300), 0)]
-    after = glicko.rated(Strength(1500, 200), met)
+    met = [(GlickoRating(1400, 30), 1), (GlickoRating(1550, 100), 0), (GlickoRating(1700, 300), 0)]
+    after = glicko.update_rating(GlickoRating(1500, 200), met)
     # The paper rounds as it goes.
     assert after[:2] == pytest.approx((1464.06, 151.52), abs=0.011)
     assert 0.05999 <= after.volatility < 0.06
@@ -32,7 +32,7 @@ def test_the_papers_worked_example():
 @pytest.mark.parametrize("upsets", [1, 8, 40])
 def test_the_new_volatility_is_the_likeliest(upsets):
     """Step 5 finds where this is greatest, which a plain search can find too."""
-    player, opponent = Strength(1400, 60), Strength(1800, 50)
+    player, opponent = GlickoRating(1400, 60), GlickoRating(1800, 50)
     weight = 1 / math.sqrt(1 + 3 * (50 / 173.7178 / math.pi) ** 2)
     expected = 1 / (1 + math.exp(weight * 400 / 173.7178))
     variance = 1 / (upsets * weight**2 * expected * (1 - expected))
@@ -43,13 +43,13 @@ def test_the_new_volatility_is_the_likeliest(upsets):
         prior = math.log(volatility**2 / 0.06**2) ** 2 / 0.5**2
         return -prior - math.log(total) - improvement**2 / total
 
-    found = glicko.rated(player, [(opponent, 1)] * upsets).volatility
+    found = glicko.update_rating(player, [(opponent, 1)] * upsets).volatility
     assert likelihood(found) > max(likelihood(found * 0.9999), likelihood(found * 1.0001))
     assert found > 0.06
 
 
 def test_no_gap_in_strength_breaks_the_sums():
-    after = glicko.rated(Strength(-90_000, 30), [(Strength(90_000, 30), 1)])
+    after = glicko.update_rating(GlickoRating(-90_000, 30), [(GlickoRating(90_000, 30), 1)])
     assert all(map(math.isfinite, after))
     assert after.rating > -90_000
 

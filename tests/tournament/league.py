@@ -5,7 +5,7 @@ import email.policy
 import glob
 from email.utils import format_datetime
 
-from corr_pgx.dates import read_time
+from corr_pgx.dates import parse_time
 from tests.helpers import run, shown, write
 from tests.mail.layouts import mail, plain_of, quoted
 
@@ -40,7 +40,7 @@ def covers(*options):
 
 def reply_headers(ours, at=LATER, to="td@example.org"):
     return (
-        f"To: {to}\nSubject: Re: {ours['Subject']}\nDate: {format_datetime(read_time(at))}\n"
+        f"To: {to}\nSubject: Re: {ours['Subject']}\nDate: {format_datetime(parse_time(at))}\n"
         f"In-Reply-To: {ours['Message-ID'].strip()}\n"
         f"References: {ours.get('References', '')} {ours['Message-ID'].strip()}\n"
     )

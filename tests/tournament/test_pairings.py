@@ -3,7 +3,7 @@ from itertools import combinations, permutations
 
 import pytest
 
-from corr.tournament.pairing import round_robin
+from corr.tournament.pairing import pair_round_robin
 
 FIELDS = pytest.mark.parametrize("players", range(2, 31))
 
@@ -23,17 +23,17 @@ def colours(rounds, player):
     ],
 )
 def test_the_berger_tables(players, cycles, table):
-    rounds = round_robin(players, cycles)
+    rounds = pair_round_robin(players, cycles)
     assert " / ".join(" ".join(f"{red}-{blue}" for red, blue in pairs) for pairs in rounds) == table
 
 
 @FIELDS
 def test_each_pair_meets_once_or_once_with_each_colour(players):
     field = range(1, players + 1)
-    assert sorted(tuple(sorted(pair)) for pairs in round_robin(players) for pair in pairs) == list(
-        combinations(field, 2)
-    )
-    assert sorted(pair for pairs in round_robin(players, 2) for pair in pairs) == list(
+    assert sorted(
+        tuple(sorted(pair)) for pairs in pair_round_robin(players) for pair in pairs
+    ) == list(combinations(field, 2))
+    assert sorted(pair for pairs in pair_round_robin(players, 2) for pair in pairs) == list(
         permutations(field, 2)
     )
 
@@ -41,7 +41,7 @@ def test_each_pair_meets_once_or_once_with_each_colour(players):
 @FIELDS
 @pytest.mark.parametrize("cycles", [1, 2, 3, 4])
 def test_nobody_plays_twice_in_a_round_and_colours_are_balanced(players, cycles):
-    rounds = round_robin(players, cycles)
+    rounds = pair_round_robin(players, cycles)
     assert all(
         max(Counter(player for pair in pairs for player in pair).values()) == 1 for pairs in rounds
     )

@@ -30,7 +30,7 @@ LINES = "Müller, Zoë <zoe@example.org>\nBob <bob@example.org>\n"
     ],
 )
 def test_a_roster_is_read_as_any_spreadsheet_saves_it(data):
-    assert roster.read(write("roster.csv", data)).players == PLAYERS
+    assert roster.read_roster(write("roster.csv", data)).players == PLAYERS
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_a_roster_is_read_as_any_spreadsheet_saves_it(data):
 )
 def test_a_roster_that_could_be_misread_is_refused(data, cause):
     with pytest.raises(RefusedError, match=cause):
-        roster.read(write("roster.csv", data))
+        roster.read_roster(write("roster.csv", data))
 
 
 def test_a_key_is_given_in_its_cell_or_by_its_file(keys):
@@ -62,7 +62,7 @@ def test_a_key_is_given_in_its_cell_or_by_its_file(keys):
         "club/roster.csv", f"name,email,key\nAnn,a@example.org,{public}\nAl,al@example.org,al.pub\n"
     )
     shutil.copy(f"{keys['ann']}.pub", "club/al.pub")
-    assert [player.key for player in roster.read("club/roster.csv").players] == [
+    assert [player.key for player in roster.read_roster("club/roster.csv").players] == [
         public.removesuffix(" a comment")
     ] * 2
 

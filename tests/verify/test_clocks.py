@@ -3,7 +3,7 @@
 import pytest
 
 from corr.model import clocks
-from corr_pgx.dates import read_time, write_time
+from corr_pgx.dates import format_time, parse_time
 from tests.helpers import (
     PHALANX,
     error_of,
@@ -56,7 +56,7 @@ def claim(at, result="1-0"):
 )
 def test_deadlines(control, stamps, deadline, late):
     found = verdict(timed(control, *stamps))
-    assert write_time(clocks.deadline(found.game)) == f"2026-{deadline}Z"
+    assert format_time(clocks.deadline(found.game)) == f"2026-{deadline}Z"
     assert [(problem.severity, problem.code) for problem in found.problems] == [
         ("warning", "clock")
     ] * late
@@ -72,13 +72,13 @@ def test_a_claim_against_the_side_that_is_not_on_turn_does_not_hold():
 
 
 def test_a_claim_from_the_future_does_not_hold_even_within_the_hour():
-    assert "in the future" in error_of(claim("06T12:00"), read_time("2026-03-05T12:30")).message
-    assert "has until" in error_of(claim("05T12:01"), read_time("2026-03-05T11:30")).message
+    assert "in the future" in error_of(claim("06T12:00"), parse_time("2026-03-05T12:30")).message
+    assert "has until" in error_of(claim("05T12:01"), parse_time("2026-03-05T11:30")).message
 
 
 def test_a_stamp_may_run_an_hour_ahead_and_no_more():
-    assert game_of(timed("3d", "02T13:00"), read_time("2026-03-02T12:00"))
-    assert error_of(timed("3d", "02T13:01"), read_time("2026-03-02T12:00")).code == "clock"
+    assert game_of(timed("3d", "02T13:00"), parse_time("2026-03-02T12:00"))
+    assert error_of(timed("3d", "02T13:01"), parse_time("2026-03-02T12:00")).code == "clock"
 
 
 @pytest.mark.parametrize(

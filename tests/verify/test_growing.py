@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corr.verify.incremental import Growing
+from corr.verify.incremental import IncrementalVerifier
 from corr_pgx.source import Source
 from tests.helpers import NOW, document_of, key_options, meet, must_meet, read, run, start, verdict
 from tests.histories import versions
@@ -29,7 +29,9 @@ def test_it_gives_the_same_game_or_none(tags, known, back, slip, cut):
     texts = [text for text, _ in versions(1, known + 2, **tags)]
     place = len(texts[-1]) - back
     text = texts[-1][:place] + slip + texts[-1][place + cut :]
-    grown = Growing.of(document_of(texts[known])).grown_to(Source(text), NOW)
+    grown = IncrementalVerifier.from_document(document_of(texts[known])).extend_to(
+        Source(text), NOW
+    )
     meet("taken" if grown else "left")
     if grown:
         whole = verdict(text).game
@@ -38,7 +40,7 @@ def test_it_gives_the_same_game_or_none(tags, known, back, slip, cut):
 
 @pytest.mark.parametrize("forged", [False, True])
 def test_a_new_signature_is_checked(keys, forged):
-    growing = Growing.of(document_of(read(start(options=key_options(keys)))))
+    growing = IncrementalVerifier.from_document(document_of(read(start(options=key_options(keys)))))
     run("move", "game.pgx", "R c4", "--key", keys["ann"], "--at", "2026-03-01")
     text = read("game.pgx").replace("R c4", "R b4" if forged else "R c4")
-    assert (growing.grown_to(Source(text), NOW) is None) == forged
+    assert (growing.extend_to(Source(text), NOW) is None) == forged

@@ -10,10 +10,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from corr.model import transcript
+from corr.model import fingerprints
 from corr.verify import signatures as verify_signatures
 from corr.verify.replay import replay
-from corr.verify.signatures import sign
+from corr.verify.signatures import ssh_sign, ssh_verify
 from corr_pgx.source import Source
 from tests.helpers import (
     game_of,
@@ -115,8 +115,8 @@ def test_an_agreement_needs_the_other_sides_signed_offer(keys):
         .replace('[Result "*"]\n', "")
         .replace("*", "{[%end 2026-03-01T00:00Z] SIG} 1/2-1/2")
     )
-    (message,) = transcript.signed_messages(replay(Source(text)).game)
-    alone = text.replace("SIG", f"[%sig {sign(keys['ann'], message)}]")
+    (message,) = fingerprints.signed_messages(replay(Source(text)).game)
+    alone = text.replace("SIG", f"[%sig {ssh_sign(keys['ann'], message)}]")
     assert "needs a signed offer" in verdict(alone).errors[0].message
 
 
@@ -206,11 +206,11 @@ def test_the_signed_message_is_the_hash_of_the_documented_transcript():
     def digest(text):
         return hashlib.sha256(text.encode()).hexdigest()
 
-    assert transcript.signed_messages(game) == [
+    assert fingerprints.signed_messages(game) == [
         f"{digest(head + turn)}\n".encode(),
         f"{digest(head + turn + end)}\n".encode(),
     ]
-    assert transcript.fingerprint(game) == digest(f"{head}1. R c4\nend 1/2-1/2 agreement\n")[:16]
+    assert fingerprints.fingerprint(game) == digest(f"{head}1. R c4\nend 1/2-1/2 agreement\n")[:16]
 
 
 def test_the_newest_signature_of_one_side_does_not_vouch_for_the_others_turn(signed):
@@ -227,9 +227,9 @@ def test_receive_checks_the_signatures_that_our_copy_lacks_and_few_others(
         write("ours.txt", read("bob/game.pgx"))
         run("move", "bob/game.pgx", turn, "--key", keys[name])
     write("home/game.pgx", read("ours.txt"))
-    checked, verify = set(), verify_signatures.verify
+    checked, verify = set(), ssh_verify
     monkeypatch.setattr(
-        verify_signatures, "verify", lambda *given: checked.add(given) or verify(*given)
+        verify_signatures, "ssh_verify", lambda *given: checked.add(given) or verify(*given)
     )
     run("receive", "bob/game.pgx", "--as", "Bob", "--into", "home")
     assert len(checked) == 3

@@ -58,7 +58,7 @@ def test_the_effort_is_bounded_and_a_valid_game_costs_none(monkeypatch):
     assert played == []
     turns = "a2-a3 a5-a4 a3-a2 a4-a5 " * 4000
     broken = verdict(f'[Game "Egalicon"] {turns} c3-c4 *')
-    suggestions.for_game(broken)
+    suggestions.suggest_for_game(broken)
     assert 16_000 < len(played) < 16_000 + 2 * suggestions._EFFORT
 
 

@@ -29,7 +29,7 @@ def stepping(function):
             os.kill(os.getpid(), signal.SIGKILL)
         return function(*arguments)
     return step
-Journal.run, os.replace, output.say = map(stepping, (Journal.run, os.replace, output.say))
+Journal.run, os.replace, output.echo = map(stepping, (Journal.run, os.replace, output.echo))
 main()
 """
 

@@ -11,7 +11,7 @@ import click
 
 from corr.cli import options, output
 from corr.cli.batch import Batch
-from corr.cli.commands.notes import option, with_notes
+from corr.cli.commands.notes import add_private_notes, notes_option
 from corr.cli.options import PATH
 from corr.render import web
 from corr.storage.paths import STDIN
@@ -23,7 +23,7 @@ from corr.system import is_windows
 @click.option(
     "-o", "--output", "out", metavar="OUT", type=PATH, help="Only save the page, as this file."
 )
-@option
+@notes_option
 @options.index
 @options.now()
 def board(file: str | None, out: str | None, notes: bool, index: int | None, now: datetime) -> None:
@@ -38,21 +38,21 @@ def board(file: str | None, out: str | None, notes: bool, index: int | None, now
       corr board game.pgx -o game.html
     """
     batch = Batch((file,) if file else (), now)
-    batch.protect_inputs(out)
+    batch.refuse_overwriting_input(out)
     if file:
-        verdict = options.load(file, now, index)
-        game = web.page_game((with_notes(verdict) if notes else verdict).require_game())
+        verdict = options.load_with_warnings(file, now, index)
+        game = web.game_page_data((add_private_notes(verdict) if notes else verdict).require_game())
         if file != STDIN and index is None:
             game["command"] = [_command(verb, file) for verb in ("move", "draw", "resign")]
-        document = web.write([game])
+        document = web.render_page([game])
     else:
-        document = web.write([], "board.html")
+        document = web.render_page([], "board.html")
     # The browser reads it after corr has ended, so it is left in a folder of the user's own.
     path = out or os.path.join(tempfile.mkdtemp(prefix="corr-"), "board.html")
-    batch.publish(document, path)
+    batch.write_document(document, path)
     if out is None:
         is_open = webbrowser.open(Path(path).as_uri())
-        output.say(f"Opened {path}" if is_open else f"No browser was found. The page is {path}")
+        output.echo(f"Opened {path}" if is_open else f"No browser was found. The page is {path}")
 
 
 def _command(verb: str, file: str) -> str:

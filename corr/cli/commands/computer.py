@@ -12,23 +12,26 @@ from typing import Any
 
 import click
 
-from corr.cli import options, output, prompt, submit
+from corr.cli import options, output, prompt
 from corr.cli.batch import Batch
 from corr.cli.options import PATH
-from corr.computer import analysis, commentary
-from corr.computer.analysis import Judgement, outlook
+from corr.cli.submit import commit_and_report, report_default_opening, save_and_report
+from corr.computer import analysis, report
+from corr.computer.analysis import TurnAnalysis, analyse_position
 from corr.computer.levels import choose_turn
 from corr.edit import turns
-from corr.edit.actor import Actor, comments
-from corr.edit.new import Terms, new_game
+from corr.edit.actor import Actor, make_comments
+from corr.edit.new_game import Terms, new_game
 from corr.errors import RefusedError
-from corr.home import lookup
+from corr.home.lookup import find_game_file
 from corr.model.game import Game, Player
-from corr.render import text
+from corr.render.text import describe_last_move
 from corr.rules.catalog import RULES
 from corr.rules.position import Position
-from corr.storage import read, scan, write
-from corr.storage.paths import STDIN, SUFFIX
+from corr.storage.paths import RECORD_SUFFIX, STDIN
+from corr.storage.read import load_game
+from corr.storage.scan import count_cores, map_in_order
+from corr.storage.write import create_file, find_free_name
 from corr.workflows import delivery_status
 from corr_pgx import writer
 from corr_pgx.model import SIDES, Command
@@ -43,7 +46,7 @@ def rules(game: str) -> None:
     Example:
       corr rules phalanx
     """
-    output.say_document([resources.files("corr.rules").joinpath(f"{game}.txt").read_text("utf-8")])
+    output.echo_document([resources.files("corr.rules").joinpath(f"{game}.txt").read_text("utf-8")])
 
 
 @click.command()
@@ -63,12 +66,12 @@ def hint(
     Example:
       corr hint game.pgx --level easy
     """
-    game = options.load(file, now, index).require_game()
+    game = options.load_with_warnings(file, now, index).require_game()
     if turn is not None:
-        game = game.first_turns(game.turn_count(turn))
-    position = turns.position_to_act(game, Actor(now))
-    output.say(_suggestion(position, level, seed))
-    output.remark(*commentary.of_outlook(position, outlook(position)))
+        game = game.first_turns(game.resolve_turn_count(turn))
+    position = turns.position_for_next_action(game, Actor(now))
+    output.echo(_suggestion(position, level, seed))
+    output.echo_err(*report.describe_position_analysis(position, analyse_position(position)))
 
 
 @click.command()
@@ -93,17 +96,17 @@ def analyse(
       corr analyse game.pgx -o annotated.pgx
     """
     batch = Batch((file,), now)
-    batch.protect_inputs(out)
-    game = options.load(file, now, index).require_game()
+    batch.refuse_overwriting_input(out)
+    game = options.load_with_warnings(file, now, index).require_game()
     found = analyse_with_progress(game, jobs)
     if out != STDIN and form == "json":
         for judgement in found:
-            output.say_json(commentary.as_json(judgement))
+            output.echo_json(report.analysis_to_json(judgement))
     elif out != STDIN:
-        output.say(*commentary.as_text(game, found))
+        output.echo(*report.format_analysis(game, found))
     if out:
-        copy = commentary.annotated(game if game.is_over else _as_no_copy(game), found)
-        batch.publish([writer.write(copy.to_record())], out)
+        copy = report.annotate_game(game if game.is_over else _as_no_copy(game), found)
+        batch.write_document([writer.write_record(copy.to_record())], out)
 
 
 def _as_no_copy(game: Game) -> Game:
@@ -131,52 +134,52 @@ def play(file: str, level: str, seed: int | None, actor: Actor, commit: bool) ->
     Example:
       corr play phalanx --as blue --level easy
     """
-    if file.lower() in RULES and not any(map(os.path.isfile, (file, file + SUFFIX))):
+    if file.lower() in RULES and not any(map(os.path.isfile, (file, file + RECORD_SUFFIX))):
         file = _new_practice_game(file.lower(), actor)
-    file = lookup.game_file(file, options.desk(), actor.who)
-    document = read.load(file, actor.at).require_document()
+    file = find_game_file(file, options.current_home(), actor.who)
+    document = load_game(file, actor.at).require_document()
     game = document.game
     if game.is_signed:
         raise RefusedError(
             "this game is signed, and the computer has no key: practise in one without"
         )
-    if delivery_status.is_by_mail(options.desk(), game):
+    if delivery_status.was_played_by_mail(options.current_home(), game):
         raise RefusedError(
             "this game is played by mail, and the computer would move for your opponent"
         )
-    human = actor.side(game, turns.position_to_act(game, Actor(actor.at)).side)
+    human = actor.side(game, turns.position_for_next_action(game, Actor(actor.at)).side)
     suggest = partial(_suggestion, level=level, seed=seed)
     output.show_game(game, actor.at)
     while not game.is_over:
         if game.position.side == human:
-            typed, notes = prompt.compose(game, suggest=suggest), comments(None)
+            typed, notes = prompt.prompt_for_turn(game, suggest=suggest), make_comments(None)
             if typed is None:
-                output.say(f"The game so far is saved in {file}.")
+                output.echo(f"The game so far is saved in {file}.")
                 return
         else:
-            output.remark("", "The computer is thinking...")
+            output.echo_err("", "The computer is thinking...")
             typed, notes = (
                 str(choose_turn(game.position, level, seed)),
-                comments(None, Command("computer")),
+                make_comments(None, Command("computer")),
             )
-        now = options.after_thinking(actor).at
-        change = partial(turns.move, typed=typed, actor=Actor(now), notes=notes)
-        document = submit.save(file, change, now, leaving=commit, seen=document).after
+        now = options.with_current_time(actor).at
+        change = partial(turns.play_move, typed=typed, actor=Actor(now), notes=notes)
+        document = save_and_report(file, change, now, assign_id=commit, seen=document).after
         game = document.game
         if commit:
-            submit.commit(file, text.last_act(game), now)
+            commit_and_report(file, describe_last_move(game), now)
         if notes or game.is_over:
-            output.say("")
+            output.echo("")
             output.show_game(game, now)
     if output.is_interactive():
         _offer_analysis(game, file)
 
 
 def _offer_analysis(game: Game, file: str) -> None:
-    if output.is_yes("See what decided it?"):
-        output.say(*commentary.as_text(game, analyse_with_progress(game)))
+    if output.confirm("See what decided it?"):
+        output.echo(*report.format_analysis(game, analyse_with_progress(game)))
     else:
-        output.say(f"For that later: {shlex.join(['corr', 'analyse', file])}")
+        output.echo(f"For that later: {shlex.join(['corr', 'analyse', file])}")
 
 
 def _new_practice_game(game: str, actor: Actor) -> str:
@@ -185,21 +188,21 @@ def _new_practice_game(game: str, actor: Actor) -> str:
     red, blue = reversed(seats) if who.lower() == "blue" else seats
     terms = Terms(game, event="Practice")
     document = new_game(terms, red, blue, actor.at)
-    file = write.free_name(f"practice-{game}{SUFFIX}")
-    write.create(file, document.source.to_utf8())
-    output.remark(f"A new game, saved as {file}.")
-    submit.note_opening(document.game.rules, terms)
+    file = find_free_name(f"practice-{game}{RECORD_SUFFIX}")
+    create_file(file, document.source.to_utf8())
+    output.echo_err(f"A new game, saved as {file}.")
+    report_default_opening(document.game.rules, terms)
     return file
 
 
-def analyse_with_progress(game: Game, jobs: int | None = None) -> list[Judgement]:
-    count, hidden = min(jobs or scan.cores(), len(game.positions)), not sys.stderr.isatty()
+def analyse_with_progress(game: Game, jobs: int | None = None) -> list[TurnAnalysis]:
+    count, hidden = min(jobs or count_cores(), len(game.positions)), not sys.stderr.isatty()
     steps = len(game.positions) + len(game.turns)
     with click.progressbar(length=steps, label="Analysing", file=sys.stderr, hidden=hidden) as bar:
 
         def mapper(work: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
-            for result in scan.map_in_order(work, items, count) if count > 1 else map(work, items):
+            for result in map_in_order(work, items, count) if count > 1 else map(work, items):
                 bar.update(1)
                 yield result
 
-        return analysis.analyse(game, mapper)
+        return analysis.analyse_game(game, mapper)

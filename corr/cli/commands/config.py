@@ -9,9 +9,17 @@ import click
 from corr.cli import mail_options, options, output
 from corr.cli.output import Failures
 from corr.errors import CorrError, RefusedError
-from corr.home.config import KEYS, Settings, changed_text, full_key, has_key, parse, save
-from corr.mail.transport.server import read_url
-from corr.storage import write
+from corr.home.config import (
+    KEYS,
+    Settings,
+    config_has_key,
+    edit_config_text,
+    parse_settings,
+    resolve_key,
+    save_config,
+)
+from corr.mail.transport.server import parse_server_url
+from corr.storage.write import make_folder
 
 _QUESTIONS: Final = {
     "name": "Your name",
@@ -48,18 +56,18 @@ def init(no_check: bool, **given: str | None) -> None:
     Example:
       corr init --name Ann --address ann@example.org --inbox ~/Maildir --sendmail "msmtp -t"
     """
-    desk = options.desk()
-    path = desk.config_file
-    changes = {full_key(name): value for name, value in given.items() if value is not None}
+    home = options.current_home()
+    path = home.config_file
+    changes = {resolve_key(name): value for name, value in given.items() if value is not None}
     for one, other in (*_INSTEAD.items(), *((b, a) for a, b in _INSTEAD.items())):
         if changes.get(one):
             changes.setdefault(other, "")
-    known = desk.settings._replace(games=desk.settings.games or "~/games")
+    known = home.settings._replace(games=home.settings.games or "~/games")
     if output.is_interactive():
         changes |= _answers(changes, known)
-    if not desk.settings.games:
+    if not home.settings.games:
         changes.setdefault("games", known.games)
-    text = changed_text(path, changes)
+    text = edit_config_text(path, changes)
     settings = _checked(text, path)
     if not (settings.name and settings.address):
         raise click.UsageError("Give --name and --address, or run this on a terminal.")
@@ -68,9 +76,9 @@ def init(no_check: bool, **given: str | None) -> None:
     ):
         raise RefusedError("nothing was saved: correct that, or add --no-check")
     if settings.games:
-        write.make_folder(settings.games)
-    save(path, text)
-    output.say(
+        make_folder(settings.games)
+    save_config(path, text)
+    output.echo(
         f"Saved your settings in {path}.",
         "`corr invite` starts a game, and `corr next` plays your turns.",
     )
@@ -93,10 +101,10 @@ def _answers(changes: Mapping[str, str], known: Settings) -> dict[str, str]:
 
 
 def _checked(text: str, path: str) -> Settings:
-    settings = parse(text, path)
+    settings = parse_settings(text, path)
     if settings.smtp:
-        read_url(settings.smtp, "smtp")
-    if "://" in settings.inbox and not read_url(settings.inbox, "imap").user:
+        parse_server_url(settings.smtp, "smtp")
+    if "://" in settings.inbox and not parse_server_url(settings.inbox, "imap").user:
         raise RefusedError(
             "an inbox needs its user, as in imaps://ann%40example.org@imap.example.org"
         )
@@ -107,18 +115,18 @@ def _servers_work(settings: Settings, folder: str) -> bool:
     from corr.mail.transport import imap, smtp
 
     failures = Failures()
-    secret = mail_options.secret_source(
+    secret = mail_options.make_secret_source(
         settings, folder if os.path.isdir(folder) else os.path.expanduser("~"), may_ask=True
     )
     for url, scheme, check in (
-        (settings.inbox, "imap", imap.check),
-        (settings.smtp, "smtp", smtp.check),
+        (settings.inbox, "imap", imap.check_login),
+        (settings.smtp, "smtp", smtp.check_login),
     ):
         try:
             if "://" in url:
-                server = read_url(url, "imap" if scheme == "imap" else "smtp")
+                server = parse_server_url(url, "imap" if scheme == "imap" else "smtp")
                 check(server, secret)
-                output.say(f"{scheme.upper()} works at {server}.")
+                output.echo(f"{scheme.upper()} works at {server}.")
             elif url and not os.path.exists(url):
                 raise RefusedError(f"there is no mailbox {url}")
         except CorrError as error:
@@ -138,21 +146,21 @@ def config(key: str | None, value: str | None) -> None:
     Example:
       corr config mail.smtp smtp://ann%40example.org@smtp.example.org:587
     """
-    desk = options.desk()
-    path = desk.config_file
+    home = options.current_home()
+    path = home.config_file
     if key is None:
-        settings = options.require_desk().settings
-        output.remark(f"From {path}:")
+        settings = options.require_home().settings
+        output.echo_err(f"From {path}:")
         values = ((name, getattr(settings, name.removeprefix("mail."))) for name in KEYS)
-        output.say(*(f"{name} = {found}" for name, found in values if found))
+        output.echo(*(f"{name} = {found}" for name, found in values if found))
     elif value is None:
-        if not (found := getattr(desk.settings, full_key(key).removeprefix("mail."))):
+        if not (found := getattr(home.settings, resolve_key(key).removeprefix("mail."))):
             raise RefusedError(f"{key} is not set")
-        output.say(found)
+        output.echo(found)
     else:
         # A misspelt key that is in the file can be removed.
-        is_stray = not value and has_key(path, key)
-        text = changed_text(path, {key if is_stray else full_key(key): value})
+        is_stray = not value and config_has_key(path, key)
+        text = edit_config_text(path, {key if is_stray else resolve_key(key): value})
         if value:
             _checked(text, path)
-        save(path, text)
+        save_config(path, text)

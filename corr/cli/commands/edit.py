@@ -4,16 +4,25 @@ from functools import partial
 
 import click
 
-from corr.cli import options, output, submit
-from corr.edit import saying, turns
+from corr.cli import options, output
+from corr.cli.submit import (
+    commit_and_report,
+    exit_if_incomplete,
+    save_and_report,
+    submit_and_report,
+    warn_if_already_sent,
+)
+from corr.edit import turns
 from corr.edit.actor import Actor
-from corr.edit.tags import set_tag, tag_name
+from corr.edit.comments import add_comment
+from corr.edit.tags import canonical_tag_name, set_tag
 from corr.errors import InvalidError, RefusedError
-from corr.render import text
-from corr.storage import read, write
-from corr.workflows.send_options import Post
+from corr.render.text import describe_ending, describe_last_move
+from corr.storage.read import load_game
+from corr.storage.write import undo_invalid_move
+from corr.workflows.send_options import SendOptions
 from corr_pgx import writer
-from corr_pgx.model import words_of
+from corr_pgx.model import join_comment_text
 
 
 @click.command()
@@ -31,32 +40,34 @@ def undo(file: str, actor: Actor, commit: bool) -> None:
       corr undo game.pgx
     """
     try:
-        update = submit.save(file, partial(turns.undo, actor=actor), actor.at, leaving=commit)
+        update = save_and_report(
+            file, partial(turns.undo_last_move, actor=actor), actor.at, assign_id=commit
+        )
     except InvalidError as error:
-        if (mended := write.undo_faulty_act(file, actor.at)) is None:
+        if (mended := undo_invalid_move(file, actor.at)) is None:
             raise
         document, act = mended
-        output.say(
+        output.echo(
             f"Took back: {act}", f"It was the record's only error: {error.problems[0].message}.", ""
         )
         output.show_game(document.game, actor.at)
         if commit:
-            submit.commit(file, "Take back an invalid act", actor.at)
+            commit_and_report(file, "Take back an invalid act", actor.at)
         return
     before, game = update.before.game, update.after.game
     # All of it is printed, since its comments and variations are now nowhere else.
     if before.ending:
-        said = words_of(before.ending.comments)
+        said = join_comment_text(before.ending.comments)
         kind = f" ({before.ending.kind})" if before.ending.side else ""
-        undone = text.ending(before) + kind + (f' "{said}"' if said else "")
+        undone = describe_ending(before) + kind + (f' "{said}"' if said else "")
     else:
         undone = writer.write_turn(before.turns[-1]._replace(signature=""))
-    output.say(f"Took back: {undone}", "")
+    output.echo(f"Took back: {undone}", "")
     output.show_game(game, actor.at)
-    submit.note_if_sent(file, before)
+    warn_if_already_sent(file, before)
     if commit:
-        submit.commit(file, f"Take back {text.last_act(before)}", actor.at)
-        output.remark(
+        commit_and_report(file, f"Take back {describe_last_move(before)}", actor.at)
+        output.echo_err(
             "note: an audit faults a commit that only takes back, unless a director makes it."
         )
 
@@ -81,23 +92,23 @@ def tag(
       corr tag game.pgx RedEmail ann@example.net
     """
     if value is None:
-        game = read.load(file, actor.at, index).require_game()
-        name, tags = tag_name(game, name), game.to_record().tags
+        game = load_game(file, actor.at, index).require_game()
+        name, tags = canonical_tag_name(game, name), game.to_record().tags
         if name not in tags:
             raise RefusedError(f"{file} has no {name} tag")
-        output.say(tags[name])
+        output.echo(tags[name])
         return
     if index:
         raise click.UsageError(
             "--index is for reading a tag: a game that changes has a file of its own."
         )
     change = partial(set_tag, name=name, value=value, actor=actor)
-    done = submit.save(file, change, actor.at, leaving=commit)
-    name = tag_name(done.after.game, name)
+    done = save_and_report(file, change, actor.at, assign_id=commit)
+    name = canonical_tag_name(done.after.game, name)
     now_reads = done.after.game.tags.get(name)
-    output.say(f"{name} is not set." if now_reads is None else writer.write_tag(name, now_reads))
+    output.echo(f"{name} is not set." if now_reads is None else writer.write_tag(name, now_reads))
     if commit and done.changed:
-        submit.commit(file, f"Set {name}", actor.at)
+        commit_and_report(file, f"Set {name}", actor.at)
 
 
 @click.command()
@@ -107,7 +118,12 @@ def tag(
 @options.commit
 @options.send
 def say(
-    file: str, words: tuple[str, ...], actor: Actor, commit: bool, send: bool, post: Post
+    file: str,
+    words: tuple[str, ...],
+    actor: Actor,
+    commit: bool,
+    send: bool,
+    send_options: SendOptions,
 ) -> None:
     """Add words to a game, without a move.
 
@@ -117,16 +133,16 @@ def say(
     Example:
       corr say game.pgx "I am away until Monday." --send
     """
-    game = read.load(file, actor.at).require_game()
+    game = load_game(file, actor.at).require_game()
     side = actor.side(game, game.position.side)
-    done = submit.submit(
+    done = submit_and_report(
         file,
-        partial(saying.say, words=" ".join(words), side=side),
+        partial(add_comment, words=" ".join(words), side=side),
         actor._replace(who=side),
         commit=commit,
-        post=post if send else None,
+        send_options=send_options if send else None,
         subject=lambda game: f"A comment by {game.name_of(side)}",
         is_quiet=True,
     )
-    output.remark(f"Added to {file}, as the words of {game.name_of(side)}.")
-    submit.exit_unless_whole(done)
+    output.echo_err(f"Added to {file}, as the words of {game.name_of(side)}.")
+    exit_if_incomplete(done)

@@ -6,16 +6,17 @@ from functools import partial
 
 import click
 
-from corr.cli import options, output, submit
+from corr.cli import options, output
+from corr.cli.submit import exit_if_incomplete, submit_and_report
 from corr.edit import endings
-from corr.edit.actor import Actor, comments
+from corr.edit.actor import Actor, make_comments
 from corr.errors import RefusedError
 from corr.model.game import Game
-from corr.storage import read
-from corr.workflows.send_options import Post
-from corr.workflows.submit import claim_time
+from corr.storage.read import load_game
+from corr.workflows.send_options import SendOptions
+from corr.workflows.submit import claim_win_on_time
 from corr_pgx.model import IN_PLAY, Termination
-from corr_pgx.text import read_result
+from corr_pgx.text import parse_result
 
 
 def _ending_options(command: options.Command) -> options.Command:
@@ -26,7 +27,12 @@ def _ending_options(command: options.Command) -> options.Command:
 @options.file
 @_ending_options
 def resign(
-    file: str, comment: str | None, actor: Actor, commit: bool, send: bool, post: Post
+    file: str,
+    comment: str | None,
+    actor: Actor,
+    commit: bool,
+    send: bool,
+    send_options: SendOptions,
 ) -> None:
     """Give up the game.
 
@@ -37,15 +43,17 @@ def resign(
       corr resign game.pgx --as Bob --comment "Well played."
     """
     if output.is_interactive():
-        game = read.load(file, actor.at).require_game()
+        game = load_game(file, actor.at).require_game()
         if not (game.is_over or actor.named_side(game)):
             on_turn = game.name_of(game.position.side)
             if not click.confirm(f"{on_turn} is on turn. Resign for {on_turn}?"):
                 raise RefusedError("nobody has resigned: say who you are with --as")
             actor = actor._replace(who=game.position.side)
-    change = partial(endings.resign, actor=actor, notes=comments(comment))
-    submit.exit_unless_whole(
-        submit.submit(file, change, actor, commit=commit, post=post if send else None)
+    change = partial(endings.resign, actor=actor, notes=make_comments(comment))
+    exit_if_incomplete(
+        submit_and_report(
+            file, change, actor, commit=commit, send_options=send_options if send else None
+        )
     )
 
 
@@ -53,7 +61,12 @@ def resign(
 @options.file
 @_ending_options
 def draw(
-    file: str, comment: str | None, actor: Actor, commit: bool, send: bool, post: Post
+    file: str,
+    comment: str | None,
+    actor: Actor,
+    commit: bool,
+    send: bool,
+    send_options: SendOptions,
 ) -> None:
     """Accept the draw that is on offer.
 
@@ -63,9 +76,11 @@ def draw(
     Example:
       corr draw game.pgx
     """
-    change = partial(endings.accept_draw, actor=actor, notes=comments(comment))
-    submit.exit_unless_whole(
-        submit.submit(file, change, actor, commit=commit, post=post if send else None)
+    change = partial(endings.accept_draw, actor=actor, notes=make_comments(comment))
+    exit_if_incomplete(
+        submit_and_report(
+            file, change, actor, commit=commit, send_options=send_options if send else None
+        )
     )
 
 
@@ -74,7 +89,13 @@ def draw(
 @click.argument("ground", type=click.Choice(["repetition", "time"], case_sensitive=False))
 @_ending_options
 def claim(
-    file: str, ground: str, comment: str | None, actor: Actor, commit: bool, send: bool, post: Post
+    file: str,
+    ground: str,
+    comment: str | None,
+    actor: Actor,
+    commit: bool,
+    send: bool,
+    send_options: SendOptions,
 ) -> None:
     """Claim a draw by repetition, or a win on time.
 
@@ -87,10 +108,12 @@ def claim(
     """
     make_claim: Callable[..., Game] = endings.claim_repetition
     if ground == "time":
-        make_claim = partial(claim_time, file=file, desk=options.desk())
-    change = partial(make_claim, actor=actor, notes=comments(comment))
-    submit.exit_unless_whole(
-        submit.submit(file, change, actor, commit=commit, post=post if send else None)
+        make_claim = partial(claim_win_on_time, file=file, home=options.current_home())
+    change = partial(make_claim, actor=actor, notes=make_comments(comment))
+    exit_if_incomplete(
+        submit_and_report(
+            file, change, actor, commit=commit, send_options=send_options if send else None
+        )
     )
 
 
@@ -112,9 +135,13 @@ def adjudicate(
     Example:
       corr adjudicate game.pgx 1-0 --forfeit --comment "No answer since May."
     """
-    ruled = read_result(result)
+    ruled = parse_result(result)
     if ruled is None or ruled == IN_PLAY:
         raise click.BadParameter("a ruling is 1-0, 0-1, 1/2-1/2 or 0-0", param_hint="RESULT")
     kind = Termination.FORFEIT if forfeit else Termination.ADJUDICATION
-    change = partial(endings.adjudicate, kind=kind, result=ruled, at=now, notes=comments(comment))
-    submit.exit_unless_whole(submit.submit(file, change, Actor(now), commit=commit, post=None))
+    change = partial(
+        endings.adjudicate, kind=kind, result=ruled, at=now, notes=make_comments(comment)
+    )
+    exit_if_incomplete(
+        submit_and_report(file, change, Actor(now), commit=commit, send_options=None)
+    )

@@ -8,12 +8,13 @@ import click
 from corr.cli import options, output
 from corr.cli.output import Failures
 from corr.errors import FileError, InvalidError, RefusedError
-from corr.git import commit, merge_driver, repo
+from corr.git import merge_driver, repo
 from corr.git.audit import walk
-from corr.git.install import set_up
+from corr.git.commit import HOOK_TIME_VARIABLE, verify_staged
+from corr.git.install import install_git_support
 from corr.render import diagnostics
-from corr.render.terminal import counted
-from corr.storage import write
+from corr.render.terminal import pluralise
+from corr.storage.write import write_file
 
 
 @click.group()
@@ -36,11 +37,11 @@ def setup() -> None:
     Example:
       corr git setup
     """
-    for step in set_up():
+    for step in install_git_support():
         if step.is_done:
-            output.say(step.said)
+            output.echo(step.message)
         else:
-            output.remark(f"warning: {step.said}")
+            output.echo_err(f"warning: {step.message}")
 
 
 @git.command()
@@ -64,28 +65,30 @@ def audit(revisions: str, directors: tuple[str, ...], now: datetime) -> None:
     """
     try:
         if repo.is_shallow():
-            output.remark("warning: this clone is shallow, so its earlier history is not audited.")
-        found = repo.commits(revisions)
+            output.echo_err(
+                "warning: this clone is shallow, so its earlier history is not audited."
+            )
+        found = repo.read_commits(revisions)
     except repo.GitError as error:
         raise FileError(str(error)) from None
     faults = notes = unvouched = 0
-    for finding in walk.audit(found, [*directors, *repo.directors()], now):
-        faults, notes = faults + finding.remark.is_fault, notes + (not finding.remark.is_fault)
-        unvouched += finding.remark.is_unvouched
-        output.say(str(finding))
+    for finding in walk.audit_commits(found, [*directors, *repo.read_directors()], now):
+        faults, notes = faults + finding.issue.is_fault, notes + (not finding.issue.is_fault)
+        unvouched += finding.issue.is_unverified
+        output.echo(str(finding))
     if unvouched:
-        output.remark(
-            f"warning: the audit cannot vouch for {counted(unvouched, 'game')}, "
+        output.echo_err(
+            f"warning: the audit cannot vouch for {pluralise(unvouched, 'game')}, "
             "which came into this history with acts already made."
         )
-    output.say(
-        f"{counted(len(found), 'commit')}: {counted(faults, 'fault')}, {counted(notes, 'note')}."
+    output.echo(
+        f"{pluralise(len(found), 'commit')}: {pluralise(faults, 'fault')}, {pluralise(notes, 'note')}."
     )
     click.get_current_context().exit(output.REFUSED if faults else 0)
 
 
 @git.command()
-@options.now(envvar=commit.NOW_FOR_HOOK)
+@options.now(envvar=HOOK_TIME_VARIABLE)
 def check(now: datetime) -> None:
     """Validate the records that are staged. The hooks run this.
 
@@ -94,7 +97,7 @@ def check(now: datetime) -> None:
       corr git check
     """
     failures = Failures()
-    for verdict in commit.staged(now, failures.report):
+    for verdict in verify_staged(now, failures.report):
         if verdict.game is None:
             failures.report(InvalidError(verdict.errors, verdict.board))
     if failures.status:
@@ -110,9 +113,9 @@ def merge(versions: tuple[Path, Path, Path], marker_size: int, path: str, now: d
     """The merge driver, which git calls with the base, ours and theirs."""
     base, ours, theirs = (version.read_bytes() for version in versions)
     try:
-        merged, notices = merge_driver.merge(base, ours, theirs, path, now)
+        merged, notices = merge_driver.merge_files(base, ours, theirs, path, now)
     except RefusedError as error:
-        write.write(versions[1], [merge_driver.with_markers(ours, theirs, marker_size)])
-        raise RefusedError(f"{path} cannot be merged: {diagnostics.of_error(error)}") from None
-    write.write(versions[1], [merged])
-    output.remark(*(f"{path}: {notice}" for notice in notices))
+        write_file(versions[1], [merge_driver.mark_conflict(ours, theirs, marker_size)])
+        raise RefusedError(f"{path} cannot be merged: {diagnostics.explain_error(error)}") from None
+    write_file(versions[1], [merged])
+    output.echo_err(*(f"{path}: {notice}" for notice in notices))

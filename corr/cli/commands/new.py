@@ -4,23 +4,29 @@ from datetime import datetime
 
 import click
 
-from corr.cli import mail_options, options, output, submit
+from corr.cli import mail_options, options, output
 from corr.cli.options import PATH
+from corr.cli.submit import (
+    commit_and_report,
+    exit_if_incomplete,
+    report_default_opening,
+    submit_and_report,
+)
 from corr.edit.actor import Actor
-from corr.edit.new import Terms, new_game
+from corr.edit.new_game import Terms, new_game
 from corr.errors import RefusedError
-from corr.home import lookup
+from corr.home.lookup import find_game_file, find_opponent
 from corr.model import players
 from corr.model.game import Player
-from corr.model.players import read_player
-from corr.render import text
-from corr.storage import write
+from corr.model.players import parse_player
+from corr.render.text import game_title
 from corr.storage.index import GameIndex
-from corr.storage.paths import SUFFIX, is_record_name
+from corr.storage.paths import RECORD_SUFFIX, is_record_name
 from corr.storage.read import read_public_key
-from corr.workflows.send_options import Post
-from corr.workflows.submit import as_it_is
-from corr_pgx.model import OTHER, SIDES, Side
+from corr.storage.write import create_file
+from corr.workflows.send_options import SendOptions
+from corr.workflows.submit import no_change
+from corr_pgx.model import OTHER_SIDE, SIDES, Side
 
 
 @click.command()
@@ -52,19 +58,19 @@ def new(
       corr new game.pgx phalanx --red "Ann <ann@example.org>" --blue Bob
     """
     document = new_game(
-        terms, *_with_keys(read_player(red), read_player(blue), red_key, blue_key), now
+        terms, *_with_keys(parse_player(red), parse_player(blue), red_key, blue_key), now
     )
     game = document.game
-    write.create(file, document.source.to_utf8())
+    create_file(file, document.source.to_utf8())
     output.show_game(game, now)
-    submit.note_opening(game.rules, terms)
+    report_default_opening(game.rules, terms)
     if not is_record_name(file):
-        output.remark(
-            f"note: {file} does not end in {SUFFIX}, so `corr status` will not list it, "
+        output.echo_err(
+            f"note: {file} does not end in {RECORD_SUFFIX}, so `corr status` will not list it, "
             "nor `corr receive` find it."
         )
     if commit:
-        submit.commit(file, f"Start {text.title(game)}", now)
+        commit_and_report(file, f"Start {game_title(game)}", now)
 
 
 @click.command()
@@ -82,7 +88,7 @@ def new(
 @options.keys
 @options.now()
 @options.commit
-@options.post
+@options.send_options
 def invite(
     words: tuple[str, ...],
     rematch: str | None,
@@ -92,7 +98,7 @@ def invite(
     blue_key: str | None,
     now: datetime,
     commit: bool,
-    post: Post,
+    send_options: SendOptions,
 ) -> None:
     """Start a game in your games folder, and mail it.
 
@@ -102,37 +108,37 @@ def invite(
     Example:
       corr invite "Bob <bob@example.org>" phalanx --time-control 3d
     """
-    desk = options.require_desk(with_games=True)
+    home = options.require_home(with_games=True)
     if len(words) != (0 if rematch else 2) or (rematch and side):
         raise click.UsageError(
             'Give WHO and GAME, as in "Bob <bob@example.org>" phalanx; or --rematch alone.'
         )
-    if not (desk.owner and desk.owner.address):
+    if not (home.owner and home.owner.address):
         raise RefusedError("this needs your address: set it with `corr config address ADDRESS`")
-    mail_options.check_server(post)
+    mail_options.check_smtp_url(send_options)
     if rematch:
-        old = options.load(lookup.game_file(rematch, desk), now).require_game()
-        side, terms = OTHER[players.side_of(old, desk.owner)], terms.as_rematch_of(old)
-        seats = {OTHER[one]: old.player(one) for one in SIDES}
+        old = options.load_with_warnings(find_game_file(rematch, home), now).require_game()
+        side, terms = OTHER_SIDE[players.side_of(old, home.owner)], terms.as_rematch_of(old)
+        seats = {OTHER_SIDE[one]: old.player(one) for one in SIDES}
     else:
         side, terms = side or "red", terms._replace(game=words[1])
-        seats = {side: desk.owner, OTHER[side]: lookup.opponent(words[0], desk)}
+        seats = {side: home.owner, OTHER_SIDE[side]: find_opponent(words[0], home)}
     game = new_game(terms, *_with_keys(seats["red"], seats["blue"], red_key, blue_key), now).game
-    file = GameIndex(desk.settings.games).add(game)
+    file = GameIndex(home.settings.games).add(game)
     assert file, "its Id is new"
-    output.remark(f"Saved the game as {file}.")
-    done = submit.submit(
+    output.echo_err(f"Saved the game as {file}.")
+    done = submit_and_report(
         file,
-        as_it_is,
+        no_change,
         Actor(now, side),
         commit=commit,
-        post=post,
-        subject=lambda game: f"Start {text.title(game)}",
+        send_options=send_options,
+        subject=lambda game: f"Start {game_title(game)}",
     )
-    submit.note_opening(game.rules, terms)
-    if game.awaits(side):
-        output.remark("You move first: `corr next` takes your turn.")
-    submit.exit_unless_whole(done)
+    report_default_opening(game.rules, terms)
+    if game.is_turn_of(side):
+        output.echo_err("You move first: `corr next` takes your turn.")
+    exit_if_incomplete(done)
 
 
 def _with_keys(

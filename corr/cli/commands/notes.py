@@ -9,43 +9,50 @@ from typing import Final
 import click
 
 from corr.cli import options, output, prompt
-from corr.edit import lines
+from corr.edit import variations
 from corr.edit.actor import Actor, require_in_play
 from corr.errors import RefusedError
 from corr.home import notebook
-from corr.home.notebook import Note, Notebook, followed, name_of, new, places
+from corr.home.notebook import (
+    Note,
+    Notebook,
+    create_condition,
+    find_active_lines,
+    index_positions,
+    position_key,
+)
 from corr.model.game import Game
-from corr.render.terminal import counted, wrap
+from corr.render.terminal import pluralise, wrap
 from corr.storage.paths import STDIN
 from corr.verify.document import Verdict
-from corr_pgx.model import OTHER
-from corr_pgx.text import squeeze
+from corr_pgx.model import OTHER_SIDE
+from corr_pgx.text import collapse_whitespace
 
-option: Final = click.option(
+notes_option: Final = click.option(
     "--notes", is_flag=True, help="Add your private notes, as comments and variations."
 )
 
 
-def with_notes(verdict: Verdict) -> Verdict:
+def add_private_notes(verdict: Verdict) -> Verdict:
     if verdict.game is None:
         return verdict
-    page = Notebook(options.desk()).read(verdict.game, verdict.source.file)
-    return replace(verdict, game=notebook.with_notes(verdict.game, page.notes))
+    page = Notebook(options.current_home()).read(verdict.game, verdict.source.file)
+    return replace(verdict, game=notebook.embed_notes(verdict.game, page.notes))
 
 
 def _game(file: str, now: datetime) -> Game:
     if file == STDIN:
         raise click.UsageError("The notebook goes by a game's file, and not by standard input.")
-    return options.load(file, now).require_game()
+    return options.load_with_warnings(file, now).require_game()
 
 
 def _keep(game: Game, file: str, text: str, line: str) -> None:
     """On the game's last position."""
-    line = line and lines.write_line(lines.read_line(line, game.position)[0])
-    text = squeeze(text).encode(errors="replace").decode()
-    with Notebook(options.desk()).editing(game, file) as page:
-        page.notes.append(Note(name_of(game.position), text, line))
-    output.say(f"Kept as note {len(page.notes)}, in your notebook alone.")
+    line = line and variations.format_variation(variations.parse_variation(line, game.position)[0])
+    text = collapse_whitespace(text).encode(errors="replace").decode()
+    with Notebook(options.current_home()).editing(game, file) as page:
+        page.notes.append(Note(position_key(game.position), text, line))
+    output.echo(f"Kept as note {len(page.notes)}, in your notebook alone.")
 
 
 @click.command(name="try")
@@ -64,15 +71,17 @@ def try_(file: str, line: tuple[str, ...], turn: int | None, now: datetime) -> N
     """
 
     game = _game(file, now)
-    notes = Notebook(options.desk()).read(game, file).notes
-    start = game.first_turns(game.turn_count(turn))
+    notes = Notebook(options.current_home()).read(game, file).notes
+    start = game.first_turns(game.resolve_turn_count(turn))
     if line:
-        prompt.show(lines.with_line(start, " ".join(line)), len(start.turns), ())
+        prompt.show_trial_line(
+            variations.play_variation(start, " ".join(line)), len(start.turns), ()
+        )
         prompt.show_notes(notes, start.position)
     elif output.is_interactive():
-        prompt.explore(start, notes, partial(_keep, start, file))
+        prompt.explore_lines(start, notes, partial(_keep, start, file))
     else:
-        prompt.show(start, len(start.turns), notes)
+        prompt.show_trial_line(start, len(start.turns), notes)
 
 
 @click.command()
@@ -99,7 +108,11 @@ def note(
     Example:
       corr note game.pgx "Watch the h file." --line "1... R g6 2. R c5"
     """
-    game, notebook, text = _game(file, now), Notebook(options.desk()), squeeze(" ".join(words))
+    game, notebook, text = (
+        _game(file, now),
+        Notebook(options.current_home()),
+        collapse_whitespace(" ".join(words)),
+    )
     if delete and (words or line or turn is not None):
         raise click.UsageError("--delete takes only a note's number.")
     if delete:
@@ -107,9 +120,9 @@ def note(
             if delete > len(page.notes):
                 raise RefusedError(f"there is no note {delete}: this game has {len(page.notes)}")
             gone = page.notes.pop(delete - 1)
-        output.say(*wrap(squeeze(f"Deleted: {gone.text} {gone.line}")))
+        output.echo(*wrap(collapse_whitespace(f"Deleted: {gone.text} {gone.line}")))
     elif text or line:
-        _keep(game.first_turns(game.turn_count(turn)), file, text, line or "")
+        _keep(game.first_turns(game.resolve_turn_count(turn)), file, text, line or "")
     elif words:
         raise click.UsageError("The note is empty.")
     else:
@@ -117,15 +130,17 @@ def note(
 
 
 def _list_notes(game: Game, notes: list[Note], turn: int | None) -> None:
-    counts, wanted, listed = places(game), game.turn_count(turn), []
+    counts, wanted, listed = index_positions(game), game.resolve_turn_count(turn), []
     for number, one in enumerate(notes, 1):
         if (count := counts.get(one.position)) is None:
             where = f"At {one.position}, which the game has left"
         else:
             where = f"After {game.turns[count - 1]}" if count else "At the start"
         if turn is None or count == wanted:
-            listed += wrap(squeeze(f"{number}) {where}: {one.text} {one.line}"), "", "   ")
-    output.say(*listed or ["No notes."])
+            listed += wrap(
+                collapse_whitespace(f"{number}) {where}: {one.text} {one.line}"), "", "   "
+            )
+    output.echo(*listed or ["No notes."])
 
 
 @click.command(name="if")
@@ -146,31 +161,31 @@ def if_(file: str, line: tuple[str, ...], clear: bool, actor: Actor) -> None:
     """
     if clear and line:
         raise click.UsageError("--clear takes no LINE.")
-    game, notebook = _game(file, actor.at), Notebook(options.desk())
+    game, notebook = _game(file, actor.at), Notebook(options.current_home())
     if clear:
         with notebook.editing(game, file) as page:
             count, page.conditions[:] = len(page.conditions), []
-        output.say(f"Removed {counted(count, 'conditional line')}.")
+        output.echo(f"Removed {pluralise(count, 'conditional line')}.")
         return
     if line:
         _add_condition(game, file, " ".join(line), actor)
-    plans = followed(game, notebook.read(game, file).conditions)
+    plans = find_active_lines(game, notebook.read(game, file).conditions)
     ahead = [plan.condition.line for plan in plans if plan.is_ahead_of(game)]
     listed = [piece for one in ahead for piece in wrap(f"If {one}", "", "   ")]
-    output.say(*listed or ["No conditional lines."])
+    output.echo(*listed or ["No conditional lines."])
 
 
 def _add_condition(game: Game, file: str, typed: str, actor: Actor) -> None:
     require_in_play(game)
     if not game.identity.id:
         raise RefusedError("this game has no Id to be found by: `corr send` gives it one")
-    side, desk = actor.side(game, OTHER[game.position.side]), options.desk()
-    with Notebook(desk).editing(game, file) as page:
-        plans = followed(game, page.conditions)
-        if (condition := new(game, side, typed, plans)) not in page.conditions:
+    side, home = actor.side(game, OTHER_SIDE[game.position.side]), options.current_home()
+    with Notebook(home).editing(game, file) as page:
+        plans = find_active_lines(game, page.conditions)
+        if (condition := create_condition(game, side, typed, plans)) not in page.conditions:
             page.conditions.append(condition)
-    folder = desk.settings.games
+    folder = home.settings.games
     if not (folder and Path(file).resolve().is_relative_to(Path(folder).resolve())):
-        output.remark(
+        output.echo_err(
             "warning: `corr sync` answers only in your games folder, and this is not in it."
         )

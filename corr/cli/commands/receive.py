@@ -8,21 +8,21 @@ from itertools import chain, islice
 import click
 
 from corr.cli import options, output
-from corr.cli.mail_report import Teller
-from corr.cli.options import PATH, expand_each
-from corr.home.home import Desk
-from corr.mail.receive.extract import Receiver
-from corr.mail.transport.mailbox import raw_mails
-from corr.model.players import Who
+from corr.cli.mail_report import MailReporter
+from corr.cli.options import PATH, expand_paths
+from corr.home.home import Home
+from corr.mail.receive.extract import ReceiveOptions
+from corr.mail.transport.mailbox import read_mailbox
+from corr.model.players import PlayerRef
 from corr.storage.index import GameIndex
 from corr.storage.paths import STDIN, is_record_name
 from corr.system import is_windows
-from corr.workflows.receive import Reception
+from corr.workflows.receive import MailProcessor
 
 
 @click.command()
 @click.argument(
-    "sources", metavar="SOURCE...", nargs=-1, required=True, type=PATH, callback=expand_each
+    "sources", metavar="SOURCE...", nargs=-1, required=True, type=PATH, callback=expand_paths
 )
 @options.who
 @click.option(
@@ -50,7 +50,7 @@ from corr.workflows.receive import Reception
 @options.now()
 def receive(
     sources: tuple[str, ...],
-    who: Who | None,
+    who: PlayerRef | None,
     catch_up: bool,
     into: str | None,
     takeback: bool,
@@ -82,15 +82,15 @@ def receive(
         raise click.UsageError("A ruling never comes with a changed turn: leave out --takeback.")
     if STDIN in sources and sys.stdin.isatty():
         keys = "Ctrl-Z and Enter" if is_windows() else "Ctrl-D"
-        output.remark(f"Paste the mail, then press {keys} on a line of its own.")
-    receiver = Receiver(
+        output.echo_err(f"Paste the mail, then press {keys} on a line of its own.")
+    receiver = ReceiveOptions(
         None if catch_up else who, now, options.was_given("now"), takeback, read_as, accept_ruling
     )
-    desk, given = options.desk(), [path for path in sources if path != STDIN]
-    games = GameIndex(into or _usual_folder(desk, given), given)
-    reception = Reception(games, receiver, desk)
-    teller = Teller(reception, commit=commit)
-    raws = (raw for source in sources for raw in raw_mails(source, teller.report))
+    home, given = options.current_home(), [path for path in sources if path != STDIN]
+    games = GameIndex(into or _usual_folder(home, given), given)
+    processor = MailProcessor(games, receiver, home)
+    teller = MailReporter(processor, commit=commit)
+    raws = (raw for source in sources for raw in read_mailbox(source, teller.report))
     chosen = (raw for raw in raws if message in (None, raw.number))
     head = list(islice(chosen, 2))
     if read_as is not None and len(head) > 1:
@@ -99,16 +99,16 @@ def receive(
         raise click.UsageError(f"There is no mbox here with a message {message}.")
     if read_as is not None:
         head = [raw._replace(in_mailbox=False) for raw in head]
-    mails = (mail for raw in chain(head, chosen) for mail in reception.mails_in(raw))
-    teller.tell(
-        reception.receive(mails),
+    mails = (mail for raw in chain(head, chosen) for mail in processor.parse(raw))
+    teller.report_all(
+        processor.receive(mails),
         is_one_mail=len(head) == 1 and not head[0].in_mailbox,
     )
     teller.exit()
 
 
-def _usual_folder(desk: Desk, incoming: list[str]) -> str:
-    if not desk.settings.games:
+def _usual_folder(home: Home, incoming: list[str]) -> str:
+    if not home.settings.games:
         return os.curdir
     here = {os.path.realpath(name) for name in os.listdir() if is_record_name(name)}
-    return os.curdir if here - set(map(os.path.realpath, incoming)) else desk.settings.games
+    return os.curdir if here - set(map(os.path.realpath, incoming)) else home.settings.games

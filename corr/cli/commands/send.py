@@ -4,20 +4,21 @@ import os
 
 import click
 
-from corr.cli import mail_options, options, output, submit
+from corr.cli import mail_options, options, output
 from corr.cli.options import PATH
 from corr.cli.output import Failures
+from corr.cli.submit import report_or_print_mail, save_and_report, save_mail, submit_by_usual_route
 from corr.edit.actor import Actor
 from corr.errors import CorrError, FileError
 from corr.mail.compose.game import Draft
-from corr.render import text
+from corr.render.text import describe_last_move
 from corr.storage.paths import STDIN, is_record_name
-from corr.tournament import model
+from corr.tournament.model import is_tournament_game
 from corr.workflows import delivery_status
-from corr.workflows.send import draft_of, note_sent, require_addresses, transmit
-from corr.workflows.send_options import Post
-from corr.workflows.submit import as_it_is
-from corr_pgx.dates import write_time
+from corr.workflows.send import build_draft, record_draft_sent, require_addresses, send_draft
+from corr.workflows.send_options import SendOptions
+from corr.workflows.submit import no_change
+from corr_pgx.dates import format_time
 
 
 @click.command()
@@ -25,7 +26,7 @@ from corr_pgx.dates import write_time
 @click.option("-o", "--output", "out", metavar="OUT.eml", type=PATH, help="Save the message.")
 @click.option("--unsent", is_flag=True, help="Send every game that is marked as not sent.")
 @click.option("--mark-sent", is_flag=True, help="Send nothing: you sent it in some other way.")
-@options.post
+@options.send_options
 @options.index
 @options.actor(signs=False)
 def send(
@@ -33,7 +34,7 @@ def send(
     out: str | None,
     unsent: bool,
     mark_sent: bool,
-    post: Post,
+    send_options: SendOptions,
     index: int | None,
     actor: Actor,
 ) -> None:
@@ -48,27 +49,31 @@ def send(
       corr send game.pgx -o turn.eml
     """
     if unsent:
-        if file or out or mark_sent or post.recipient:
+        if file or out or mark_sent or send_options.recipient:
             raise click.UsageError("--unsent is for all your games, each to its own opponent.")
-        _send_unsent(actor, post)
+        _send_unsent(actor, send_options)
         return
     if file is None:
         raise click.UsageError("Name a game, or give --unsent.")
-    game = options.load(file, actor.at, index).require_game()
+    game = options.load_with_warnings(file, actor.at, index).require_game()
     _check_out(file, out, mark_sent=mark_sent)
     if mark_sent:
-        options.require_desk()
+        options.require_home()
     if not game.identity.id:
-        game = submit.save(file, as_it_is, actor.at, leaving=True).after.game
+        game = save_and_report(file, no_change, actor.at, assign_id=True).after.game
     if mark_sent:
         side = actor.side(game, game.last_actor or game.position.side)
-        if not delivery_status.note_sent(post.desk, game, side, actor.at):
-            raise FileError(f"cannot write the journal {post.desk.journal_file}")
-        output.say(f"{file} is marked as sent at {write_time(actor.at)}.")
+        if not delivery_status.record_sent(send_options.home, game, side, actor.at):
+            raise FileError(f"cannot write the journal {send_options.home.journal_file}")
+        output.echo(f"{file} is marked as sent at {format_time(actor.at)}.")
         return
     if out and not options.was_given("smtp"):
-        post = post._replace(smtp=None, sendmail=None)
-    _mail(draft_of(game, actor, post, is_dealt=model.has_dealt(file, game)), post, out)
+        send_options = send_options._replace(smtp=None, sendmail=None)
+    _mail(
+        build_draft(game, actor, send_options, is_dealt=is_tournament_game(file, game)),
+        send_options,
+        out,
+    )
 
 
 def _check_out(file: str, out: str | None, *, mark_sent: bool) -> None:
@@ -80,32 +85,34 @@ def _check_out(file: str, out: str | None, *, mark_sent: bool) -> None:
         raise click.UsageError(f"-o is for a message, and would overwrite the record {out}.")
 
 
-def _mail(mail: Draft, post: Post, out: str | None) -> None:
+def _mail(mail: Draft, send_options: SendOptions, out: str | None) -> None:
     if out:
-        submit.save_mail(mail, out, mail.letter.now)
-    if post.has_carrier:
+        save_mail(mail, out, mail.body.now)
+    if send_options.can_send:
         require_addresses(mail)
-        mail_options.check_server(post)
-        mail = transmit(mail, post)
-    if post.has_carrier or not out:
-        submit.announce(mail, post)
+        mail_options.check_smtp_url(send_options)
+        mail = send_draft(mail, send_options)
+    if send_options.can_send or not out:
+        report_or_print_mail(mail, send_options)
     else:
-        note_sent(mail, post.desk)
+        record_draft_sent(mail, send_options.home)
 
 
-def _send_unsent(actor: Actor, post: Post) -> None:
+def _send_unsent(actor: Actor, send_options: SendOptions) -> None:
 
-    desk, failures = options.require_desk(), Failures()
-    found = delivery_status.of_folder(
-        desk.settings.games or os.curdir, desk, actor.who, actor.at, failures.report
+    home, failures = options.require_home(), Failures()
+    found = delivery_status.list_player_games(
+        home.settings.games or os.curdir, home, actor.who, actor.at, failures.report
     )
-    unsent = [item for item in found if item.standing.unsent]
+    unsent = [item for item in found if item.delivery.unsent]
     for item in unsent:
         try:
-            output.remark(f"{item.file}: {text.last_act(item.game)}")
-            submit.deliver(item.file, as_it_is, actor._replace(who=item.side), post, failures)
+            output.echo_err(f"{item.file}: {describe_last_move(item.game)}")
+            submit_by_usual_route(
+                item.file, no_change, actor._replace(who=item.side), send_options, failures
+            )
         except CorrError as error:
             failures.report(error)
     if not unsent:
-        output.say("Everything is sent.")
+        output.echo("Everything is sent.")
     failures.exit()

@@ -10,35 +10,36 @@ from corr.edit import turns
 from corr.errors import InvalidError
 from corr.model import players
 from corr.model.game import Game
-from corr.render import json_output, text
-from corr.render.terminal import counted, wrap
-from corr.storage import read
+from corr.render import json_output
+from corr.render.terminal import pluralise, wrap
+from corr.render.text import describe_mail_delay, describe_result, format_log
+from corr.storage.read import load_game_even_if_invalid
 from corr.verify.document import Verdict
 from corr.workflows import delivery_status
 
 
 def _load(file: str, now: datetime, index: int | None, turn: int | None) -> tuple[Verdict, Verdict]:
     """The file's verdict, and a valid one: of a broken record, on the turns before its fault."""
-    verdict = read.load_even_if_broken(file, now, index)
+    verdict = load_game_even_if_invalid(file, now, index)
     if verdict.game:
-        output.warn(verdict.problems)
+        output.echo_problems(verdict.problems)
         return verdict, verdict
-    from corr.verify.checks import sound_part
+    from corr.verify.checks import salvage_valid_part
 
-    sound = sound_part(verdict, now)
+    sound = salvage_valid_part(verdict, now)
     count = len(sound.require_game().turns) if sound else -1
     if sound and turn is not None and turn <= count:
-        output.remark(f"warning: {file} is sound only for its first {counted(count, 'turn')}.")
+        output.echo_err(f"warning: {file} is sound only for its first {pluralise(count, 'turn')}.")
         return verdict, sound
-    output.report(InvalidError(verdict.errors, verdict.board))
+    output.report_error(InvalidError(verdict.errors, verdict.board))
     if sound:
-        output.remark(f"It is sound as far as --turn {count}, which you can still ask for.")
+        output.echo_err(f"It is sound as far as --turn {count}, which you can still ask for.")
     raise click.exceptions.Exit(output.REFUSED)
 
 
 def _game_at(file: str, now: datetime, index: int | None, turn: int | None) -> Game:
     game = _load(file, now, index, turn)[1].require_game()
-    count = game.turn_count(turn)
+    count = game.resolve_turn_count(turn)
     return game.first_turns(count) if count < len(game.turns) else game
 
 
@@ -67,25 +68,27 @@ def show(
     """
     of_file, verdict = _load(file, now, index, turn)
     game = verdict.require_game()
-    last = game.turn_count(turn)
+    last = game.resolve_turn_count(turn)
     if form == "json":
-        whole = json_output.of_game(verdict) | json_output.of_state(game, now)
-        judged = json_output.of_verdict(of_file)
+        whole = json_output.game_to_json(verdict) | json_output.state_to_json(game, now)
+        judged = json_output.verdict_to_json(of_file)
         whole |= {key: judged[key] for key in ("valid", "problems")}
-        output.say_json(whole | {"position": str(game.positions[last].diagram()), "shown": last})
+        output.echo_json(whole | {"position": str(game.positions[last].diagram()), "shown": last})
         return
     for count in range(0 if every else last, last + 1):
         if form == "position":
-            output.say(str(game.positions[count].diagram()))
+            output.echo(str(game.positions[count].diagram()))
         else:
             output.show_game(game, now, count, flip=flip)
             if count < last:
-                output.say("")
+                output.echo("")
     if form == "text" and last == len(game.turns) and game.identity.time_control:
-        desk = options.desk()
-        side = players.only_side(game.tags, os.environ.get("CORR_PLAYER") or desk.owner)
-        if grounds := text.grounds_to_dispute(game, delivery_status.passages(desk, game, side)):
-            output.say(*wrap(f"Note: {grounds}."))
+        home = options.current_home()
+        side = players.find_unique_side(game.tags, os.environ.get("CORR_PLAYER") or home.owner)
+        if grounds := describe_mail_delay(
+            game, delivery_status.get_delivery_times(home, game, side)
+        ):
+            output.echo(*wrap(f"Note: {grounds}."))
 
 
 @click.command()
@@ -107,10 +110,10 @@ def moves(
     """
     game = _game_at(file, now, index, turn)
     listed = turns.legal_actions(game, " ".join(actions))
-    output.say(*map(str, listed))
+    output.echo(*map(str, listed))
     if not listed:
-        output.remark(
-            f"The game is over. {text.outcome(game)}."
+        output.echo_err(
+            f"The game is over. {describe_result(game)}."
             if game.is_over
             else "No action can follow in this turn."
         )
@@ -128,4 +131,4 @@ def log(file: str, turn: int | None, index: int | None, now: datetime) -> None:
     Example:
       corr log game.pgx
     """
-    output.say(*text.log(_game_at(file, now, index, turn)))
+    output.echo(*format_log(_game_at(file, now, index, turn)))

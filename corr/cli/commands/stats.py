@@ -8,15 +8,13 @@ import click
 from corr.cli import batch, options, output
 from corr.cli.batch import Batch
 from corr.errors import RefusedError
-from corr.stats import openings as stats_openings
 from corr.stats import results
-from corr.stats.openings import branches, step
-from corr.stats.ratings import careers, document, month_of
-from corr.storage.filters import Selection, picked
-from corr.storage.spool import open_shelf
+from corr.stats.openings import count_continuations, extract_opening_step, format_openings
+from corr.stats.ratings import compute_ratings, find_end_month, format_ratings
+from corr.storage.filters import GameFilter, selected_values
+from corr.storage.spool import open_spool
 from corr.tournament import crosstable
-from corr.tournament import standings as tournament_standings
-from corr.tournament.standings import entry, mixtures
+from corr.tournament.standings import collect_table_games, find_mixed_tags, select_for_table
 
 
 @click.command()
@@ -38,14 +36,16 @@ def ratings(
     Example:
       corr ratings league -o ratings.html
     """
-    form = options.form_by_suffix(form, out, "csv", "json", "html")
+    form = options.format_from_suffix(form, out, "csv", "json", "html")
     batch = Batch(paths, now, jobs)
-    batch.protect_inputs(out)
-    found = batch.map(partial(results.with_result, month_of))
-    with open_shelf() as shelf:
-        rated = careers(results.counted_once(found, shelf, batch.report, batch.warn), batch.warn)
+    batch.refuse_overwriting_input(out)
+    found = batch.map(partial(results.extract_with_result, find_end_month))
+    with open_spool() as shelf:
+        rated = compute_ratings(
+            results.deduplicate_games(found, shelf, batch.report, batch.warn), batch.warn
+        )
     if rated:
-        batch.publish(document(rated, form), out)
+        batch.write_document(format_ratings(rated, form), out)
     else:
         batch.report(RefusedError("there is no game to rate: it must be finished, and no forfeit"))
     batch.exit()
@@ -56,7 +56,7 @@ def ratings(
 @click.option("--after", "line", metavar="LINE", help="Turns from the start, for both sides.")
 @options.output_format("text", "csv", "json")
 @options.out
-@batch.by_tags_and_play
+@batch.all_filters
 @options.jobs
 @options.now()
 def openings(
@@ -64,7 +64,7 @@ def openings(
     line: str | None,
     form: str,
     out: str | None,
-    selection: Selection,
+    selection: GameFilter,
     jobs: int | None,
     now: datetime,
 ) -> None:
@@ -77,15 +77,17 @@ def openings(
     Example:
       corr openings league --player Ann
     """
-    form = options.form_by_suffix(form, out, "csv", "json")
+    form = options.format_from_suffix(form, out, "csv", "json")
     batch = Batch(paths, now, jobs)
-    batch.protect_inputs(out)
-    found = batch.map(partial(results.with_result, partial(step, selection, line)))
-    with open_shelf() as shelf:
-        once = results.counted_by_id(found, shelf, batch.report, batch.warn)
-        played = branches(picked(once, selection, batch.warn), batch.warn)
+    batch.refuse_overwriting_input(out)
+    found = batch.map(
+        partial(results.extract_with_result, partial(extract_opening_step, selection, line))
+    )
+    with open_spool() as shelf:
+        once = results.deduplicate_by_id(found, shelf, batch.report, batch.warn)
+        played = count_continuations(selected_values(once, selection, batch.warn), batch.warn)
     if played:
-        batch.publish(stats_openings.document(played, form), out)
+        batch.write_document(format_openings(played, form), out)
     else:
         batch.report(RefusedError("no game has a turn" + " after that line" * bool(line)))
     batch.exit()
@@ -95,14 +97,14 @@ def openings(
 @options.paths
 @options.output_format("text", "csv", "json", "html", "trf")
 @options.out
-@batch.by_tags
+@batch.tag_filters
 @options.jobs
 @options.now()
 def standings(
     paths: tuple[str, ...],
     form: str,
     out: str | None,
-    selection: Selection,
+    selection: GameFilter,
     jobs: int | None,
     now: datetime,
 ) -> None:
@@ -117,19 +119,21 @@ def standings(
     Example:
       corr standings league -o league.html
     """
-    form = options.form_by_suffix(form, out, "csv", "json", "html", "trf")
+    form = options.format_from_suffix(form, out, "csv", "json", "html", "trf")
     batch = Batch(paths, now, jobs)
-    batch.protect_inputs(out)
-    found = batch.map(partial(results.with_result, partial(entry, selection)))
-    with open_shelf() as shelf:
-        once = results.counted_once(found, shelf, batch.report, batch.warn)
-        league = tournament_standings.league(once, paths, selection, batch.report, batch.warn)
-        for what, option in mixtures(league.results):
-            output.remark(f"warning: this table adds up {what}. To take one alone, use --{option}.")
+    batch.refuse_overwriting_input(out)
+    found = batch.map(partial(results.extract_with_result, partial(select_for_table, selection)))
+    with open_spool() as shelf:
+        once = results.deduplicate_games(found, shelf, batch.report, batch.warn)
+        league = collect_table_games(once, paths, selection, batch.report, batch.warn)
+        for what, option in find_mixed_tags(league.results):
+            output.echo_err(
+                f"warning: this table adds up {what}. To take one alone, use --{option}."
+            )
         if form not in ("text", "html"):
-            output.remark(*(f"note: {note}" for note in league.notes))
+            output.echo_err(*(f"note: {note}" for note in league.notes))
         if league.results:
-            batch.publish(crosstable.document(league, form, batch.warn), out)
+            batch.write_document(crosstable.format_crosstable(league, form, batch.warn), out)
         else:
             batch.report(RefusedError("there is no game to count"))
     batch.exit()

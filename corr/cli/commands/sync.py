@@ -9,33 +9,33 @@ from typing import Final
 
 import click
 
-from corr.cli import mail_descriptions, mail_options, options, output, prompt, submit, sync_report
+from corr.cli import mail_descriptions, mail_options, options, output, prompt, sync_report
 from corr.cli.mail_report import choose_reading
 from corr.cli.output import Failures
+from corr.cli.submit import submit_by_usual_route
 from corr.edit import endings, turns
-from corr.edit.actor import Actor, comments
+from corr.edit.actor import Actor, make_comments
 from corr.errors import CorrError, RefusedError
 from corr.exchange.reconcile import ReplacedTurnError
-from corr.home.home import Desk
-from corr.home.journal import Tray, Waiting
+from corr.home.home import Home
+from corr.home.journal import MailStore, PendingMail
 from corr.home.notebook import Notebook
-from corr.mail.receive.extract import Receiver
-from corr.mail.receive.outcomes import Asked, Receipt, Refused, Unvouched
+from corr.mail.receive.extract import ReceiveOptions
+from corr.mail.receive.outcomes import Ambiguous, MailResult, Refused, UnknownSender
+from corr.model.fingerprints import safe_id
 from corr.model.game import Game
-from corr.model.players import Who
-from corr.model.transcript import id_label
-from corr.render import text
-from corr.render.terminal import counted
-from corr.storage import read
+from corr.model.players import PlayerRef
+from corr.render.terminal import pluralise
+from corr.render.text import describe_ending, describe_last_move
 from corr.storage.index import GameIndex
+from corr.storage.read import load_game
 from corr.workflows import delivery_status
-from corr.workflows import sync as workflows_sync
-from corr.workflows.delivery_status import Item
-from corr.workflows.receive import Reception
-from corr.workflows.send_options import Post
-from corr.workflows.submit import Change, as_it_is
-from corr.workflows.sync import mails_of, must_wait
-from corr_pgx.text import squeeze
+from corr.workflows.delivery_status import PlayerGame
+from corr.workflows.receive import MailProcessor
+from corr.workflows.send_options import SendOptions
+from corr.workflows.submit import Change, no_change
+from corr.workflows.sync import needs_decision, parse_stored_mail, run_sync
+from corr_pgx.text import collapse_whitespace
 
 
 @click.command()
@@ -51,16 +51,16 @@ def sync(quiet: bool, actor: Actor) -> None:
     Example:
       corr sync --quiet
     """
-    desk, failures = options.require_desk(with_games=True), Failures()
+    home, failures = options.require_home(with_games=True), Failures()
     is_news = _sync(
         _receiver(actor.who, actor.at),
-        mail_options.post_for(desk, may_ask=False),
+        mail_options.resolve_send_options(home, may_ask=False),
         failures,
         actor.key,
         is_next=False,
     )
     if not (quiet or is_news or failures.status):
-        output.say("Nothing new.")
+        output.echo("Nothing new.")
     failures.exit(at_most=output.REFUSED)
 
 
@@ -77,45 +77,48 @@ def next_(actor: Actor) -> None:
       corr next
     """
 
-    desk, failures = options.require_desk(with_games=True), Failures()
-    receiver, post, folder = (
+    home, failures = options.require_home(with_games=True), Failures()
+    receiver, send_options, folder = (
         _receiver(actor.who, actor.at),
-        mail_options.post_for(desk),
-        desk.settings.games,
+        mail_options.resolve_send_options(home),
+        home.settings.games,
     )
-    _sync(receiver, post, failures, actor.key, is_next=True)
-    items = delivery_status.of_folder(folder, desk, actor.who, actor.at, failures.report)
+    _sync(receiver, send_options, failures, actor.key, is_next=True)
+    items = delivery_status.list_player_games(folder, home, actor.who, actor.at, failures.report)
     due = [item for item in items if item.needs_player]
-    reception = Reception(GameIndex(folder), receiver, desk)
+    processor = MailProcessor(GameIndex(folder), receiver, home)
     for count, item in enumerate(due):
         try:
-            attend(item, reception, actor, post, failures)
+            play_next_game(item, processor, actor, send_options, failures)
         except CorrError as error:
             failures.report(error)
         except QuitError:
-            output.say(f"{counted(len(due) - count, 'game')} left for later.")
+            output.echo(f"{pluralise(len(due) - count, 'game')} left for later.")
             break
     else:
-        output.say("\nThat is all for now." if due else "No game needs you now.")
+        output.echo("\nThat is all for now." if due else "No game needs you now.")
     failures.exit(at_most=output.REFUSED)
 
 
-def _receiver(who: Who | None, now: datetime) -> Receiver:
+def _receiver(who: PlayerRef | None, now: datetime) -> ReceiveOptions:
     if not who:
         raise RefusedError("this needs to know who you are: run `corr init`")
-    return Receiver(who, now, options.was_given("now"))
+    return ReceiveOptions(who, now, options.was_given("now"))
 
 
 def _sync(
-    receiver: Receiver, post: Post, failures: Failures, key: Path | None, *, is_next: bool
+    receiver: ReceiveOptions,
+    send_options: SendOptions,
+    failures: Failures,
+    key: Path | None,
+    *,
+    is_next: bool,
 ) -> bool:
     """Says whether there was any news."""
     is_news, unattended = False, not (is_next and output.is_interactive())
-    for event in workflows_sync.sync(
-        receiver, post, failures.report, key=key, unattended=unattended
-    ):
+    for event in run_sync(receiver, send_options, failures.report, key=key, unattended=unattended):
         is_news = True
-        sync_report.tell(event, receiver.who, is_next=is_next)
+        sync_report.report_sync_event(event, receiver.who, is_next=is_next)
     return is_news
 
 
@@ -135,30 +138,43 @@ class _LeaveError(Exception):
         self.ending = ending
 
 
-def attend(item: Item, reception: Reception, actor: Actor, post: Post, failures: Failures) -> None:
+def play_next_game(
+    item: PlayerGame,
+    processor: MailProcessor,
+    actor: Actor,
+    send_options: SendOptions,
+    failures: Failures,
+) -> None:
     """Raises `QuitError`."""
-    desk, actor = post.desk, options.after_thinking(actor._replace(who=item.side))
-    output.say("", f"=== {item.file}")
-    if item.standing.waiting:
-        for waiting in Tray(desk.journal()).waiting(item.game, item.side):
-            _settle(waiting, item, reception, desk)
-    item = delivery_status.item_of(item.file, desk, item.side, actor.at)
-    if item.standing.unsent:
+    home, actor = send_options.home, options.with_current_time(actor._replace(who=item.side))
+    output.echo("", f"=== {item.file}")
+    if item.delivery.waiting:
+        for waiting in MailStore(home.journal()).pending(item.game, item.side):
+            _settle(waiting, item, processor, home)
+    item = delivery_status.load_player_game(item.file, home, item.side, actor.at)
+    if item.delivery.unsent:
         output.show_game(item.game, actor.at)
-        if _confirm(f"Not sent: {text.last_act(item.game)}. Send it now?"):
-            submit.deliver(item.file, as_it_is, actor, post, failures)
-    if item.game.awaits(item.side):
-        document = read.load(item.file, actor.at).require_document()
+        if _confirm(f"Not sent: {describe_last_move(item.game)}. Send it now?"):
+            submit_by_usual_route(item.file, no_change, actor, send_options, failures)
+    if item.game.is_turn_of(item.side):
+        document = load_game(item.file, actor.at).require_document()
         output.show_game(document.game, actor.at)
-        if said := desk.recall(lambda journal: journal.words(item.game, item.side), list[str]()):
-            output.say("They wrote:", *mail_descriptions.shown(tuple(said)))
+        if said := home.read_journal(
+            lambda journal: journal.messages(item.game, item.side), list[str]()
+        ):
+            output.echo("They wrote:", *mail_descriptions.indent_text(tuple(said)))
         try:
-            prompt.show_notes(Notebook(desk).read(item.game, item.file).notes, item.game.position)
+            prompt.show_notes(Notebook(home).read(item.game, item.file).notes, item.game.position)
         except CorrError as error:
             failures.report(error)
         if change := _Turn(document.game, actor).ask():
-            submit.deliver(
-                item.file, change, options.after_thinking(actor), post, failures, document
+            submit_by_usual_route(
+                item.file,
+                change,
+                options.with_current_time(actor),
+                send_options,
+                failures,
+                document,
             )
 
 
@@ -173,51 +189,55 @@ def _confirm(question: str) -> bool:
     return _answer(f"{question} [y/N] ") in ("y", "yes")
 
 
-def _settle(waiting: Waiting, item: Item, reception: Reception, desk: Desk) -> None:
+def _settle(waiting: PendingMail, item: PlayerGame, processor: MailProcessor, home: Home) -> None:
     """Show a mail that waits, and take it, dismiss it or leave it, as the player says."""
-    tray, receiver = Tray(desk.journal()), reception.receiver
-    stored, label = tray.mail(waiting.digest), id_label(waiting.game)
+    store, receiver = MailStore(home.journal()), processor.options
+    stored, label = store.mail(waiting.hash), safe_id(waiting.game)
     parts = (
-        part for mail in (mails_of(stored) if stored else ()) for part in reception.parts_of(mail)
+        part
+        for mail in (parse_stored_mail(stored) if stored else ())
+        for part in processor.split_by_game(mail)
     )
     is_settled = True
     for incoming in (part for part in parts if part.label == label):
-        receipt = reception.take(incoming, receiver._replace(is_unattended=True))
+        receipt = processor.apply(incoming, receiver._replace(is_unattended=True))
         consent = None
-        if not receipt.changed and must_wait(receipt.outcome):
-            output.say(*mail_descriptions.why_it_waits(receipt, item.side))
+        if not receipt.changed and needs_decision(receipt.outcome):
+            output.echo(*mail_descriptions.describe_pending(receipt, item.side))
             if consent := _consent(receipt, receiver):
-                receipt = reception.take(incoming, consent)
-            if consent and isinstance(receipt.outcome, Unvouched):
+                receipt = processor.apply(incoming, consent)
+            if consent and isinstance(receipt.outcome, UnknownSender):
                 # Accepting a claim does not vouch for the address that it came from.
-                output.say(*mail_descriptions.why_it_waits(receipt, item.side))
+                output.echo(*mail_descriptions.describe_pending(receipt, item.side))
                 if _confirm("Take it?"):
-                    receipt = reception.take(incoming, consent._replace(is_unattended=False))
+                    receipt = processor.apply(incoming, consent._replace(is_unattended=False))
         if receipt.changed:
-            output.say(
-                *mail_descriptions.what_came(receipt),
-                *mail_descriptions.what_was_said(receipt, with_words=False),
+            output.echo(
+                *mail_descriptions.describe_update(receipt),
+                *mail_descriptions.describe_new_comments(receipt, with_text=False),
             )
-        elif must_wait(receipt.outcome):
+        elif needs_decision(receipt.outcome):
             if isinstance(receipt.outcome, Refused) and consent:
-                output.say(*mail_descriptions.refusal(receipt, receipt.outcome, item.side))
+                output.echo(
+                    *mail_descriptions.describe_refusal(receipt, receipt.outcome, item.side)
+                )
             is_settled &= _confirm("Dismiss this mail? If not, it goes on waiting.")
     if is_settled:
-        tray.dismiss(waiting)
-        tray.forget_bodies()
+        store.dismiss(waiting)
+        store.forget_bodies()
 
 
-def _consent(receipt: Receipt, receiver: Receiver) -> Receiver | None:
+def _consent(receipt: MailResult, receiver: ReceiveOptions) -> ReceiveOptions | None:
     """The receiver who takes the mail, if the player agrees to what that needs."""
     match outcome := receipt.outcome:
-        case Asked():
+        case Ambiguous():
             reading = choose_reading(outcome)
             return (
                 receiver._replace(read_as=reading, takeback=outcome.needs_takeback)
                 if reading
                 else None
             )
-        case Unvouched():
+        case UnknownSender():
             return receiver if _confirm("Take it?") else None
         case Refused(ReplacedTurnError()):
             return receiver._replace(takeback=True) if _confirm("Allow the takeback?") else None
@@ -239,15 +259,19 @@ class _Turn:
     def ask(self) -> Change | None:
         """None to skip this game."""
         try:
-            typed = prompt.compose(self._game, obey=self._obey, more_help=_MORE_HELP)
+            typed = prompt.prompt_for_turn(
+                self._game, handle_command=self._obey, more_help=_MORE_HELP
+            )
         except _LeaveError as leave:
             return leave.ending and partial(
-                leave.ending, actor=options.after_thinking(self._actor), notes=comments(self._words)
+                leave.ending,
+                actor=options.with_current_time(self._actor),
+                notes=make_comments(self._words),
             )
         if typed is None:
             raise QuitError
-        actor, notes = options.after_thinking(self._actor), comments(self._words)
-        return partial(turns.move, typed=typed, actor=actor, notes=notes, offer=self._offer)
+        actor, notes = options.with_current_time(self._actor), make_comments(self._words)
+        return partial(turns.play_move, typed=typed, actor=actor, notes=notes, offer=self._offer)
 
     def _obey(self, typed: str) -> bool:
         ways = {
@@ -258,7 +282,7 @@ class _Turn:
         command, _, rest = typed.partition(" ")
         if typed.lower() in ("skip", "s"):
             raise _LeaveError
-        if end := ways.get(squeeze(typed).lower()):
+        if end := ways.get(collapse_whitespace(typed).lower()):
             try:
                 # Tried without keys, so that nothing is signed before it is confirmed.
                 ended = end(
@@ -266,18 +290,20 @@ class _Turn:
                     self._actor,
                 )
             except RefusedError as error:
-                output.remark(f"{error}.")
+                output.echo_err(f"{error}.")
                 return True
-            if _confirm(f"{text.ending(ended)}. Are you sure?"):
+            if _confirm(f"{describe_ending(ended)}. Are you sure?"):
                 raise _LeaveError(end)
         elif command.lower() == "say":
             self._words = rest
-            output.say(
+            output.echo(
                 "Those words will go with your turn." if rest else "No words will go with it."
             )
-        elif squeeze(typed).lower() == "offer draw":
+        elif collapse_whitespace(typed).lower() == "offer draw":
             self._offer = not self._offer
-            output.say("Your turn will offer a draw." if self._offer else "The offer is off again.")
+            output.echo(
+                "Your turn will offer a draw." if self._offer else "The offer is off again."
+            )
         else:
             return False
         return True

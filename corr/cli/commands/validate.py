@@ -13,9 +13,10 @@ from corr.cli import options, output
 from corr.cli.batch import Batch
 from corr.errors import CorrError, InvalidError
 from corr.render import board, diagnostics, validation
-from corr.render.terminal import counted
-from corr.storage import read, write
-from corr.storage.paths import STDIN, empty_file, files_in
+from corr.render.terminal import pluralise
+from corr.storage.paths import STDIN, empty_file_error, require_records
+from corr.storage.read import read_sources
+from corr.storage.write import replace_span
 from corr.verify import suggestions
 from corr.verify.checks import verify
 from corr.verify.document import Verdict
@@ -40,14 +41,14 @@ def validate(
     Example:
       corr validate archive/ --strict
     """
-    batch, tally = Batch(paths, now, jobs), validation.Tally()
-    for found in batch.map(partial(validation.finding, as_json=form == "json")):
+    batch, tally = Batch(paths, now, jobs), validation.ValidationTotals()
+    for found in batch.map(partial(validation.summarise_verdict, as_json=form == "json")):
         tally.add(found)
         if found.lines:
-            batch.make_room()
-            output.say(*found.lines)
+            batch.clear_progress_bar()
+            output.echo(*found.lines)
     if form == "text" and tally.games:
-        output.say(*tally.summary())
+        output.echo(*tally.summary())
     if not tally.passes(strict=strict):
         batch.fail()
     batch.exit()
@@ -69,14 +70,14 @@ def fmt(paths: tuple[str, ...], check: bool, now: datetime) -> None:
     """
     batch = Batch(paths, now)
     for path in paths:
-        for file in files_in(path, batch.report):
+        for file in require_records(path, batch.report):
             try:
                 if _format(file, now, check=check) and check:
                     batch.fail()
             except CorrError as error:
                 batch.report(error)
                 if isinstance(error, InvalidError):
-                    output.remark(f"{file} is left as it is.")
+                    output.echo_err(f"{file} is left as it is.")
     batch.exit()
 
 
@@ -90,14 +91,14 @@ def _format(file: str, now: datetime, *, check: bool) -> bool:
     else:
         differs, warnings = format_in_place(file, now)
     if differs:
-        output.warn(warnings)
+        output.echo_problems(warnings)
         if check or file != STDIN:
-            output.say(f"{file} is not in the canonical form" if check else f"Rewrote {file}")
+            output.echo(f"{file} is not in the canonical form" if check else f"Rewrote {file}")
     return differs
 
 
 def _print(data: Iterator[bytes], _differs: bool) -> None:
-    output.say_document(codecs.iterdecode(data, "utf-8"))
+    output.echo_document(codecs.iterdecode(data, "utf-8"))
 
 
 _SIGNED: Final = re.compile(r"(?i)\[\s*(?:red|blue)key\b|\[%sig\b")
@@ -121,44 +122,44 @@ def repair(file: str, now: datetime) -> None:
             "repair asks before each change, so it needs a file and a terminal. "
             "`corr validate` prints the same suggestions."
         )
-    if not (games := list(read.sources(file))):
-        raise empty_file(file)
+    if not (games := list(read_sources(file))):
+        raise empty_file_error(file)
     mended = broken = 0
     for source in games:
         verdict = verify(source, now)
         while verdict.game is None and (meant := _ask(verdict)):
-            source = write.mend(verdict.source, meant.span, str(meant.action))
-            output.say(f'Line {meant.place.line} now has "{meant.action}".', "")
+            source = replace_span(verdict.source, meant.span, str(meant.action))
+            output.echo(f'Line {meant.location.line} now has "{meant.action}".', "")
             verdict, mended = verify(source, now), mended + 1
         broken += verdict.game is None
     if mended and any(source.codec != "utf-8" for source in games):
-        output.remark(f"note: {file} is now saved as UTF-8.")
-    left = f"{counted(broken, 'game')} still invalid" if broken else "every game is valid"
-    output.say(f"{counted(mended, 'action')} changed, and {left}.")
+        output.echo_err(f"note: {file} is now saved as UTF-8.")
+    left = f"{pluralise(broken, 'game')} still invalid" if broken else "every game is valid"
+    output.echo(f"{pluralise(mended, 'action')} changed, and {left}.")
     click.get_current_context().exit(output.REFUSED if broken else 0)
 
 
 def _ask(verdict: Verdict) -> Suggestion | None:
     """What the user confirms. Nothing is the default."""
-    problem, meant = verdict.errors[0], suggestions.for_game(verdict)
+    problem, meant = verdict.errors[0], suggestions.suggest_for_game(verdict)
     position = verdict.board or (meant[0].board if meant else None)
-    output.say(*diagnostics.describe([problem], position))
+    output.echo(*diagnostics.format_problems([problem], position))
     if _SIGNED.search(verdict.source.text):
-        output.say("This game is signed, so it is left as it is: ask its players for a copy.", "")
+        output.echo("This game is signed, so it is left as it is: ask its players for a copy.", "")
         return None
     if not meant:
-        output.say("No near spelling mends this, so it needs an editor.", "")
+        output.echo("No near spelling mends this, so it needs an editor.", "")
         return None
     for number, one in enumerate(meant, 1):
-        rest = ", and the whole game replays" if one.is_whole else ""
-        output.say(f"  {number}: {diagnostics.suggestion(one, problem)}{rest}")
+        rest = ", and the whole game replays" if one.fixes_whole_game else ""
+        output.echo(f"  {number}: {diagnostics.format_suggestion(one, problem)}{rest}")
     choices = {str(number): one for number, one in enumerate(meant, 1)}
-    while answer := output.answer("Which was played? (a number, or Enter to leave it) "):
+    while answer := output.ask("Which was played? (a number, or Enter to leave it) "):
         if (chosen := choices.get(answer)) is None:
             continue
         if chosen.board == position:
             return chosen
-        output.say("", *board.draw(chosen.board), "")
-        if output.is_yes(f'That is the board there. Write "{chosen.action}"?'):
+        output.echo("", *board.draw_board(chosen.board), "")
+        if output.confirm(f'That is the board there. Write "{chosen.action}"?'):
             return chosen
     return None

@@ -9,23 +9,31 @@ from datetime import datetime
 from typing import Final, NamedTuple
 
 from corr.mail import board_link
-from corr.mail.compose import game
-from corr.mail.compose.game import SMALL, Letter, as_html, as_page, without_tags
+from corr.mail.compose.game import (
+    SMALL_PRINT_STYLE,
+    GameMailBody,
+    Message,
+    break_tag_lookalikes,
+    build_message,
+    choose_address,
+    escape_html,
+    wrap_html_page,
+)
 from corr.mail.headers import (
-    COVER_OPENING,
+    DIGEST_OPENING,
     bye_subject,
-    cover_subject,
+    digest_subject,
     new_bye_id,
     new_message_id,
     round_id,
 )
 from corr.model import clocks
+from corr.model.fingerprints import fingerprint, safe_id
 from corr.model.game import Game
-from corr.model.transcript import fingerprint, id_label
-from corr.render.terminal import columns, printable, wrap
-from corr.storage.index import file_name
-from corr_pgx.dates import write_time
-from corr_pgx.model import OTHER, Side
+from corr.render.terminal import align_columns, printable, wrap
+from corr.storage.index import default_file_name
+from corr_pgx.dates import format_time
+from corr_pgx.model import OTHER_SIDE, Side
 
 HEADINGS: Final = ("Round", "You", "Opponent", "State")
 SECTION: Final = "===== Round {} ====="
@@ -43,12 +51,12 @@ _BY_HAND: Final = (
     "The games that await you follow, with their boards."
 )
 FIXED_TEXT: Final = (
-    *(COVER_OPENING, " ".join(HEADINGS)),
+    *(DIGEST_OPENING, " ".join(HEADINGS)),
     *(_REMINDER, _BYE, _FOR_CORR, _RECEIVE, _RULING, _ACCEPT, _BY_HAND),
 )
 
 
-class Seat(NamedTuple):
+class DigestEntry(NamedTuple):
     """A player's place in one game."""
 
     round: int
@@ -58,17 +66,17 @@ class Seat(NamedTuple):
     is_annulled: bool = False
 
     @property
-    def is_awaited(self) -> bool:
+    def is_readers_turn(self) -> bool:
         return not (self.game.is_over or self.is_annulled) and self.game.position.side == self.side
 
     @property
     def position(self) -> tuple[str, str]:
-        return id_label(self.game.identity.id), fingerprint(self.game)
+        return safe_id(self.game.identity.id), fingerprint(self.game)
 
 
-class Cover(NamedTuple):
+class Digest(NamedTuple):
     recipient: str
-    seats: Sequence[Seat]
+    entries: Sequence[DigestEntry]
     now: datetime
     is_reminder: bool = False
     bye: int = 0
@@ -76,60 +84,65 @@ class Cover(NamedTuple):
     event: str = ""
 
     @property
-    def attached(self) -> list[Seat]:
-        return [seat for seat in self.seats if seat.is_attached]
+    def attached(self) -> list[DigestEntry]:
+        return [seat for seat in self.entries if seat.is_attached]
 
-    def as_message(self, sender: str, *, board_url: str, unsent: bool) -> game.Message:
-        headers = {"From": game.mailable(sender, ""), "To": game.mailable(self.recipient, "")}
+    def to_message(self, sender: str, *, board_url: str, unsent: bool) -> Message:
+        headers = {"From": choose_address(sender, ""), "To": choose_address(self.recipient, "")}
         if not self.attached:
             headers |= {
                 "Subject": bye_subject(self.event),
                 "Message-ID": new_bye_id(),
             }
-            notice = as_page([f"<p>{_BYE}</p>"])
-            return game.build(headers, f"{_BYE}\n", notice, {}, self.now, unsent=unsent)
-        first, awaited = self.attached[0], [seat for seat in self.attached if seat.is_awaited]
+            notice = wrap_html_page([f"<p>{_BYE}</p>"])
+            return build_message(headers, f"{_BYE}\n", notice, {}, self.now, unsent=unsent)
+        first, awaited = self.attached[0], [seat for seat in self.attached if seat.is_readers_turn]
         headers |= {
-            "Subject": cover_subject(first.game, is_reminder=self.is_reminder),
-            "Message-ID": new_message_id(*first.position, is_cover=True),
+            "Subject": digest_subject(first.game, is_reminder=self.is_reminder),
+            "Message-ID": new_message_id(*first.position, is_digest=True),
             "References": " ".join(round_id(*seat.position, seat.round) for seat in awaited),
         }
-        table, advice = without_tags("\n".join(self._table())), self._advice(awaited)
-        text = [COVER_OPENING, table, *("\n".join(wrap(words)) for words in advice)]
-        page = [f"<p>{COVER_OPENING}</p>", f'<pre style="{SMALL}">\n{as_html(table)}</pre>']
+        table, advice = break_tag_lookalikes("\n".join(self._table())), self._advice(awaited)
+        text = [DIGEST_OPENING, table, *("\n".join(wrap(words)) for words in advice)]
+        page = [
+            f"<p>{DIGEST_OPENING}</p>",
+            f'<pre style="{SMALL_PRINT_STYLE}">\n{escape_html(table)}</pre>',
+        ]
         page += (f"<p>{words}</p>" for words in advice)
         for seat in awaited:
             start, end = SECTION.format(seat.round), END_OF_SECTION.format(seat.round)
-            link = board_link.link(board_url, seat.game, seat.side, headers["From"])
+            link = board_link.build_link(board_url, seat.game, seat.side, headers["From"])
             letter = self._letter(seat)._replace(link=link)
             text += [start, letter.text().rstrip(), end]
             page += [f"<p><b>{start}</b></p>", *letter.html(), f"<p>{end}</p>"]
-        records = {file_name(seat.game): self._letter(seat).record() for seat in self.attached}
-        return game.build(
+        records = {
+            default_file_name(seat.game): self._letter(seat).record() for seat in self.attached
+        }
+        return build_message(
             headers,
             "\n\n".join([*text, CLOSING]) + "\n",
-            as_page([*page, f"<p>{CLOSING}</p>"]),
+            wrap_html_page([*page, f"<p>{CLOSING}</p>"]),
             records,
             self.now,
             unsent=unsent,
         )
 
-    def _letter(self, seat: Seat) -> Letter:
-        return Letter(seat.game, seat.side, self.now)
+    def _letter(self, seat: DigestEntry) -> GameMailBody:
+        return GameMailBody(seat.game, seat.side, self.now)
 
     def _table(self) -> list[str]:
         rows = [
             (
                 str(seat.round),
                 seat.side.title(),
-                printable(seat.game.player(OTHER[seat.side]).name),
+                printable(seat.game.player(OTHER_SIDE[seat.side]).name),
                 _state(seat),
             )
-            for seat in self.seats
+            for seat in self.entries
         ]
-        return list(columns([HEADINGS, *rows]))
+        return list(align_columns([HEADINGS, *rows]))
 
-    def _advice(self, awaited: Sequence[Seat]) -> list[str]:
+    def _advice(self, awaited: Sequence[DigestEntry]) -> list[str]:
         has_ruling = any(seat.game.has_ruling for seat in self.attached)
         return [
             *[_REMINDER] * self.is_reminder,
@@ -139,11 +152,14 @@ class Cover(NamedTuple):
         ]
 
 
-def _state(seat: Seat) -> str:
+def _state(seat: DigestEntry) -> str:
     game = seat.game
     if seat.is_annulled:
         return "annulled"
     if game.is_over:
         return f"{game.result} ({game.termination})"
-    whose, due = "your turn" if seat.is_awaited else "their turn", clocks.running_due(game)
-    return f"{whose}, due {write_time(due)}" if due else whose
+    whose, due = (
+        "your turn" if seat.is_readers_turn else "their turn",
+        clocks.current_due_time(game),
+    )
+    return f"{whose}, due {format_time(due)}" if due else whose

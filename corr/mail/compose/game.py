@@ -13,20 +13,27 @@ from typing import Final, NamedTuple
 
 from corr.errors import RefusedError
 from corr.mail import board_link
-from corr.mail.headers import marker_line, new_message_id, subject, thread_id
+from corr.mail.headers import game_subject, marker_line, new_message_id, thread_id
 from corr.mail.mime.text import html_to_text
 from corr.model import players
+from corr.model.fingerprints import fingerprint, fingerprints, safe_id
 from corr.model.game import Game
-from corr.model.transcript import fingerprint, fingerprints, id_label
-from corr.render import board, mail_html, text
+from corr.render import board, mail_html
 from corr.render.terminal import printable, wrap
+from corr.render.text import (
+    describe_actions_allowed,
+    describe_ending,
+    format_captions,
+    format_game,
+    game_title,
+)
 from corr.rules.position import Position
-from corr.storage.index import file_name
+from corr.storage.index import default_file_name
 from corr_pgx import tokens, writer
-from corr_pgx.model import OTHER, Side
+from corr_pgx.model import OTHER_SIDE, Side
 from corr_pgx.writer import WIDTH
 
-SMALL: Final = "font:12px monospace;white-space:pre-wrap;overflow-wrap:anywhere"
+SMALL_PRINT_STYLE: Final = "font:12px monospace;white-space:pre-wrap;overflow-wrap:anywhere"
 _ENDINGS: Final = {
     False: 'You may add "offer draw", or write only "resign".',
     True: 'You may add "offer draw", or write only "accept draw" or "resign".',
@@ -39,7 +46,7 @@ _EARLIER_ADVICE: Final = (
 _EARLIER_SIGNED: Final = "This game is signed, so your answer must come from corr too."
 
 
-class Letter(NamedTuple):
+class GameMailBody(NamedTuple):
     game: Game
     reader: Side
     now: datetime
@@ -48,26 +55,28 @@ class Letter(NamedTuple):
     """To its position on the board page."""
 
     def text(self) -> str:
-        link = [f"{board_link.INVITATION}:\n{self.link}"] if self.link else []
-        board = "\n".join(text.show(self.game, self.now))
+        link = [f"{board_link.LINK_LABEL}:\n{self.link}"] if self.link else []
+        board = "\n".join(format_game(self.game, self.now))
         return self._around_board(board, [*link, *self._advice()])
 
     def page(self) -> str:
-        return as_page(self.html())
+        return wrap_html_page(self.html())
 
     def html(self) -> list[str]:
         game, count = self.game, len(self.game.turns)
-        captions = "<br>".join(map(as_html, _unwrapped(text.captions(game, self.now, count))))
-        paragraphs = (as_html(paragraph).replace("\n- ", "<br>- ") for paragraph in self._advice())
+        captions = "<br>".join(map(escape_html, _unwrapped(format_captions(game, self.now, count))))
+        paragraphs = (
+            escape_html(paragraph).replace("\n- ", "<br>- ") for paragraph in self._advice()
+        )
         return [
-            f'<p style="{SMALL}">{self._marker()}</p>',
-            f"<p><b>{as_html(printable(text.title(game)))}</b></p>",
-            mail_html.draw(game.position, board.after_turns(game, count)),
+            f'<p style="{SMALL_PRINT_STYLE}">{self._marker()}</p>',
+            f"<p><b>{escape_html(printable(game_title(game)))}</b></p>",
+            mail_html.draw_html_board(game.position, board.last_turn_marks(game, count)),
             f"<p>{captions}</p>",
-            *[f'<p><a href="{escape(self.link)}">{board_link.INVITATION}</a></p>']
+            *[f'<p><a href="{escape(self.link)}">{board_link.LINK_LABEL}</a></p>']
             * bool(self.link),
             *(f"<p>{paragraph}</p>" for paragraph in paragraphs),
-            f'<pre style="{SMALL}">\n{escape(self.record(), quote=False)}</pre>',
+            f'<pre style="{SMALL_PRINT_STYLE}">\n{escape(self.record(), quote=False)}</pre>',
         ]
 
     def record(self) -> str:
@@ -76,28 +85,28 @@ class Letter(NamedTuple):
             game = replace(
                 game, turns=tuple(turn._replace(notes=turn.comments) for turn in game.turns)
             )
-        return writer.write(game.to_record())
+        return writer.write_record(game.to_record())
 
-    def as_quoted(self) -> list[str]:
+    def quotable_texts(self) -> list[str]:
         """Each text that a reply may quote of this mail."""
         accept = '"accept draw" or ' if self.game.has_open_offer else ""
         earlier = _EARLIER_ADVICE.format(next(self.game.position.actions(), "pass"), accept)
-        board = "\n".join(text.show(self.game, self.now))
+        board = "\n".join(format_game(self.game, self.now))
         advice = [
             *self._invitation(),
             self._for_corr(),
             earlier,
             *_ENDINGS.values(),
             _EARLIER_SIGNED,
-            board_link.INVITATION,
+            board_link.LINK_LABEL,
         ]
         return [self.text(), html_to_text(self.page()), self._around_board(board, advice)]
 
     def _marker(self) -> str:
-        return marker_line(id_label(self.game.identity.id), fingerprint(self.game))
+        return marker_line(safe_id(self.game.identity.id), fingerprint(self.game))
 
     def _around_board(self, board: str, advice: list[str]) -> str:
-        words = without_tags("\n\n".join([board, *advice]))
+        words = break_tag_lookalikes("\n\n".join([board, *advice]))
         return f"{self._marker()}\n\n{words}\n\n{self.record()}"
 
     def _invitation(self) -> list[str]:
@@ -112,7 +121,7 @@ class Letter(NamedTuple):
         game = self.game
         summary = [game.rules.summary] if len(game.turns) <= 2 and not game.is_over else []
         if game.has_ruling:
-            ruling = f"This is a ruling, which needs no answer. {text.ending(game)}."
+            ruling = f"This is a ruling, which needs no answer. {describe_ending(game)}."
             return [
                 "\n".join(wrap(ruling)),
                 "With corr, accept it by giving this mail to:\n"
@@ -128,7 +137,7 @@ class Letter(NamedTuple):
             return ["This game is signed, so your answer must come from corr."]
         lines = [
             "To answer, just reply, with your whole turn on a line of its own.",
-            *wrap(f'You have {text.allowance(position)}, as in "{_example(position)}".'),
+            *wrap(f'You have {describe_actions_allowed(position)}, as in "{_example(position)}".'),
             _ENDINGS[self.game.has_open_offer],
             *["Reply to all, so that the director has it too."]
             * bool(players.director_of(self.game)),
@@ -136,7 +145,7 @@ class Letter(NamedTuple):
         return ["\n".join(lines)]
 
 
-def as_page(parts: list[str]) -> str:
+def wrap_html_page(parts: list[str]) -> str:
     return "\n".join(
         [
             '<html><head><meta name="viewport" content="width=device-width">',
@@ -168,13 +177,13 @@ def _unwrapped(lines: list[str]) -> list[str]:
     return joined
 
 
-def without_tags(words: str) -> str:
+def break_tag_lookalikes(words: str) -> str:
     """Words that look like a tag would be taken for the start of the record."""
     return re.sub(f"(?={tokens.TAG_OPENING})\\[", "[ ", words)
 
 
-def as_html(words: str) -> str:
-    return escape(without_tags(words), quote=False)
+def escape_html(words: str) -> str:
+    return escape(break_tag_lookalikes(words), quote=False)
 
 
 Message = EmailMessage
@@ -184,29 +193,29 @@ class Draft(NamedTuple):
     sender: str
     recipient: str
     subject: str
-    letter: Letter
+    body: GameMailBody
     file_name: str
     label: str
     thread: list[str]
     """The fingerprints of the game's start, of the last few acts, and of its present state."""
     director: str = ""
     """The address that is copied in."""
-    not_copied: str = ""
+    cc_error: str = ""
     """Why a server that took the mail refused the director's copy."""
 
     @property
     def recipients(self) -> str:
-        if not self.director or self.not_copied:
+        if not self.director or self.cc_error:
             return self.recipient
         return f"{self.recipient}, with a copy to the director, {self.director}"
 
     @property
     def warnings(self) -> list[str]:
-        refusal = f"warning: the director, {self.director}, got no copy: {self.not_copied}."
-        return [refusal] if self.not_copied else []
+        refusal = f"warning: the director, {self.director}, got no copy: {self.cc_error}."
+        return [refusal] if self.cc_error else []
 
 
-def draft(
+def create_draft(
     game: Game,
     side: Side | None,
     now: datetime,
@@ -214,7 +223,7 @@ def draft(
     sender: str | None = None,
     recipient: str | None = None,
     annotations: bool = False,
-    dealer: str | None = None,
+    director_address: str | None = None,
     board_url: str = "",
     own_address: str = "",
 ) -> Draft:
@@ -224,45 +233,45 @@ def draft(
     `own_address` is for a sender who has none in the game.
     """
     is_named = side is not None
-    addressed = players.sides_of(game, mailable(recipient, ""))
+    addressed = players.matching_sides(game, choose_address(recipient, ""))
     if side is None and len(addressed) == 1:
-        side = OTHER[addressed[0]]  # as when a director deals a game to Red
+        side = OTHER_SIDE[addressed[0]]  # as when a director deals a game to Red
     if director := players.director_of(game):
-        dealer = director.address
-    if not is_named and dealer is not None and (game.has_ruling or not game.acts):
-        side, sender = side or OTHER[game.position.side], sender or dealer
+        director_address = director.address
+    if not is_named and director_address is not None and (game.has_ruling or not game.moves):
+        side, sender = side or OTHER_SIDE[game.position.side], sender or director_address
     side = side or game.last_actor or game.position.side
     ends = (
-        mailable(sender, game.player(side).address) or own_address,
-        mailable(recipient, game.player(OTHER[side]).address),
+        choose_address(sender, game.player(side).address) or own_address,
+        choose_address(recipient, game.player(OTHER_SIDE[side]).address),
     )
-    is_copied = director and not any(players.same_address(director.address, end) for end in ends)
+    is_copied = director and not any(players.is_same_address(director.address, end) for end in ends)
     prints = fingerprints(game)
     return Draft(
         *ends,
-        subject(game),
-        Letter(
+        game_subject(game),
+        GameMailBody(
             game,
-            OTHER[side],
+            OTHER_SIDE[side],
             now,
             annotations,
-            board_link.link(board_url, game, OTHER[side], ends[0]),
+            board_link.build_link(board_url, game, OTHER_SIDE[side], ends[0]),
         ),
-        file_name(game),
-        id_label(game.identity.id),
+        default_file_name(game),
+        safe_id(game.identity.id),
         prints[:1] + prints[1:][-3:],
         director.address if director and is_copied else "",
     )
 
 
-def as_text(mail: Draft) -> str:
+def format_for_pasting(mail: Draft) -> str:
     """To paste into any webmail."""
     recipient = mail.recipient or "(your opponent)"
     copy = mail.director and f"Cc: {mail.director}\n"
-    return f"To: {recipient}\n{copy}Subject: {mail.subject}\n\n{mail.letter.text()}"
+    return f"To: {recipient}\n{copy}Subject: {mail.subject}\n\n{mail.body.text()}"
 
 
-def as_message(mail: Draft, now: datetime, *, unsent: bool = False) -> EmailMessage:
+def draft_to_message(mail: Draft, now: datetime, *, unsent: bool = False) -> EmailMessage:
     *earlier, own = (thread_id(mail.label, position) for position in mail.thread)
     headers = {
         "From": mail.sender,
@@ -273,12 +282,12 @@ def as_message(mail: Draft, now: datetime, *, unsent: bool = False) -> EmailMess
         "In-Reply-To": "".join(earlier[-1:]),
         "References": " ".join(earlier or [own]),
     }
-    letter = mail.letter
+    letter = mail.body
     records = {mail.file_name: letter.record()}
-    return build(headers, letter.text(), letter.page(), records, now, unsent=unsent)
+    return build_message(headers, letter.text(), letter.page(), records, now, unsent=unsent)
 
 
-def build(
+def build_message(
     headers: Mapping[str, str],
     text: str,
     page: str,
@@ -302,9 +311,9 @@ def build(
     return message
 
 
-def mailable(given: str | None, tagged: str) -> str:
+def choose_address(given: str | None, tagged: str) -> str:
     if given:
-        return players.checked_address(players.read_player(given).address or given)
+        return players.validate_address(players.parse_player(given).address or given)
     if tagged and not players.is_address(tagged):
         raise RefusedError(
             f"the game's address {tagged[:80]!r} cannot be mailed", code="bad-address"

@@ -4,7 +4,7 @@ import re
 from email.message import Message
 from typing import Final, NamedTuple
 
-from corr_pgx.text import squeeze
+from corr_pgx.text import collapse_whitespace
 
 _FLAGS: Final = ("X-Autoreply", "X-Autorespond", "X-Auto-Reply", "X-Vacation")
 _SUBJECT: Final = (
@@ -39,7 +39,7 @@ def is_automatic(message: Message) -> bool:
     )
 
 
-def bounce(message: Message, text: str) -> Bounce | None:
+def parse_bounce(message: Message, text: str) -> Bounce | None:
     """By the report of RFC 3464, or else by the sender and a line that has an SMTP code."""
     fields = [
         block
@@ -58,14 +58,18 @@ def bounce(message: Message, text: str) -> Bounce | None:
                 if str(one["Action"]).strip().lower() == action
             )
             return Bounce(
-                squeeze(reason)[:_LONGEST_REASON], action.startswith("failed"), recipients
+                collapse_whitespace(reason)[:_LONGEST_REASON],
+                action.startswith("failed"),
+                recipients,
             )
     is_daemon = "X-Failed-Recipients" in message or re.search(_DAEMON, str(message.get("From", "")))
     if fields or not is_daemon:
         return None
     is_final = not re.search(r"(?i)delay|warning", str(message.get("Subject", "")))
-    reason = squeeze(_coded_line(text) or text[: 4 * _LONGEST_REASON])[:_LONGEST_REASON]
-    return Bounce(reason, is_final, squeeze(str(message.get("X-Failed-Recipients", ""))))
+    reason = collapse_whitespace(_coded_line(text) or text[: 4 * _LONGEST_REASON])[:_LONGEST_REASON]
+    return Bounce(
+        reason, is_final, collapse_whitespace(str(message.get("X-Failed-Recipients", "")))
+    )
 
 
 def _coded_line(text: str) -> str:

@@ -31,7 +31,7 @@ class TooLargeError(LimitError):
     """A limit that honest mail about other things can pass."""
 
 
-def parsed(data: bytes) -> Message:
+def parse_within_limits(data: bytes) -> Message:
     """Raises `LimitError`."""
     if len(data) > _LARGE:
         # The parser holds each line against every open boundary, so the shape is judged first.

@@ -12,14 +12,14 @@ from typing import Final, NamedTuple
 from corr.mail import headers
 from corr.mail.mime import autoreply, limits
 from corr.mail.mime.autoreply import Bounce
-from corr.mail.mime.text import MALFORMED, decoded_header, html_to_text, unflow
+from corr.mail.mime.text import PARSER_ERRORS, decode_header_text, html_to_text, join_flowed_lines
 from corr.mail.transport.mailbox import RawMail, has_headers
-from corr.model.players import address_key, same_address
+from corr.model.players import address_key, is_same_address
 from corr.rules.catalog import RULES
-from corr.storage.paths import SUFFIX, is_record_name
-from corr_pgx import foreign
-from corr_pgx.dates import whole_minute
-from corr_pgx.decoding import decode_loosely
+from corr.storage.paths import RECORD_SUFFIX, is_record_name
+from corr_pgx import other_formats
+from corr_pgx.dates import to_utc_minute
+from corr_pgx.decoding import decode_with_replacement
 from corr_pgx.model import TAG_ORDER
 
 _ENOUGH_TO_TELL: Final = 1 << 18
@@ -54,9 +54,9 @@ class Mail(NamedTuple):
     references: str = ""
     is_automatic: bool = False
     bounce: Bounce | None = None
-    encloses: bool = False
+    is_forward: bool = False
     """Whether it forwards another mail."""
-    fault: str = ""
+    parse_error: str = ""
     """Why it could not be read whole."""
 
     @property
@@ -72,16 +72,16 @@ class Mail(NamedTuple):
         return self.raw.in_mailbox
 
     @property
-    def is_cover(self) -> bool:
+    def is_digest(self) -> bool:
         """Whether it is a director's mail of several games, as corr wrote it."""
-        has_opening = self.text.lstrip().startswith(headers.COVER_OPENING)
+        has_opening = self.text.lstrip().startswith(headers.DIGEST_OPENING)
         return has_opening and bool(self.attachments) and not self.in_reply_to
 
-    def went_to(self, address: str) -> bool:
-        return any(same_address(one, address) for _, one in getaddresses([self.recipients]))
+    def was_sent_to(self, address: str) -> bool:
+        return any(is_same_address(one, address) for _, one in getaddresses([self.recipients]))
 
 
-def parse(raw: RawMail, opponents: Container[str] | None = None) -> list[Mail]:
+def parse_mail(raw: RawMail, opponents: Container[str] | None = None) -> list[Mail]:
     """The mail, and after it each one that it forwards. Never raises: see `Mail.fault`.
 
     With `opponents`, a mailbox's mail gives nothing if it is from none, and has no sign of a game.
@@ -91,37 +91,37 @@ def parse(raw: RawMail, opponents: Container[str] | None = None) -> list[Mail]:
         return _parse(raw.data, blank, opponents if raw.in_mailbox else None)
     except limits.LimitError as error:
         is_other_mail = isinstance(error, limits.TooLargeError) and not _may_be_about_a_game(raw)
-        return [] if is_other_mail else [blank._replace(fault=str(error))]
-    except MALFORMED as error:
-        return [blank._replace(fault=f"it is not a well-formed mail: {error}")]
+        return [] if is_other_mail else [blank._replace(parse_error=str(error))]
+    except PARSER_ERRORS as error:
+        return [blank._replace(parse_error=f"it is not a well-formed mail: {error}")]
 
 
 def _parse(data: bytes, blank: Mail, opponents: Container[str] | None = None) -> list[Mail]:
     limits.check_size(data)
     if has_headers(data):
-        message = limits.parsed(data)
-        is_wanted = opponents is None or has_any(message, opponents)
+        message = limits.parse_within_limits(data)
+        is_wanted = opponents is None or looks_like_game_mail(message, opponents)
         return _of_message(message, blank) if is_wanted else []
-    if other_format := foreign.name_format(data):
-        return [blank._replace(fault=other_format)]
-    if is_record_name(blank.raw.path) and not foreign.is_mail(
-        decode_loosely(data[:_ENOUGH_TO_TELL])
+    if other_format := other_formats.describe_other_format(data):
+        return [blank._replace(parse_error=other_format)]
+    if is_record_name(blank.raw.path) and not other_formats.looks_like_mail(
+        decode_with_replacement(data[:_ENOUGH_TO_TELL])
     ):
         return [blank._replace(attachments=(Attachment("", data),))]
     limits.check_text(data)
-    return [blank._replace(text=decode_loosely(data))]
+    return [blank._replace(text=decode_with_replacement(data))]
 
 
 def _may_be_about_a_game(raw: RawMail) -> bool:
     """For one that is too large to read. Outside a mailbox, the player has said that it is."""
-    marks = (b"corr game ", b"@corr.invalid", b'[Game "', SUFFIX.encode() + b'"')
+    marks = (b"corr game ", b"@corr.invalid", b'[Game "', RECORD_SUFFIX.encode() + b'"')
     if not raw.in_mailbox or any(mark in raw.data for mark in marks):
         return True
     for size in (_ENOUGH_TO_TELL, _ENOUGH_TO_TELL >> 6):
-        with suppress(limits.LimitError, *MALFORMED):
+        with suppress(limits.LimitError, *PARSER_ERRORS):
             first, *_ = _parse(raw.data[:size], Mail(raw))
             text = first.text + first.html
-            return bool(headers.in_subject(first.subject)) or any(
+            return bool(headers.find_game_in_subject(first.subject)) or any(
                 mark.decode() in text for mark in marks
             )
     return True
@@ -149,7 +149,7 @@ def _of_message(message: Message, blank: Mail, *, is_enclosed: bool = False) -> 
                 _add_text(texts, part, has_twin=has_twin)
             else:
                 attachments.append(_attachment(part))
-        except MALFORMED:
+        except PARSER_ERRORS:
             if part is message:
                 raise
             attachments.append(Attachment("a part that cannot be read", b""))
@@ -162,15 +162,15 @@ def _of_message(message: Message, blank: Mail, *, is_enclosed: bool = False) -> 
         html="\n".join(texts["html"]),
         attachments=tuple(attachments),
         sender=address,
-        sender_name=decoded_header(name),
+        sender_name=decode_header_text(name),
         recipients=", ".join(filter(None, [_header(message, "To"), _header(message, "Cc")])),
-        subject=decoded_header(_header(message, "Subject")),
+        subject=decode_header_text(_header(message, "Subject")),
         date=date,
         in_reply_to=_header(message, "In-Reply-To"),
         references=_header(message, "References"),
         is_automatic=autoreply.is_automatic(message),
-        bounce=autoreply.bounce(message, text),
-        encloses=bool(enclosed),
+        bounce=autoreply.parse_bounce(message, text),
+        is_forward=bool(enclosed),
     )
     if not (mail.bounce or mail.is_automatic):
         return [mail, *enclosed]
@@ -178,9 +178,9 @@ def _of_message(message: Message, blank: Mail, *, is_enclosed: bool = False) -> 
     returned = [str(part.get("Message-ID", "")) for part in message.walk()]
     returned += (file.data[:_ENOUGH_TO_TELL].decode("ascii", "ignore") for file in attachments)
     ids = (*returned, text[:_ENOUGH_TO_TELL])
-    own_id = next(filter(None, map(headers.own_id_in, ids)), mail.in_reply_to)
+    own_id = next(filter(None, map(headers.find_returned_id, ids)), mail.in_reply_to)
     text = "\n".join([text, *(inner.text for inner in enclosed)])
-    return [mail._replace(text=text, in_reply_to=own_id, attachments=(), encloses=False)]
+    return [mail._replace(text=text, in_reply_to=own_id, attachments=(), is_forward=False)]
 
 
 def _leaves(part: Message, *, has_twin: bool = False) -> Iterator[tuple[Message, bool]]:
@@ -208,14 +208,14 @@ def _add_text(texts: dict[str, list[str]], part: Message, *, has_twin: bool) -> 
 
 
 def _attachment(part: Message) -> Attachment:
-    name = decoded_header(part.get_filename() or part.get_content_type())
+    name = decode_header_text(part.get_filename() or part.get_content_type())
     if part.get_content_type().startswith(_NEVER_A_RECORD) and not is_record_name(name):
         return Attachment(name, b"")
     data = _payload(part)
     data = _text_of(part, data).encode() if _has_charset(part, data) else data
     if part.get_content_type() == "text/html":
         limits.check_text(data, is_html=True)
-        data = html_to_text(decode_loosely(data)).encode()
+        data = html_to_text(decode_with_replacement(data)).encode()
     return Attachment(name, data)
 
 
@@ -246,7 +246,7 @@ def _payload(part: Message) -> bytes:
 def _date(header: str) -> datetime | None:
     """A date in the zone -0000 comes back with no zone, and is UTC."""
     with suppress(ValueError, OverflowError, TypeError):
-        return whole_minute(parsedate_to_datetime(header))
+        return to_utc_minute(parsedate_to_datetime(header))
     return None
 
 
@@ -257,15 +257,17 @@ def _text_of(part: Message, data: bytes) -> str:
         text = data.decode("cp1252" if charset == "iso-8859-1" else charset)
         text.encode()
     except (LookupError, ValueError):
-        text = decode_loosely(data)
+        text = decode_with_replacement(data)
     if str(part.get_param("format", "")).lower() == "flowed":
-        return unflow(text, delete_space=str(part.get_param("delsp", "")).lower() == "yes")
+        return join_flowed_lines(
+            text, delete_space=str(part.get_param("delsp", "")).lower() == "yes"
+        )
     return text
 
 
 def _header(message: Message, name: str) -> str:
     raw = next((value for key, value in message.raw_items() if key.lower() == name.lower()), "")
-    return " ".join(decode_loosely(str(raw).encode(errors="surrogateescape")).split())
+    return " ".join(decode_with_replacement(str(raw).encode(errors="surrogateescape")).split())
 
 
 _TAG: Final = re.compile(rf"\[(?:{'|'.join(TAG_ORDER)})\b".lower().encode())
@@ -276,7 +278,7 @@ _ADDRESS: Final = re.compile(r"""[^\s<>"(),:;@]*+@[^\s<>"(),:;]++""")
 _NEVER_TEXT: Final = ("image/", "audio/", "video/")
 
 
-def has_any(message: Message, opponents: Container[str]) -> bool:
+def looks_like_game_mail(message: Message, opponents: Container[str]) -> bool:
     """`opponents` are in the form of `address_key`."""
     for part in message.walk():
         for name, value in part.raw_items():
@@ -285,7 +287,7 @@ def has_any(message: Message, opponents: Container[str]) -> bool:
                 if not value.isascii() or any(address in opponents for address in found):
                     return True
             elif name in ("subject", "references", "in-reply-to", "message-id"):
-                text = decoded_header(value).lower()
+                text = decode_header_text(value).lower()
                 if any(sign in text for sign in _IN_HEADER):
                     return True
         if not part.is_multipart() and _is_in_content(part):
@@ -295,7 +297,7 @@ def has_any(message: Message, opponents: Container[str]) -> bool:
 
 def _is_in_content(part: Message) -> bool:
     if part.get_content_type().startswith(_NEVER_TEXT):
-        return is_record_name(decoded_header(part.get_filename() or ""))
+        return is_record_name(decode_header_text(part.get_filename() or ""))
     data = part.get_payload(decode=True)
     text = data.lower() if isinstance(data, bytes) else b""
     return any(sign in text for sign in _IN_CONTENT) or bool(_TAG.search(text))

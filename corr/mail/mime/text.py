@@ -7,14 +7,14 @@ from email.header import decode_header, make_header
 from html.parser import HTMLParser
 from typing import Final
 
-from corr_pgx.text import squeeze
+from corr_pgx.text import collapse_whitespace
 
-MALFORMED: Final = (ValueError, LookupError, TypeError, AssertionError, RecursionError)
+PARSER_ERRORS: Final = (ValueError, LookupError, TypeError, AssertionError, RecursionError)
 """The standard parsers raise these for some malformed parameters and markup."""
 
 _QUOTE: Final = re.compile(r"(?:[ \t\xa0]*+>)*+")
 _LINE_TAGS: Final = frozenset({"div", "tr", "li", "pre", "h1", "h2", "h3", "h4", "table", "p"})
-STRUCK: Final = "~"
+STRIKETHROUGH_MARK: Final = "~"
 """Stands around what is struck out in HTML, which must not read as part of a turn."""
 _STRUCK_TAGS: Final = frozenset({"s", "strike", "del"})
 _HIDDEN_TAGS: Final = frozenset({"style", "script", "title"})
@@ -24,15 +24,15 @@ _LINKED: Final = r"[^\s<>\"\[\]]{1,254}+"
 _LINK: Final = re.compile(rf" ?[<\[](?:mailto:|https?://)({_LINKED})[>\]]( ?)")
 
 
-def decoded_header(header: str) -> str:
+def decode_header_text(header: str) -> str:
     """Without the encoding of RFC 2047."""
     if "=?" in header:
-        with suppress(HeaderParseError, *MALFORMED):
-            return squeeze(str(make_header(decode_header(header))))
+        with suppress(HeaderParseError, *PARSER_ERRORS):
+            return collapse_whitespace(str(make_header(decode_header(header))))
     return header
 
 
-def lines_of(text: str) -> list[str]:
+def split_lines(text: str) -> list[str]:
     """Lines, less the `>` that an mbox puts before `From `."""
     return [
         line.removeprefix(">") if line.startswith(">From ") else line
@@ -45,17 +45,17 @@ def quote_depth(line: str) -> int:
     return found[0].count(">") if found else 0
 
 
-def marks_of(line: str) -> str:
+def quote_prefix(line: str) -> str:
     """The quote marks, of any kind, that a line starts with."""
     found = _ANY_MARKS.match(line)
     return found[0] if found else ""
 
 
-def without_marks(line: str) -> str:
-    return line[len(marks_of(line)) :]
+def strip_quote_prefix(line: str) -> str:
+    return line[len(quote_prefix(line)) :]
 
 
-def unlink(text: str) -> str:
+def remove_outlook_links(text: str) -> str:
     """Undo Outlook's links: `a@example.org<mailto:a@example.org>` was `a@example.org`."""
 
     def without_link(link: re.Match[str]) -> str:
@@ -71,17 +71,17 @@ def unlink(text: str) -> str:
     return _LINK.sub(without_link, text)
 
 
-def unquote(line: str, depth: int) -> str:
+def strip_quote_levels(line: str, depth: int) -> str:
     """Take off up to `depth` quote marks. A line that was wrapped in a quote may have fewer."""
     marks = min(depth, quote_depth(line))
     return line.split(">", marks)[-1] if marks else line
 
 
-def unflow(text: str, *, delete_space: bool) -> str:
+def join_flowed_lines(text: str, *, delete_space: bool) -> str:
     """Join the lines of `format=flowed` (RFC 3676): a trailing space is a soft break."""
     paragraphs: list[tuple[int, list[str]]] = []
     flowing = False
-    for line in lines_of(text):
+    for line in split_lines(text):
         content = line.lstrip(">")
         depth, content = len(line) - len(content), content.removeprefix(" ")
         soft = content.endswith(" ") and content != "-- "
@@ -139,7 +139,11 @@ class _HtmlText(HTMLParser):
             self._add(line)
 
     def _add(self, text: str) -> None:
-        self._line.append(f"{STRUCK}{text}{STRUCK}" if self._struck_by and text.strip() else text)
+        self._line.append(
+            f"{STRIKETHROUGH_MARK}{text}{STRIKETHROUGH_MARK}"
+            if self._struck_by and text.strip()
+            else text
+        )
 
     def _meet(self, tag: str, *, opening: bool) -> None:
         if tag in _HIDDEN_TAGS:
@@ -162,16 +166,16 @@ class _HtmlText(HTMLParser):
         self._line = []
 
 
-def better_text(plain: str, page: str) -> str:
+def choose_body(plain: str, page: str) -> str:
     """A mail's plain text, or its HTML where that has kept line breaks or a crossing out."""
     if not page:
         return plain
     shown = html_to_text(page)
     ours, theirs = (_own_lines(text) for text in (plain, shown))
-    is_struck = "".join(theirs).count(STRUCK) > "".join(ours).count(STRUCK)
+    is_struck = "".join(theirs).count(STRIKETHROUGH_MARK) > "".join(ours).count(STRIKETHROUGH_MARK)
     return shown if not plain.strip() or is_struck or len(theirs) > len(ours) else plain
 
 
 def _own_lines(text: str) -> list[str]:
     above = re.split(r"corr\s+game\s", text, maxsplit=1)[0]
-    return [line for line in lines_of(above) if line.strip() and not quote_depth(line)]
+    return [line for line in split_lines(above) if line.strip() and not quote_depth(line)]

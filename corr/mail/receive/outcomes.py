@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from corr.errors import CorrError, FileError, InvalidError
-from corr.exchange.reconcile import Joined
+from corr.exchange.reconcile import MergeResult
 from corr.mail.mime.autoreply import Bounce
 from corr.mail.mime.message import Mail
-from corr.mail.receive.extract import Incoming
+from corr.mail.receive.extract import GameMessage
 from corr.model import players
 from corr.model.game import Game
-from corr.storage.write import Update
+from corr.storage.write import GameUpdate
 from corr_pgx.model import SIDES
 
 Paragraphs = tuple[str, ...]
@@ -19,16 +19,16 @@ Paragraphs = tuple[str, ...]
 class Applied(NamedTuple):
     """Our game with what the mail adds: acts, or only comments and an address, or nothing."""
 
-    joined: Joined
-    remarks: tuple[str, ...] = ()
-    words: Paragraphs = ()
-    from_words: bool = False
+    merged: MergeResult
+    notices: tuple[str, ...] = ()
+    text: Paragraphs = ()
+    is_plain_reply: bool = False
     """Whether the act was read from plain words, and not from a record."""
     withholds_address: bool = False
     """Whether a signed act is taken, but not the new address that came with it from a stranger."""
 
 
-class Unvouched(NamedTuple):
+class UnknownSender(NamedTuple):
     """It would be taken, but it is not from the opponent's address, and nobody is watching."""
 
     applied: Applied
@@ -37,46 +37,46 @@ class Unvouched(NamedTuple):
 class NewGame(NamedTuple):
     game: Game
     title: str
-    remarks: tuple[str, ...] = ()
-    words: Paragraphs = ()
+    notices: tuple[str, ...] = ()
+    text: Paragraphs = ()
 
 
-class OldNews(NamedTuple):
+class NothingNew(NamedTuple):
     """There is nothing in it to take or show."""
 
-    remarks: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
 
 
-class Words(NamedTuple):
+class TextOnly(NamedTuple):
     """A message with no act in it."""
 
-    words: Paragraphs
-    is_owed_a_turn: bool = False
-    remarks: tuple[str, ...] = ()
+    text: Paragraphs
+    lacks_expected_move: bool = False
+    notices: tuple[str, ...] = ()
 
 
-class EarlierWords(NamedTuple):
+class OldMessage(NamedTuple):
     """A message in a mailbox from before our last act, which is only counted."""
 
 
-class Asked(NamedTuple):
+class Ambiguous(NamedTuple):
     """It has an act, but not clearly one. Only the receiver can say which."""
 
-    words: Paragraphs
+    text: Paragraphs
     readings: tuple[str, ...]
     """Those that are legal, the best first, each as `Receiver.read_as` takes it."""
     needs_takeback: bool = False
-    remarks: tuple[str, ...] = ()
+    notices: tuple[str, ...] = ()
 
 
-class Automatic(NamedTuple):
-    words: Paragraphs
+class AutoReply(NamedTuple):
+    text: Paragraphs
 
 
 class Refused(NamedTuple):
     error: CorrError
-    words: Paragraphs = ()
-    other_words: Paragraphs = ()
+    text: Paragraphs = ()
+    text_without_move: Paragraphs = ()
     """Without the act that is refused."""
     is_ending: bool = False
     """Whether their words are a resignation, or accept a draw."""
@@ -84,35 +84,39 @@ class Refused(NamedTuple):
 
 Outcome = (
     Applied
-    | Unvouched
+    | UnknownSender
     | NewGame
-    | OldNews
-    | Words
-    | EarlierWords
-    | Asked
-    | Automatic
+    | NothingNew
+    | TextOnly
+    | OldMessage
+    | Ambiguous
+    | AutoReply
     | Bounce
     | Refused
 )
 
 
-def words_in(outcome: Outcome) -> Paragraphs:
-    return () if isinstance(outcome, Unvouched | OldNews | EarlierWords | Bounce) else outcome.words
+def sender_text(outcome: Outcome) -> Paragraphs:
+    return (
+        ()
+        if isinstance(outcome, UnknownSender | NothingNew | OldMessage | Bounce)
+        else outcome.text
+    )
 
 
-class Receipt(NamedTuple):
+class MailResult(NamedTuple):
     """An outcome, and what was done about it."""
 
-    incoming: Incoming
+    message: GameMessage
     outcome: Outcome
     path: str = ""
     ours: Game | None = None
     """Our game before the mail."""
-    update: Update | None = None
+    update: GameUpdate | None = None
 
     @property
     def mail(self) -> Mail:
-        return self.incoming.mail
+        return self.message.mail
 
     @property
     def game(self) -> Game | None:
@@ -126,14 +130,14 @@ class Receipt(NamedTuple):
         return isinstance(self.outcome, NewGame) or bool(self.update and self.update.changed)
 
     @property
-    def is_empty_aside(self) -> bool:
+    def is_unanswered_quote(self) -> bool:
         """Whether it is for a game that a mail only quotes, and there is nothing to say of it."""
-        if not self.incoming.is_aside or isinstance(self.outcome, Asked | Unvouched):
+        if not self.message.is_only_quoted or isinstance(self.outcome, Ambiguous | UnknownSender):
             return False
-        return not (self.changed or words_in(self.outcome))
+        return not (self.changed or sender_text(self.outcome))
 
     @property
-    def is_our_fault(self) -> bool:
+    def is_local_failure(self) -> bool:
         """Whether the mail failed only because our own file is invalid, or cannot be written."""
         error = self.outcome.error if isinstance(self.outcome, Refused) else None
         if isinstance(error, InvalidError):
@@ -141,7 +145,7 @@ class Receipt(NamedTuple):
         return isinstance(error, FileError) or bool(error and error.code == "two-files")
 
 
-def is_directors_bounce(receipt: Receipt, outcome: Bounce) -> bool:
+def is_directors_bounce(receipt: MailResult, outcome: Bounce) -> bool:
     """Whether only the director's copy failed, so that the opponent has the mail."""
     if not (receipt.ours and (director := players.director_of(receipt.ours))):
         return False

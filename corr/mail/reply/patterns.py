@@ -19,9 +19,9 @@ _LOOKALIKES: Final = str.maketrans(
 _EDGE: Final = "(?<![A-Za-z0-9])"
 _POINT: Final = re.compile(rf"{_EDGE}(?:[A-Ia-i][1-9](?![0-9a-z])|[RO] [a-i] [1-9]\b)")
 _ANY_POINT: Final = "[A-Za-z][0-9]{1,2}+"
-_STEP: Final = f"{_ANY_POINT}(?:{tokens.JOINT})?{_ANY_POINT}"
+_STEP: Final = f"{_ANY_POINT}(?:{tokens.POINT_SEPARATOR})?{_ANY_POINT}"
 _ACTION: Final = re.compile(
-    rf"{_EDGE}(?:(?:{tokens.MOVING} ?)?{_STEP}|{tokens.PLACING} ?{_ANY_POINT})(?![0-9a-z])"
+    rf"{_EDGE}(?:(?:{tokens.MOVE_VERB} ?)?{_STEP}|{tokens.PLACE_VERB} ?{_ANY_POINT})(?![0-9a-z])"
 )
 _SPACED_STEP: Final = re.compile(
     rf"(?<![RrOo] ){_EDGE}([a-iA-I][1-9])(?: ?(?:-+>|=>|[>/\u2192\u27a1]) ?| )([a-iA-I][1-9])\b"
@@ -31,7 +31,7 @@ _STEP_IN_WORDS: Final = re.compile(r"(?m)^([a-iA-I][1-9]) [^\W\d]{1,6} ([a-iA-I]
 _CONNECTIVE: Final = r"(?i)\b(?:and|then|offer draw|accept draw|resign|pass)\b"
 
 
-def plain(text: str) -> str:
+def normalise_for_search(text: str) -> str:
     """Text as it is searched: without addresses and links, and with lookalikes made plain."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
@@ -42,26 +42,26 @@ def has_point(text: str) -> bool:
     return bool(_POINT.search(text))
 
 
-def has_any(text: str) -> bool:
+def mentions_move(text: str) -> bool:
     """Whether words hold a point, an action, `pass`, `draw` or `resign`."""
-    text = plain(text)
+    text = normalise_for_search(text)
     return any(pattern.search(text) for pattern in (_POINT, _ACTION, ENDINGS, PASS))
 
 
-def actions(text: str) -> list[str]:
+def find_actions(text: str) -> list[str]:
     """The actions in some words, with a space or an arrow between two points taken for a dash."""
     return _ACTION.findall(_SPACED_STEP.sub(r"\1-\2", _STEP_IN_WORDS.sub(r"\1-\2", text)))
 
 
-def without(text: str, is_known: Callable[[str], bool]) -> str:
+def remove_actions(text: str, is_known: Callable[[str], bool]) -> str:
     """The words, less the actions that `is_known`."""
     return _ACTION.sub(lambda found: " " if is_known(found[0]) else found[0], text)
 
 
-def is_only_an_act(text: str) -> bool:
+def is_only_a_move(text: str) -> bool:
     """Whether a line has an act and no other word, however it is punctuated."""
-    rest = re.sub(_CONNECTIVE, " ", _ACTION.sub(" ", plain(text)))
-    return has_any(text) and not any(map(str.isalpha, rest))
+    rest = re.sub(_CONNECTIVE, " ", _ACTION.sub(" ", normalise_for_search(text)))
+    return mentions_move(text) and not any(map(str.isalpha, rest))
 
 
 _PHRASES: Final = (
@@ -95,14 +95,14 @@ _DEVICE: Final = re.compile(
 _LONGEST: Final = 80
 
 
-def is_courtesy(line: str, names: Iterable[str]) -> bool:
+def is_greeting_or_signoff(line: str, names: Iterable[str]) -> bool:
     """`names` is what the players may be called."""
-    text = plain(line) if line.isascii() else re.sub(r"<https?:\S*>", "", line)
+    text = normalise_for_search(line) if line.isascii() else re.sub(r"<https?:\S*>", "", line)
     if len(text) > _LONGEST or "?" in text:
         return False
-    if is_device_line(line):
+    if is_device_signature(line):
         return True
-    if has_any(text):
+    if mentions_move(text):
         return False
     rest, phrases = _PHRASE.subn(" ", text)
     known = {part for name in names for part in re.findall(r"[^\W\d]+", name_key(name))}
@@ -113,11 +113,11 @@ def is_courtesy(line: str, names: Iterable[str]) -> bool:
     return not others or (phrases > 0 and len(others) <= 2 and all(map(str.istitle, others)))
 
 
-def is_device_line(line: str) -> bool:
+def is_device_signature(line: str) -> bool:
     """Such as "Sent from my Moto G7", whose model is no point."""
     text = re.sub(r"<?https?://\S*", "", line)
     is_brief = len(text) <= _LONGEST and len(text.split()) <= 9 and "?" not in text
-    has_act = actions(text) or ENDINGS.search(text) or re.search(r"\b[a-i]\d", text)
+    has_act = find_actions(text) or ENDINGS.search(text) or re.search(r"\b[a-i]\d", text)
     # After a comma or a full stop, only a maker's own words may follow.
     _, *clauses = re.split(r"[,;]|\. ", text)
     is_one_thought = all(_DEVICE.search(clause) or "app" in clause for clause in clauses)

@@ -7,10 +7,10 @@ from itertools import groupby
 from typing import Final, NamedTuple
 
 from corr.mail import headers
-from corr.mail.mime.text import lines_of, marks_of, quote_depth, without_marks
+from corr.mail.mime.text import quote_depth, quote_prefix, split_lines, strip_quote_prefix
 from corr.mail.reply import patterns
 from corr_pgx import tokens
-from corr_pgx.text import squeeze
+from corr_pgx.text import collapse_whitespace
 from corr_pgx.tokens import KNOWN_TAG
 
 _SURELY_OURS: Final = 16
@@ -21,53 +21,59 @@ _RECORD_LINE: Final = re.compile(r'\[%(?:at|end|sig)\b|^\W*\[\w+ ".*"\]\W*$')
 _CLOSING_RESULT: Final = re.compile(rf"(?:^[\s>|]*+|[}}\]] ){tokens.RESULT}\s*$")
 
 
-class Place(Enum):
+class LineContext(Enum):
     OWN = auto()
     SIGNATURE = auto()
     IN_QUOTE = auto()
     """Not our text, but inside or below a quote that does not show where it ends."""
 
 
-class Line(NamedTuple):
+class ReplyLine(NamedTuple):
     """One line of their words. An empty one parts two paragraphs."""
 
     text: str
-    place: Place = Place.OWN
+    context: LineContext = LineContext.OWN
 
 
-def own_words(text: str, ours: Iterable[str], known: Sequence[str]) -> list[Line]:
+def remove_quote(text: str, ours: Iterable[str], known: Sequence[str]) -> list[ReplyLine]:
     """`ours` is each text that the quoted mail may have had. See `introductions` for `known`."""
-    lines = lines_of(re.sub(r"(?<=[^\s>|\ufeff]) *(?=corr game \S+ fingerprint)", "\n", text))
+    lines = split_lines(re.sub(r"(?<=[^\s>|\ufeff]) *(?=corr game \S+ fingerprint)", "\n", text))
     quote, sent = _Quote(lines, known), _SentText(ours)
-    found: list[Line] = []
-    doubtful: list[Line] = []  # in the quote and not in our mail, but perhaps beside it
-    place = Place.OWN
+    found: list[ReplyLine] = []
+    doubtful: list[ReplyLine] = []  # in the quote and not in our mail, but perhaps beside it
+    place = LineContext.OWN
     for number, line in enumerate(lines):
-        words = squeeze(line)
+        words = collapse_whitespace(line)
         if number in quote.introduced:
-            words, place = "", Place.OWN
+            words, place = "", LineContext.OWN
         elif quote.is_marked[number] or number in quote.history:
-            content, words, place = squeeze(without_marks(line)), "", Place.OWN
+            content, words, place = (
+                collapse_whitespace(strip_quote_prefix(line)),
+                "",
+                LineContext.OWN,
+            )
             is_unknown = not sent.follow(content)
             if is_unknown and quote.is_surely_typed_in(number, content):
                 words = content
             elif is_unknown and quote.is_near(number) and number > quote.start:
-                doubtful += (Line(content, Place.IN_QUOTE), Line(""))
+                doubtful += (ReplyLine(content, LineContext.IN_QUOTE), ReplyLine(""))
         elif words == "--" and number < quote.unmarked_from:
-            words, place = "", Place.SIGNATURE
+            words, place = "", LineContext.SIGNATURE
         elif words and sent.has(line, may_continue=quote.may_continue(number)):
             words = ""
         elif number >= quote.unmarked_from:
-            words, place = words if any(map(str.isalnum, words)) else "", Place.IN_QUOTE
+            words, place = words if any(map(str.isalnum, words)) else "", LineContext.IN_QUOTE
         if words or (found and found[-1].text):
             is_wedged = sent.was_rewrapped and quote.is_between_marks(number)
             found.append(
-                Line(words, Place.IN_QUOTE if is_wedged or quote.is_marked[number] else place)
+                ReplyLine(
+                    words, LineContext.IN_QUOTE if is_wedged or quote.is_marked[number] else place
+                )
             )
     return found if any(line.text for line in found) else doubtful
 
 
-def paragraphs(lines: Iterable[Line]) -> tuple[str, ...]:
+def join_paragraphs(lines: Iterable[ReplyLine]) -> tuple[str, ...]:
     groups = groupby((line.text for line in lines), bool)
     return tuple("\n".join(group) for is_filled, group in groups if is_filled)
 
@@ -77,10 +83,10 @@ class _Quote:
 
     def __init__(self, lines: Sequence[str], known: Sequence[str]) -> None:
         self._lines = lines
-        markers = headers.markers(lines)
+        markers = headers.find_markers(lines)
         tags = (number for number, line in enumerate(lines) if KNOWN_TAG.search(line))
         self.start = markers[0].line if markers else next(tags, len(lines))
-        marks = marks_of(lines[self.start]).strip() if lines[self.start :] else ""
+        marks = quote_prefix(lines[self.start]).strip() if lines[self.start :] else ""
         self._depth = marks.count(">")
         opening = (">", marks.split()[0]) if marks.strip("\ufeff") else (">",)
         self.is_marked = [line.lstrip(" \t\xa0").startswith(opening) for line in lines]
@@ -93,7 +99,7 @@ class _Quote:
         is_marked_quote = self._is_marked_from(self.start)
         found = [
             one
-            for one in find(lines, quoted, known)
+            for one in find_attributions(lines, quoted, known)
             if one.start not in self._ours and (one.is_sure or not is_marked_quote)
         ]
         self.introduced = {
@@ -104,8 +110,8 @@ class _Quote:
             unmarked + ([] if is_marked_quote else [self.start]), default=len(lines)
         )
         # An introduction may stand inside the quote, too.
-        bare = [without_marks(line) for line in lines]
-        inside = find(bare, [number in starts for number in range(len(lines))], known)
+        bare = [strip_quote_prefix(line) for line in lines]
+        inside = find_attributions(bare, [number in starts for number in range(len(lines))], known)
         later = sorted(
             {one.start for one in (*found, *inside) if one.start not in self._ours} | starts
         )
@@ -146,7 +152,7 @@ class _Quote:
         if line in self._ours or (self._has_introduction and line < self._top):
             return True
         is_below = self._ours.stop <= line < self._bottom or self.start == len(self._lines)
-        return is_below and patterns.has_any(content)
+        return is_below and patterns.mentions_move(content)
 
     def is_near(self, line: int) -> bool:
         """Whether a line is quoted no more deeply than the mail that is answered."""
@@ -168,17 +174,17 @@ class _SentText:
         if not letters or self._continues(letters):
             return True
         self._offset = self._find(letters)
-        return self._offset is not None and not patterns.is_only_an_act(line)
+        return self._offset is not None and not patterns.is_only_a_move(line)
 
     def has(self, line: str, *, may_continue: bool) -> bool:
         """Whether a line without marks is ours. A short one is, only if it is what comes next."""
-        letters = _letters(without_marks(line))
+        letters = _letters(strip_quote_prefix(line))
         if not letters:  # such as a piece of the board's frame
             return may_continue and self.was_rewrapped and line.isascii()
         if may_continue and self._continues(letters):
             self.was_rewrapped = True
             return True
-        is_long = len(letters) >= _SURELY_OURS and not patterns.is_only_an_act(line)
+        is_long = len(letters) >= _SURELY_OURS and not patterns.is_only_a_move(line)
         if is_long and (offset := self._find(letters)):
             self._offset = offset
             return True
@@ -221,7 +227,7 @@ _LONGEST_LINE: Final = 400
 _MOST_HEADER_LINES: Final = 24
 
 
-class Introduction(NamedTuple):
+class Attribution(NamedTuple):
     start: int
     end: int
     """The line after its last."""
@@ -229,33 +235,33 @@ class Introduction(NamedTuple):
     """If not, it could be the sender's own line: it has no address, and no quote right below."""
 
 
-def is_quoted(lines: Sequence[str], marker: int) -> bool:
+def starts_quote(lines: Sequence[str], marker: int) -> bool:
     """Whether the mail that starts at a line is marked or introduced as a quote."""
     first = max(0, marker - 2 * _MOST_HEADER_LINES)
     return not lines[marker].lstrip(" \t\xa0\ufeff").startswith("corr") or any(
-        find(lines[first:marker], [False] * (marker - first) + [True], ())
+        find_attributions(lines[first:marker], [False] * (marker - first) + [True], ())
     )
 
 
-def find(
+def find_attributions(
     lines: Sequence[str], quoted: Sequence[bool], known: Sequence[str]
-) -> Iterator[Introduction]:
+) -> Iterator[Attribution]:
     """The introductions among the lines that are not `quoted`, which may name one line more.
 
     `known` is text of ours that one may repeat: our subject, then the players' names.
     """
-    finder, line = _Finder(lines, quoted, known), 0
+    finder, line = _AttributionFinder(lines, quoted, known), 0
     while line < len(lines):
         below_rule = line + 1 if _RULE.fullmatch(lines[line]) and not quoted[line] else line
         end = finder.header_block(line) or finder.attribution(below_rule)
         if end:
             has_address = any(map(_ADDRESS.search, lines[line:end]))
             is_sure = has_address or end > line + 2 or finder.is_above_quote(end)
-            yield Introduction(line, end, is_sure)
+            yield Attribution(line, end, is_sure)
         line = end or line + 1
 
 
-class _Finder(NamedTuple):
+class _AttributionFinder(NamedTuple):
     lines: Sequence[str]
     quoted: Sequence[bool]
     known: Sequence[str]
@@ -339,7 +345,7 @@ class _Finder(NamedTuple):
             return False
         for known in self.known:
             text = text.replace(known, " ")
-        return not patterns.has_any(text)
+        return not patterns.mentions_move(text)
 
     def _is_known(self, text: str) -> bool:
         names = (rf"(?<![a-z]){re.escape(known.casefold())}(?![a-z])" for known in self.known)

@@ -13,7 +13,7 @@ from imapclient import IMAPClient
 from corr.errors import RefusedError
 from corr.home.config import Secret, SecretSource
 from corr.mail.transport.mailbox import MAX_BYTES, RawMail
-from corr.mail.transport.server import Server, secret_for, untrusted
+from corr.mail.transport.server import Server, certificate_error, get_secret
 
 _TIMEOUT_SECONDS: Final = 60
 _BATCH: Final = 200
@@ -21,20 +21,20 @@ _SMALL: Final = 128 * 1024
 _START: Final = 32 * 1024
 
 
-class Batch(NamedTuple):
+class FetchedBatch(NamedTuple):
     mails: list[RawMail]
     bookmark: str
     """`UIDVALIDITY UID`: all up to that message has now been given."""
 
 
-def check(server: Server, secret: SecretSource) -> None:
+def check_login(server: Server, secret: SecretSource) -> None:
     with _session(server, secret) as client:
         client.select_folder(server.folder or "INBOX", readonly=True)
 
 
-def new_mail(
+def fetch_since_bookmark(
     server: Server, secret: SecretSource, bookmark: str, is_wanted: Callable[[RawMail], bool]
-) -> Generator[Batch, None, None]:
+) -> Generator[FetchedBatch, None, None]:
     """Of a large message only the start is given, unless that `is_wanted` or it has a record."""
     folder = server.folder or "INBOX"
     with _session(server, secret) as client:
@@ -48,7 +48,9 @@ def new_mail(
         uids = sorted(uid for uid in client.search(["UID", f"{first}:*"]) if uid >= first)
         for start in range(0, len(uids), _BATCH):
             batch = uids[start : start + _BATCH]
-            yield Batch(list(_fetch(client, batch, folder, is_wanted)), f"{validity} {batch[-1]}")
+            yield FetchedBatch(
+                list(_fetch(client, batch, folder, is_wanted)), f"{validity} {batch[-1]}"
+            )
 
 
 def _fetch(
@@ -83,10 +85,10 @@ def _session(server: Server, secret: SecretSource) -> Iterator[Any]:
         with IMAPClient(server.host, server.port, **options) as client:
             if not server.implicit_tls and client.has_capability("STARTTLS"):
                 client.starttls(tls)
-            _log_in(client, server.user, secret_for(server, client.socket(), secret))
+            _log_in(client, server.user, get_secret(server, client.socket(), secret))
             yield client
     except ssl.SSLCertVerificationError as error:
-        raise untrusted(server, error) from None
+        raise certificate_error(server, error) from None
     except (OSError, imaplib.IMAP4.error, ValueError) as error:
         cause = re.sub(r"\bb'(.*)'", r"\1", str(getattr(error, "strerror", None) or error))
         raise RefusedError(f"cannot fetch mail from {server}: {cause}") from None

@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import BinaryIO, Final, NamedTuple
 
 from corr.errors import OnError, RefusedError
-from corr.storage.paths import STDIN, SUFFIX, unreadable
+from corr.storage.paths import RECORD_SUFFIX, STDIN, unreadable_error
 
 MAX_BYTES: Final = 25 * 1024 * 1024
 
@@ -21,7 +21,7 @@ _FLAG_HEADER: Final = (
 )
 # Apple Mail puts a message's length before it, and a property list after it.
 _EMLX: Final = rb"([0-9]{1,12}) *\r?\n(?=[!-9;-~]+:)"
-_SAVED_MAIL: Final = (".eml", ".emlx", ".mbox", ".txt", SUFFIX)
+_SAVED_MAIL: Final = (".eml", ".emlx", ".mbox", ".txt", RECORD_SUFFIX)
 
 
 class RawMail(NamedTuple):
@@ -32,7 +32,7 @@ class RawMail(NamedTuple):
     in_mailbox: bool = False
     number: int = 0
     """Its place in an mbox, or its UID."""
-    digest: str = ""
+    hash: str = ""
     """What `sync` knows it by."""
 
     @property
@@ -41,7 +41,7 @@ class RawMail(NamedTuple):
         return f"{name}, message {self.number}" if self.number else name
 
 
-def digest_of(data: bytes) -> str:
+def hash_message(data: bytes) -> str:
     """A hash of a message, without what a mailbox changes in it when it is read or moved."""
     head, _, body = data.replace(b"\r\n", b"\n").partition(b"\n\n")
     return hashlib.sha256(
@@ -54,7 +54,7 @@ def has_headers(data: bytes) -> bool:
     return bool(block and re.search(_MAIL_HEADER, block[1]))
 
 
-def raw_mails(
+def read_mailbox(
     path: str, on_error: OnError, skip: Callable[[str], bool] = lambda _file: False
 ) -> Iterator[RawMail]:
     """The messages of a file, a pipe, a folder or `-`. Whatever is not read goes to `on_error`.
@@ -70,7 +70,7 @@ def raw_mails(
             with open(path, "rb") as stream:
                 yield from _of_stream(path, stream)
     except OSError as error:
-        on_error(unreadable(path, error))
+        on_error(unreadable_error(path, error))
 
 
 def _of_stream(
@@ -79,7 +79,7 @@ def _of_stream(
     """With `only_mail`, a file that is no mail or mailbox gives nothing."""
     head = stream.read(_HEAD)
     if is_mbox(head):
-        for number, data in enumerate(split(head, stream, MAX_BYTES + 1), 1):
+        for number, data in enumerate(split_mbox(head, stream, MAX_BYTES + 1), 1):
             yield RawMail(path, data, in_mailbox=True, number=number)
         return
     most = MAX_BYTES + 1
@@ -108,7 +108,7 @@ def _of_folder(top: str, on_error: OnError, skip: Callable[[str], bool]) -> Iter
                         is_empty = False
                         yield raw
             except OSError as error:
-                on_error(unreadable(file, error))
+                on_error(unreadable_error(file, error))
     if is_empty and not top.rstrip(os.sep).endswith(".mbox"):
         on_error(RefusedError(f"{top} is no Maildir, and has no {', '.join(_SAVED_MAIL)} file"))
 
@@ -127,7 +127,7 @@ def _walk(top: str, on_error: OnError) -> Iterator[tuple[str, list[str]]]:
             folders = [entry for entry in entries if entry.is_dir()]
             files = [entry.path for entry in entries if entry.is_file() and entry.name[0] != "."]
         except OSError as error:
-            on_error(unreadable(folder, error))
+            on_error(unreadable_error(folder, error))
             continue
         is_maildir = any(entry.name in ("new", "cur") for entry in folders)
         unread = (".git", "tmp") if is_maildir else (".git",)
@@ -150,7 +150,7 @@ def is_mbox(head: bytes) -> bool:
     return bool(re.match(rb"\s*From .*\n[!-9;-~]+:", head))
 
 
-def split(head: bytes, stream: BinaryIO, most: int) -> Iterator[bytes]:
+def split_mbox(head: bytes, stream: BinaryIO, most: int) -> Iterator[bytes]:
     """Each message of `head` and then `stream`, without its `From ` line, cut at `most` bytes."""
     buffer, message = head.lstrip(), bytearray()
 

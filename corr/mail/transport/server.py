@@ -25,7 +25,7 @@ class Server(NamedTuple):
         return f"{self.host}:{self.port}"
 
 
-def read_url(url: str, scheme: Literal["smtp", "imap"]) -> Server:
+def parse_server_url(url: str, scheme: Literal["smtp", "imap"]) -> Server:
     """A refusal never repeats the URL: it may hold a password."""
     form = f"a server looks like {scheme}://user@host:{_PORTS[scheme]} or {scheme}s://user@host"
     try:
@@ -51,7 +51,7 @@ def may_send_password(peer: str, *, encrypted: bool) -> bool:
     return encrypted or ipaddress.ip_address(peer).is_loopback
 
 
-def secret_for(server: Server, connection: socket.socket, source: SecretSource) -> Secret:
+def get_secret(server: Server, connection: socket.socket, source: SecretSource) -> Secret:
     """Raises `RefusedError` if it would go unencrypted to another machine."""
     encrypted = isinstance(connection, ssl.SSLSocket)
     if not may_send_password(connection.getpeername()[0], encrypted=encrypted):
@@ -59,7 +59,7 @@ def secret_for(server: Server, connection: socket.socket, source: SecretSource) 
     return source(server.user, server.host, server.port)
 
 
-def untrusted(server: Server, error: ssl.SSLCertVerificationError) -> RefusedError:
+def certificate_error(server: Server, error: ssl.SSLCertVerificationError) -> RefusedError:
     message = f"the certificate of {server} is not trusted: {error.verify_message}"
     if error.verify_code in _STRICT_CHECKS:
         message += (

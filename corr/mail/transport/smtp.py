@@ -12,8 +12,8 @@ from typing import Final
 
 from corr.errors import RefusedError
 from corr.home.config import Secret, SecretSource
-from corr.mail.transport.server import Server, secret_for, untrusted
-from corr_pgx.text import squeeze
+from corr.mail.transport.server import Server, certificate_error, get_secret
+from corr_pgx.text import collapse_whitespace
 
 # The last two are RFC 5321's. Until the greeting nothing is at stake, and a wrong port is silent.
 _SECONDS_FOR_GREETING: Final = 60
@@ -40,7 +40,7 @@ class _TlsConnection(_Connection, smtplib.SMTP_SSL):
     pass
 
 
-def send(message: EmailMessage, server: Server, secret: SecretSource) -> str:
+def send_by_smtp(message: EmailMessage, server: Server, secret: SecretSource) -> str:
     """Raises `RefusedError` unless the server took it for its `To`. Says why a `Cc` was refused."""
     connection = None
     try:
@@ -69,7 +69,7 @@ def _hand_over(message: EmailMessage, connection: _Connection, server: Server) -
     return "".join(f"{server} said: {code} {_text(said)}" for code, said in refused.values())
 
 
-def check(server: Server, secret: SecretSource) -> None:
+def check_login(server: Server, secret: SecretSource) -> None:
     """Log in, and send nothing."""
     with _session(server, secret):
         pass
@@ -85,7 +85,7 @@ def _session(server: Server, secret: SecretSource) -> Iterator[_Connection]:
                 connection.ehlo()
             if server.user:
                 assert connection.sock
-                _log_in(connection, server.user, secret_for(server, connection.sock, secret))
+                _log_in(connection, server.user, get_secret(server, connection.sock, secret))
             yield connection
             with suppress(OSError):  # The mail is accepted, however the server says goodbye.
                 connection.quit()
@@ -95,7 +95,7 @@ def _session(server: Server, secret: SecretSource) -> Iterator[_Connection]:
     except smtplib.SMTPResponseException as error:
         raise RefusedError(f"{server} said: {error.smtp_code} {_text(error.smtp_error)}") from None
     except ssl.SSLCertVerificationError as error:
-        raise untrusted(server, error) from None
+        raise certificate_error(server, error) from None
     except OSError as error:
         raise RefusedError(f"cannot send through {server}: {error.strerror or error}") from None
     except binascii.Error:
@@ -155,7 +155,7 @@ def send_by_command(message: EmailMessage, command: str, folder: str) -> None:
         command, shell=True, cwd=folder, input=data, capture_output=True, check=False
     )
     if done.returncode:
-        said = squeeze((done.stderr or done.stdout).decode(errors="replace"))[:500]
+        said = collapse_whitespace((done.stderr or done.stdout).decode(errors="replace"))[:500]
         raise RefusedError(
             f"the sendmail command failed with status {done.returncode}" + (said and f": {said}")
         )

@@ -5,27 +5,34 @@ from datetime import datetime
 
 import click
 
-from corr.cli import options, output, submit
+from corr.cli import options, output
 from corr.cli.commands.tournament import mail, shared, swiss
 from corr.cli.options import PATH
 from corr.cli.output import Failures
-from corr.edit.new import Terms
+from corr.cli.submit import commit_and_report, report_default_opening, report_encoding_change
+from corr.edit.new_game import Terms
 from corr.errors import RefusedError
 from corr.git.commit import is_committed
-from corr.model.players import read_player
-from corr.render import text
-from corr.render.terminal import columns, counted
+from corr.model.players import parse_player
+from corr.render.terminal import align_columns, pluralise
+from corr.render.text import describe_last_move, describe_result
 from corr.rules.catalog import RULES
 from corr.storage.paths import TOURNAMENT_FILE
-from corr.tournament import director, model, roster, rounds
+from corr.tournament import director, roster, rounds
+from corr.tournament.model import is_tournament_folder, load_tournament
 from corr.tournament.roster import Roster
-from corr.tournament.rounds import carry_out, first_round, plan, replace_player
+from corr.tournament.rounds import (
+    plan_first_swiss_round,
+    plan_round_robin,
+    replace_player,
+    write_games,
+)
 
 
 def _director(_context: click.Context, _option: click.Parameter, typed: str | None) -> str | None:
     if typed is None:
         return None
-    if not (director := read_player(typed)).address:
+    if not (director := parse_player(typed)).address:
         raise click.BadParameter('a director needs an address, as in "Tess <td@example.org>"')
     return (
         director.address
@@ -45,7 +52,7 @@ def tournament() -> None:
 
 
 @tournament.command()
-@shared.directory
+@shared.directory_argument
 @click.argument("game", metavar="GAME", type=options.GAME)
 @click.option(
     "--player", "typed", metavar="PLAYER", multiple=True, help='"Name <address>"; once for each.'
@@ -109,40 +116,42 @@ def new(
         raise click.UsageError("--double is --cycles 2: give one of them.")
     if rounds and (double or cycles):
         raise click.UsageError("In a Swiss no pair meets twice: leave out --cycles and --double.")
-    entered = Roster([*map(read_player, typed)], [], [])
+    entered = Roster([*map(parse_player, typed)], [], [])
     if roster_file:
-        entered = roster.read(roster_file, by_rating=bool(rounds))
+        entered = roster.read_roster(roster_file, by_rating=bool(rounds))
     players = entered.players
-    output.remark(*entered.notices, *roster.shared_addresses(players))
+    output.echo_err(*entered.notices, *roster.shared_address_warnings(players))
     if rounds:
-        deal = first_round(directory, terms, players, now, rounds)
+        deal = plan_first_swiss_round(directory, terms, players, now, rounds)
         if rounds > (most := len(players) - 1 + len(players) % 2):
-            output.remark(
-                f"warning: {len(players)} players can fill only {counted(most, 'round')}."
+            output.echo_err(
+                f"warning: {len(players)} players can fill only {pluralise(most, 'round')}."
             )
     else:
-        deal = plan(directory, terms, players, now, cycles or 1 + double)
+        deal = plan_round_robin(directory, terms, players, now, cycles or 1 + double)
     pairings, listing = deal.tournament.pairings, os.path.join(directory, TOURNAMENT_FILE)
     if dry_run:
         rows = [(str(n), one.name, one.address) for n, one in enumerate(players, 1)]
-        output.say(*entered.columns, *columns([("", "Name", "Address"), *rows], right=(0,)))
-        span = f"the first of {rounds} rounds" if rounds else counted(pairings[-1].round, "round")
-        output.say(f"That makes {counted(len(pairings), 'game')} in {span}. Nothing was written.")
+        output.echo(*entered.columns, *align_columns([("", "Name", "Address"), *rows], right=(0,)))
+        span = f"the first of {rounds} rounds" if rounds else pluralise(pairings[-1].round, "round")
+        output.echo(
+            f"That makes {pluralise(len(pairings), 'game')} in {span}. Nothing was written."
+        )
         return
-    is_uncommitted = commit and model.holds_one(directory) and not is_committed(listing)
-    carry_out(directory, deal, over=deal.tournament if is_uncommitted else None)
+    is_uncommitted = commit and is_tournament_folder(directory) and not is_committed(listing)
+    write_games(directory, deal, replacing=deal.tournament if is_uncommitted else None)
     shared.show_pairings(directory, pairings)
     shared.show_bye(deal.tournament)
-    submit.note_opening(RULES[terms.game], terms)
+    report_default_opening(RULES[terms.game], terms)
     for pairing in pairings if commit else ():
         if not is_committed(file := os.path.join(directory, pairing.file)):
-            submit.commit(file, f"Deal {pairing}", now)
+            commit_and_report(file, f"Deal {pairing}", now)
     if commit:
-        submit.commit(listing, "Record the pairings", now)
+        commit_and_report(listing, "Record the pairings", now)
 
 
 @tournament.command()
-@shared.directory
+@shared.directory_argument
 @options.output_format("text", "json")
 @options.now()
 def check(directory: str, form: str, now: datetime) -> None:
@@ -153,12 +162,12 @@ def check(directory: str, form: str, now: datetime) -> None:
       corr tournament check league
     """
     failures = Failures()
-    shared.check(directory, now, failures, form)
+    shared.print_check(directory, now, failures, form)
     failures.exit()
 
 
 @tournament.command()
-@shared.directory
+@shared.directory_argument
 @click.argument("name")
 @click.option("--annul", is_flag=True, help="Also take all their games out of the table.")
 @options.comment
@@ -174,38 +183,40 @@ def withdraw(
       corr tournament withdraw league Dee
     """
     failures, forfeited = Failures(), 0
-    before, listing = model.load(directory), os.path.join(directory, TOURNAMENT_FILE)
-    name = before.player_called(name).name
+    before, listing = load_tournament(directory), os.path.join(directory, TOURNAMENT_FILE)
+    name = before.find_player(name).name
     if before.swiss and annul:
         raise RefusedError(
             "a Swiss is paired by its results, so none is annulled: leave out --annul"
         )
     if before.swiss:
-        rounds.withdraw(directory, name)
-    for done in director.withdraw(directory, name, now, comment, failures.report):
+        rounds.withdraw_swiss_player(directory, name)
+    for done in director.forfeit_unfinished_games(directory, name, now, comment, failures.report):
         file, forfeited = done.after.file, forfeited + 1
-        submit.note_encoding(done)
-        output.say(f"{file}: {text.outcome(done.after.game)}")
+        report_encoding_change(done)
+        output.echo(f"{file}: {describe_result(done.after.game)}")
         if commit:
-            submit.commit(file, text.last_act(done.after.game), now)
-    output.say(f"{counted(forfeited, 'game')} forfeited.")
+            commit_and_report(file, describe_last_move(done.after.game), now)
+    output.echo(f"{pluralise(forfeited, 'game')} forfeited.")
     if annul:
-        director.annul(directory, name)
-        output.say(f"All games of {name} are annulled, and out of the table.")
+        director.annul_games(directory, name)
+        output.echo(f"All games of {name} are annulled, and out of the table.")
     elif before.swiss:
-        output.say(f"{name} is paired no more, unless you add them again.")
+        output.echo(f"{name} is paired no more, unless you add them again.")
     if commit and (annul or before.swiss) and not is_committed(listing):
-        submit.commit(listing, f"Annul the games of {name}" if annul else f"Withdraw {name}", now)
+        commit_and_report(
+            listing, f"Annul the games of {name}" if annul else f"Withdraw {name}", now
+        )
     if forfeited:
-        output.remark(shared.how_to_tell(directory))
+        output.echo_err(shared.send_advice(directory))
     failures.exit()
 
 
 @tournament.command()
-@shared.directory
+@shared.directory_argument
 @click.argument("old")
 @click.argument("newcomer", metavar="NEW")
-@shared.newcomers_key
+@shared.player_key_option
 @options.now()
 @options.commit
 def replace(
@@ -220,22 +231,24 @@ def replace(
     Example:
       corr tournament replace league Dee "Eli <eli@example.org>"
     """
-    player = shared.newcomer(newcomer, key)
-    old = model.load(directory).player_called(old).name
+    player = shared.read_new_player(newcomer, key)
+    old = load_tournament(directory).find_player(old).name
     done = replace_player(directory, old, player, now)
-    after = model.load(directory)
-    output.remark(*roster.shared_addresses(after.players))
-    shared.show_pairings(directory, done.dealt)
-    for game in (document.game for document in done.given_up if document.game.turns):
-        output.remark(f"note: {game.name_of(game.turns[0].side)} must play {game.turns[0]} again.")
+    after = load_tournament(directory)
+    output.echo_err(*roster.shared_address_warnings(after.players))
+    shared.show_pairings(directory, done.new_pairings)
+    for game in (document.game for document in done.old_records if document.game.turns):
+        output.echo_err(
+            f"note: {game.name_of(game.turns[0].side)} must play {game.turns[0]} again."
+        )
     if kept := sum(bool(pairing.side_of(old)) for pairing in after.pairings):
-        output.remark(
-            f"note: {old} keeps {counted(kept, 'game')}, having moved there. "
+        output.echo_err(
+            f"note: {old} keeps {pluralise(kept, 'game')}, having moved there. "
             "`corr tournament withdraw` forfeits or annuls what is left."
         )
-    output.remark(shared.how_to_tell(directory))
+    output.echo_err(shared.send_advice(directory))
     if commit:
-        shared.commit(directory, done.files, f"Replace {old} by {player.name}", now)
+        shared.commit_tournament(directory, done.files, f"Replace {old} by {player.name}", now)
 
 
 for command in (

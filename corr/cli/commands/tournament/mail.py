@@ -10,16 +10,16 @@ import click
 
 from corr.cli import mail_options, options, output
 from corr.cli.commands.tournament import shared
-from corr.cli.mail_report import Registrar
-from corr.cli.options import PATH, expand_each
+from corr.cli.mail_report import DirectorReporter
+from corr.cli.options import PATH, expand_paths
 from corr.cli.output import Failures
-from corr.mail.receive.extract import Receiver
-from corr.mail.transport.mailbox import raw_mails
-from corr.render.terminal import counted
+from corr.mail.receive.extract import ReceiveOptions
+from corr.mail.transport.mailbox import read_mailbox
+from corr.render.terminal import pluralise
 from corr.storage.index import GameIndex
 from corr.workflows import notify
-from corr.workflows.collect import Collection, inbox
-from corr.workflows.notify import Choice, Mailing, Notice
+from corr.workflows.collect import TournamentCollector, read_whole_inbox
+from corr.workflows.notify import DigestBuilder, DigestSent, TournamentMailer
 
 
 def _mailing(
@@ -30,19 +30,21 @@ def _mailing(
     out: str | None,
     again: tuple[str, ...],
     now: datetime,
-) -> Mailing:
+) -> TournamentMailer:
     if out and options.was_given("smtp"):
         raise click.UsageError("-o saves the mails, and --smtp sends them: choose one.")
-    post = mail_options.post_for(options.desk(), smtp, sender, board_url=board_url)
-    if not (out or post.has_carrier):
+    send_options = mail_options.resolve_send_options(
+        options.current_home(), smtp, sender, board_url=board_url
+    )
+    if not (out or send_options.can_send):
         raise click.UsageError("Name a server with --smtp or `corr init`, or a folder with -o.")
     if not out:
-        mail_options.check_server(post)
-    return Mailing(directory, post, now, out, again)
+        mail_options.check_smtp_url(send_options)
+    return TournamentMailer(directory, send_options, now, out, again)
 
 
-_options: Final = options.together(
-    shared.directory,
+_options: Final = options.combine(
+    shared.directory_argument,
     options.smtp,
     options.board_url,
     click.option(
@@ -58,7 +60,7 @@ _options: Final = options.together(
         help="Mail only this player, even if that is twice.",
     ),
     options.now(),
-    options.bundled(
+    options.bundle(
         "mailing",
         _mailing,
         {
@@ -71,7 +73,7 @@ _options: Final = options.together(
 
 @click.command()
 @_options
-def send(mailing: Mailing) -> None:
+def send(mailing: TournamentMailer) -> None:
     """Mail each player what they lack, in one mail.
 
     That is their pairings and games at first, and later any ruling, and any turn that came only to
@@ -81,7 +83,7 @@ def send(mailing: Mailing) -> None:
     Example:
       corr tournament send league -o outbox
     """
-    _run(mailing, notify.news, "Nobody is owed a mail.")
+    _run(mailing, notify.build_update_digest, "Nobody is owed a mail.")
 
 
 @click.command()
@@ -92,10 +94,10 @@ def send(mailing: Mailing) -> None:
     metavar="TIME",
     default="48h",
     show_default=True,
-    callback=options.length,
+    callback=options.parse_duration_option,
     help="Also those whose turn is due within this time.",
 )
-def remind(mailing: Mailing, within: timedelta) -> None:
+def remind(mailing: TournamentMailer, within: timedelta) -> None:
     """Mail the players who are overdue, or nearly so.
 
     Nobody is reminded of the same turns twice in a day. It goes by your records, so collect first.
@@ -104,41 +106,45 @@ def remind(mailing: Mailing, within: timedelta) -> None:
     Example:
       corr tournament remind league --due 24h -o outbox
     """
-    _run(mailing, partial(notify.reminder, within=within), "Nobody is owed a reminder.")
+    _run(
+        mailing, partial(notify.build_reminder_digest, within=within), "Nobody is owed a reminder."
+    )
 
 
-def _run(mailing: Mailing, choose: Choice, if_none: str) -> None:
+def _run(mailing: TournamentMailer, choose: DigestBuilder, if_none: str) -> None:
     failures, count = Failures(), 0
     for notice in mailing.run(choose, failures.report):
         _announce(notice)
-        count += notice.cover is not None
+        count += notice.digest is not None
     if count or failures.status:
-        output.say(f"{counted(count, 'mail')} {'saved' if mailing.out else 'sent'}.")
+        output.echo(f"{pluralise(count, 'mail')} {'saved' if mailing.out else 'sent'}.")
     else:
-        output.say(if_none)
+        output.echo(if_none)
     failures.exit()
 
 
-def _announce(notice: Notice) -> None:
-    player, cover = notice.player, notice.cover
-    if cover is None:
+def _announce(notice: DigestSent) -> None:
+    player, digest = notice.player, notice.digest
+    if digest is None:
         again = shlex.join(["--again", player.name])
-        output.remark(
+        output.echo_err(
             f"warning: a run was stopped while it mailed {player.name}. "
             f"If they got nothing, add {again}."
         )
         return
-    rulings = sum(seat.game.has_ruling for seat in cover.attached)
-    what = counted(len(cover.attached), "game") + (f", {rulings} with a ruling" if rulings else "")
-    if cover.bye:
-        what = f"{what} and a bye" if cover.attached else "a bye"
+    rulings = sum(seat.game.has_ruling for seat in digest.attached)
+    what = pluralise(len(digest.attached), "game") + (
+        f", {rulings} with a ruling" if rulings else ""
+    )
+    if digest.bye:
+        what = f"{what} and a bye" if digest.attached else "a bye"
     where = f"saved as {notice.file}" if notice.file else f"sent to {player.address}"
-    output.say(f"{player.name}: {what}, {where}")
+    output.echo(f"{player.name}: {what}, {where}")
 
 
 @click.command()
-@shared.directory
-@click.argument("sources", metavar="[SOURCE]...", nargs=-1, type=PATH, callback=expand_each)
+@shared.directory_argument
+@click.argument("sources", metavar="[SOURCE]...", nargs=-1, type=PATH, callback=expand_paths)
 @click.option("--takeback", is_flag=True, help="Let a player replace their last, unanswered turn.")
 @options.commit
 @options.now()
@@ -155,22 +161,24 @@ def collect(
     Example:
       corr tournament collect league mail.mbox
     """
-    desk = options.desk()
-    if not (sources or desk.settings.inbox):
+    home = options.current_home()
+    if not (sources or home.settings.inbox):
         raise click.UsageError("Name a SOURCE, or set your inbox with `corr init`.")
-    receiver = Receiver(None, now, options.was_given("now"), takeback)
-    collection = Collection(GameIndex(directory, sources), receiver, desk)
-    registrar = Registrar(collection, commit=commit)
-    raws = chain.from_iterable(raw_mails(source, registrar.report) for source in sources)
+    receiver = ReceiveOptions(None, now, options.was_given("now"), takeback)
+    collection = TournamentCollector(GameIndex(directory, sources), receiver, home)
+    registrar = DirectorReporter(collection, commit=commit)
+    raws = chain.from_iterable(read_mailbox(source, registrar.report) for source in sources)
     if not sources:
-        raws = chain(inbox(desk, mail_options.post_for(desk).secret, registrar.report))
-    mails = (mail for raw in raws for mail in collection.mails_in(raw))
-    registrar.tell(collection.receive(mails), is_one_mail=False)
-    if collection.others:
-        output.say(f"Left alone: {counted(len(collection.others), 'game')} not dealt here.")
-    if waiting := notify.relays(directory, now):
-        output.remark(
-            f"{counted(waiting, 'turn')} came only to you. {shared.how_to_tell(directory)}"
+        raws = chain(
+            read_whole_inbox(home, mail_options.resolve_send_options(home).secret, registrar.report)
         )
-    shared.check(directory, now, registrar)
+    mails = (mail for raw in raws for mail in collection.parse(raw))
+    registrar.report_all(collection.receive(mails), is_one_mail=False)
+    if collection.others:
+        output.echo(f"Left alone: {pluralise(len(collection.others), 'game')} not dealt here.")
+    if waiting := notify.count_pending_relays(directory, now):
+        output.echo_err(
+            f"{pluralise(waiting, 'turn')} came only to you. {shared.send_advice(directory)}"
+        )
+    shared.print_check(directory, now, registrar)
     registrar.exit()

@@ -7,11 +7,12 @@ import click
 
 from corr.cli import options, output
 from corr.cli.commands.tournament import shared
-from corr.tournament import model, roster, rounds
+from corr.tournament import roster, rounds
+from corr.tournament.model import load_tournament
 
 
 @click.command()
-@shared.directory
+@shared.directory_argument
 @options.now()
 @options.commit
 def pair(directory: str, now: datetime, commit: bool) -> None:
@@ -23,22 +24,22 @@ def pair(directory: str, now: datetime, commit: bool) -> None:
     Example:
       corr tournament pair open
     """
-    before = model.load(directory)
-    deal = rounds.next_round(directory, before, now)
-    rounds.carry_out(directory, deal, over=before)
+    before = load_tournament(directory)
+    deal = rounds.plan_next_swiss_round(directory, before, now)
+    rounds.write_games(directory, deal, replacing=before)
     dealt = deal.tournament.pairings[len(before.pairings) :]
     shared.show_pairings(directory, dealt)
     shared.show_bye(deal.tournament)
-    output.remark(shared.how_to_tell(directory))
+    output.echo_err(shared.send_advice(directory))
     if commit:
         files = (os.path.join(directory, pairing.file) for pairing in dealt)
-        shared.commit(directory, files, f"Deal round {dealt[0].round}", now)
+        shared.commit_tournament(directory, files, f"Deal round {dealt[0].round}", now)
 
 
 @click.command()
-@shared.directory
+@shared.directory_argument
 @click.argument("who", metavar="PLAYER")
-@shared.newcomers_key
+@shared.player_key_option
 @options.now()
 @options.commit
 def add(directory: str, who: str, key: str | None, now: datetime, commit: bool) -> None:
@@ -50,10 +51,10 @@ def add(directory: str, who: str, key: str | None, now: datetime, commit: bool) 
     Example:
       corr tournament add open "Eli <eli@example.org>"
     """
-    player, is_back = rounds.add(directory, shared.newcomer(who, key), now)
-    after = model.load(directory)
-    output.remark(*roster.shared_addresses(after.players))
+    player, is_back = rounds.add_swiss_player(directory, shared.read_new_player(who, key), now)
+    after = load_tournament(directory)
+    output.echo_err(*roster.shared_address_warnings(after.players))
     verb = "plays again" if is_back else "plays"
-    output.say(f"{player.name} {verb} from round {after.pairings[-1].round + 1}.")
+    output.echo(f"{player.name} {verb} from round {after.pairings[-1].round + 1}.")
     if commit:
-        shared.commit(directory, (), f"Enter {player.name}", now)
+        shared.commit_tournament(directory, (), f"Enter {player.name}", now)

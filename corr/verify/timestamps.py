@@ -6,14 +6,14 @@ from datetime import datetime
 from corr.errors import RefusedError
 from corr.model import clocks
 from corr.model.clocks import Clock
-from corr.model.timecontrol import HOUR, in_words
+from corr.model.timecontrol import HOUR, format_duration
 from corr.verify.document import Document
-from corr_pgx.dates import write_time
+from corr_pgx.dates import format_time
 from corr_pgx.model import Span, Termination, Turn, has_command, turn_label, turns_with_command
 from corr_pgx.source import PgxError, Problem, Source
 
 
-def check(document: Document, now: datetime, warnings: list[Problem]) -> None:
+def check_timestamps(document: Document, now: datetime, warnings: list[Problem]) -> None:
     """Raises `PgxError` at a timed game's first bad stamp. Without a clock, stamps bind nobody."""
     game, source = document.game, document.source
     control, start = game.identity.time_control, game.identity.start
@@ -29,17 +29,17 @@ def check(document: Document, now: datetime, warnings: list[Problem]) -> None:
         if at > (due := clock.deadline(turn.side)):
             message = (
                 f"{turn.side.title()}'s {turn_label(turn.number, turn.side)} was "
-                f"{in_words(at - due)} late, and is forgiven: it was due by {write_time(due)}"
+                f"{format_duration(at - due)} late, and is forgiven: it was due by {format_time(due)}"
             )
             warnings.append(source.warning("clock", message, turn.span))
         clock.press(turn.side, at)
     if game.ending and not game.has_ruling:
-        span = document.layout.ending
+        span = document.layout.ending_span
         at = _checked_stamp(source, game.ending.at, previous, now, span)
         if game.ending.kind is Termination.TIME and game.ending.side:
             try:
                 # A stamp may run an hour ahead, but that must not shorten the opponent's time.
-                clocks.require_time_claim(game, game.ending.side, min(at, now))
+                clocks.check_time_claim(game, game.ending.side, min(at, now))
             except RefusedError as cause:
                 message = f"the claim on time does not hold: {cause}"
                 raise source.error("clock", message, span) from None
@@ -51,9 +51,9 @@ def _checked_stamp(
     if at is None:
         cause = "in a timed game every turn needs an [%at TIME] stamp, and an ending [%end TIME]"
     elif previous and at < previous:
-        cause = f"the stamp {write_time(at)} is before the last one, {write_time(previous)}"
+        cause = f"the stamp {format_time(at)} is before the last one, {format_time(previous)}"
     elif at - now > HOUR:
-        cause = f"the stamp {write_time(at)} is in the future: it is now {write_time(now)}"
+        cause = f"the stamp {format_time(at)} is in the future: it is now {format_time(now)}"
     else:
         return at
     raise source.error("clock", cause, span)

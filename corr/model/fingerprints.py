@@ -8,7 +8,7 @@ from typing import Final
 
 from corr.model.game import Game
 from corr.model.identity import Identity
-from corr_pgx.dates import write_time
+from corr_pgx.dates import format_time
 from corr_pgx.model import Side
 
 _FINGERPRINT_DIGITS: Final = 16
@@ -29,10 +29,10 @@ def fingerprints(game: Game) -> list[str]:
 
 def signed_messages(game: Game) -> list[bytes]:
     """What the signature of each turn, and then of the ending, is made over."""
-    return [f"{key}\n".encode() for key in act_keys(game)[1:]]
+    return [f"{key}\n".encode() for key in move_keys(game)[1:]]
 
 
-def act_keys(game: Game) -> list[str]:
+def move_keys(game: Game) -> list[str]:
     """As `fingerprints`, but whole, and a turn that is played again gets another."""
     lines = [f"{turn}{_stamp(turn.at)}{' draw' if turn.offer else ''}" for turn in game.turns]
     if ending := game.ending:
@@ -40,12 +40,12 @@ def act_keys(game: Game) -> list[str]:
     return list(_digests(game.identity, lines))
 
 
-def last_act_key(game: Game, side: Side) -> str:
+def last_move_key(game: Game, side: Side) -> str:
     """The key of a side's last act; or of the game's start, if it has made none."""
-    return act_keys(game)[game.acts_until_last_of(side)]
+    return move_keys(game)[game.count_moves_through_last_by(side)]
 
 
-def id_label(game_id: str) -> str:
+def safe_id(game_id: str) -> str:
     """An Id in a form that is safe in a header or a file's name. corr's own Ids already are."""
     if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,23}", game_id):
         return game_id
@@ -53,7 +53,7 @@ def id_label(game_id: str) -> str:
 
 
 def _stamp(at: datetime | None) -> str:
-    return f" @{write_time(at)}" if at else ""
+    return f" @{format_time(at)}" if at else ""
 
 
 def _digests(identity: Identity, lines: list[str]) -> Iterator[str]:

@@ -4,17 +4,17 @@ import re
 import unicodedata
 from typing import Final
 
-from corr_pgx import foreign
-from corr_pgx.source import PgxError, Source, StrayWordsError, quoted
+from corr_pgx import other_formats
+from corr_pgx.source import PgxError, Source, StrayTextError, quoted
 from corr_pgx.tokens import (
     ACTION,
     BLANK,
     COMMENT,
     DASH,
     GAP,
-    JOINT,
     NUMBER,
     POINT,
+    POINT_SEPARATOR,
     QUOTES,
     RESULT,
     TAG,
@@ -25,9 +25,9 @@ from corr_pgx.tokens import (
 )
 
 _CONFLICT_MARKER: Final = r"(?:^|(?<=[\r\n]))(?:<{7,}|>{7,}) [^\r\n]*"
-_FROM_TO: Final = f"(?P<a>{POINT})(?:{JOINT})?(?P<b>{POINT}){WORD_END}"
+_FROM_TO: Final = f"(?P<a>{POINT})(?:{POINT_SEPARATOR})?(?P<b>{POINT}){WORD_END}"
 
-DRAW_IS_NO_TURN: Final = "a draw is not a turn"
+DRAW_IS_NOT_A_TURN: Final = "a draw is not a turn"
 _OFFER_MARK: Final = "a draw is offered with the comment {[%draw]}, after the turn"
 _STRAY_BRACKET: Final = "a variation stands after the turn that it replaces"
 _NO_TAG: Final = 'this is not a tag, which looks like [Red "Ann"]'
@@ -85,16 +85,16 @@ _SLIPS: Final = (
     ),
     (rf"\[{BLANK}+(?P<a>{TAG_NAME})", "a tag's name follows its bracket with no space: type [{a}"),
     (r"\[", _NO_TAG),
-    (r">", foreign.IS_MAIL),
-    (rf"(?i:b){GAP}(?P<a>{POINT})(?!{JOINT}{POINT}){WORD_END}", _R_FOR_RED),
+    (r">", other_formats.MAIL_FILE_MESSAGE),
+    (rf"(?i:b){GAP}(?P<a>{POINT})(?!{POINT_SEPARATOR}{POINT}){WORD_END}", _R_FOR_RED),
     (rf"(?i:o){GAP}{_FROM_TO}", _ROGUE_MOVES),
     (rf"(?i:[rbdsknq]){GAP}{_FROM_TO}", _NO_PIECE),
     (
         rf"(?P<verb>(?i:push|top|move|[ptm]){BLANK}+)?(?P<a>{POINT}){BLANK}+"
-        rf"(?P<b>{POINT})(?!{JOINT}{POINT}){WORD_END}",
+        rf"(?P<b>{POINT})(?!{POINT_SEPARATOR}{POINT}){WORD_END}",
         "the two points of a move are joined by a dash: type {verb}{a}-{b}",
     ),
-    (rf"(?P<a>{POINT})(?!{JOINT}){WORD_END}", _POINT_ALONE),
+    (rf"(?P<a>{POINT})(?!{POINT_SEPARATOR}){WORD_END}", _POINT_ALONE),
     (
         rf"(?P<verb>(?i:[ro])){GAP}(?P<a>[A-Za-z]){BLANK}+(?P<b>[0-9]{{1,2}}){WORD_END}",
         _SPACE_IN_POINT,
@@ -105,7 +105,7 @@ _SLIPS: Final = (
     ),
     (
         rf"(?i:(?:offers? |accepts? )?draw){WORD_END}",
-        DRAW_IS_NO_TURN,
+        DRAW_IS_NOT_A_TURN,
     ),
     (rf"[0-9]+(?={BLANK}+{ACTION})", "a turn's number ends in a dot for Red, and three for Blue"),
     (r"0+(?P<a>[1-9][0-9]*\.+)", "a turn's number has no leading zero: type {a}"),
@@ -114,13 +114,13 @@ _SLIPS: Final = (
     (r"[,;]", "a comma joins two actions of one turn; annotations and comments follow the last"),
     (
         rf"(?:[A-Za-z]{GAP})?{POINT}[^\s,;{{}}()]{{0,20}}|[RrOoPpTtMm]{WORD_END}"
-        rf"|[0-9][a-i]?{JOINT}{POINT}",
+        rf"|[0-9][a-i]?{POINT_SEPARATOR}{POINT}",
         _NO_ACTION,
     ),
 )
 
 
-def explain(
+def explain_syntax_error(
     source: Source, offset: int, *, one_action: bool = False, after_result: bool = False
 ) -> PgxError:
     """The error for text at `offset` that is not PGX."""
@@ -151,7 +151,7 @@ def explain(
     for pattern, advice in _SLIPS:
         if slip := re.compile(pattern).match(text, offset):
             if advice in (_STRAY_BRACKET, _NO_TAG):
-                return StrayWordsError(source, advice, slip.span())
+                return StrayTextError(source, advice, slip.span())
             parts = {name: part[:80] for name, part in slip.groupdict("").items()}
             advice = _FOR_ONE_ACTION.get(advice, advice) if one_action else advice
             return source.error("syntax", advice.format(**parts), slip.span())
@@ -179,4 +179,4 @@ def _stray_text(source: Source, offset: int) -> PgxError:
         message = f"U+{ord(odd):04X} ({name}) has no meaning here"
     else:
         message = f"{quoted(stray)} is not a turn"
-    return StrayWordsError(source, message, (offset, offset + len(stray)))
+    return StrayTextError(source, message, (offset, offset + len(stray)))

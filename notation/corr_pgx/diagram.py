@@ -8,7 +8,7 @@ from typing import Final, NamedTuple
 
 from corr_pgx.model import Side
 from corr_pgx.source import quoted
-from corr_pgx.text import fields
+from corr_pgx.text import split_fields
 
 _CELL: Final = r"([1-9])|([A-Za-z])|\(([A-Za-z]+)\)|(.)"
 _STATE: Final = r"(?:([rb])(?: ([1-9][0-9]{0,5}))?)?(?:(?:^| )(o))?"
@@ -42,8 +42,8 @@ def point_name(file: int, rank: int) -> str:
     return sys.intern(f"{string.ascii_lowercase[file]}{rank}")
 
 
-def read_diagram(text: str, size: int) -> Diagram:
-    board, *state = fields(text) or [""]
+def parse_diagram(text: str, size: int) -> Diagram:
+    board, *state = split_fields(text) or [""]
     ranks = board.split("/")
     if len(ranks) != size:
         raise SetupError(f"a position has {size} ranks joined by /, and this has {len(ranks)}")

@@ -22,9 +22,9 @@ _FAULTS_OF_AN_ACT: Final = (
 )
 
 
-def without_last_act(verdict: Verdict, now: datetime) -> tuple[Document, str] | None:
+def remove_invalid_last_move(verdict: Verdict, now: datetime) -> tuple[Document, str] | None:
     """The valid game that is left, and the text of the act; None if more is wrong than that."""
-    reading = verdict.reading
+    reading = verdict.parsed
     record = reading.record
     if reading.error or any(error.code not in _FAULTS_OF_AN_ACT for error in verdict.errors):
         return None

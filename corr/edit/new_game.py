@@ -11,7 +11,7 @@ from corr.model.game import Game, Player
 from corr.rules.catalog import RULES
 from corr.verify.document import Document
 from corr_pgx import writer
-from corr_pgx.dates import write_time
+from corr_pgx.dates import format_time
 from corr_pgx.model import Record
 from corr_pgx.source import Source, quoted
 
@@ -64,22 +64,24 @@ def new_game(terms: Terms, red: Player, blue: Player, now: datetime) -> Document
         "Blue": blue.name,
         "RedEmail": red.address,
         "BlueEmail": blue.address,
-        "Setup": terms.setup and rules.complete_setup(terms.setup),
+        "Setup": terms.setup and rules.expand_setup(terms.setup),
         "Monument": terms.monument,
         "Rogue": terms.rogue,
         "TimeControl": terms.time_control,
-        "Start": terms.time_control and write_time(start),
+        "Start": terms.time_control and format_time(start),
         "RedKey": red.key,
         "BlueKey": blue.key,
         "Director": terms.director,
     }
-    game = from_tags({name: value for name, value in tags.items() if value}, now)
+    game = game_from_tags({name: value for name, value in tags.items() if value}, now)
     return canonical_document(game, now)
 
 
-def from_tags(tags: Mapping[str, str], now: datetime) -> Game:
+def game_from_tags(tags: Mapping[str, str], now: datetime) -> Game:
     """A game with no turns yet. Raises `RefusedError` for a bad tag."""
-    return read_back(Source(writer.write(Record({"Pgx": "1", "Result": "*", **tags}))), now).game
+    return read_back(
+        Source(writer.write_record(Record({"Pgx": "1", "Result": "*", **tags}))), now
+    ).game
 
 
 def random_id() -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Final
 
-from corr.rules.phalanx import BIT, BOARD, GOALS, RANK, Phalanx, around
-from corr_pgx.model import OTHER, Action, Side
+from corr.rules.phalanx import BIT, BOARD, GOALS, RANK_WIDTH, Phalanx, adjacent_bits
+from corr_pgx.model import OTHER_SIDE, Action, Side
 
 _HOPLITE: Final = 40
 _BOND: Final = 4
@@ -36,17 +36,17 @@ def score(position: Phalanx) -> int:
     own, enemy, side = position.own, position.enemy, position.side
     empty = BOARD & ~(own | enemy | position.rogue | position.monument)
     ours = _PROGRESS[_steps_to(side, own, empty)] + _strength(own)
-    return ours - _PROGRESS[_steps_to(OTHER[side], enemy, empty)] - _strength(enemy)
+    return ours - _PROGRESS[_steps_to(OTHER_SIDE[side], enemy, empty)] - _strength(enemy)
 
 
-def winning_tries(position: Phalanx) -> Iterable[Action]:
+def winning_candidates(position: Phalanx) -> Iterable[Action]:
     """No action carries a side more than one point further, which bounds a turn's reach."""
     enemy, left = position.enemy, position.actions_left
-    if not enemy & around(enemy):
+    if not enemy & adjacent_bits(enemy):
         return position.actions()  # They lean on the Rogue alone, and any action kills them.
     reach = position.own | position.rogue
     for _ in range(left):
-        reach |= around(reach) & BOARD
+        reach |= adjacent_bits(reach) & BOARD
     goals = reach & GOALS[position.side]
     if left > 1:
         return position.actions() if goals or reach & enemy else ()
@@ -58,7 +58,7 @@ def winning_tries(position: Phalanx) -> Iterable[Action]:
 def _strength(hoplites: int) -> int:
     """Hoplites, and their bonds: one with neighbours on two sides is hard to strand."""
     beside = (hoplites << 1 | hoplites >> 1) & hoplites
-    bonded = beside & (hoplites << RANK | hoplites >> RANK)
+    bonded = beside & (hoplites << RANK_WIDTH | hoplites >> RANK_WIDTH)
     return _HOPLITE * hoplites.bit_count() + _BOND * bonded.bit_count()
 
 
@@ -68,7 +68,7 @@ def _steps_to(side: Side, hoplites: int, empty: int) -> int:
     while not _WITHIN[side][direct] & hoplites:
         direct += 1
     for steps in range(1, direct + _LONGEST_DETOUR):
-        reached = around(reached)
+        reached = adjacent_bits(reached)
         if reached & hoplites:
             return steps
         reached &= empty
@@ -79,7 +79,7 @@ def _zones(goals: int) -> list[int]:
     """The points within each number of steps of the goals, on an empty board."""
     zones = [goals]
     while zones[-1] != BOARD:
-        zones.append(zones[-1] | around(zones[-1]) & BOARD)
+        zones.append(zones[-1] | adjacent_bits(zones[-1]) & BOARD)
     return zones
 
 

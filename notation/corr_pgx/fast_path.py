@@ -14,10 +14,19 @@ from operator import add, sub
 from typing import Final
 
 from corr_pgx import nodes, tokens
-from corr_pgx.dates import read_time
+from corr_pgx.dates import parse_time
 from corr_pgx.model import KNOWN_TAGS, Action, Command, Comment, Turn
-from corr_pgx.nodes import KINDS, Header, Movetext, Played, Result, Tag, Turns, Word
-from corr_pgx.text import read_value, squeeze
+from corr_pgx.nodes import (
+    ACTION_KINDS,
+    AnnotatedTurns,
+    Header,
+    Lexeme,
+    Movetext,
+    ResultNode,
+    Tag,
+    Turns,
+)
+from corr_pgx.text import collapse_whitespace, unescape_tag_value
 
 _VALUE: Final = tokens.repeat(r'[^"\[\]\\]++|\\["\[\]\\]')
 _PLAIN_VALUE: Final = r"[!#-Z^-~]++" + tokens.repeat(" [!#-Z^-~]++")  # needs no decoding
@@ -55,7 +64,7 @@ _new: Final = tuple.__new__  # Twice as fast as a named tuple's own constructor.
 def _action(text: str) -> Action:
     verb, _, points = text.rpartition(" ")
     origin, target = sys.intern(points[:-3]), sys.intern(points[-2:])
-    return Action(KINDS.get(verb.lower(), "move"), origin, target, "x" in points)
+    return Action(ACTION_KINDS.get(verb.lower(), "move"), origin, target, "x" in points)
 
 
 class _Actions(dict[str, tuple[Action, ...]]):
@@ -70,19 +79,19 @@ class _Actions(dict[str, tuple[Action, ...]]):
 _actions: Final = _Actions({"pass": ()}).__getitem__
 
 
-def header(text: str) -> tuple[Header, int] | None:
+def match_header(text: str) -> tuple[Header, int] | None:
     """Like the others here, gives a node and where it stopped; or None, for the grammar to read."""
     tags, offset = [], 0
     while found := _TAG.match(text, offset):
         _, name, value, is_odd = found.groups()
         name = KNOWN_TAGS.get(name.lower(), name)
-        value = read_value(value) if is_odd else value
+        value = unescape_tag_value(value) if is_odd else value
         tags.append(_new(Tag, (name, value, found.span(1), found.span(3))))
         offset = found.end()
     return (Header("", tags), offset) if tags and _NO_MORE_TAGS.match(text, offset) else None
 
 
-def turns(text: str, offset: int) -> tuple[Turns, int] | None:
+def match_turns(text: str, offset: int) -> tuple[Turns, int] | None:
     """Each field is converted for all the turns at once, which is twice as fast as a loop."""
     rows = _TURN_OR_REST.findall(text, offset)
     if rows and not rows[-1][1]:
@@ -96,7 +105,7 @@ def turns(text: str, offset: int) -> tuple[Turns, int] | None:
         map(int, numbers),
         map(_SIDES.get, dots),
         map(_actions, actions),
-        map(datetime.fromisoformat if all(stamps) else read_time, stamps),
+        map(datetime.fromisoformat if all(stamps) else parse_time, stamps),
         map(bool, offers),
         map("".join, map(str.split, signatures)) if any(signatures) else signatures,
         repeat(()),
@@ -109,13 +118,15 @@ def turns(text: str, offset: int) -> tuple[Turns, int] | None:
 
 def _notes(said: str) -> tuple[Comment, ...]:
     _, mark, words = said.rpartition("[%computer]")
-    words = squeeze(words)
+    words = collapse_whitespace(words)
     return (_new(Comment, (words, _COMPUTER if mark else ())),) if words or mark else ()
 
 
-def movetext(text: str, offset: int) -> tuple[Movetext, int] | None:
-    run, offset = turns(text, offset) or (None, offset)
+def match_movetext(text: str, offset: int) -> tuple[Movetext, int] | None:
+    run, offset = match_turns(text, offset) or (None, offset)
     if not (run and (end := _END.match(text, offset))):
         return None
-    notes = [nodes.comment(Word(end[1], end.span(1)))] if end[1] else []
-    return Movetext([], [Played(run.turns, notes, None), Result(end[2], end.span(2))]), end.end()
+    notes = [nodes.build_comment(Lexeme(end[1], end.span(1)))] if end[1] else []
+    return Movetext(
+        [], [AnnotatedTurns(run.turns, notes, None), ResultNode(end[2], end.span(2))]
+    ), end.end()

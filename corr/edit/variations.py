@@ -3,37 +3,37 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from corr.edit.turns import NO_COMMANDS, invalid
+from corr.edit.turns import COMMANDS_NOT_ALLOWED, invalid_turn_error
 from corr.model.game import Game
 from corr.rules.position import Position
 from corr.verify.replay import play_line
 from corr_pgx import reader, writer
 from corr_pgx.model import Turn
 from corr_pgx.source import PgxError, Source
-from corr_pgx.text import squeeze
+from corr_pgx.text import collapse_whitespace
 
 
-def read_line(typed: str, start: Position) -> tuple[tuple[Turn, ...], list[Position]]:
+def parse_variation(typed: str, start: Position) -> tuple[tuple[Turn, ...], list[Position]]:
     """Its canonical turns; and `start` with the position after each. Raises `InvalidError`."""
     source, positions = Source(typed, "<line>"), [start]
     try:
-        turns = reader.read_turns(source, one_action=start.rules.one_action)
+        turns = reader.parse_turns(source, one_action=start.rules.one_action)
         if not turns:
             raise source.error("syntax", "there is no turn here", (0, 0))
         for turn in turns:
             if turn.at or turn.offer or turn.signature:
-                raise source.error("syntax", NO_COMMANDS, turn.span)
+                raise source.error("syntax", COMMANDS_NOT_ALLOWED, turn.span)
         if not turns[0].number:
             turns = (turns[0]._replace(number=start.number, side=start.side), *turns[1:])
         return play_line(source, turns, positions), positions
     except PgxError as error:
-        raise invalid(source, error, start) from None
+        raise invalid_turn_error(source, error, start) from None
 
 
-def write_line(turns: Sequence[Turn]) -> str:
-    return squeeze(" ".join(map(writer.write_turn, turns)))
+def format_variation(turns: Sequence[Turn]) -> str:
+    return collapse_whitespace(" ".join(map(writer.write_turn, turns)))
 
 
-def with_line(game: Game, typed: str) -> Game:
-    turns, positions = read_line(typed, game.position)
+def play_variation(game: Game, typed: str) -> Game:
+    turns, positions = parse_variation(typed, game.position)
     return replace(game, turns=game.turns + turns, positions=(*game.positions, *positions[1:]))

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Final
 
-from corr.rules.egalicon import LETTERS, NEIGHBOURS, POINTS, PREY, Egalicon, distance
-from corr_pgx.model import OTHER, Action
+from corr.rules.egalicon import BEATS, LETTERS, NEIGHBOURS, POINTS, Egalicon, distance
+from corr_pgx.model import OTHER_SIDE, Action
 
 # By how many of a kind are left: what they are worth, and how keenly each is hunted.
 _WORTH: Final = (0, 1000, 1500, 1800, 2000)
@@ -15,15 +15,15 @@ _NEARNESS: Final = tuple(tuple(6 - distance(one, other) for other in _SQUARES) f
 
 def score(position: Egalicon) -> int:
     pieces = "".join(position.towers)
-    tops: dict[str, list[int]] = {kind: [] for kind in PREY}
+    tops: dict[str, list[int]] = {kind: [] for kind in BEATS}
     for square, tower in enumerate(position.towers):
         if tower:
             tops[tower[-1]].append(square)
-    own, enemy = LETTERS[position.side], LETTERS[OTHER[position.side]]
+    own, enemy = LETTERS[position.side], LETTERS[OTHER_SIDE[position.side]]
     return _standing(own, pieces, tops) - _standing(enemy, pieces, tops)
 
 
-def winning_tries(position: Egalicon) -> Iterable[Action]:
+def winning_candidates(position: Egalicon) -> Iterable[Action]:
     return position.actions()
 
 
@@ -31,8 +31,8 @@ def _standing(kinds: str, pieces: str, tops: dict[str, list[int]]) -> int:
     total = 0
     for kind in kinds:
         total += _WORTH[pieces.count(kind)]
-        if prey := tops[PREY[kind]]:
-            keenness = _KEENNESS[pieces.count(PREY[kind])]
+        if prey := tops[BEATS[kind]]:
+            keenness = _KEENNESS[pieces.count(BEATS[kind])]
             for hunter in tops[kind]:
                 total += keenness * max(map(_NEARNESS[hunter].__getitem__, prey))
     return total
@@ -42,7 +42,7 @@ def captures(position: Egalicon) -> Iterator[Action]:
     towers, ours = position.towers, LETTERS[position.side]
     for origin, tower in enumerate(towers):
         if tower and tower[0] in ours:
-            prey = PREY[tower[-1]]
+            prey = BEATS[tower[-1]]
             for target in NEIGHBOURS[origin]:
                 if towers[target][-1:] == prey:
                     yield Action("move", POINTS[origin], POINTS[target], True)
@@ -50,12 +50,12 @@ def captures(position: Egalicon) -> Iterator[Action]:
                         yield Action("top", POINTS[origin], POINTS[target], True)
 
 
-def deciding_tries(position: Egalicon) -> Iterable[Action]:
+def proof_candidates(position: Egalicon) -> Iterable[Action]:
     """Fewer than `winning_tries`, whose count the seeded turns depend on.
 
     A plain move fills one square, so it cannot block a side that has two to go to.
     """
-    towers, theirs, free = position.towers, LETTERS[OTHER[position.side]], set[int]()
+    towers, theirs, free = position.towers, LETTERS[OTHER_SIDE[position.side]], set[int]()
     for square, tower in enumerate(towers):
         if tower and tower[0] in theirs:
             free.update(other for other in NEIGHBOURS[square] if not towers[other])

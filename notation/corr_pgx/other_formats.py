@@ -23,11 +23,13 @@ _SIGNATURES: Final = (
 _HEADER: Final = r"(?im)^(from|to|subject|received|message-id|mime-version|content-type):"
 _QUOTED_TAG: Final = rf"(?m)^[ \t]*>[> \t]*\[[A-Za-z]+ [{QUOTES}]"
 
-IS_MAIL: Final = "this is a saved or quoted mail, not a record: give it to `corr receive`"
-IS_CHESS: Final = "this is a chess game (PGN): corr reads Phalanx and Egalicon, written in PGX"
+MAIL_FILE_MESSAGE: Final = "this is a saved or quoted mail, not a record: give it to `corr receive`"
+CHESS_FILE_MESSAGE: Final = (
+    "this is a chess game (PGN): corr reads Phalanx and Egalicon, written in PGX"
+)
 
 
-def name_format(head: bytes) -> str | None:
+def describe_other_format(head: bytes) -> str | None:
     """What a file that starts with these bytes is, if it is plainly not a text record."""
     for signature, name in _SIGNATURES:
         if head.startswith(signature):
@@ -37,7 +39,7 @@ def name_format(head: bytes) -> str | None:
     return None
 
 
-def is_mail(text: str) -> bool:
+def looks_like_mail(text: str) -> bool:
     """Whether what stands before the first tag is a mail's headers, first line or quote mark."""
     if text.startswith("["):
         return False
