@@ -1,1 +1,1 @@
-"""The rules for what another player's copy may add to ours."""
+"""The rules for what another player's copy of a game may add to ours."""

@@ -1,4 +1,4 @@
-"""Which of several copies of a game counts, where neither is ours: in a merge, or in a table."""
+"""Decide which copy of a game counts when neither is ours: in a git merge, or in a table."""
 
 from dataclasses import replace
 
@@ -16,49 +16,59 @@ from corr.render.text import describe_result
 from corr_pgx.model import Termination
 
 
-def order_for_merge(one: Game, other: Game, base: Game | None) -> tuple[Game, Game]:
-    """Two sides of a merge, with first the one whose ruling, stamps and offers must stay.
+def order_for_merge(first: Game, second: Game, base: Game | None) -> tuple[Game, Game]:
+    """Order the sides of a merge: first the one whose ruling, timestamps and offers must stay.
 
-    A rebase swaps the sides, and this makes it come out as a merge would.
+    A rebase swaps the sides, so this is what makes it give the same game as a merge.
     """
-    if has_unproven_ending(other) or _has_better_stamps(other, one, base):
-        return other, one
-    return one, other
+    if has_unproven_ending(second) or _has_better_timestamps(second, first, base):
+        return second, first
+    return first, second
+
+
+def _has_better_timestamps(game: Game, other: Game, base: Game | None) -> bool:
+    """Return whether the timestamps and offers of `game` differ from `other`'s and override them.
+
+    The copy that goes further wins. If both go equally far, the one that changed them wins.
+    """
+    if has_unproven_ending(other):
+        return False
+    common = count_common_turns(game, other)
+    if timestamps_and_offers(game)[:common] == timestamps_and_offers(other)[:common]:
+        return False
+    if game.progress != other.progress:
+        return game.progress > other.progress
+    return base is not None and timestamps_and_offers(base) == timestamps_and_offers(other)
 
 
 def precedence_key(game: Game) -> tuple[bool, int]:
-    """A sort key that puts a ruling first, and then the copy with the most turns."""
+    """Return a sort key that puts a ruling first, and then the copy with the most turns."""
     return not game.has_ruling, -len(game.turns)
 
 
-def choose_counted_copy(one: Game, other: Game) -> Game:
-    """Of two copies in the order of `by_precedence`, the one that counts for a table.
+def choose_counted_copy(first: Game, second: Game) -> Game:
+    """Return the copy that counts in a table, given two that are sorted by `precedence_key`.
 
     Raises `ConflictError` if they contradict each other.
     """
-    twin = other
-    if not (one.identity.id and other.identity.id):
-        # A scoresheet knows the position and the players, but no clock or keys.
-        twin = replace(other, identity=one.identity._replace(setup=other.identity.setup))
-    require_same_identity(one, twin)
-    if (common := count_common_turns(one, other)) < min(len(one.turns), len(other.turns)):
-        raise ConflictError("their turns differ", str(one.turns[common]), str(other.turns[common]))
-    if (one.has_ruling and not other.has_ruling) or (one.is_over and one.result == other.result):
-        return one
-    stands = has_same_moves(merge_copies(one, twin).game, one)
-    is_void_claim = stands and other.termination is Termination.TIME
-    if one.is_over and other.is_over and not is_void_claim:
-        raise ConflictError("their results differ", describe_result(one), describe_result(other))
-    return one if stands else other
+    comparable = second
+    if not (first.identity.id and second.identity.id):
+        # A scoresheet has the position and the players, but no clock or keys.
+        comparable = replace(second, identity=first.identity._replace(setup=second.identity.setup))
+    require_same_identity(first, comparable)
 
+    common = count_common_turns(first, second)
+    if common < min(len(first.turns), len(second.turns)):
+        raise ConflictError(
+            "their turns differ", str(first.turns[common]), str(second.turns[common])
+        )
+    if first.has_ruling and not second.has_ruling:
+        return first
+    if first.is_over and first.result == second.result:
+        return first
 
-def _has_better_stamps(one: Game, other: Game, base: Game | None) -> bool:
-    """Stamps and offers are the furthest copy's; or of two as far, the one that changed them."""
-    common = count_common_turns(one, other)
-    if (
-        has_unproven_ending(other)
-        or timestamps_and_offers(one)[:common] == timestamps_and_offers(other)[:common]
-    ):
-        return False
-    is_changed = bool(base and timestamps_and_offers(base) == timestamps_and_offers(other))
-    return one.progress > other.progress or (one.progress == other.progress and is_changed)
+    first_prevails = has_same_moves(merge_copies(first, comparable).game, first)
+    is_void_claim = first_prevails and second.termination is Termination.TIME
+    if first.is_over and second.is_over and not is_void_claim:
+        raise ConflictError("their results differ", describe_result(first), describe_result(second))
+    return first if first_prevails else second

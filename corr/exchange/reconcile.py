@@ -1,7 +1,8 @@
-"""What a player may add: compares two verified copies of a game by meaning.
+"""Decide what another player's copy of a game may add to ours.
 
-First the copies are joined as if anybody might have acted. Then everything in the joined game
-that ours lacks must be the sender's own act.
+Both copies are already verified, and are compared by meaning, not by text. There are two steps.
+`merge_copies` combines them, whoever made the moves. `reconcile` then requires that every move
+which our copy lacked is the sender's own.
 """
 
 from dataclasses import replace
@@ -22,20 +23,24 @@ _END_OF_TIME: Final = datetime.max.replace(tzinfo=UTC)
 
 
 class ConflictError(RefusedError):
-    """Two copies differ in a way that the rule does not allow."""
+    """Two copies differ in a way that is not allowed. `ours` and `theirs` show where."""
 
     def __init__(self, reason: str, ours: str = "", theirs: str = "", *, code: str = "") -> None:
         super().__init__(reason, ours, theirs, code=code)
-        self.reason, self.ours, self.theirs = reason, ours, theirs
+        self.reason = reason
+        self.ours = ours
+        self.theirs = theirs
 
     def __str__(self) -> str:
         return "\n".join([self.reason, *self.describe_difference("ours", "theirs")])
 
-    def describe_difference(self, ours: str, theirs: str) -> list[str]:
-        """The first difference, ours above theirs, under these labels."""
-        room = max(len(ours), len(theirs)) + 1
-        pairs = ((ours, self.ours), (theirs, self.theirs)) if self.theirs else ()
-        return [f"  {label + ':':{room}} {value or '(nothing)'}" for label, value in pairs]
+    def describe_difference(self, our_label: str, their_label: str) -> list[str]:
+        """Return lines that show the first difference, ours above theirs, if it is known."""
+        if not self.theirs:
+            return []
+        width = max(len(our_label), len(their_label)) + 1
+        rows = ((our_label, self.ours), (their_label, self.theirs))
+        return [f"  {label + ':':{width}} {value or '(nothing)'}" for label, value in rows]
 
 
 class ReplacedTurnError(ConflictError):
@@ -43,7 +48,7 @@ class ReplacedTurnError(ConflictError):
 
 
 class MergeResult(NamedTuple):
-    """Our game with what their copy adds, and apart from it the acts that are new."""
+    """A merged game, the turns and ending that are new to us, and notices for the player."""
 
     game: Game
     turns: tuple[Turn, ...]
@@ -52,12 +57,16 @@ class MergeResult(NamedTuple):
 
     @property
     def has_moves(self) -> bool:
+        """Whether the merge added a turn or an ending."""
         return bool(self.turns or self.ending)
 
     @property
     def actors(self) -> set[Side]:
-        ended_by = {self.ending.side} if self.ending and self.ending.side else set[Side]()
-        return {turn.side for turn in self.turns} | ended_by
+        """The sides that made the new moves."""
+        sides = {turn.side for turn in self.turns}
+        if self.ending and self.ending.side:
+            sides.add(self.ending.side)
+        return sides
 
 
 def reconcile(
@@ -68,144 +77,170 @@ def reconcile(
     takeback: bool = False,
     accept_ruling: bool = False,
 ) -> MergeResult:
-    """Take the sender's acts; or with no sender, either player's. Raises `ConflictError`."""
-    is_accepted = accept_ruling and theirs.has_ruling
+    """Add the sender's moves, comments and address from their copy to ours.
+
+    With no sender, either player's moves are accepted. `takeback` lets their copy replace our
+    last turn, and `accept_ruling` lets it bring a director's ruling. Raises `ConflictError` for
+    any other difference in the moves.
+    """
+    ruling_accepted = accept_ruling and theirs.has_ruling
     if theirs.has_ruling:
-        ours, theirs = _ready_for_ruling(ours, theirs, is_accepted=is_accepted)
-    joined = merge_copies(ours, theirs, takeback=takeback and not is_accepted)
-    _require_players_acts(ours, joined._replace(ending=None) if is_accepted else joined, sender)
-    game = _with_their_notes(joined, theirs, sender)
-    speaker = sender or (theirs.last_actor if joined.has_moves else None)
+        ours, theirs = _prepare_for_ruling(ours, theirs, accepted=ruling_accepted)
+    merged = merge_copies(ours, theirs, takeback=takeback and not ruling_accepted)
+    if ruling_accepted:
+        _require_own_moves(ours, merged._replace(ending=None), sender)
+    else:
+        _require_own_moves(ours, merged, sender)
+    game = _merge_notes(merged, theirs, sender)
+
+    author = sender
+    if author is None and merged.has_moves:
+        author = theirs.last_actor
     # A ruling comes from the director, whose copy may have an old address.
-    if speaker and (joined.has_moves or has_same_moves(ours, theirs)) and not theirs.has_ruling:
-        tag, address = f"{speaker.title()}Email", theirs.player(speaker).address
-        game = replace(game, tags={**game.tags, tag: address}) if is_address(address) else game
-    return joined._replace(game=game)
+    if author and (merged.has_moves or has_same_moves(ours, theirs)) and not theirs.has_ruling:
+        address = theirs.player(author).address
+        if is_address(address):
+            game = replace(game, tags={**game.tags, f"{author.title()}Email": address})
+    return merged._replace(game=game)
 
 
-def _ready_for_ruling(ours: Game, theirs: Game, *, is_accepted: bool) -> tuple[Game, Game]:
-    """The director's copy may lag behind ours. The ruling then goes after our turns."""
-    assert theirs.ending
-    ruling, count = theirs.ending, len(theirs.turns)
-    is_held = bool(ours.ending and ours.ending.is_same_move(ruling))
-    if ours.has_ruling and not is_held:
-        if not (ruling.at and ruling.at >= (ours.last_timestamp or ruling.at)):
+def _prepare_for_ruling(ours: Game, theirs: Game, *, accepted: bool) -> tuple[Game, Game]:
+    """Return both copies, adjusted so that the ruling in theirs can be merged.
+
+    An accepted ruling replaces an older one. If the director's copy lags behind ours, the ruling
+    goes after our turns. Raises `ConflictError` if we have a newer ruling.
+    """
+    ruling = theirs.ending
+    assert ruling
+    already_have_it = ours.ending is not None and ours.ending.is_same_move(ruling)
+    if ours.has_ruling and not already_have_it:
+        if ruling.at is None or (ours.last_timestamp and ruling.at < ours.last_timestamp):
             raise ConflictError(
                 "its ruling is older than the one that you have",
                 describe_ending(ours),
                 describe_ending(theirs),
             )
-        ours = replace(ours, ending=None) if is_accepted else ours
-    if (is_accepted or is_held) and count_common_turns(ours, theirs) == count < len(ours.turns):
+        if accepted:
+            ours = replace(ours, ending=None)
+
+    their_count = len(theirs.turns)
+    is_behind = count_common_turns(ours, theirs) == their_count < len(ours.turns)
+    if is_behind and (accepted or already_have_it):
+        timestamps = [at for at in (ruling.at, ours.last_timestamp) if at]
         theirs = replace(
             theirs,
-            turns=theirs.turns + ours.turns[count:],
+            turns=theirs.turns + ours.turns[their_count:],
             positions=ours.positions,
-            ending=ruling._replace(
-                at=max(filter(None, [ruling.at, ours.last_timestamp]), default=None)
-            ),
+            ending=ruling._replace(at=max(timestamps, default=None)),
         )
     return ours, theirs
 
 
+def _require_own_moves(ours: Game, merged: MergeResult, sender: Side | None) -> None:
+    """Raise `ConflictError` if a new move is not one that the sender could make."""
+    game = merged.game
+    last_move = describe_last_move(ours)
+    for turn in merged.turns:
+        if sender and turn.side != sender:
+            player = game.name_of(turn.side)
+            reason = f"it holds a turn of {player}, which only that player can make"
+            raise ConflictError(reason, last_move, str(turn), code="own-act")
+
+    ending = merged.ending
+    if ending is None:
+        return
+    if has_unproven_ending(game):
+        reason = describe_unproven_ending(game)
+        code = "ruling" if game.has_ruling else ""
+        raise ConflictError(reason, last_move, describe_ending(game), code=code)
+    if sender and ending.side and ending.side != sender:
+        reason = f"it holds an ending that only {game.name_of(ending.side)} can make"
+        raise ConflictError(reason, last_move, describe_ending(game), code="own-act")
+    if ending.kind is Termination.AGREEMENT and not (game.turns and game.turns[-1].offer):
+        reason = "it accepts a draw that was never offered"
+        raise ConflictError(reason, last_move, describe_ending(game))
+
+
+def _merge_notes(merged: MergeResult, theirs: Game, sender: Side | None) -> Game:
+    """Return the merged game with the comments, variations and glyphs that their copy adds.
+
+    If there is a sender, every added comment is attributed to them, whoever it names as author.
+    """
+    game = merged.game
+    turns = list(game.turns)
+    first_new = len(turns) - len(merged.turns)
+    for index in range(count_common_turns(game, theirs)):
+        turn = turns[index]
+        their_turn = theirs.turns[index]
+        if index >= first_new and turn.notes:
+            turns[index] = turn._replace(notes=attribute_notes(turn.notes, sender, turn.side))
+        elif (their_turn.notes or their_turn.glyphs) and their_turn is not turn:
+            turns[index] = _merge_turn_notes(turn, their_turn, sender)
+
+    ending = _merge_ending_comments(merged, theirs, sender)
+    missing = find_missing_notes(game.preface, theirs.preface)
+    preface = game.preface + attribute_notes(missing, sender, None)
+    return replace(game, preface=preface, turns=tuple(turns), ending=ending)
+
+
+def _merge_turn_notes(ours: Turn, theirs: Turn, sender: Side | None) -> Turn:
+    glyphs = tuple(glyph for glyph in theirs.glyphs if glyph not in ours.glyphs)
+    notes = attribute_notes(find_missing_notes(ours.notes, theirs.notes), sender, ours.side)
+    return ours._replace(glyphs=ours.glyphs + glyphs, notes=ours.notes + notes)
+
+
+def _merge_ending_comments(merged: MergeResult, theirs: Game, sender: Side | None) -> Ending | None:
+    ending = merged.game.ending
+    if ending is None:
+        return None
+    if merged.ending:
+        if merged.game.has_ruling:
+            return ending
+        return ending._replace(comments=attribute_notes(ending.comments, sender, ending.side))
+    if ending.at and theirs.ending and _has_same_ending(merged.game, theirs):
+        missing = find_missing_notes(ending.comments, theirs.ending.comments)
+        added = attribute_notes(missing, sender, ending.side)
+        return ending._replace(comments=ending.comments + added)
+    return ending
+
+
 def merge_copies(ours: Game, theirs: Game, *, takeback: bool = False) -> MergeResult:
-    """The turns and ending that two copies come to, whoever made them."""
+    """Combine the turns and endings of two copies, whoever made them.
+
+    `takeback` lets their copy replace our last turn, if that is still unanswered.
+    Raises `ConflictError` if the copies contradict each other.
+    """
     require_same_identity(ours, theirs)
     notices: list[str] = []
-    base, common = ours, count_common_turns(ours, theirs)
+    base = ours
+    common = count_common_turns(ours, theirs)
     if takeback and is_last_turn_replayed(ours, theirs):
         common -= 1
     if common < min(len(ours.turns), len(theirs.turns)):
-        unanswered = common == len(ours.turns) - 1 == len(theirs.turns) - 1 and not ours.ending
+        unanswered = len(ours.turns) == len(theirs.turns) == common + 1 and not ours.ending
         if not (takeback and unanswered):
-            raise _changed_turn(ours.turns[common], theirs.turns[common], unanswered=unanswered)
+            raise _changed_turn_error(ours.turns[common], theirs.turns[common], unanswered)
         notices.append(f"{ours.turns[common]} is taken back.")
         base = ours.first_turns(common)
-    # In the turns that both copies have, our stamps and offers stay.
+
+    # In the turns that both copies have, our timestamps and offers stay.
     theirs = replace(theirs, turns=base.turns[:common] + theirs.turns[common:])
-    chosen = _choose(base, theirs, notices)
+    chosen = _choose_copy(base, theirs, notices)
     game = replace(ours, turns=chosen.turns, positions=chosen.positions, ending=chosen.ending)
-    ending = None if _same_ending(ours, game) else game.ending
-    return MergeResult(game, game.turns[len(base.turns) :], ending, tuple(notices))
+    new_ending = None if _has_same_ending(ours, game) else game.ending
+    return MergeResult(game, game.turns[len(base.turns) :], new_ending, tuple(notices))
 
 
-def count_common_turns(one: Game, other: Game) -> int:
-    """How many turns, from the first, two copies have in common."""
-    if all(map(is_, one.turns, other.turns)):  # as when one was made from the other
-        return min(len(one.turns), len(other.turns))
-    for index, (turn, twin) in enumerate(zip(one.turns, other.turns, strict=False)):
-        if turn.actions != twin.actions:
-            return index
-    return min(len(one.turns), len(other.turns))
-
-
-def timestamps_and_offers(game: Game) -> list[tuple[datetime | None, bool]]:
-    """Each turn's stamp and offer, which are no part of its fingerprint."""
-    return [(turn.at, turn.offer) for turn in game.turns]
-
-
-def is_last_turn_replayed(ours: Game, theirs: Game) -> bool:
-    """Whether their copy has our last turn played again, with another stamp or offer."""
-    return (
-        not ours.ending
-        and has_same_moves(ours, theirs)
-        and timestamps_and_offers(ours)[-1:] != timestamps_and_offers(theirs)[-1:]
-    )
-
-
-def has_same_moves(one: Game, other: Game) -> bool:
-    return len(one.turns) == len(other.turns) == count_common_turns(one, other) and _same_ending(
-        one, other
-    )
-
-
-def require_same_identity(ours: Game, theirs: Game) -> None:
-    """A copy may lack the Id, which a game gets only when it first leaves home."""
-    if ours.identity == theirs.identity:
-        return
-    their_terms = theirs.identity.terms()
-    for name, term in ours.identity.terms().items():
-        if term != their_terms[name] and (name != "Id" or (term and their_terms[name])):
-            values = (term, their_terms[name])
-            if name in ("Red", "Blue"):
-                values = (ours.tags.get(name, ""), theirs.tags.get(name, ""))
-            shown = [
-                value if name == "Setup" or name.endswith("Key") else quoted(value)
-                for value in values
-            ]
-            raise ConflictError(f"the game's {name} was changed", *shown)
-
-
-def has_unproven_ending(game: Game) -> bool:
-    """Whether a copy ends in a way that no player can bring: it has only somebody's word."""
-    return game.has_ruling or (
-        game.termination is Termination.TIME and not game.identity.time_control
-    )
-
-
-def describe_unproven_ending(game: Game) -> str:
-    if game.has_ruling:
-        return (
-            f"it holds a ruling ({game.termination}), which no copy can bring without your consent"
-        )
-    return "it claims a win on time, in a game with no time control"
-
-
-def _changed_turn(ours: Turn, theirs: Turn, *, unanswered: bool) -> ConflictError:
+def _changed_turn_error(ours: Turn, theirs: Turn, unanswered: bool) -> ConflictError:
     reason = f"{ours.side.title()}'s turn {turn_label(ours.number, ours.side)} was changed"
-    error = ReplacedTurnError if unanswered else ConflictError
-    return error(reason, str(ours), str(theirs))
+    if unanswered:
+        return ReplacedTurnError(reason, str(ours), str(theirs))
+    return ConflictError(reason, str(ours), str(theirs))
 
 
-def _same_ending(one: Game, other: Game) -> bool:
-    if not (one.ending and other.ending):
-        return one.ending is other.ending
-    return one.ending.is_same_move(other.ending) and len(one.turns) == len(other.turns)
-
-
-def _choose(ours: Game, theirs: Game, notices: list[str]) -> Game:
-    """The copy that stands, of two whose turns agree as far as both go."""
-    if _same_ending(ours, theirs) and len(ours.turns) == len(theirs.turns):
+def _choose_copy(ours: Game, theirs: Game, notices: list[str]) -> Game:
+    """Return the copy whose moves count, given two whose turns agree as far as both go."""
+    if _has_same_ending(ours, theirs) and len(ours.turns) == len(theirs.turns):
         return ours
     if ours.has_ruling and not theirs.has_ruling:
         if len(theirs.turns) > len(ours.turns):
@@ -224,97 +259,150 @@ def _choose(ours: Game, theirs: Game, notices: list[str]) -> Game:
                 code="ruling",
             )
         return theirs
-    short, long = sorted((ours, theirs), key=attrgetter("progress"))
-    if short.ending is None:
-        return long
-    return _crossed(short, long, notices, short_is_ours=short is ours)
+    shorter, longer = sorted((ours, theirs), key=attrgetter("progress"))
+    if shorter.ending is None:
+        return longer
+    return _resolve_crossed_ending(shorter, longer, notices, shorter_is_ours=shorter is ours)
 
 
-def _crossed(short: Game, long: Game, notices: list[str], *, short_is_ours: bool) -> Game:
-    """`short` has an ending, and `long` went on, or ended in another way."""
-    assert short.ending
-    beyond = long.turns[len(short.turns) :]
-    due = clocks.deadline(short)
-    if (
-        short.ending.kind is Termination.TIME
-        and beyond
-        and due
-        and (beyond[0].at or _END_OF_TIME) <= due
-    ):
-        notices.append(f"The claim on time is void: {beyond[0]} was played in time.")
-        notices += (
-            []
-            if short_is_ours
-            else [
+def _resolve_crossed_ending(
+    shorter: Game, longer: Game, notices: list[str], *, shorter_is_ours: bool
+) -> Game:
+    """Choose between `shorter`, which has an ending, and `longer`, which goes on or ends otherwise.
+
+    This happens when two moves cross in the mail. What is dropped is explained in `notices`.
+    """
+    assert shorter.ending
+    later_turns = longer.turns[len(shorter.turns) :]
+    if later_turns and _voids_time_claim(later_turns[0], shorter):
+        notices.append(f"The claim on time is void: {later_turns[0]} was played in time.")
+        if not shorter_is_ours:
+            notices.append(
                 "Your opponent's copy keeps the claim until it gets that turn, "
                 "within a day after the deadline."
-            ]
-        )
-        return long
-    # An ending can cross only the other player's act: its own player knew of their own.
-    own_acts = [turn for turn in beyond if turn.side == short.ending.side]
-    if own_acts or (long.ending and long.ending.side == short.ending.side):
-        pair = (describe_ending(short), str(own_acts[0]) if own_acts else describe_ending(long))
+            )
+        return longer
+
+    # An ending can cross only the opponent's move, since players know their own moves.
+    contradiction = _describe_later_move(longer, later_turns, shorter.ending.side)
+    if contradiction is not None:
         reason = (
             "one copy ends the game where the other has the same player go on, or end it otherwise"
         )
-        raise ConflictError(reason, *(pair if short_is_ours else pair[::-1]))
-    if long.ending and _order(long.ending) < _order(short.ending):
-        short, long, beyond = long, short, ()
-    if long.ending:
-        notices.append(
-            f"Two endings crossed in the post, and the later is dropped: {describe_ending(long)}."
-        )
-    notices += (f"{turn} crossed the ending in the post, and is dropped." for turn in beyond)
-    return short
+        if shorter_is_ours:
+            raise ConflictError(reason, describe_ending(shorter), contradiction)
+        raise ConflictError(reason, contradiction, describe_ending(shorter))
+
+    dropped = "Two endings crossed in the post, and the later is dropped"
+    if longer.ending and _ending_order(longer.ending) < _ending_order(shorter.ending):
+        notices.append(f"{dropped}: {describe_ending(shorter)}.")
+        return longer
+    if longer.ending:
+        notices.append(f"{dropped}: {describe_ending(longer)}.")
+    for turn in later_turns:
+        notices.append(f"{turn} crossed the ending in the post, and is dropped.")
+    return shorter
 
 
-def _with_their_notes(joined: MergeResult, theirs: Game, sender: Side | None) -> Game:
-    """With a sender, every comment that the copy adds is that player's, whatever it says."""
-    game, turns = joined.game, list(joined.game.turns)
-    known = len(turns) - len(joined.turns)
-    for index in range(count_common_turns(game, theirs)):
-        turn, twin = turns[index], theirs.turns[index]
-        if index >= known and turn.notes:
-            turns[index] = turn._replace(notes=attribute_notes(turn.notes, sender, turn.side))
-        elif (twin.notes or twin.glyphs) and twin is not turn:
-            glyphs = turn.glyphs + tuple(glyph for glyph in twin.glyphs if glyph not in turn.glyphs)
-            added = attribute_notes(find_missing_notes(turn.notes, twin.notes), sender, turn.side)
-            turns[index] = turn._replace(glyphs=glyphs, notes=turn.notes + added)
-    if (ending := game.ending) and joined.ending:
-        if not game.has_ruling:
-            ending = ending._replace(comments=attribute_notes(ending.comments, sender, ending.side))
-    elif ending and ending.at and theirs.ending and _same_ending(game, theirs):
-        said = attribute_notes(
-            find_missing_notes(ending.comments, theirs.ending.comments), sender, ending.side
-        )
-        ending = ending._replace(comments=ending.comments + said)
-    preface = game.preface + attribute_notes(
-        find_missing_notes(game.preface, theirs.preface), sender, None
-    )
-    return replace(game, preface=preface, turns=tuple(turns), ending=ending)
+def _voids_time_claim(turn: Turn, game: Game) -> bool:
+    """Return whether `game` ends with a claim on time, although `turn` met the deadline."""
+    if game.termination is not Termination.TIME:
+        return False
+    deadline = clocks.deadline(game)
+    return deadline is not None and (turn.at or _END_OF_TIME) <= deadline
 
 
-def _order(ending: Ending) -> tuple[datetime, bool]:
-    """Within one minute Red's is first, as in play, so that both copies choose alike."""
+def _describe_later_move(game: Game, turns: tuple[Turn, ...], side: Side | None) -> str | None:
+    """Describe the first of `turns` that `side` played, or else its ending of `game`, if any."""
+    for turn in turns:
+        if turn.side == side:
+            return str(turn)
+    if game.ending and game.ending.side == side:
+        return describe_ending(game)
+    return None
+
+
+def _ending_order(ending: Ending) -> tuple[datetime, bool]:
+    """Return a sort key by time. Red's ending wins a tie, so that both copies choose alike."""
     return ending.at or _END_OF_TIME, ending.side == "blue"
 
 
-def _require_players_acts(ours: Game, joined: MergeResult, sender: Side | None) -> None:
-    game, last = joined.game, describe_last_move(ours)
-    for turn in joined.turns:
-        if sender and turn.side != sender:
-            reason = (
-                f"it holds a turn of {game.name_of(turn.side)}, which only that player can make"
-            )
-            raise ConflictError(reason, last, str(turn), code="own-act")
-    if (ending := joined.ending) is None:
+def require_same_identity(ours: Game, theirs: Game) -> None:
+    """Raise `ConflictError` unless both are copies of the same game.
+
+    One copy may lack the Id, which a game gets only when it is first sent or committed.
+    """
+    if ours.identity == theirs.identity:
         return
-    if has_unproven_ending(game):
-        code = "ruling" if game.has_ruling else ""
-        raise ConflictError(describe_unproven_ending(game), last, describe_ending(game), code=code)
-    if sender and ending.side and ending.side != sender:
-        reason = f"it holds an ending that only {game.name_of(ending.side)} can make"
-        raise ConflictError(reason, last, describe_ending(game), code="own-act")
-    if ending.kind is Termination.AGREEMENT and not (game.turns and game.turns[-1].offer):
-        raise ConflictError("it accepts a draw that was never offered", last, describe_ending(game))
+    their_terms = theirs.identity.terms()
+    for name, our_value in ours.identity.terms().items():
+        their_value = their_terms[name]
+        if our_value == their_value:
+            continue
+        if name == "Id" and not (our_value and their_value):
+            continue
+        reason = f"the game's {name} was changed"
+        if name in ("Red", "Blue"):
+            # The identity has normalized names, so show them as they were typed.
+            our_value = ours.tags.get(name, "")
+            their_value = theirs.tags.get(name, "")
+        if name == "Setup" or name.endswith("Key"):
+            raise ConflictError(reason, our_value, their_value)
+        raise ConflictError(reason, quoted(our_value), quoted(their_value))
+
+
+def count_common_turns(game: Game, other: Game) -> int:
+    """Return how many turns, from the first, two copies have in common."""
+    # Fast path: a copy that was made from the other shares its turn objects.
+    if all(map(is_, game.turns, other.turns)):
+        return min(len(game.turns), len(other.turns))
+    for index, (turn, other_turn) in enumerate(zip(game.turns, other.turns, strict=False)):
+        if turn.actions != other_turn.actions:
+            return index
+    return min(len(game.turns), len(other.turns))
+
+
+def has_same_moves(game: Game, other: Game) -> bool:
+    """Return whether two copies have the same turns and ending, whatever their notes and times."""
+    has_same_turns = len(game.turns) == len(other.turns) == count_common_turns(game, other)
+    return has_same_turns and _has_same_ending(game, other)
+
+
+def _has_same_ending(game: Game, other: Game) -> bool:
+    """Return whether both copies end alike after equally many turns, or neither has an ending."""
+    if game.ending and other.ending:
+        return game.ending.is_same_move(other.ending) and len(game.turns) == len(other.turns)
+    return game.ending is None and other.ending is None
+
+
+def timestamps_and_offers(game: Game) -> list[tuple[datetime | None, bool]]:
+    """Return each turn's timestamp and draw offer, which a fingerprint leaves out."""
+    return [(turn.at, turn.offer) for turn in game.turns]
+
+
+def is_last_turn_replayed(ours: Game, theirs: Game) -> bool:
+    """Return whether their copy plays our last turn again, with another timestamp or offer."""
+    return (
+        not ours.ending
+        and has_same_moves(ours, theirs)
+        and timestamps_and_offers(ours)[-1:] != timestamps_and_offers(theirs)[-1:]
+    )
+
+
+def has_unproven_ending(game: Game) -> bool:
+    """Return whether the game ends in a way that the record cannot prove.
+
+    Such an ending is a ruling, or a win on time in a game with no time control.
+    """
+    if game.has_ruling:
+        return True
+    return game.termination is Termination.TIME and not game.identity.time_control
+
+
+def describe_unproven_ending(game: Game) -> str:
+    """Return the reason for refusing a copy for which `has_unproven_ending` is true."""
+    if game.has_ruling:
+        return (
+            f"it holds a ruling ({game.termination}), which no copy can bring without your consent"
+        )
+    return "it claims a win on time, in a game with no time control"

@@ -1,7 +1,7 @@
-"""What a claim on time must also satisfy, by what this copy has seen for itself.
+"""Check claims on time against the times at which moves really arrived.
 
-Stamps are their players' own word, so the record gives only the earliest time for a claim. This
-is no part of `reconcile`, which the merge driver shares and which knows nothing of arrivals.
+Players write their own timestamps, so the record gives only the earliest time for a claim. These
+checks are not part of `reconcile`, because the merge driver uses that too and has no arrival times.
 """
 
 from datetime import datetime
@@ -24,56 +24,70 @@ def check_timing(
     arrival: datetime,
     delivery_times: DeliveryTimes,
 ) -> None:
-    """Raises `RefusedError` unless `side`'s copy may go from `before` to `after`.
+    """Raise `RefusedError` unless the timing allows `side`'s copy to go from `before` to `after`.
 
-    Without a side it is a catch-up, which takes any claim that holds by the record.
+    Without a side, the copy is only catching up, and accepts any claim that the record supports.
     """
-    if before and (claim := find_time_claim(before)) and not _has_ending(after, before):
-        _check_displacement(before, claim, after, arrival)
+    old_claim = find_time_claim(before) if before else None
+    if before and old_claim and not _has_same_ending(after, before):
+        _check_overturned_claim(before, old_claim, after, arrival)
+
     claim = find_time_claim(after)
-    if side and claim and claim.side != side and not (before and _has_ending(before, after)):
-        _check_claim(before, after, claim, arrival, delivery_times)
+    if not (side and claim) or claim.side == side:
+        return
+    if before is None or not _has_same_ending(before, after):
+        _check_new_claim(before, after, claim, arrival, delivery_times)
 
 
 def find_time_claim(game: Game) -> Ending | None:
-    is_claimed = game.termination is Termination.TIME and game.identity.time_control
-    return game.ending if is_claimed else None
+    """Return the ending of a timed game that was won on time, or None for any other game."""
+    if game.termination is Termination.TIME and game.identity.time_control:
+        return game.ending
+    return None
 
 
 def check_mail_delay(game: Game, at: datetime, delivery_times: DeliveryTimes) -> None:
-    """The post's delay is not charged to the side that waits for it."""
-    by_record, later = clocks.deadline(game), clocks.deadline(game, delivery_times)
-    if by_record and later and by_record < at <= later:
+    """Raise `RefusedError` if a claim made at `at` holds only because mail was delayed.
+
+    The time that a move spends in the mail is not charged to the player who waits for it.
+    """
+    recorded = clocks.deadline(game)
+    extended = clocks.deadline(game, delivery_times)
+    if recorded and extended and recorded < at <= extended:
         raise RefusedError(
-            f"by the record {game.name_of(game.position.side)} had until {format_time(by_record)}, "
-            f"but the post's delay moves that to {format_time(later)}, "
+            f"by the record {game.name_of(game.position.side)} had until {format_time(recorded)}, "
+            f"but the post's delay moves that to {format_time(extended)}, "
             f"and the claim is of {format_time(at)}",
             code="claim",
         )
 
 
-def _has_ending(game: Game, other: Game) -> bool:
-    return bool(game.ending) and has_same_moves(game, other)
+def _has_same_ending(game: Game, other: Game) -> bool:
+    """Return whether both copies have the same turns and the same ending off the board."""
+    return game.ending is not None and has_same_moves(game, other)
 
 
-def _check_claim(
+def _check_new_claim(
     before: Game | None,
     after: Game,
     claim: Ending,
     arrival: datetime,
     delivery_times: DeliveryTimes,
 ) -> None:
+    """Raise `RefusedError` if the opponent's claim came before we had had our full time."""
     assert claim.at
-    claimed, arrived = format_time(claim.at), format_time(arrival)
+    claimed = format_time(claim.at)
+    arrived = format_time(arrival)
+    # The last key is the claim's, so the one before it belongs to what started our clock.
     if before is None or move_keys(after)[-2] not in move_keys(before):
-        start = after.turns[-1].at if after.turns else after.identity.start
-        what = (
-            f"the turn that started the clock, {after.turns[-1]}"
-            if after.turns
-            else "the invitation"
-        )
+        if after.turns:
+            start = after.turns[-1].at
+            cause = f"the turn that started the clock, {after.turns[-1]}"
+        else:
+            start = after.identity.start
+            cause = "the invitation"
         raise RefusedError(
-            f"its claim on time, of {claimed}, came together with {what}, "
+            f"its claim on time, of {claimed}, came together with {cause}, "
             f"which is stamped {format_time(start or claim.at)} but arrived only at {arrived}",
             code="claim",
         )
@@ -84,23 +98,32 @@ def _check_claim(
     check_mail_delay(after, claim.at, delivery_times)
 
 
-def _check_displacement(before: Game, claim: Ending, after: Game, arrival: datetime) -> None:
-    """An act that undoes a claim must arrive in time, or it could be backdated months later."""
-    since, deadline = after.moves[len(before.turns) :], clocks.deadline(before)
-    if not since or after.has_ruling or any(act.side == claim.side for act in since):
+def _check_overturned_claim(before: Game, claim: Ending, after: Game, arrival: datetime) -> None:
+    """Raise `RefusedError` if the move that overturns a claim arrived more than a day late.
+
+    Without this limit, a player could backdate a move months after losing on time.
+    """
+    new_moves = after.moves[len(before.turns) :]
+    if not new_moves or after.has_ruling or any(move.side == claim.side for move in new_moves):
         return
+    deadline = clocks.deadline(before)
     assert deadline
     assert claim.at
-    is_turn = isinstance(since[0], Turn)
-    if not is_turn and after.result == before.result:
+
+    move = new_moves[0]
+    if isinstance(move, Turn):
+        limit = deadline
+        description = str(move)
+    elif after.result == before.result:
         return
-    # An ending that is late still stands over a claim that is later.
-    limit = deadline if is_turn else max(deadline, claim.at)
+    else:
+        # An ending after the deadline still overrides a claim that was made later.
+        limit = max(deadline, claim.at)
+        description = f"the ending ({after.termination})"
     if arrival - limit > DAY:
-        act = str(since[0]) if is_turn else f"the ending ({after.termination})"
         raise RefusedError(
-            f"{act} is stamped {format_time(since[0].at or arrival)}, but arrived at "
-            f"{format_time(arrival)}, more than a day after {format_time(limit)}, when time was up: "
-            "so the claim on time stands",
+            f"{description} is stamped {format_time(move.at or arrival)}, "
+            f"but arrived at {format_time(arrival)}, more than a day after {format_time(limit)}, "
+            "when time was up: so the claim on time stands",
             code="late-act",
         )
