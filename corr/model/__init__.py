@@ -1,1 +1,1 @@
-"""A game as pure data: no text, no files, and no present time."""
+"""A game as plain data, independent of any text or file."""

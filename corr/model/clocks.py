@@ -1,4 +1,4 @@
-"""Deadlines. Time is in whole minutes, in UTC."""
+"""Game clocks, deadlines and claims on time. All times are whole minutes, in UTC."""
 
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
@@ -13,102 +13,125 @@ from corr_pgx.model import SIDES, Side
 
 _NEVER: Final = to_utc_minute(datetime.max.replace(tzinfo=UTC))
 
-
-def current_time() -> datetime:
-    return to_utc_minute(datetime.now(UTC))
-
-
 DeliveryTimes = Mapping[str, datetime]
-"""When acts were first sent or first arrived, by their `act_keys`."""
+"""When each move was first sent or first arrived, by its key from `move_keys`."""
 
 
 class Clock:
-    """Both sides' time, as the turns are fed to it."""
+    """A clock that keeps both sides' time. Call `press` for each turn, in order."""
 
     def __init__(
         self, control: TimeControl, start: datetime, delay: timedelta = ZERO_DURATION
     ) -> None:
         self._control = control
-        self._last_stamp, self._running_since = start, _later(start, delay)
-        self._left: dict[Side, timedelta] = dict.fromkeys(SIDES, control.allowance)
-        self._leave: dict[Side, timedelta] = dict.fromkeys(SIDES, control.leave)
-        self._turns: dict[Side, int] = dict.fromkeys(SIDES, 0)
+        self._last_timestamp = start
+        self._running_since = _add_capped(start, delay)
+        self._time_left: dict[Side, timedelta] = dict.fromkeys(SIDES, control.allowance)
+        self._leave_left: dict[Side, timedelta] = dict.fromkeys(SIDES, control.leave)
+        self._turns_played: dict[Side, int] = dict.fromkeys(SIDES, 0)
 
     def due(self, side: Side) -> datetime:
-        """The last minute that costs no leave."""
-        return _later(self._running_since, self._left[side])
+        """Return the last minute at which `side` can move without using leave."""
+        return _add_capped(self._running_since, self._time_left[side])
 
     def deadline(self, side: Side) -> datetime:
-        """The last minute before a claim holds."""
-        return _later(self.due(side), self._leave[side])
+        """Return the last minute at which `side` can move before a claim on time holds."""
+        return _add_capped(self.due(side), self._leave_left[side])
 
     def press(self, side: Side, at: datetime, delay: timedelta = ZERO_DURATION) -> None:
-        """The other side's clock starts `delay` after the stamp."""
+        """Charge `side` for a turn played at `at`. The other side's clock starts `delay` later."""
         control = self._control
-        left = self._left[side] - max(at - self._running_since, ZERO_DURATION)
+        left = self._time_left[side] - max(at - self._running_since, ZERO_DURATION)
         if left < ZERO_DURATION:
-            is_late = -left > self._leave[side]
-            self._leave[side] = max(self._leave[side] + left, ZERO_DURATION)
-            left = DAY if is_late and control.turns else ZERO_DURATION
-        self._turns[side] += 1
-        if control.turns:
-            left += ZERO_DURATION if self._turns[side] % control.turns else control.allowance
-        self._left[side] = (
-            left + control.increment if control.turns or control.increment else control.allowance
-        )
-        self._last_stamp = max(at, self._last_stamp)
-        self._running_since = _later(self._last_stamp, delay)
+            overrun = -left
+            missed_deadline = overrun > self._leave_left[side]
+            self._leave_left[side] = max(self._leave_left[side] - overrun, ZERO_DURATION)
+            # A late turn that was not claimed leaves one day for the rest of the period.
+            left = DAY if missed_deadline and control.turns else ZERO_DURATION
+
+        self._turns_played[side] += 1
+        if control.turns and self._turns_played[side] % control.turns == 0:
+            left += control.allowance
+        if control.turns or control.increment:
+            self._time_left[side] = left + control.increment
+        else:
+            self._time_left[side] = control.allowance
+        self._last_timestamp = max(at, self._last_timestamp)
+        self._running_since = _add_capped(self._last_timestamp, delay)
+
+
+def _add_capped(time: datetime, duration: timedelta) -> datetime:
+    """Return `time + duration`, or the latest possible time if that would overflow."""
+    return time + min(duration, _NEVER - time)
+
+
+def current_time() -> datetime:
+    """Return the current minute, in UTC."""
+    return to_utc_minute(datetime.now(UTC))
 
 
 def deadline(game: Game, delivery_times: DeliveryTimes | None = None) -> datetime | None:
-    """The last minute for the next turn: by the record, or with the post's delays not charged."""
-    clock = _clock(game, delivery_times or {})
-    return clock.deadline(game.position.side) if clock else None
+    """Return the last minute for the next turn, or None if the game is not timed.
+
+    With `delivery_times`, mail delays of an hour or more are not charged to the waiting player.
+    """
+    clock = _run_clock(game, delivery_times or {})
+    if clock is None:
+        return None
+    return clock.deadline(game.position.side)
+
+
+def current_deadline(game: Game) -> datetime | None:
+    """Return the deadline for the next turn, or None if the game is over or not timed."""
+    if game.is_over:
+        return None
+    return deadline(game)
 
 
 def current_due_time(game: Game) -> datetime | None:
-    """The last minute that costs no leave, in a timed game that is still in play."""
-    clock = None if game.is_over else _clock(game, {})
-    return clock.due(game.position.side) if clock else None
+    """Return the last minute that uses no leave, or None if the game is over or not timed."""
+    if game.is_over:
+        return None
+    clock = _run_clock(game, {})
+    if clock is None:
+        return None
+    return clock.due(game.position.side)
 
 
-def _clock(game: Game, delivery_times: DeliveryTimes) -> Clock | None:
-    control, start = game.identity.time_control, game.identity.start
+def _run_clock(game: Game, delivery_times: DeliveryTimes) -> Clock | None:
+    """Return the clock as it stands after the game's last turn, or None if there is no clock."""
+    control = game.identity.time_control
+    start = game.identity.start
     if not (control and start):
         return None
-    stamps = [start, *(turn.at or start for turn in game.turns)]
-    delays = [ZERO_DURATION] * len(stamps)
+    timestamps = [start, *(turn.at or start for turn in game.turns)]
+    delays = [ZERO_DURATION] * len(timestamps)
     if delivery_times:
-        taken = (
-            delivery_times.get(key, at) - at
-            for key, at in zip(move_keys(game), stamps, strict=False)
-        )
-        delays = [delay if delay >= HOUR else ZERO_DURATION for delay in taken]
+        for index, (key, at) in enumerate(zip(move_keys(game), timestamps, strict=False)):
+            delay = delivery_times.get(key, at) - at
+            if delay >= HOUR:
+                delays[index] = delay
     clock = Clock(control, start, delays[0])
-    for turn, at, delay in zip(game.turns, stamps[1:], delays[1:], strict=True):
+    for turn, at, delay in zip(game.turns, timestamps[1:], delays[1:], strict=True):
         clock.press(turn.side, at, delay)
     return clock
 
 
-def _later(time: datetime, length: timedelta) -> datetime:
-    return time + min(length, _NEVER - time)
-
-
-def current_deadline(game: Game) -> datetime | None:
-    """The deadline of a timed game that is still in play."""
-    return None if game.is_over else deadline(game)
-
-
 def check_time_claim(game: Game, claimant: Side, at: datetime) -> None:
-    """Raises `RefusedError`, with the bare cause, unless a claim on time holds at `at`."""
-    due, on_turn = deadline(game), game.position.side
-    if due is None:
+    """Raise `RefusedError` unless a claim on time holds at `at`.
+
+    The message is only the cause, for the caller to put into a sentence.
+    """
+    limit = deadline(game)
+    on_turn = game.position.side
+    if limit is None:
         raise RefusedError("this game has no TimeControl")
     if claimant == on_turn:
         raise RefusedError(
             f"{game.name_of(claimant)} is on turn, so the opponent's clock is not running"
         )
-    if at <= due:
+    if at <= limit:
+        remaining = format_duration(limit - at)
         raise RefusedError(
-            f"{game.name_of(on_turn)} has until {format_time(due)}, {format_duration(due - at)} more"
+            f"{game.name_of(on_turn)} has until {format_time(limit)}, {remaining} more"
         )

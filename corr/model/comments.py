@@ -1,4 +1,8 @@
-"""Who said what. A comment is by the player whose act it follows, unless it has `[%by SIDE]`."""
+"""Find, set and compare the authors of comments.
+
+A comment belongs to its *owner*, the player whose move it follows, unless it names another author
+with `[%by SIDE]`. A *note* is a comment or a variation.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -8,36 +12,40 @@ from corr.model.game import Game
 from corr_pgx.model import SIDES, Command, Comment, Side, Turn, Variation, join_comment_text
 
 AUTHOR_COMMAND: Final = "by"
+# A comment that is added to an earlier turn must not timestamp, sign or relabel that turn.
+_OWNER_ONLY_COMMANDS: Final = frozenset({"at", "end", "draw", "sig", "computer"})
+_IN_VARIATION: Final = -1
 
 _Note = TypeVar("_Note", bound=Comment | Variation)
-# A comment added to an earlier turn must not stamp, sign or relabel it.
-_OWNERS_COMMANDS: Final = frozenset({"at", "end", "draw", "sig", "computer"})
 
 
 class AuthoredComment(NamedTuple):
-    """A comment, its author if that is known, and where it stands."""
+    """A comment with its author, if that is known, and its place in the game."""
 
     comment: Comment
     author: Side | None
     move_index: int
-    """0 before the first turn, N after the Nth act, and -1 in a variation."""
+    """0 before the first turn, N after the Nth move, and -1 in a variation."""
 
 
 def named_author(comment: Comment) -> Side | None:
-    named = (
-        command.value.lower() for command in comment.commands if command.name == AUTHOR_COMMAND
-    )
-    return next((side for value in named for side in SIDES if side == value), None)
+    """Return the side that the comment names with `[%by SIDE]`, if any."""
+    for command in comment.commands:
+        if command.name == AUTHOR_COMMAND:
+            for side in SIDES:
+                if command.value.lower() == side:
+                    return side
+    return None
 
 
 def without_author(comment: Comment) -> Comment:
-    return comment._replace(
-        commands=tuple(one for one in comment.commands if one.name != AUTHOR_COMMAND)
-    )
+    """Return the comment without any `[%by]` command."""
+    commands = tuple(command for command in comment.commands if command.name != AUTHOR_COMMAND)
+    return comment._replace(commands=commands)
 
 
 def with_author(comment: Comment, author: Side, owner: Side | None) -> Comment:
-    """The comment as `author` writes it after an act of `owner`."""
+    """Return the comment as `author` would write it after a move by `owner`."""
     plain = without_author(comment)
     if author == owner:
         return plain
@@ -45,100 +53,107 @@ def with_author(comment: Comment, author: Side, owner: Side | None) -> Comment:
 
 
 def own_comment_text(comments: Sequence[Comment], owner: Side | None) -> str:
-    """What the player of an act says after it, without what the other has added."""
-    return join_comment_text(tuple(one for one in comments if named_author(one) in (None, owner)))
+    """Return the text that `owner` wrote after their move, without what the opponent added."""
+    own = tuple(comment for comment in comments if named_author(comment) in (None, owner))
+    return join_comment_text(own)
 
 
 def attribute_notes(
     notes: tuple[_Note, ...], author: Side | None, owner: Side | None
 ) -> tuple[_Note, ...]:
-    """Notes with every comment in them put under one name; without an author, as they are."""
+    """Return the notes with every comment in them attributed to `author`.
+
+    A comment that is left empty is dropped. With no author, the notes are returned unchanged.
+    """
     if author is None:
         return notes
 
-    def relabelled(comment: Comment, owner: Side | None) -> Comment:
-        return with_author(comment, author, owner) if comment.text else without_author(comment)
+    def attribute(comment: Comment, owner: Side | None) -> Comment:
+        if comment.text:
+            return with_author(comment, author, owner)
+        return without_author(comment)
 
-    changed = (_with_each_comment(note, relabelled, owner) for note in notes)
-    return tuple(note for note in changed if note != Comment(""))
+    attributed = (_map_comments(note, attribute, owner) for note in notes)
+    return tuple(note for note in attributed if note != Comment(""))
 
 
 def attribute_all_comments(game: Game, author: Side) -> Game:
-    turns = (
+    """Return the game with every comment attributed to `author`."""
+    preface = attribute_notes(game.preface, author, None)
+    turns = tuple(
         turn._replace(notes=attribute_notes(turn.notes, author, turn.side)) for turn in game.turns
     )
     ending = game.ending
     if ending:
         ending = ending._replace(comments=attribute_notes(ending.comments, author, ending.side))
-    return replace(
-        game, preface=attribute_notes(game.preface, author, None), turns=tuple(turns), ending=ending
-    )
+    return replace(game, preface=preface, turns=turns, ending=ending)
 
 
 def find_missing_notes(ours: tuple[_Note, ...], theirs: tuple[_Note, ...]) -> tuple[_Note, ...]:
-    """Their notes that we lack, each once. Two that differ only in their author are the same."""
+    """Return their notes that we lack, each once and without the commands of a move's owner.
 
-    def essence(note: _Note) -> _Note:
-        return _with_each_comment(note, lambda comment, _: without_author(comment), None)
+    Two notes that differ only in their author count as the same.
+    """
+    known: set[Comment | Variation] = {Comment("")}
+    for note in ours:
+        known.add(_without_any_author(_without_owner_commands(note)))
+    missing = []
+    for note in map(_without_owner_commands, theirs):
+        anonymous = _without_any_author(note)
+        if anonymous not in known:
+            known.add(anonymous)
+            missing.append(note)
+    return tuple(missing)
 
-    known: set[Comment | Variation] = {
-        Comment(""),
-        *map(essence, map(_without_owners_commands, ours)),
-    }
-    new = []
-    for note in map(_without_owners_commands, theirs):
-        if essence(note) not in known:
-            known.add(essence(note))
-            new.append(note)
-    return tuple(new)
+
+def _without_any_author(note: _Note) -> _Note:
+    return _map_comments(note, lambda comment, _owner: without_author(comment), None)
 
 
-def _without_owners_commands(note: _Note) -> _Note:
+def _without_owner_commands(note: _Note) -> _Note:
     if not isinstance(note, Comment):
         return note
-    commands = tuple(one for one in note.commands if one.name not in _OWNERS_COMMANDS)
-    return note._replace(commands=commands)
+    kept = tuple(command for command in note.commands if command.name not in _OWNER_ONLY_COMMANDS)
+    return note._replace(commands=kept)
 
 
-def _with_each_comment(
+def _map_comments(
     note: _Note, change: Callable[[Comment, Side | None], Comment], owner: Side | None
 ) -> _Note:
-    """`change` is also told whose act the comment follows."""
+    """Return the note with `change(comment, owner)` applied to each comment in it, at any depth."""
     if isinstance(note, Comment):
         return cast("_Note", change(note, owner))
     assert isinstance(note, Variation)
-    turns = (
-        turn._replace(notes=tuple(_with_each_comment(one, change, turn.side) for one in turn.notes))
-        for turn in note.turns
-    )
-    return cast("_Note", Variation(tuple(turns), tuple(change(one, None) for one in note.preface)))
+    turns = []
+    for turn in note.turns:
+        notes = tuple(_map_comments(inner, change, turn.side) for inner in turn.notes)
+        turns.append(turn._replace(notes=notes))
+    preface = tuple(change(comment, None) for comment in note.preface)
+    return cast("_Note", Variation(tuple(turns), preface))
 
 
 def list_comments(game: Game) -> list[AuthoredComment]:
-    """The comments of the main line in order, and then those in variations."""
-    places: list[tuple[Side | None, tuple[Comment, ...]]] = [(None, game.preface)]
-    places += ((turn.side, turn.comments) for turn in game.turns)
-    places += [(game.ending.side, game.ending.comments)] if game.ending else []
-    return [
-        AuthoredComment(comment, named_author(comment) or owner, place)
-        for place, (owner, comments) in enumerate(places)
-        for comment in comments
-    ] + list(_said_in_variations(game.turns))
+    """Return the comments of the main line in order, and then those in variations."""
+    found = [AuthoredComment(comment, named_author(comment), 0) for comment in game.preface]
+    for index, move in enumerate(game.moves, 1):
+        for comment in move.comments:
+            found.append(AuthoredComment(comment, named_author(comment) or move.side, index))
+    found.extend(_iter_variation_comments(game.turns))
+    return found
 
 
-def _said_in_variations(turns: Sequence[Turn]) -> Iterator[AuthoredComment]:
-    for variation in (variation for turn in turns if turn.notes for variation in turn.variations):
-        yield from (
-            AuthoredComment(comment, named_author(comment), -1) for comment in variation.preface
-        )
+def _iter_variation_comments(turns: Sequence[Turn]) -> Iterator[AuthoredComment]:
+    variations = (variation for turn in turns if turn.notes for variation in turn.variations)
+    for variation in variations:
+        for comment in variation.preface:
+            yield AuthoredComment(comment, named_author(comment), _IN_VARIATION)
         for turn in variation.turns:
-            yield from (
-                AuthoredComment(one, named_author(one) or turn.side, -1) for one in turn.comments
-            )
-        yield from _said_in_variations(variation.turns)
+            for comment in turn.comments:
+                yield AuthoredComment(comment, named_author(comment) or turn.side, _IN_VARIATION)
+        yield from _iter_variation_comments(variation.turns)
 
 
 def find_new_comments(before: Game | None, after: Game) -> list[AuthoredComment]:
-    """The comments with words that `after` has, and `before` had not."""
-    known = set(list_comments(before) if before else ())
-    return [said for said in list_comments(after) if said.comment.text and said not in known]
+    """Return the comments with text that are in `after` but not in `before`."""
+    known = set(list_comments(before)) if before else set()
+    return [entry for entry in list_comments(after) if entry.comment.text and entry not in known]

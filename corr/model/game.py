@@ -1,4 +1,8 @@
-"""The one canonical form of a game, which every feature works on."""
+"""The immutable `Game` that every feature works on, with its players and its ending.
+
+An *action* is one step on the board, and a *turn* is the actions that one side plays at a time.
+A *move* is a turn, or an ending off the board such as a resignation.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +31,10 @@ from corr_pgx.writer import sort_tags
 
 
 class Ending(NamedTuple):
-    """An end that the board did not decide. `side` is whose act it is; a ruling is nobody's."""
+    """An end of the game that the board did not decide, such as a resignation.
+
+    `side` is the player who made it, or None for a director's ruling.
+    """
 
     kind: Termination
     result: str
@@ -37,24 +44,26 @@ class Ending(NamedTuple):
     comments: tuple[Comment, ...] = ()
 
     def is_same_move(self, other: Ending) -> bool:
-        """Whatever their stamps, signatures and comments."""
+        """Return whether two endings are equal, apart from timestamps, signatures and comments."""
         return (self.kind, self.result, self.side) == (other.kind, other.result, other.side)
 
 
 class Player(NamedTuple):
+    """A player's name, mail address and public SSH key. Any of them may be empty."""
+
     name: str = ""
     address: str = ""
     key: str = ""
 
     def is_called(self, who: str, fold: Callable[[str], str] = name_key) -> bool:
-        """Whether `who` is this player's name or address, in any case and spacing."""
+        """Return whether `who` is this player's name or address, once `fold` normalizes both."""
         key = fold(who)
         return bool(key) and key in (fold(self.name), fold(self.address))
 
 
 @dataclass(frozen=True)
 class Game:
-    """A game whose turns are legal, numbered and canonical. It knows nothing of any text.
+    """A game whose turns are legal, numbered and canonical. It is independent of any text.
 
     `tags` leaves out Pgx, Result and Termination, which follow from the rest.
     `positions[n]` is the position after `n` turns.
@@ -70,122 +79,151 @@ class Game:
 
     @property
     def position(self) -> Position:
+        """The position after the last turn."""
         return self.positions[-1]
 
     @property
     def result(self) -> str:
+        """The result, such as `1-0`, or `*` while the game is in play."""
         if self.ending:
             return self.ending.result
-        return WIN_RESULT[self.position.outcome.winner] if self.position.outcome else IN_PLAY
+        outcome = self.position.outcome
+        return WIN_RESULT[outcome.winner] if outcome else IN_PLAY
 
     @property
     def termination(self) -> Termination | None:
+        """How the game ended, or None while it is in play."""
         if self.ending:
             return self.ending.kind
-        return self.position.outcome.termination if self.position.outcome else None
+        outcome = self.position.outcome
+        return outcome.termination if outcome else None
 
     @property
     def is_over(self) -> bool:
+        """Whether the game has ended, on the board or off it."""
         return self.result != IN_PLAY
 
     @property
     def has_ruling(self) -> bool:
+        """Whether the game was ended by a director's ruling."""
         return self.ending is not None and self.ending.kind.is_ruling
 
     @property
     def is_signed(self) -> bool:
+        """Whether the game has keys, so that the players must sign their moves."""
         return bool(self.identity.red_key)
 
     @property
     def progress(self) -> tuple[int, bool]:
-        """Of two copies of a game, the one that goes further has the greater."""
+        """A sort key that is greater for the copy of a game that goes further."""
         return len(self.turns), self.ending is not None
 
     @property
     def has_open_offer(self) -> bool:
+        """Whether the last turn offers a draw that can still be accepted."""
         return bool(self.turns) and self.turns[-1].offer and not self.is_over
 
     @property
     def last_actor(self) -> Side | None:
+        """The side that moved last, or None if neither has moved."""
         if self.ending and self.ending.side:
             return self.ending.side
         return self.turns[-1].side if self.turns else None
 
     @property
     def moves(self) -> list[Turn | Ending]:
-        """The turns, and after them any ending."""
-        return [*self.turns, self.ending] if self.ending else list(self.turns)
-
-    def count_moves_through_last_by(self, side: Side | None) -> int:
-        """How many acts there are up to a side's last; without a side, up to anyone's."""
-        return max(
-            (n for n, act in enumerate(self.moves, 1) if side in (None, act.side)), default=0
-        )
-
-    def is_turn_of(self, side: Side | None) -> bool:
-        """Whether the game is in play, with this side on turn."""
-        return not self.is_over and self.position.side == side
+        """The turns, followed by the ending if there is one."""
+        if self.ending:
+            return [*self.turns, self.ending]
+        return list(self.turns)
 
     @property
     def last_timestamp(self) -> datetime | None:
-        """When the game last changed, as far as its stamps tell."""
+        """The timestamp of the last move that has one."""
         if self.ending and self.ending.at:
             return self.ending.at
-        return next((turn.at for turn in reversed(self.turns) if turn.at), None)
+        for turn in reversed(self.turns):
+            if turn.at:
+                return turn.at
+        return None
 
     @property
     def last_date_range(self) -> tuple[date, date] | None:
-        """The day of its last stamp; or else the first and last that its Date could mean."""
-        if stamp := self.last_timestamp:
-            return stamp.date(), stamp.date()
+        """The first and last day on which the game could have last changed, if that is known.
+
+        Both are the day of the last timestamp. Without one, they come from the Date tag.
+        """
+        if timestamp := self.last_timestamp:
+            return timestamp.date(), timestamp.date()
         return possible_date_range(self.tags.get("Date", ""))
 
     @property
     def repetitions(self) -> int:
-        """How often the present position has stood at the start of a turn."""
-        present = self.position.repetition_key()
-        return sum(position.repetition_key() == present for position in self.positions)
+        """How many times the current position has occurred at the start of a turn."""
+        current = self.position.repetition_key()
+        return sum(position.repetition_key() == current for position in self.positions)
+
+    def is_turn_of(self, side: Side | None) -> bool:
+        """Return whether the game is in play and it is this side's turn."""
+        return not self.is_over and self.position.side == side
+
+    def count_moves_through_last_by(self, side: Side | None) -> int:
+        """Count the moves up to and including this side's last. With no side, count them all."""
+        count = 0
+        for number, move in enumerate(self.moves, 1):
+            if side is None or move.side == side:
+                count = number
+        return count
 
     def resolve_turn_count(self, wanted: int | None) -> int:
-        """How many turns to show: all, or as many as are wanted and have been played."""
-        if wanted is not None and wanted > len(self.turns):
-            raise RefusedError(
-                f"there is no turn {wanted}: this game's turns end at {len(self.turns)}"
-            )
-        return len(self.turns) if wanted is None else wanted
+        """Return `wanted`, or the number of turns played if it is None.
+
+        Raises `RefusedError` if fewer turns have been played than are wanted.
+        """
+        played = len(self.turns)
+        if wanted is None:
+            return played
+        if wanted > played:
+            raise RefusedError(f"there is no turn {wanted}: this game's turns end at {played}")
+        return wanted
 
     def with_turn(self, turn: Turn, after: Position) -> Game:
+        """Return the game with one more turn, which must be legal and lead to `after`."""
         return replace(self, turns=(*self.turns, turn), positions=(*self.positions, after))
 
     def first_turns(self, count: int) -> Game:
-        """The game as it stood after `count` turns."""
+        """Return the game as it stood after `count` turns, without any ending."""
         return replace(
             self, turns=self.turns[:count], positions=self.positions[: count + 1], ending=None
         )
 
     def last_turns(self, count: int) -> Game:
-        """The game as if it had started `count` turns ago, for work that needs no more of it."""
+        """Return the game as if it had started `count` turns ago, for work that needs no more."""
         return replace(self, turns=self.turns[-count:], positions=self.positions[-count - 1 :])
 
     def player(self, side: Side) -> Player:
+        """Return the player of a side."""
         return player_from_tags(self.tags, side)
 
     def name_of(self, side: Side) -> str:
-        """`Ann (Red)`, or just `Red`."""
+        """Return a label such as `Ann (Red)`, or just `Red` if the player has no name."""
         name = self.player(side).name
         return f"{name} ({side.title()})" if name else side.title()
 
     def to_record(self, title: str = "") -> Record:
+        """Return the game as a record that can be written, with all of its tags in order."""
         tags = {"Pgx": str(FORMAT_VERSION), **self.tags, "Result": self.result}
         if self.termination:
             tags["Termination"] = self.termination.value
-        note = None
-        if (ending := self.ending) and (ending.at or ending.signature or ending.comments):
-            note = EndNote(ending.at, ending.signature, ending.comments)
-        return Record(sort_tags(tags), self.preface, self.turns, note, self.result, title)
+        ending = self.ending
+        end_note = None
+        if ending and (ending.at or ending.signature or ending.comments):
+            end_note = EndNote(ending.at, ending.signature, ending.comments)
+        return Record(sort_tags(tags), self.preface, self.turns, end_note, self.result, title)
 
 
 def player_from_tags(tags: Mapping[str, str], side: Side) -> Player:
+    """Return the player of a side, as a game's tags describe them."""
     tag = side.title()
     return Player(tags.get(tag, ""), tags.get(f"{tag}Email", ""), tags.get(f"{tag}Key", ""))
 
@@ -193,21 +231,26 @@ def player_from_tags(tags: Mapping[str, str], side: Side) -> Player:
 def iter_action_steps(
     position: Position, turn: Turn
 ) -> Iterator[tuple[Position, Action, Position]]:
-    """Each action of a legal turn, between the positions before and after it."""
+    """Yield `(position before, action, position after)` for each action of a legal turn."""
     for action in turn.actions:
-        after = position.play(action)[1]
+        _, after = position.play(action)
         yield position, action, after
         position = after
 
 
 def apply_actions(position: Position, turn: Turn) -> Position:
-    """The position after a legal turn's actions, still in that turn if it has actions left."""
+    """Return the position after a turn's actions. The turn stays open if it has actions left.
+
+    Raises `IllegalActionError` if an action cannot be played.
+    """
     for action in turn.actions:
-        position = position.play(action)[1]
+        _, position = position.play(action)
     return position
 
 
 def position_after_turn(position: Position, turn: Turn) -> Position:
-    """The position once a legal turn has ended."""
+    """Return the position after a legal turn has been played and ended."""
     position = apply_actions(position, turn)
-    return position.end_turn() if position.side == turn.side else position
+    if position.side == turn.side:
+        return position.end_turn()
+    return position

@@ -1,4 +1,4 @@
-"""What makes two copies one game."""
+"""The terms that make two copies the same game, and how players' names are compared."""
 
 import unicodedata
 from datetime import datetime
@@ -9,9 +9,9 @@ from corr.rules.position import Position
 from corr_pgx.dates import format_time
 from corr_pgx.text import split_fields
 
-# A phone or a spreadsheet curls the apostrophe in O'Neil unasked.
+# Phones and spreadsheets turn the apostrophe in O'Neil into a curly one.
 _STRAIGHT_QUOTES: Final = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
-# Letters that Unicode does not take apart.
+# Unicode does not decompose these into a base letter and an accent.
 _PLAIN_LETTERS: Final = str.maketrans(
     {
         "ø": "o",
@@ -41,7 +41,7 @@ class Identity(NamedTuple):
     blue_key: str
 
     def terms(self) -> dict[str, str]:
-        """Each term as canonical text. Fingerprints and signatures depend on these spellings."""
+        """Return each term as canonical text. Fingerprints and signatures hash this text."""
         return {
             "Id": self.id,
             "Game": self.game,
@@ -56,7 +56,7 @@ class Identity(NamedTuple):
 
 
 def name_key(name: str) -> str:
-    """A name without what does not tell people apart: case, spacing and Unicode form."""
+    """Normalize a name for comparison, so that case, spacing and Unicode form do not matter."""
     if name.isascii():
         return " ".join(name.lower().split())
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
@@ -64,11 +64,11 @@ def name_key(name: str) -> str:
 
 
 def unaccented_name_key(name: str) -> str:
-    """`name_key`, as it would be typed on an English keyboard."""
+    """Return the `name_key` of a name as it would be typed on an English keyboard."""
     return strip_combining_marks(name_key(name)).translate(_PLAIN_LETTERS)
 
 
 def strip_combining_marks(text: str) -> str:
-    """Less what Unicode can take off a letter."""
+    """Remove accents and other combining marks from the text."""
     letters = unicodedata.normalize("NFKD", text)
     return "".join(letter for letter in letters if not unicodedata.combining(letter))

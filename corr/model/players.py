@@ -1,4 +1,4 @@
-"""Who the players are, as people name them."""
+"""Parse players and mail addresses, and work out which side a name or address means."""
 
 import re
 import unicodedata
@@ -17,21 +17,23 @@ from corr_pgx.text import collapse_whitespace
 _ADDRESS: Final = (
     r"(?!.*=\?)[\w!#$%&'*+/=?^`{|}~-][\w!#$%&'*+/=?^`{|}~.-]{0,63}@[\w-]+(?:\.[\w-]+)*"
 )
-
+_MAX_ADDRESS_LENGTH: Final = 254
 
 PlayerRef = str | Player
-"""A side, name or address as it was typed; or the owner of a desk, who may be neither player."""
+"""A typed side, name or address; or the user from the settings, who may be neither player."""
 
 
 def is_address(text: str) -> bool:
-    if len(text) > 254:
+    """Return whether the text is a mail address that corr accepts."""
+    if len(text) > _MAX_ADDRESS_LENGTH:
         return False
-    # Many scripts write their vowels as combining marks, which are no `\w`.
+    # Many scripts write vowels as combining marks, which `\w` does not match.
     letters = "".join("a" if unicodedata.category(char)[0] == "M" else char for char in text)
     return bool(re.fullmatch(_ADDRESS, letters))
 
 
 def validate_address(text: str) -> str:
+    """Return the text if it is a mail address. Raises `RefusedError` otherwise."""
     if not is_address(text):
         raise RefusedError(
             f"{quoted(text)} is not a mail address, which looks like ann@example.org"
@@ -39,67 +41,80 @@ def validate_address(text: str) -> str:
     return text
 
 
-def is_same_address(one: str, other: str) -> bool:
-    return bool(one) and address_key(one) == address_key(other)
+def is_same_address(address: str, other: str) -> bool:
+    """Return whether two addresses have the same `address_key`. An empty one matches nothing."""
+    return bool(address) and address_key(address) == address_key(other)
 
 
 def address_key(address: str) -> str:
-    """An address without what does not tell two apart: case, Unicode form and punycode."""
-    local, at, domain = address.lower().rpartition("@")
+    """Normalize an address for comparison: ignore case, Unicode form and punycode."""
+    local, at_sign, domain = address.lower().rpartition("@")
     if "xn--" in domain:
         with suppress(UnicodeError):
-            domain = ".".join(
-                label[4:].encode().decode("punycode") if label.startswith("xn--") else label
-                for label in domain.split(".")
-            )
-    return unicodedata.normalize("NFC", f"{local.casefold()}{at}{domain}")
+            domain = ".".join(map(_decode_domain_label, domain.split(".")))
+    return unicodedata.normalize("NFC", f"{local.casefold()}{at_sign}{domain}")
+
+
+def _decode_domain_label(label: str) -> str:
+    if label.startswith("xn--"):
+        return label.removeprefix("xn--").encode().decode("punycode")
+    return label
 
 
 def parse_player(typed: str) -> Player:
-    """`Name <address>`, a name, or an address. Brackets without an `@` are part of the name."""
+    """Parse `Name <address>`, a name, or an address.
+
+    Angle brackets without an `@` are part of the name. Raises `RefusedError` if they hold an `@`
+    but not a valid address.
+    """
     text = collapse_whitespace(typed)
-    name, bracket, address = text.rpartition("<")
-    if not (bracket and "@" in address and address.endswith(">")):
+    name, bracket, rest = text.rpartition("<")
+    if not (bracket and "@" in rest and rest.endswith(">")):
         return Player(text, text if is_address(text) else "")
-    address, name = validate_address(address[:-1].strip()), name.strip()
-    if re.fullmatch(r'"[^"]*"', name):  # as mail programs write a name with a comma
+    address = validate_address(rest.removesuffix(">").strip())
+    name = name.strip()
+    if re.fullmatch(r'"[^"]*"', name):  # Mail programs quote a name that has a comma.
         name = name[1:-1].strip()
     return Player(name or address, address)
 
 
 def matching_sides(game: Game, who: PlayerRef) -> list[Side]:
-    """Every side that `who` could mean: by the side itself, a name or an address."""
+    """Return every side that `who` could mean, by the side's own name, a name or an address."""
     return matching_sides_in_tags(game.tags, who)
 
 
 def matching_sides_in_tags(tags: Mapping[str, str], who: PlayerRef) -> list[Side]:
-    """As `sides_of`, for a game that has not been replayed."""
-    if isinstance(who, Player):
-        by_address = [
-            side
-            for side in SIDES
-            if is_same_address(who.address, player_from_tags(tags, side).address)
-        ]
-        by_name = [side for side in SIDES if player_from_tags(tags, side).is_called(who.name)]
-        return by_address if len(by_address) == 1 else by_name or by_address
+    """Return the `matching_sides` of a game that has not been replayed, from its tags alone."""
+    if isinstance(who, str):
+        return [side for side in SIDES if _refers_to(who, side, player_from_tags(tags, side))]
+    by_address = [
+        side for side in SIDES if is_same_address(who.address, player_from_tags(tags, side).address)
+    ]
+    if len(by_address) == 1:
+        return by_address
+    by_name = [side for side in SIDES if player_from_tags(tags, side).is_called(who.name)]
+    return by_name or by_address
 
-    def is_meant(side: Side) -> bool:
-        player = player_from_tags(tags, side)
-        in_full = name_key(f"{player.name} <{player.address}>")
-        return player.is_called(who) or name_key(who) in (side, in_full)
 
-    return list(filter(is_meant, SIDES))
+def _refers_to(text: str, side: Side, player: Player) -> bool:
+    """Return whether the text is the side, the player's name or address, or `Name <address>`."""
+    name_and_address = name_key(f"{player.name} <{player.address}>")
+    return player.is_called(text) or name_key(text) in (side, name_and_address)
 
 
 def find_unique_side(tags: Mapping[str, str], who: PlayerRef | None) -> Side | None:
-    """The one side that `who` means; None if that is neither or both."""
-    sides = matching_sides_in_tags(tags, who) if who else []
+    """Return the one side that `who` means, or None if it means neither or both."""
+    if not who:
+        return None
+    sides = matching_sides_in_tags(tags, who)
     return sides[0] if len(sides) == 1 else None
 
 
 def side_of(game: Game, who: PlayerRef) -> Side:
+    """Return the one side that `who` means. Raises `RefusedError` if it means neither or both."""
     sides = matching_sides(game, who)
-    who = who if isinstance(who, str) else who.name or who.address
+    if isinstance(who, Player):
+        who = who.name or who.address
     players = f"{game.name_of('red')} and {game.name_of('blue')}"
     if not sides:
         raise RefusedError(f"{quoted(who)} does not play in this game, which is between {players}")
@@ -109,8 +124,12 @@ def side_of(game: Game, who: PlayerRef) -> Side:
 
 
 def director_of(game: Game) -> Player | None:
-    """Who is copied in on the game's mail, by its `Director` tag. That gives no authority."""
-    with suppress(RefusedError):
-        if (director := parse_player(game.tags.get("Director", ""))).address:
-            return director
-    return None
+    """Return the person in the `Director` tag, or None if it has no valid address.
+
+    The director gets a copy of the game's mail. The tag gives them no authority.
+    """
+    try:
+        director = parse_player(game.tags.get("Director", ""))
+    except RefusedError:
+        return None
+    return director if director.address else None
