@@ -1,1 +1,4 @@
-"""Every change to a game, and the splice that puts it into the game's text."""
+"""Change a game, and write the change into its text.
+
+A `Game` is immutable, so each edit returns a new one, or raises `RefusedError`.
+"""

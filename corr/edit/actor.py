@@ -1,4 +1,4 @@
-"""Who acts, and what goes with an act: its stamp, comment and signature."""
+"""The player who makes a move, and what every move needs: a timestamp, comments and a signature."""
 
 from datetime import datetime
 from pathlib import Path
@@ -13,40 +13,52 @@ from corr_pgx.text import collapse_whitespace
 
 
 class Actor(NamedTuple):
-    """Who acts, when, and with which key. Without a `who`, it is whoever may."""
+    """Who makes a move, when, and with which signing key.
+
+    If `who` is None, the move is made by whichever player is allowed to make it.
+    """
 
     at: datetime
     who: PlayerRef | None = None
     key: Path | None = None
 
     def side(self, game: Game, default: Side) -> Side:
+        """Return the actor's `named_side` in the game, or `default` if there is none."""
         return self.named_side(game) or default
 
     def named_side(self, game: Game) -> Side | None:
-        """Raises `RefusedError` for a typed name that is no player's. A desk's owner may watch."""
+        """Return the side that `who` plays in the game, if any.
+
+        Raises `RefusedError` if a typed name does not pick one player. The user from the settings
+        may be a spectator, and then has no side.
+        """
         if self.who and isinstance(self.who, str):
             return players.side_of(game, self.who)
         return players.find_unique_side(game.tags, self.who)
 
 
 def make_comments(text: str | None, *commands: Command) -> tuple[Comment, ...]:
-    """One comment, or none if it would be empty."""
+    """Return a tuple of one comment, or an empty tuple if the comment would be empty."""
     comment = Comment(collapse_whitespace(text or ""), commands)
     return () if comment.is_empty else (comment,)
 
 
 def next_timestamp(game: Game, at: datetime) -> datetime:
-    """`at`, or the last stamp if that is later: our clock may run behind the opponent's."""
+    """Return the timestamp for a move made at `at`, which is never before the game's last one.
+
+    Our computer's clock may run behind the opponent's.
+    """
     return max(at, game.last_timestamp or at)
 
 
 def require_in_play(game: Game) -> None:
+    """Raise `RefusedError` if the game is over."""
     if game.is_over:
         raise RefusedError(f"the game is over: {game.result} ({game.termination})")
 
 
 def sign_if_required(game: Game, actor: Actor) -> Game:
-    """The game with its last act signed, if it has keys."""
+    """Return the game with its last move signed by the actor, or unchanged if it has no keys."""
     if not game.is_signed:
         return game
     from corr.verify import signatures

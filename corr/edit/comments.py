@@ -1,4 +1,4 @@
-"""Words without a move."""
+"""Add a comment to a game without making a move."""
 
 from dataclasses import replace
 
@@ -10,15 +10,19 @@ from corr_pgx.model import Side
 
 
 def add_comment(game: Game, words: str, side: Side) -> Game:
-    """The game with a comment by `side` after its last act."""
-    if not (said := make_comments(words)):
+    """Add a comment by `side` after the last move. Raises `RefusedError` if it is empty."""
+    comments = make_comments(words)
+    if not comments:
         raise RefusedError("there are no words to say")
-    # Only an ending with a stamp has a comment of its own in the text.
-    if (ending := game.ending) and ending.at:
-        added = (*ending.comments, with_author(said[0], side, ending.side))
-        return replace(game, ending=ending._replace(comments=added))
+    (comment,) = comments
+
+    ending = game.ending
+    # In the text, only an ending with a timestamp can have comments of its own.
+    if ending and ending.at:
+        comment = with_author(comment, side, ending.side)
+        return replace(game, ending=ending._replace(comments=(*ending.comments, comment)))
     if not game.turns:
-        return replace(game, preface=(*game.preface, with_author(said[0], side, None)))
+        return replace(game, preface=(*game.preface, with_author(comment, side, None)))
     last = game.turns[-1]
-    last = last._replace(notes=(*last.notes, with_author(said[0], side, last.side)))
+    last = last._replace(notes=(*last.notes, with_author(comment, side, last.side)))
     return replace(game, turns=(*game.turns[:-1], last))

@@ -1,4 +1,7 @@
-"""The ways to end a game off the board."""
+"""End a game off the board: by resignation, agreement, a claim or a ruling.
+
+Each player's ending raises `RefusedError` if the game is over or the actor may not make it.
+"""
 
 from dataclasses import replace
 from datetime import datetime
@@ -11,62 +14,64 @@ from corr_pgx.model import DRAW, OTHER_SIDE, WIN_RESULT, Comment, Termination, j
 
 
 def resign(game: Game, actor: Actor, notes: tuple[Comment, ...] = ()) -> Game:
+    """Resign for the actor, who by default is the player on turn."""
     require_in_play(game)
     side = actor.side(game, game.position.side)
-    return _end(
-        game,
-        Ending(Termination.RESIGNATION, WIN_RESULT[OTHER_SIDE[side]], side, comments=notes),
-        actor,
-    )
+    result = WIN_RESULT[OTHER_SIDE[side]]
+    return _add_ending(game, Ending(Termination.RESIGNATION, result, side, comments=notes), actor)
 
 
 def accept_draw(game: Game, actor: Actor, notes: tuple[Comment, ...] = ()) -> Game:
+    """Accept the draw that the opponent offered with the last turn."""
     require_in_play(game)
     side = game.position.side
     if not game.has_open_offer:
         raise RefusedError("no draw is on offer", code="no-offer")
     if actor.side(game, side) != side:
         raise RefusedError(f"the offer is yours, so only {game.name_of(side)} can accept it")
-    return _end(game, Ending(Termination.AGREEMENT, DRAW, side, comments=notes), actor)
+    return _add_ending(game, Ending(Termination.AGREEMENT, DRAW, side, comments=notes), actor)
 
 
 def claim_repetition(game: Game, actor: Actor, notes: tuple[Comment, ...] = ()) -> Game:
+    """Claim a draw for the player on turn, because the position has occurred three times."""
     require_in_play(game)
     side = game.position.side
     if actor.side(game, side) != side:
         raise RefusedError(f"only the player on turn, {game.name_of(side)}, can claim a repetition")
     if game.repetitions < 3:
+        times = "once" if game.repetitions == 1 else "twice"
         raise RefusedError(
-            f"this position has stood {('once', 'twice')[game.repetitions - 1]} "
-            "at the start of a turn, and a repetition takes three times"
+            f"this position has stood {times} at the start of a turn, "
+            "and a repetition takes three times"
         )
-    return _end(game, Ending(Termination.REPETITION, DRAW, side, comments=notes), actor)
+    return _add_ending(game, Ending(Termination.REPETITION, DRAW, side, comments=notes), actor)
 
 
 def claim_time(game: Game, actor: Actor, notes: tuple[Comment, ...] = ()) -> Game:
+    """Claim a win because the player on turn has missed the deadline."""
     require_in_play(game)
     side = actor.side(game, OTHER_SIDE[game.position.side])
     try:
         clocks.check_time_claim(game, side, actor.at)
     except RefusedError as cause:
         raise RefusedError(f"there is no win on time to claim: {cause}") from None
-    return _end(game, Ending(Termination.TIME, WIN_RESULT[side], side, comments=notes), actor)
+    ending = Ending(Termination.TIME, WIN_RESULT[side], side, comments=notes)
+    return _add_ending(game, ending, actor)
+
+
+def _add_ending(game: Game, ending: Ending, actor: Actor) -> Game:
+    """Return the game with a player's ending, timestamped and, if required, signed."""
+    ending = ending._replace(at=next_timestamp(game, actor.at))
+    return sign_if_required(replace(game, ending=ending), actor)
 
 
 def adjudicate(
     game: Game, kind: Termination, result: str, at: datetime, notes: tuple[Comment, ...] = ()
 ) -> Game:
-    """A director's ruling. It replaces any ending, of which a comment keeps the gist."""
-    if old := game.ending:
-        notes += make_comments(
-            f"(In place of {old.result} by {old.kind}. {join_comment_text(old.comments)}".strip()
-            + ")"
-        )
+    """End the game by a director's ruling. A comment records any ending that it replaces."""
+    if previous := game.ending:
+        previous_text = join_comment_text(previous.comments)
+        summary = f"In place of {previous.result} by {previous.kind}. {previous_text}".strip()
+        notes += make_comments(f"({summary})")
     ending = Ending(kind, result, None, next_timestamp(game, at), comments=notes)
     return replace(game, ending=ending)
-
-
-def _end(game: Game, ending: Ending, actor: Actor) -> Game:
-    return sign_if_required(
-        replace(game, ending=ending._replace(at=next_timestamp(game, actor.at))), actor
-    )

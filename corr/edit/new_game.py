@@ -1,9 +1,9 @@
-"""Starts a game from the terms that its players agree on."""
+"""Create a game from the terms that its players agree on."""
 
 import os
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from corr.edit.rewrite import canonical_document, read_back
 from corr.errors import RefusedError
@@ -15,9 +15,19 @@ from corr_pgx.dates import format_time
 from corr_pgx.model import Record
 from corr_pgx.source import Source, quoted
 
+# The fields of `Terms` that a rematch inherits, and the tags that they are read from.
+_REMATCH_TAGS: Final = {
+    "event": "Event",
+    "site": "Site",
+    "setup": "Setup",
+    "monument": "Monument",
+    "rogue": "Rogue",
+    "time_control": "TimeControl",
+}
+
 
 class Terms(NamedTuple):
-    """All that a new game has, apart from its players."""
+    """The settings of a new game, apart from its players."""
 
     game: str = ""
     event: str | None = None
@@ -31,22 +41,16 @@ class Terms(NamedTuple):
     director: str | None = None
 
     def as_rematch_of(self, game: Game) -> "Terms":
-        """These terms, with that game's wherever these say nothing."""
-        tags = {
-            "event": "Event",
-            "site": "Site",
-            "setup": "Setup",
-            "monument": "Monument",
-            "rogue": "Rogue",
-            "time_control": "TimeControl",
-        }
+        """Return these terms, with the gaps filled in from an earlier game."""
         kept: dict[str, Any] = {
-            name: getattr(self, name) or game.tags.get(tag) for name, tag in tags.items()
+            field: getattr(self, field) or game.tags.get(tag)
+            for field, tag in _REMATCH_TAGS.items()
         }
         return self._replace(game=game.rules.name, **kept)
 
 
 def new_game(terms: Terms, red: Player, blue: Player, now: datetime) -> Document:
+    """Create a game with a new Id, and its text. Raises `RefusedError` for invalid terms."""
     rules = RULES.get(terms.game.lower())
     if rules is None:
         raise RefusedError(f"there is no game {quoted(terms.game)}: choose {' or '.join(RULES)}")
@@ -64,11 +68,11 @@ def new_game(terms: Terms, red: Player, blue: Player, now: datetime) -> Document
         "Blue": blue.name,
         "RedEmail": red.address,
         "BlueEmail": blue.address,
-        "Setup": terms.setup and rules.expand_setup(terms.setup),
+        "Setup": rules.expand_setup(terms.setup) if terms.setup else None,
         "Monument": terms.monument,
         "Rogue": terms.rogue,
         "TimeControl": terms.time_control,
-        "Start": terms.time_control and format_time(start),
+        "Start": format_time(start) if terms.time_control else None,
         "RedKey": red.key,
         "BlueKey": blue.key,
         "Director": terms.director,
@@ -78,11 +82,11 @@ def new_game(terms: Terms, red: Player, blue: Player, now: datetime) -> Document
 
 
 def game_from_tags(tags: Mapping[str, str], now: datetime) -> Game:
-    """A game with no turns yet. Raises `RefusedError` for a bad tag."""
-    return read_back(
-        Source(writer.write_record(Record({"Pgx": "1", "Result": "*", **tags}))), now
-    ).game
+    """Return a game with these tags and no turns. Raises `RefusedError` for a bad tag."""
+    record = Record({"Pgx": "1", "Result": "*", **tags})
+    return read_back(Source(writer.write_record(record)), now).game
 
 
 def random_id() -> str:
+    """Return a new game Id of 12 random hexadecimal digits."""
     return os.urandom(6).hex()

@@ -1,4 +1,4 @@
-"""Puts a changed game into its text, and proves the result by reading it back."""
+"""Write a changed game into its text, and check the result by reading it back."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -13,7 +13,10 @@ from corr_pgx.splice import splice
 
 
 def rewrite_document(document: Document, intended: Game, now: datetime) -> Document:
-    """The document, changed only where the game differs. Raises `RefusedError`."""
+    """Return a document for `intended`, with the text changed only where the game differs.
+
+    Raises `RefusedError` if the new text is invalid or does not read back as that game.
+    """
     if intended == document.game:
         return document
     record = intended.to_record(document.parsed.record.title)
@@ -25,12 +28,16 @@ def rewrite_document(document: Document, intended: Game, now: datetime) -> Docum
 
 
 def canonical_document(game: Game, now: datetime, file: str = "<text>") -> Document:
-    """A game in a text of its own."""
+    """Return a document with the game written from scratch, in the canonical layout."""
     return read_back(Source(writer.write_record(game.to_record()), file), now)
 
 
 def read_back(source: Source, now: datetime) -> Document:
-    """Verify a text of our own making. It is in no file yet, so an error names no line."""
+    """Verify a text that corr has just written, and return its document.
+
+    Raises `RefusedError` if it is invalid. The message has no line number, because the text is
+    not in a file yet.
+    """
     try:
         if len(source.text.encode()) > limits.MAX_BYTES:
             raise RefusedError(f"with this change, {limits.TOO_BIG.message}")

@@ -1,4 +1,4 @@
-"""Changes to a game's tags."""
+"""Set and remove a game's tags."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -16,17 +16,44 @@ from corr_pgx.text import collapse_whitespace, is_tag_name
 
 
 def canonical_tag_name(game: Game, typed: str) -> str:
-    """A tag's name as PGX or this game spells it."""
+    """Return a tag's name as this game or PGX spells it. Raises `RefusedError` for a bad name."""
     if not is_tag_name(typed):
         raise RefusedError(
             f"{quoted(typed)} is no tag name: use a letter, then letters, digits or _"
         )
-    return (KNOWN_TAGS | {name.lower(): name for name in game.tags}).get(typed.lower(), typed)
+    spellings = KNOWN_TAGS | {name.lower(): name for name in game.tags}
+    return spellings.get(typed.lower(), typed)
 
 
 def set_tag(game: Game, name: str, value: str, actor: Actor) -> Game:
-    """Set a tag, or with an empty value remove it."""
-    name, value = canonical_tag_name(game, name), collapse_whitespace(value)
+    """Set a tag, or remove it if the value is empty.
+
+    Raises `RefusedError` for an invalid value, a derived tag, the opponent's address, or a change
+    to the identity of a game that has begun.
+    """
+    name = canonical_tag_name(game, name)
+    value = collapse_whitespace(value)
+    _check_tag_change(game, name, value, actor)
+
+    tags = {**game.tags, name: value}
+    if not value:
+        del tags[name]
+    elif name == "TimeControl":
+        tags.setdefault("Start", format_time(actor.at))
+    unplayed = game_from_tags(tags, actor.at)
+    if not (game.turns or game.ending):
+        return replace(unplayed, preface=game.preface)
+
+    is_first_id = name == "Id" and not game.identity.id and not game.is_signed
+    if unplayed.identity != game.identity and not is_first_id:
+        raise RefusedError(
+            f"{name} is part of the game's identity, which is fixed once it has begun"
+        )
+    return replace(game, tags=unplayed.tags, identity=unplayed.identity)
+
+
+def _check_tag_change(game: Game, name: str, value: str, actor: Actor) -> None:
+    """Raise `RefusedError` if the actor may not set this tag, or if an address is invalid."""
     if name == "Pgx":
         raise RefusedError("Pgx is the version of the file's format, which only corr sets")
     if name in DERIVED_TAGS:
@@ -35,23 +62,12 @@ def set_tag(game: Game, name: str, value: str, actor: Actor) -> Game:
         if name == f"{side.title()}Email":
             if actor.side(game, side) != side:
                 raise RefusedError(f"only {game.name_of(side)} may change that address")
-            value = value and players.validate_address(value)
-    tags = {**game.tags, name: value}
-    if name == "TimeControl" and value:
-        tags.setdefault("Start", format_time(actor.at))
-    if not value:
-        del tags[name]
-    start = game_from_tags(tags, actor.at)
-    if not (game.turns or game.ending):
-        return replace(start, preface=game.preface)
-    first_id = name == "Id" and not game.identity.id and not game.is_signed
-    if start.identity != game.identity and not first_id:
-        raise RefusedError(
-            f"{name} is part of the game's identity, which is fixed once it has begun"
-        )
-    return replace(game, tags=start.tags, identity=start.identity)
+            if value:
+                players.validate_address(value)
 
 
 def ensure_id(game: Game, now: datetime) -> Game:
-    """The game with an Id, which it needs before it is sent or committed."""
-    return game if game.identity.id else set_tag(game, "Id", random_id(), Actor(now))
+    """Give the game an Id if it has none. It needs one before it is sent or committed."""
+    if game.identity.id:
+        return game
+    return set_tag(game, "Id", random_id(), Actor(now))

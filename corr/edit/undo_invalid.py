@@ -1,4 +1,4 @@
-"""Takes back a last act that is itself all that is wrong with a record."""
+"""Repair a record whose only fault is its last move, by taking that move back."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -8,10 +8,11 @@ from corr.edit.rewrite import read_back
 from corr.errors import RefusedError
 from corr.verify.document import Document, Verdict
 from corr_pgx import writer
-from corr_pgx.model import IN_PLAY, Termination
+from corr_pgx.model import IN_PLAY, Record, Termination
 from corr_pgx.splice import splice
 
-_FAULTS_OF_AN_ACT: Final = (
+# The codes of the errors that a single move can cause.
+_MOVE_ERROR_CODES: Final = (
     "clock",
     "signature",
     "result",
@@ -23,28 +24,39 @@ _FAULTS_OF_AN_ACT: Final = (
 
 
 def remove_invalid_last_move(verdict: Verdict, now: datetime) -> tuple[Document, str] | None:
-    """The valid game that is left, and the text of the act; None if more is wrong than that."""
-    reading = verdict.parsed
-    record = reading.record
-    if reading.error or any(error.code not in _FAULTS_OF_AN_ACT for error in verdict.errors):
+    """Remove the last move from an invalid record.
+
+    Return the valid document that is left and a description of the move, or None if the record
+    has other faults too.
+    """
+    parsed = verdict.parsed
+    record = parsed.record
+    if parsed.error or any(error.code not in _MOVE_ERROR_CODES for error in verdict.errors):
         return None
-    kind = record.tags.get("Termination", "").lower()
+
     tags = {name: value for name, value in record.tags.items() if name != "Termination"}
-    left = record._replace(tags=tags | {"Result": IN_PLAY}, end_note=None, result=IN_PLAY)
-    if record.end_note or any(kind == known and not known.is_on_board for known in Termination):
-        note = (
-            writer.write_end_note(record.end_note._replace(signature=""))
-            if record.end_note and record.end_note.at
-            else ""
-        )
-        act = f"the ending ({kind or record.result}) {note}".strip()
+    repaired = record._replace(tags=tags | {"Result": IN_PLAY}, end_note=None, result=IN_PLAY)
+    termination = record.tags.get("Termination", "").lower()
+    ends_off_board = any(termination == kind and not kind.is_on_board for kind in Termination)
+    if record.end_note or ends_off_board:
+        removed = _describe_ending(record, termination)
     elif record.turns and verdict.errors[0].code != "result":
-        left = left._replace(turns=record.turns[:-1])
-        act = writer.write_turn(record.turns[-1]._replace(signature=""))
+        repaired = repaired._replace(turns=record.turns[:-1])
+        removed = writer.write_turn(record.turns[-1]._replace(signature=""))
     else:
         return None
+
     try:
-        text = splice(reading, record, left)
-        return read_back(replace(reading.source, text=text, codec="utf-8"), now), act
+        text = splice(parsed, record, repaired)
+        document = read_back(replace(parsed.source, text=text, codec="utf-8"), now)
     except RefusedError:
         return None
+    return document, removed
+
+
+def _describe_ending(record: Record, termination: str) -> str:
+    """Describe a record's ending, with its timestamp and comments but not its signature."""
+    note = ""
+    if record.end_note and record.end_note.at:
+        note = writer.write_end_note(record.end_note._replace(signature=""))
+    return f"the ending ({termination or record.result}) {note}".strip()

@@ -1,4 +1,4 @@
-"""A line: turns for both sides that are only thought of, and that no record has."""
+"""Parse, format and try out variations: turns for both sides that are not in any record."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,8 +14,13 @@ from corr_pgx.text import collapse_whitespace
 
 
 def parse_variation(typed: str, start: Position) -> tuple[tuple[Turn, ...], list[Position]]:
-    """Its canonical turns; and `start` with the position after each. Raises `InvalidError`."""
-    source, positions = Source(typed, "<line>"), [start]
+    """Parse a variation and play it from `start`.
+
+    Return the canonical turns, and a list of `start` and the position after each turn.
+    Raises `InvalidError`.
+    """
+    source = Source(typed, "<line>")
+    positions = [start]
     try:
         turns = reader.parse_turns(source, one_action=start.rules.one_action)
         if not turns:
@@ -24,16 +29,19 @@ def parse_variation(typed: str, start: Position) -> tuple[tuple[Turn, ...], list
             if turn.at or turn.offer or turn.signature:
                 raise source.error("syntax", COMMANDS_NOT_ALLOWED, turn.span)
         if not turns[0].number:
-            turns = (turns[0]._replace(number=start.number, side=start.side), *turns[1:])
+            first = turns[0]._replace(number=start.number, side=start.side)
+            turns = (first, *turns[1:])
         return play_line(source, turns, positions), positions
     except PgxError as error:
         raise invalid_turn_error(source, error, start) from None
 
 
 def format_variation(turns: Sequence[Turn]) -> str:
+    """Format turns as PGX, on one line."""
     return collapse_whitespace(" ".join(map(writer.write_turn, turns)))
 
 
 def play_variation(game: Game, typed: str) -> Game:
+    """Return the game as it would be after a typed variation. Raises `InvalidError`."""
     turns, positions = parse_variation(typed, game.position)
     return replace(game, turns=game.turns + turns, positions=(*game.positions, *positions[1:]))
