@@ -1,1 +1,1 @@
-"""From a record to a `Game`, or to the problems that stand in the way."""
+"""Turn a record into a valid `Game`, or report the problems that prevent it."""

@@ -1,4 +1,4 @@
-"""What verifying a text gives: a verdict, and for a valid game a document."""
+"""The results of verifying a text: a `Verdict` always, and a `Document` if it is valid."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,62 +13,69 @@ from corr_pgx.source import Problem, Source
 
 
 class Document(NamedTuple):
-    """A game, and the text that it was read from."""
+    """A valid game, and the text that it was read from."""
 
     game: Game
     parsed: ParsedRecord
 
     @property
     def source(self) -> Source:
+        """The text, together with where it came from."""
         return self.parsed.source
 
     @property
     def layout(self) -> Layout:
+        """Where the tags, the result and the other parts are in the text."""
         return self.parsed.layout
 
     @property
     def text(self) -> str:
+        """The record's text."""
         return self.source.text
 
     @property
     def file(self) -> str:
+        """The name of the file that the text came from."""
         return self.source.file
 
     def to_record(self) -> Record:
-        """The game's record, with the title that the text has above it."""
+        """Return the game's record, with the title that the text has above it."""
         return self.game.to_record(self.parsed.record.title)
 
 
 @dataclass
 class Verdict:
-    """What is known of one game. `game` is there exactly when no problem is an error."""
+    """The result of verifying one record. `game` is None exactly when a problem is an error."""
 
     parsed: ParsedRecord
     problems: list[Problem]
     game: Game | None = None
     positions: list[Position] = field(default_factory=list)
-    """The start, and the position after each good turn of the main line."""
+    """The starting position, and the position after each valid turn of the main line."""
     board: Position | None = None
-    """The position in which an action was refused."""
+    """The position in which an action was refused, if one was."""
 
     @property
     def source(self) -> Source:
+        """The text, together with where it came from."""
         return self.parsed.source
 
     @property
     def tags(self) -> Mapping[str, str]:
-        """As they were typed, so even an invalid game has them."""
+        """The tags as they were typed, which even an invalid record has."""
         return self.parsed.record.tags
 
     @property
     def errors(self) -> list[Problem]:
+        """The problems that are errors, not warnings."""
         return [problem for problem in self.problems if problem.severity == "error"]
 
     def require_game(self) -> Game:
-        """Raises `InvalidError` if there is none."""
+        """Return the game. Raises `InvalidError` if the record is invalid."""
         if self.game is None:
             raise InvalidError(self.errors, self.board)
         return self.game
 
     def require_document(self) -> Document:
+        """Return the game with its text. Raises `InvalidError` if the record is invalid."""
         return Document(self.require_game(), self.parsed)

@@ -1,13 +1,15 @@
-"""Verifies a record that has only gained turns, at the cost of those turns alone.
+"""Verify a record that has only gained turns, by checking just the new ones.
 
-It decides nothing of its own: for any other change, and for any fault, it gives way to `verify`.
+This is only a shortcut. For any other change, or any error, it gives up, and the caller must run
+`checks.verify`.
 """
+
+from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import NamedTuple
 
 from corr.model.game import Game
 from corr.verify import timestamps
@@ -19,65 +21,78 @@ from corr_pgx.reader import Layout, ParsedRecord
 from corr_pgx.source import PgxError, Source
 
 
-class IncrementalVerifier(NamedTuple):
-    """A valid game in play, with its text up to the closing star, and from there on."""
+@dataclass(frozen=True)
+class IncrementalVerifier:
+    """A valid game in play, against which later versions of its text can be checked."""
 
     game: Game
     head: str
+    """The text before the closing `*`, which is where new turns go."""
     tail: str
+    """The text from the closing `*` on."""
     turns_left: int
-    """How many more turns the limit allows."""
+    """How many more turns the limit on a record allows."""
 
     @classmethod
-    def from_document(cls, document: Document) -> "IncrementalVerifier | None":
-        layout, text = document.layout, document.text
-        if (
-            document.game.is_over
-            or not layout.closing_result
-            or layout.results != [layout.closing_result]
-        ):
+    def from_document(cls, document: Document) -> IncrementalVerifier | None:
+        """Return a verifier, or None unless the game is in play and its only `*` starts a line."""
+        closing = document.layout.closing_result
+        if document.game.is_over or not closing or document.layout.results != [closing]:
             return None
-        head, tail = text[: layout.closing_result[0]], text[layout.closing_result[0] :]
-        room = limits.MAX_TURNS - _counted(document.game.turns)
-        return cls(document.game, head, tail, room) if head.endswith("\n") else None
+        head = document.text[: closing[0]]
+        tail = document.text[closing[0] :]
+        if not head.endswith("\n"):
+            return None
+        turns_left = limits.MAX_TURNS - _count_turns(document.game.turns)
+        return cls(document.game, head, tail, turns_left)
 
-    def extend_to(self, source: Source, now: datetime) -> "IncrementalVerifier | None":
-        """None unless `source` is this text with legal turns added, and the game goes on."""
+    def extend_to(self, source: Source, now: datetime) -> IncrementalVerifier | None:
+        """Return a verifier for a later version of the text.
+
+        Return None unless `source` is this text with valid turns added, and the game goes on.
+        """
         text = source.text
         if source.failure or not (text.startswith(self.head) and text.endswith(self.tail)):
             return None
         added = Source(text[len(self.head) : -len(self.tail)])
+        # The added text must start with a turn number, and end with a line break.
         if not re.fullmatch(r"(?s)[0-9]+\..*\n", added.text):
             return None
         try:
-            game = self._with_turns(added, now)
+            game = self._play_added_turns(added, now)
         except PgxError:
             return None
-        if (
-            game is None
-            or (room := self.turns_left - _counted(game.turns[len(self.game.turns) :])) < 0
-        ):
+        if game is None:
             return None
-        return IncrementalVerifier(game, self.head + added.text, self.tail, room)
+        turns_left = self.turns_left - _count_turns(game.turns[len(self.game.turns) :])
+        if turns_left < 0:
+            return None
+        return IncrementalVerifier(game, self.head + added.text, self.tail, turns_left)
 
-    def _with_turns(self, added: Source, now: datetime) -> Game | None:
-        old, positions = self.game, [self.game.position]
-        new = play_line(
-            added, reader.parse_turns(added, one_action=old.rules.one_action), positions
+    def _play_added_turns(self, added: Source, now: datetime) -> Game | None:
+        """Return the game with the added turns, or None if they end it. Raises `PgxError`."""
+        old = self.game
+        positions = [old.position]
+        parsed_turns = reader.parse_turns(added, one_action=old.rules.one_action)
+        new_turns = play_line(added, parsed_turns, positions)
+        game = replace(
+            old, turns=old.turns + new_turns, positions=old.positions + tuple(positions[1:])
         )
-        game = replace(old, turns=old.turns + new, positions=old.positions + tuple(positions[1:]))
-        if game.result != IN_PLAY or turns_with_command(new, "end"):
+        if game.result != IN_PLAY or turns_with_command(new_turns, "end"):
             return None
-        reading = ParsedRecord(added, Record({}), Layout())
-        timestamps.check_timestamps(Document(game.last_turns(len(new) + 1), reading), now, [])
+
+        parsed = ParsedRecord(added, Record({}), Layout())
+        # One old turn is included, since the first new timestamp must not come before its own.
+        recent = game.last_turns(len(new_turns) + 1)
+        timestamps.check_timestamps(Document(recent, parsed), now, [])
         if game.is_signed:
             from corr.verify import signatures
 
-            signatures.check_new_signatures(Document(game, reading), old)
+            signatures.check_new_signatures(Document(game, parsed), old)
         return game
 
 
-def _counted(turns: Sequence[Turn]) -> int:
-    """With those in variations."""
+def _count_turns(turns: Sequence[Turn]) -> int:
+    """Count the turns, including those in variations."""
     lines = (variation.turns for turn in turns if turn.notes for variation in turn.variations)
-    return len(turns) + sum(map(_counted, lines))
+    return len(turns) + sum(map(_count_turns, lines))

@@ -1,4 +1,7 @@
-"""Plays a record's turns by the rules. Pure: it knows no clock, file or key."""
+"""Play a record's turns by the rules, and check the ending that it declares.
+
+Nothing here depends on the time, a file or a key. `checks.verify` adds clocks and signatures.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +22,6 @@ from corr_pgx.model import (
     OTHER_SIDE,
     WINNER,
     Action,
-    Comment,
     EndNote,
     Side,
     Span,
@@ -32,9 +34,12 @@ from corr_pgx.model import (
 )
 from corr_pgx.source import PgxError, Problem, Source
 
+# The endings that a result implies by itself. Any other result implies a resignation.
+_IMPLIED_TERMINATIONS: Final = {DRAW: Termination.AGREEMENT, BOTH_LOSE: Termination.FORFEIT}
+
 
 class TurnError(PgxError):
-    """A turn that cannot be played, with the position in which it failed."""
+    """A turn cannot be played. `board` is the position in which it failed."""
 
     def __init__(self, problem: Problem, board: Position) -> None:
         super().__init__(problem)
@@ -42,148 +47,158 @@ class TurnError(PgxError):
 
 
 def replay(source: Source) -> Verdict:
-    reading = reader.parse_record(source, ONE_ACTION_GAMES)
-    verdict = Verdict(reading, list(reading.warnings))
-    is_newer = _is_newer_format(reading.record.tags.get("Pgx", ""))
+    """Parse a record, and check its tags, turns and ending. Errors go into the verdict."""
+    parsed = reader.parse_record(source, ONE_ACTION_GAMES)
+    verdict = Verdict(parsed, list(parsed.warnings))
+    is_newer = _is_newer_format(parsed.record.tags.get("Pgx", ""))
     try:
-        # Tags after a slip are unread, so without a turn the ones before it may not be all.
-        if is_newer or reading.record.turns or not reading.error:
-            _replay(verdict)
+        # After a syntax error, the tags are known to be complete only if a turn was read.
+        if is_newer or parsed.record.turns or not parsed.error:
+            _fill_verdict(verdict)
     except PgxError as error:
         verdict.problems.append(error.problem)
-        verdict.board = error.board if isinstance(error, TurnError) else None
-    if reading.error and not is_newer:
-        verdict.problems.append(reading.error)
+        if isinstance(error, TurnError):
+            verdict.board = error.board
+    # A newer format may have syntax that we do not know, so the only advice is to upgrade.
+    if parsed.error and not is_newer:
+        verdict.problems.append(parsed.error)
     verdict.problems.sort()
     return verdict
 
 
-def _replay(verdict: Verdict) -> None:
-    reading = verdict.parsed
-    record = reading.record
-    header = check_tags(reading, verdict.problems)
-    positions = verdict.positions
-    positions.append(header.identity.setup)
-    turns = play_line(reading.source, record.turns, positions)
-    if reading.error:
-        return
-    game = Game(
-        header.rules,
-        header.identity,
-        header.tags,
-        record.preface,
-        turns,
-        None,
-        tuple(positions),
-    )
-    ending = read_ending(
-        Document(game, reading), header.result, header.termination, verdict.problems
-    )
-    verdict.game = replace(game, ending=ending) if ending else game
-
-
 def _is_newer_format(version: str) -> bool:
-    """Then its text may well be right, and the advice to upgrade is all that there is to say."""
     return version.isascii() and version.isdigit() and version.lstrip("0") not in ("", "1")
 
 
+def _fill_verdict(verdict: Verdict) -> None:
+    """Add the positions, warnings and game to a verdict. Raises `PgxError` at the first error."""
+    parsed = verdict.parsed
+    record = parsed.record
+    header = check_tags(parsed, verdict.problems)
+    positions = verdict.positions
+    positions.append(header.identity.setup)
+    turns = play_line(parsed.source, record.turns, positions)
+    if parsed.error:
+        return
+    game = Game(
+        header.rules, header.identity, header.tags, record.preface, turns, None, tuple(positions)
+    )
+    document = Document(game, parsed)
+    ending = read_ending(document, header.result, header.termination, verdict.problems)
+    verdict.game = replace(game, ending=ending) if ending else game
+
+
 def play_line(source: Source, turns: Sequence[Turn], positions: list[Position]) -> tuple[Turn, ...]:
-    """Play turns from the last of `positions`, adding each new one. Gives the canonical turns."""
+    """Play turns from the last of `positions`, and return them in canonical form.
+
+    The position after each turn is appended to `positions`, so that a caller keeps the valid ones
+    when this raises `PgxError`. Variations are checked too.
+    """
     played = []
     position = positions[-1]
     for turn in turns:
-        before, side, index = position, position.side, 0
+        before = position
+        side = position.side
         if position.outcome:
-            raise _game_over(source, turn.span, position)
+            raise _game_over_error(source, turn.span, position)
         if turn.number != position.number or turn.side != side:
-            turn = _numbered(source, turn, position)
+            turn = _supply_number(source, turn, position)
+        index = 0
         try:
             for action in turn.actions:
                 if index and position.side != side:
-                    raise _one_too_many(source, turn, index, position)
+                    raise _extra_action_error(source, turn, index, position)
                 canonical, position = position.play(action)
                 if canonical is not action:
-                    turn = _with_action(turn, index, canonical)
+                    turn = _replace_action(turn, index, canonical)
                 index += 1
             if position.side == side:
                 position = position.end_turn()
         except IllegalActionError as reason:
-            raise _illegal(source, turn, index, position, str(reason)) from None
+            raise _illegal_action_error(source, turn, index, position, str(reason)) from None
         if turn.notes and Variation in map(type, turn.notes):
-            turn = turn._replace(notes=_play_notes(source, turn, before))
+            turn = _play_variations(source, turn, before)
         played.append(turn)
         positions.append(position)
     return tuple(played)
 
 
-def _with_action(turn: Turn, index: int, action: Action) -> Turn:
+def _replace_action(turn: Turn, index: int, action: Action) -> Turn:
     return turn._replace(actions=(*turn.actions[:index], action, *turn.actions[index + 1 :]))
 
 
-def _play_notes(source: Source, turn: Turn, before: Position) -> tuple[Comment | Variation, ...]:
-    return tuple(
-        note
-        if isinstance(note, Comment)
-        else note._replace(turns=play_line(source, note.turns, [before]))
-        for note in turn.notes
-    )
+def _play_variations(source: Source, turn: Turn, before: Position) -> Turn:
+    """Return the turn with each of its variations played from `before`, and made canonical."""
+    notes = []
+    for note in turn.notes:
+        if isinstance(note, Variation):
+            note = note._replace(turns=play_line(source, note.turns, [before]))
+        notes.append(note)
+    return turn._replace(notes=tuple(notes))
 
 
-def _numbered(source: Source, turn: Turn, position: Position) -> Turn:
-    """A turn may go without its number only where it is one action, and so cannot be misread."""
+def _supply_number(source: Source, turn: Turn, position: Position) -> Turn:
+    """Fill in a turn's missing number. Raises `PgxError` if the number is wrong, or is needed.
+
+    A number may be left out only where a turn is one action, and so cannot be misread.
+    """
     if not turn.number and position.actions_left == 1:
         return turn._replace(number=position.number, side=position.side)
-    due, side = turn_label(position.number, position.side), position.side.title()
+    expected = turn_label(position.number, position.side)
+    side = position.side.title()
     if turn.number:
-        message = (
-            f"this turn is numbered {turn_label(turn.number, turn.side)} but {side}'s {due} is due"
-        )
+        found = turn_label(turn.number, turn.side)
+        message = f"this turn is numbered {found} but {side}'s {expected} is due"
     else:
         message = (
-            f"this turn has no number: if it is {side}'s, type {due} {turn}; "
+            f"this turn has no number: if it is {side}'s, type {expected} {turn}; "
             "if it is more of the turn before, it goes ahead of that turn's comments"
         )
     raise source.error("turn-number", message, turn.span)
 
 
-def _game_over(source: Source, span: Span, position: Position) -> TurnError:
-    assert position.outcome
-    winner, termination = position.outcome.winner, position.outcome.termination
-    message = f"{winner.title()} has already won ({termination}), so nothing can follow"
+def _game_over_error(source: Source, span: Span, position: Position) -> TurnError:
+    outcome = position.outcome
+    assert outcome
+    winner = outcome.winner.title()
+    message = f"{winner} has already won ({outcome.termination}), so nothing can follow"
     return TurnError(source.problem("error", "game-over", message, span), position)
 
 
-def _one_too_many(source: Source, turn: Turn, index: int, position: Position) -> TurnError:
+def _extra_action_error(source: Source, turn: Turn, index: int, position: Position) -> TurnError:
     span = reader.action_spans(source, turn)[index]
     if position.outcome:
-        return _game_over(source, span, position)
+        return _game_over_error(source, span, position)
     allowed = "one action" if index == 1 else f"{index} actions"
     message = f"{turn.side.title()} has only {allowed} to play, and this is action {index + 1}"
     if position.actions_left == 1 or reader.find_missing_commas(source, turn):
-        message += _next_turn_advice(turn)
+        message += _suggest_next_number(turn)
     return TurnError(source.problem("error", "too-many-actions", message, span), position)
 
 
-def _illegal(source: Source, turn: Turn, index: int, position: Position, reason: str) -> TurnError:
+def _illegal_action_error(
+    source: Source, turn: Turn, index: int, position: Position, reason: str
+) -> TurnError:
     span = reader.action_spans(source, turn)[index] if turn.actions else turn.span
     if len(turn.actions) > 1 or position.actions_left > 1:
         reason += f" (action {index + 1} of the turn)"
-    opponents = index in reader.find_missing_commas(source, turn)
-    if opponents and is_legal_turn(
-        position.end_turn(), turn._replace(actions=(turn.actions[index],))
-    ):
-        reason += _next_turn_advice(turn)
+    # An action with no comma before it may be the opponent's turn, typed without its number.
+    if index in reader.find_missing_commas(source, turn):
+        single_action = turn._replace(actions=(turn.actions[index],))
+        if is_legal_turn(position.end_turn(), single_action):
+            reason += _suggest_next_number(turn)
     return TurnError(source.problem("error", "illegal-action", reason, span), position)
 
 
-def _next_turn_advice(turn: Turn) -> str:
+def _suggest_next_number(turn: Turn) -> str:
+    """Return advice, to append to a message, to type the number of the following turn."""
     side = OTHER_SIDE[turn.side]
-    label = turn_label(turn.number + (side == "red"), side)
-    return f"; if {side.title()}'s turn starts here, put {label} before it"
+    number = turn.number + 1 if side == "red" else turn.number
+    return f"; if {side.title()}'s turn starts here, put {turn_label(number, side)} before it"
 
 
 def is_legal_turn(position: Position, turn: Turn) -> bool:
-    """Whether a turn's actions can all be played by the side on turn, whatever its number."""
+    """Return whether the side on turn can play all of a turn's actions, whatever its number."""
     if position.outcome or len(turn.actions) > position.actions_left:
         return False
     try:
@@ -193,96 +208,127 @@ def is_legal_turn(position: Position, turn: Turn) -> bool:
     return True
 
 
-_BARE_RESULTS: Final = {DRAW: Termination.AGREEMENT, BOTH_LOSE: Termination.FORFEIT}
-
-
 def read_ending(
-    document: Document, tagged: str | None, termination: Termination | None, warnings: list[Problem]
+    document: Document,
+    result_tag: str | None,
+    termination: Termination | None,
+    warnings: list[Problem],
 ) -> Ending | None:
-    """The ending off the board that a record declares, if any. Raises `PgxError`."""
-    game = document.game
-    _refuse_early_end_notes(document)
-    result = _declared_result(document, tagged, warnings)
-    note = document.parsed.record.end_note
-    if game.position.outcome and not (termination and termination.is_ruling):
+    """Return the ending off the board that a record declares, if any.
+
+    Raises `PgxError` if the result, the Termination tag and the board do not agree.
+    """
+    _reject_early_end_notes(document)
+    result = _read_result(document, result_tag, warnings)
+    end_note = document.parsed.record.end_note
+    is_ruling = termination is not None and termination.is_ruling
+    if document.game.position.outcome and not is_ruling:
         _check_against_board(document, result, termination, warnings)
         return None
     if result == IN_PLAY:
-        if termination or note:
-            has = f"Termination is {termination}" if termination else "an [%end] stamp is there"
-            raise _error(document, f"the result is *, a game in play, but {has}", "Termination")
-        return None
-    # As on a scoresheet, a bare result is the ending that needs no proof.
-    kind = termination or _BARE_RESULTS.get(result, Termination.RESIGNATION)
-    note = note or EndNote(None)
-    side = _whose_act(document, kind, result)
-    return Ending(kind, result, side, note.at, note.signature, note.comments)
+        if termination:
+            conflict = f"Termination is {termination}"
+        elif end_note:
+            conflict = "an [%end] stamp is there"
+        else:
+            return None
+        message = f"the result is *, a game in play, but {conflict}"
+        raise _result_error(document, message, "Termination")
+
+    # As on a scoresheet, a bare result stands for the ending that needs no proof.
+    kind = termination or _IMPLIED_TERMINATIONS.get(result, Termination.RESIGNATION)
+    side = _find_ending_side(document, kind, result)
+    end_note = end_note or EndNote(None)
+    return Ending(kind, result, side, end_note.at, end_note.signature, end_note.comments)
 
 
-def _error(document: Document, message: str, tag: str) -> PgxError:
-    layout = document.layout
-    elsewhere = (layout.end_note if tag == "Termination" else None) or layout.closing_result
-    span = (
-        layout.tag_span(tag) if tag in document.parsed.record.tags or not elsewhere else elsewhere
-    )
-    return document.source.error("result", message, span)
-
-
-def _refuse_early_end_notes(document: Document) -> None:
-    game, preface_end = document.game, document.layout.preface_end
-    spans = [(preface_end - 1, preface_end)] if has_command(game.preface, "end") else []
-    if spans := spans or [turn.span for turn in turns_with_command(game.turns, "end")]:
+def _reject_early_end_notes(document: Document) -> None:
+    """Raise `PgxError` if an `[%end]` command is in the preface or among a turn's notes."""
+    game = document.game
+    if has_command(game.preface, "end"):
+        preface_end = document.layout.preface_end
+        spans = [(preface_end - 1, preface_end)]
+    else:
+        spans = [turn.span for turn in turns_with_command(game.turns, "end")]
+    if spans:
         message = "an [%end] stamp ends the game, so only the result may follow it"
         raise document.source.error("result", message, spans[0])
 
 
-def _declared_result(document: Document, tagged: str | None, warnings: list[Problem]) -> str:
-    source, layout, closing = document.source, document.layout, document.parsed.record.result
-    if tagged is None or closing is None or tagged == closing:
-        return tagged or closing or IN_PLAY
-    message = f"the Result tag says {tagged}, and the last line says {closing}"
-    if IN_PLAY not in (tagged, closing):
-        raise source.error("result", message, layout.results[-1])
-    result, star = (
-        (closing, layout.tag_span("Result")) if tagged == IN_PLAY else (tagged, layout.results[-1])
-    )
-    warnings.append(source.warning("result", f"{message}: read as {result}", star))
+def _read_result(document: Document, result_tag: str | None, warnings: list[Problem]) -> str:
+    """Return the result that the Result tag and the last line give.
+
+    If just one of them is `*`, the other wins, with a warning. Raises `PgxError` if they differ
+    in any other way.
+    """
+    closing = document.parsed.record.result
+    if result_tag is None or closing is None or result_tag == closing:
+        return result_tag or closing or IN_PLAY
+    layout = document.layout
+    message = f"the Result tag says {result_tag}, and the last line says {closing}"
+    if result_tag == IN_PLAY:
+        result = closing
+        star_span = layout.tag_span("Result")
+    elif closing == IN_PLAY:
+        result = result_tag
+        star_span = layout.results[-1]
+    else:
+        raise document.source.error("result", message, layout.results[-1])
+    warnings.append(document.source.warning("result", f"{message}: read as {result}", star_span))
     return result
 
 
 def _check_against_board(
     document: Document, result: str, termination: Termination | None, warnings: list[Problem]
 ) -> None:
+    """Raise `PgxError` if the record contradicts a win on the board. Warn if it only omits it."""
     game = document.game
     board = f"the board gives {game.result} ({game.termination})"
     if result not in (IN_PLAY, game.result):
-        raise _error(document, f"the result is {result}, but {board}", "Result")
+        raise _result_error(document, f"the result is {result}, but {board}", "Result")
     if termination not in (None, game.termination):
-        raise _error(document, f"Termination is {termination}, but {board}", "Termination")
+        raise _result_error(document, f"Termination is {termination}, but {board}", "Termination")
     if span := document.layout.end_note:
         message = f"an [%end] stamp is for an ending off the board, but {board}"
         raise document.source.error("result", message, span)
     if result == IN_PLAY:
         message = f"the game is marked *, but {board}, and that is what counts"
-        warnings.append(_error(document, message, "Result").problem._replace(severity="warning"))
+        problem = _result_error(document, message, "Result").problem
+        warnings.append(problem._replace(severity="warning"))
 
 
-def _whose_act(document: Document, kind: Termination, result: str) -> Side | None:
+def _find_ending_side(document: Document, kind: Termination, result: str) -> Side | None:
+    """Return the side that made an ending off the board, or None for a ruling.
+
+    Raises `PgxError` if this kind of ending does not fit the result or the position.
+    """
     game = document.game
     if kind.is_ruling:
         return None
     if kind.is_on_board:
         cause = "the board does not decide the game"
+    elif kind is Termination.TIME and result in WINNER:
+        return WINNER[result]
+    elif kind is Termination.RESIGNATION and result in WINNER:
+        return OTHER_SIDE[WINNER[result]]
     elif kind in (Termination.RESIGNATION, Termination.TIME):
-        if result in WINNER:
-            return WINNER[result] if kind is Termination.TIME else OTHER_SIDE[WINNER[result]]
         cause = f"that has a winner, and the result is {result}"
     elif result != DRAW:
         cause = f"that is a draw, and the result is {result}"
     elif kind is Termination.REPETITION and game.repetitions < 3:
-        cause = (
-            f"the last position has stood only {('once', 'twice')[game.repetitions - 1]} of 3 times"
-        )
+        times = "once" if game.repetitions == 1 else "twice"
+        cause = f"the last position has stood only {times} of 3 times"
     else:
         return game.position.side
-    raise _error(document, f"Termination is {kind}, but {cause}", "Termination")
+    raise _result_error(document, f"Termination is {kind}, but {cause}", "Termination")
+
+
+def _result_error(document: Document, message: str, tag: str) -> PgxError:
+    """Build an error that points at a tag, or at the end of the record if that tag is missing."""
+    layout = document.layout
+    fallback = layout.closing_result
+    if tag == "Termination" and layout.end_note:
+        fallback = layout.end_note
+    if fallback and tag not in document.parsed.record.tags:
+        return document.source.error("result", message, fallback)
+    return document.source.error("result", message, layout.tag_span(tag))

@@ -52,14 +52,14 @@ def test_there_are_at_most_three_and_none_where_nothing_is_near():
 
 def test_the_effort_is_bounded_and_a_valid_game_costs_none(monkeypatch):
     played = []
-    play = suggestions._play
-    monkeypatch.setattr(suggestions, "_play", lambda *words: played.append(1) or play(*words))
+    play = suggestions._play_step
+    monkeypatch.setattr(suggestions, "_play_step", lambda *words: played.append(1) or play(*words))
     run("validate", write("good.pgx", random_record("phalanx", 1, 30)))
     assert played == []
     turns = "a2-a3 a5-a4 a3-a2 a4-a5 " * 4000
     broken = verdict(f'[Game "Egalicon"] {turns} c3-c4 *')
     suggestions.suggest_for_game(broken)
-    assert 16_000 < len(played) < 16_000 + 2 * suggestions._EFFORT
+    assert 16_000 < len(played) < 16_000 + 2 * suggestions._MAX_EFFORT
 
 
 @pytest.mark.parametrize(
