@@ -1,11 +1,11 @@
 """Play Phalanx and Egalicon by correspondence.
 
-What `__all__` names is the library. Every submodule is private.
+The names in `__all__` are the public library. Every submodule is private.
 """
 
 from importlib import import_module
 
-# Not from `typing`: `python -m corr` has not yet taken the current folder off the path.
+# Importing `typing` is unsafe here: `python -m corr` still has the current folder on the path.
 TYPE_CHECKING = False
 
 if TYPE_CHECKING:
@@ -51,10 +51,11 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        """Loads the library on first use, so that the command line does not pay for it."""
+        """Import the library on first use, so that the command line starts without it."""
         if name not in __all__:
             raise AttributeError(f"module 'corr' has no attribute {name!r}")
-        return getattr(import_module("corr.errors" if name.endswith("Error") else "corr.api"), name)
+        module = "corr.errors" if name.endswith("Error") else "corr.api"
+        return getattr(import_module(module), name)
 
     def __dir__() -> list[str]:
         return __all__

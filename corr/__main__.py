@@ -1,41 +1,54 @@
-"""The process of the `corr` command: its streams, and an ending without a traceback."""
+"""The entry point of the `corr` command: set up the process, and exit without a traceback."""
 
 import gc
 import io
 import os
 import sys
 
+_EXIT_INTERNAL_ERROR = 70
+_EXIT_INTERRUPTED = 130
+
 
 def main() -> None:
-    # Imports and replays make many objects and few cycles, so collecting often is waste.
+    """Run the command line. Report an unexpected error in one line, unless CORR_DEBUG is set."""
+    # Imports and replays make many objects and few cycles, so frequent collection wastes time.
     gc.set_threshold(5_000)
-    for name in ("stdin", "stdout", "stderr"):
-        if getattr(sys, name) is None:  # closed by the caller
-            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
-        elif isinstance(stream := getattr(sys, name), io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+    _prepare_streams()
     try:
-        # Most of a short command's time is imports, so that is where a Ctrl-C lands.
+        # Most of a short command's time is imports, so a Ctrl-C is likely to land here.
         from corr.cli.main import corr
 
         corr(prog_name="corr")
     except KeyboardInterrupt:
-        sys.exit(130)
+        sys.exit(_EXIT_INTERRUPTED)
     except Exception as error:
         if os.environ.get("CORR_DEBUG"):
             raise
         print(f"error: corr has a bug: {error!a}. CORR_DEBUG=1 shows where.", file=sys.stderr)
-        sys.exit(70)
+        sys.exit(_EXIT_INTERNAL_ERROR)
     finally:
-        gc.freeze()  # Nor need the exit look through them all.
+        gc.freeze()  # Spare the interpreter a last collection as it exits.
 
 
-def _import_nothing_from_here() -> None:
-    """`python -m` puts the current folder first on the path, and an opponent can commit there."""
+def _prepare_streams() -> None:
+    """Replace closed standard streams, and let the others escape what they cannot encode."""
+    for name in ("stdin", "stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
+        elif isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+
+
+def _remove_current_folder_from_path() -> None:
+    """Stop imports from the current folder, where an opponent may have committed a module.
+
+    `python -m` puts that folder first on the path. It stays only if corr itself is in it.
+    """
     if not sys.flags.safe_path and sys.path[0] != os.path.dirname(os.path.dirname(__file__)):
         del sys.path[0]
 
 
 if __name__ == "__main__":
-    _import_nothing_from_here()
+    _remove_current_folder_from_path()
     main()

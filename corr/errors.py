@@ -1,4 +1,4 @@
-"""The errors that corr raises on purpose. Each names its cause in a player's words."""
+"""The errors that corr raises on purpose, and the types of callbacks that report problems."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,15 +7,16 @@ from corr_pgx.source import Problem
 
 
 class CorrError(Exception):
-    """Something could not be done.
+    """The base class of corr's errors. The message gives the cause in a player's words.
 
-    The message names no option of the command line. Where one would help, `code` and `data` say
-    what happened, and `render.hints` words the advice.
+    The message never names a command-line option. Where one would help, `code` and `data` say what
+    happened, and `render.diagnostics` turns them into advice.
     """
 
     def __init__(self, *args: object, code: str = "", **data: Any) -> None:
         super().__init__(*args)
-        self.code, self.data = code, data
+        self.code = code
+        self.data = data
 
 
 class RefusedError(CorrError):
@@ -27,7 +28,10 @@ class FileError(CorrError):
 
 
 class InvalidError(RefusedError):
-    """A refusal with places in a text. `board` is the `Position` in which the text went wrong."""
+    """A text is invalid, and `problems` say where and why.
+
+    `board` is the `Position` in which the text went wrong, if there is one.
+    """
 
     def __init__(
         self, problems: Sequence[Problem], board: Any = None, *, code: str = "", **data: Any
@@ -41,5 +45,7 @@ class InvalidError(RefusedError):
 
 
 OnError = Callable[[CorrError], None]
-"""Work on many things tells each failure to one of these, and goes on with the rest."""
+"""A callback that is given each failure in a batch, so that the rest can go on."""
+
 Warn = Callable[[str], None]
+"""A callback that is given the text of each warning."""

@@ -1,20 +1,23 @@
-"""What differs from one operating system to the next."""
+"""Detect the operating system, and find external programs safely on each."""
 
 import os
 import sys
 
 
 def is_windows() -> bool:
+    """Return whether corr is running on Windows."""
     return sys.platform == "win32"
 
 
 def find_program(name: str) -> str:
-    """A program's full path. Raises `FileNotFoundError`.
+    """Return the full path of a program on the PATH. Raises `FileNotFoundError`.
 
-    Windows looks in the current folder first, and so may a PATH; an opponent can commit there.
+    Only absolute folders are searched. Windows would look in the current folder first, and so can
+    a PATH, but an opponent may have committed a program there.
     """
     file = f"{name}.exe" if is_windows() else name
     for folder in filter(os.path.isabs, os.get_exec_path()):
-        if os.path.isfile(path := os.path.join(folder, file)) and os.access(path, os.X_OK):
+        path = os.path.join(folder, file)
+        if os.path.isfile(path) and os.access(path, os.X_OK):
             return path
     raise FileNotFoundError(name)
