@@ -53,7 +53,7 @@ def thread_id(label: str, fingerprint: str) -> str:
 
 def new_message_id(label: str, fingerprint: str, *, is_digest: bool = False) -> str:
     """Servers drop a mail whose id they have seen, so each is new."""
-    return f"<{fingerprint}.{label}.{'digest' * is_digest}{os.urandom(6).hex()}@{_DOMAIN}>"
+    return f"<{fingerprint}.{label}.{'cover' * is_digest}{os.urandom(6).hex()}@{_DOMAIN}>"
 
 
 def new_bye_id() -> str:
