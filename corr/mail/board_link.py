@@ -1,4 +1,7 @@
-"""The link in a mail that opens its position on the board page. `link.js` reads it."""
+"""Build the link that opens a mail's position on the board page, and remove it from replies.
+
+The position is in the link's fragment, as `VERSION.PAYLOAD.CHECKSUM`, which `link.js` reads.
+"""
 
 import base64
 import re
@@ -11,41 +14,58 @@ from corr_pgx.model import Side
 
 VERSION: Final = "b1"
 LINK_LABEL: Final = "Move on a board in your browser"
-_LONGEST: Final = 599
+
+_MAX_LINK_LENGTH: Final = 599
+_MAX_LINKS_REMOVED: Final = 20
+_MAX_TEXT_SEARCHED: Final = 1 << 20
 _PLAIN_ADDRESS: Final = r"[\w.+'-]+@(?:[^\W_]|[.-])+"
-_BREAK: Final = r"(?: ?\r?\n[>| ]*+)?"
-# As a reply may quote it: wrapped, in brackets, or inside a scanner's own address.
-_QUOTED: Final = (
-    rf"[<\[(]?(?:https?|file)://(?:[^\s#]{_BREAK}){{1,400}}?(?:#|%23){_BREAK}b{_BREAK}1{_BREAK}\."
-    rf"(?:{_BREAK}[\w-]){{1,600}}+{_BREAK}\.(?:{_BREAK}[0-9a-f]){{8}}(?:&\S*+)?[>\])]?"
+# An optional line break, with the quote marks of the next line.
+_WRAP: Final = r"(?: ?\r?\n[>| ]*+)?"
+# A link as a reply may quote it: wrapped, in brackets, or inside a link scanner's own URL.
+_QUOTED_LINK: Final = (
+    rf"[<\[(]?(?:https?|file)://(?:[^\s#]{_WRAP}){{1,400}}?(?:#|%23){_WRAP}b{_WRAP}1{_WRAP}\."
+    rf"(?:{_WRAP}[\w-]){{1,600}}+{_WRAP}\.(?:{_WRAP}[0-9a-f]){{8}}(?:&\S*+)?[>\])]?"
 )
 
 
 def build_link(url: str, game: Game, reader: Side, address: str) -> str:
-    """Empty for a game that a plain reply cannot answer. `address` is where the reply goes."""
+    """Return the link that shows `game` to `reader` on the board page at `url`.
+
+    Returns an empty string if there is no `url`, or if a plain reply cannot answer the game.
+    `address` is where the reply goes. It is left out if it is unusual or makes the link too long.
+    """
     if not url or game.is_over or game.is_signed:
         return ""
-    last = game.turns[-1] if game.turns else None
+    if game.turns:
+        # The page is given the position before the last turn, and that turn.
+        position = game.positions[-2]
+        last_turn = game.turns[-1].actions_text
+    else:
+        position = game.positions[-1]
+        last_turn = ""
     fields = [
         game.rules.name.lower(),
         reader,
         safe_id(game.identity.id),
         fingerprint(game),
-        str(game.positions[-2 if last else -1].diagram()),
-        last.actions_text if last else "",
-        "offer" * game.has_open_offer,
+        str(position.diagram()),
+        last_turn,
+        "offer" if game.has_open_offer else "",
     ]
-    whole = f"{url}#{_fragment([*fields, address])}"
-    if len(whole) <= _LONGEST and re.fullmatch(_PLAIN_ADDRESS, address):
-        return whole
-    return f"{url}#{_fragment([*fields, ''])}"
+    link = f"{url}#{_encode_fragment([*fields, address])}"
+    if len(link) <= _MAX_LINK_LENGTH and re.fullmatch(_PLAIN_ADDRESS, address):
+        return link
+    return f"{url}#{_encode_fragment([*fields, ''])}"
+
+
+def _encode_fragment(fields: list[str]) -> str:
+    payload = base64.urlsafe_b64encode("|".join(fields).encode()).decode().rstrip("=")
+    content = f"{VERSION}.{payload}"
+    return f"{content}.{zlib.crc32(content.encode()):08x}"
 
 
 def remove_links(text: str) -> str:
-    """Ours are no words of the sender's, and their letters could look like an action."""
-    return re.sub(_QUOTED, "", text, count=20) if "://" in text and len(text) < 1 << 20 else text
-
-
-def _fragment(fields: list[str]) -> str:
-    payload = base64.urlsafe_b64encode("|".join(fields).encode()).decode().rstrip("=")
-    return f"{VERSION}.{payload}.{zlib.crc32(f'{VERSION}.{payload}'.encode()):08x}"
+    """Remove quoted board links, whose base64 can look like a move."""
+    if "://" not in text or len(text) >= _MAX_TEXT_SEARCHED:
+        return text
+    return re.sub(_QUOTED_LINK, "", text, count=_MAX_LINKS_REMOVED)

@@ -1,4 +1,8 @@
-"""How a mail names its game and position: by its first line, its message ids and its subject."""
+"""Write and find the labels that tie a mail to its game and position.
+
+A mail names its game in three places: its first line (the marker), its message ids and its
+subject. A reply may keep any one of them, so each can be read back on its own.
+"""
 
 import os
 import re
@@ -13,17 +17,23 @@ from corr.rules.catalog import RULES
 from corr_pgx.model import SIDES
 
 DIGEST_OPENING: Final = "corr tournament mail: these are your games."
+
 _DOMAIN: Final = "corr.invalid"
+# Marks the id of a digest. Replies to mail that is already sent carry it, so it cannot change.
+_DIGEST_ID_PREFIX: Final = "cover"
 _LABEL: Final = "[A-Za-z0-9_-]++"
 _MARKER: Final = re.compile(rf"corr\s+game\s+({_LABEL})\s+fingerprint\s+([0-9a-f]{{16}})")
 _MESSAGE_ID: Final = re.compile(rf"<([0-9a-f]{{16}})\.({_LABEL})(?:\.\w+)?@{re.escape(_DOMAIN)}>")
 _ROUND_ID: Final = re.compile(
     rf"<[0-9a-f]{{16}}\.{_LABEL}\.round([0-9]{{1,6}})@{re.escape(_DOMAIN)}>"
 )
-_COVER_ID: Final = re.compile(rf"\.cover[0-9a-f]+@{re.escape(_DOMAIN)}>")
-_COVER_SUBJECT: Final = re.compile(r'(?:Your games|Your turn is due)(?: in ".*")?')
-_SUBJECT: Final = re.compile(rf"(?:{'|'.join(r.name for r in RULES.values())}) game ({_LABEL})")
-_LONGEST_NAME: Final = 40
+_DIGEST_ID: Final = re.compile(rf"\.{_DIGEST_ID_PREFIX}[0-9a-f]+@{re.escape(_DOMAIN)}>")
+_DIGEST_SUBJECT: Final = re.compile(r'(?:Your games|Your turn is due)(?: in ".*")?')
+_GAME_NAMES: Final = "|".join(rules.name for rules in RULES.values())
+_GAME_SUBJECT: Final = re.compile(rf"(?:{_GAME_NAMES}) game ({_LABEL})")
+_NO_EVENT: Final = ("", "?", "-")
+_MAX_NAME_LENGTH: Final = 40
+_MAX_MARKER_LINES: Final = 6
 
 
 class GameReference(NamedTuple):
@@ -40,96 +50,125 @@ class Marker(NamedTuple):
     reference: GameReference
     line: int
     depth: int
+    """The number of `>` marks before it."""
 
 
 def marker_line(label: str, fingerprint: str) -> str:
+    """Return the first line of a game mail, which names its game and position."""
     return f"corr game {label} fingerprint {fingerprint}"
 
 
+def find_markers(lines: Sequence[str]) -> list[Marker]:
+    """Return every marker in the lines of a mail, quoted or not."""
+    markers = []
+    for number, line in enumerate(lines):
+        if "corr" in line:
+            # A narrow quote wraps the marker over several lines.
+            first, *rest = map(strip_quote_prefix, lines[number : number + _MAX_MARKER_LINES])
+            match = _MARKER.search(" ".join([first, *rest]))
+            if match and match.start() < len(first):
+                markers.append(Marker(GameReference(match[1], match[2]), number, quote_depth(line)))
+    return markers
+
+
 def thread_id(label: str, fingerprint: str) -> str:
-    """Stands for every mail of one position, in `References`."""
+    """Return the id that stands for every mail of one position in `References`."""
     return f"<{fingerprint}.{label}@{_DOMAIN}>"
 
 
 def new_message_id(label: str, fingerprint: str, *, is_digest: bool = False) -> str:
-    """Servers drop a mail whose id they have seen, so each is new."""
-    return f"<{fingerprint}.{label}.{'cover' * is_digest}{os.urandom(6).hex()}@{_DOMAIN}>"
+    """Return a `Message-ID` that names a game and position.
+
+    It has a random part, because servers drop a mail whose id they have seen before.
+    """
+    prefix = _DIGEST_ID_PREFIX if is_digest else ""
+    return f"<{fingerprint}.{label}.{prefix}{os.urandom(6).hex()}@{_DOMAIN}>"
 
 
 def new_bye_id() -> str:
+    """Return a `Message-ID` for the notice of a bye, which names no game."""
     return f"<bye.{os.urandom(6).hex()}@{_DOMAIN}>"
 
 
 def round_id(label: str, fingerprint: str, number: int) -> str:
-    """Stands for one game of a cover, in `References`, for a reply that quotes nothing."""
+    """Return the id that stands for one game of a digest in `References`.
+
+    It lets a reply that quotes nothing be matched to its games.
+    """
     return f"<{fingerprint}.{label}.round{number}@{_DOMAIN}>"
 
 
 def find_round_ids(header: str) -> dict[int, str]:
-    return {int(found[1]): found[0] for found in _ROUND_ID.finditer(header)}
+    """Return each `round_id` in a header, by round number."""
+    return {int(match[1]): match[0] for match in _ROUND_ID.finditer(header)}
 
 
 def has_digest_id(header: str) -> bool:
-    return bool(_COVER_ID.search(header))
-
-
-def digest_subject(game: Game, *, is_reminder: bool) -> str:
-    return _in_event(
-        "Your turn is due" if is_reminder else "Your games", game.tags.get("Event", "")
-    )
-
-
-def bye_subject(event: str) -> str:
-    return _in_event("You have a bye", event)
-
-
-def _in_event(words: str, event: str) -> str:
-    event = _for_header(event)
-    return f'{words} in "{event}"' if event not in ("", "?", "-") else words
-
-
-def remove_digest_subject(header: str) -> str:
-    return _COVER_SUBJECT.sub("", header)
-
-
-def game_subject(game: Game) -> str:
-    red, blue = (_for_header(game.player(side).name) or side.title() for side in SIDES)
-    event = _for_header(game.tags.get("Event", ""))
-    players = f"{red} v {blue}, {event}" if event not in ("", "?", "-") else f"{red} v {blue}"
-    return f"{game.rules.name} game {safe_id(game.identity.id)}: {players}"
-
-
-def find_markers(lines: Sequence[str]) -> list[Marker]:
-    found = []
-    for number, line in enumerate(lines):
-        if "corr" in line:
-            # A narrow quote wraps it over several lines.
-            first, *more = (strip_quote_prefix(piece) for piece in lines[number : number + 6])
-            match = _MARKER.search(" ".join([first, *more]))
-            if match and match.start() < len(first):
-                found.append(Marker(GameReference(match[1], match[2]), number, quote_depth(line)))
-    return found
+    """Return whether a header holds the `Message-ID` of a digest."""
+    return bool(_DIGEST_ID.search(header))
 
 
 def find_game_in_ids(header: str) -> GameReference | None:
-    """By the last of our ids in a header."""
-    found = _MESSAGE_ID.findall(header)
-    return GameReference(found[-1][1], found[-1][0]) if found else None
+    """Return the game and position that the last of our ids in a header names, if any."""
+    ids = _MESSAGE_ID.findall(header)
+    if not ids:
+        return None
+    fingerprint, label = ids[-1]
+    return GameReference(label, fingerprint)
 
 
 def find_returned_id(text: str) -> str:
-    """The id of a mail of ours whose headers are returned in a text; empty if there is none."""
-    found = re.search(rf"(?im)(?:\A|^Message-ID:)\s*({_MESSAGE_ID.pattern})", text)
-    return found[1] if found else ""
+    """Return our `Message-ID` from the headers that a bounce sends back, or an empty string."""
+    match = re.search(rf"(?im)(?:\A|^Message-ID:)\s*({_MESSAGE_ID.pattern})", text)
+    return match[1] if match else ""
+
+
+def game_subject(game: Game) -> str:
+    """Return the subject of a game mail, which names the game, its players and its event."""
+    red, blue = (_sanitise_name(game.player(side).name) or side.title() for side in SIDES)
+    subject = f"{game.rules.name} game {safe_id(game.identity.id)}: {red} v {blue}"
+    event = _sanitise_name(game.tags.get("Event", ""))
+    if event in _NO_EVENT:
+        return subject
+    return f"{subject}, {event}"
 
 
 def find_game_in_subject(header: str) -> GameReference | None:
-    found = _SUBJECT.search(header)
-    return GameReference(found[1]) if found else None
+    """Return the game that a subject names, if any. A subject never names a position."""
+    match = _GAME_SUBJECT.search(header)
+    return GameReference(match[1]) if match else None
 
 
-def _for_header(text: str) -> str:
-    """A user's text, or nothing if a mail program could take it for more than text."""
-    if "=?" in text or printable(text) != text:
+def digest_subject(game: Game, *, is_reminder: bool) -> str:
+    """Return the subject of a digest, with the event of one of its games."""
+    subject = "Your turn is due" if is_reminder else "Your games"
+    return _append_event(subject, game.tags.get("Event", ""))
+
+
+def remove_digest_subject(header: str) -> str:
+    """Remove our digest's subject from a reply's, leaving what the sender added."""
+    return _DIGEST_SUBJECT.sub("", header)
+
+
+def bye_subject(event: str) -> str:
+    """Return the subject of the notice of a bye."""
+    return _append_event("You have a bye", event)
+
+
+def _append_event(subject: str, event: str) -> str:
+    event = _sanitise_name(event)
+    if event in _NO_EVENT:
+        return subject
+    return f'{subject} in "{event}"'
+
+
+def _sanitise_name(name: str) -> str:
+    """Shorten a name for a header, or drop it if a mail program could take it for an encoding.
+
+    A name with unprintable characters is dropped too.
+    """
+    if "=?" in name or printable(name) != name:
         return ""
-    return text if len(text) <= _LONGEST_NAME else f"{text[: _LONGEST_NAME - 3].rstrip()}..."
+    if len(name) <= _MAX_NAME_LENGTH:
+        return name
+    return f"{name[: _MAX_NAME_LENGTH - 3].rstrip()}..."
