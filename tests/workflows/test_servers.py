@@ -144,7 +144,7 @@ def test_only_what_is_new_is_fetched_and_no_large_unrelated_mail(person, imap):
 
 
 def test_a_server_that_drops_half_way_loses_nothing(person, imap, monkeypatch):
-    monkeypatch.setattr("corr.mail.transport.imap._BATCH", 2)
+    monkeypatch.setattr("corr.mail.transport.imap._BATCH_SIZE", 2)
     with servers.meter(imap.port) as proxy:
         ann, bob = person("Ann", port=proxy.port), person("Bob")
         ann("invite", bob, "phalanx", "--side", "blue")

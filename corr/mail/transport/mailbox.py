@@ -1,4 +1,4 @@
-"""Finds the messages in whatever `receive` is given. It changes none of them."""
+"""Read raw messages from a file, a pipe, an mbox, a Maildir or a folder, changing none of them."""
 
 import hashlib
 import os
@@ -12,175 +12,213 @@ from corr.errors import OnError, RefusedError
 from corr.storage.paths import RECORD_SUFFIX, STDIN, unreadable_error
 
 MAX_BYTES: Final = 25 * 1024 * 1024
+"""The size limit for one message."""
 
-_HEAD: Final = 1 << 16
+# How much of a file is read to tell what kind it is.
+_HEAD_BYTES: Final = 1 << 16
+# An mbox is read a block at a time. The lookahead is enough to judge one `From ` line.
+_BLOCK: Final = 1 << 20
+_LOOKAHEAD: Final = 1 << 13
+
+_SAVED_MAIL_SUFFIXES: Final = (".eml", ".emlx", ".mbox", ".txt", RECORD_SUFFIX)
+_MAILDIR_FOLDERS: Final = ("new", "cur")
+
 _HEADER_BLOCK: Final = rb"(?:From .*\n)?((?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)++)"
 _MAIL_HEADER: Final = rb"(?im)^(?:from|subject|mime-version|content-type):"
+# The headers that a mailbox adds or changes when a message is read or moved.
 _FLAG_HEADER: Final = (
     rb"(?im)^(?:(?:x-)?status|x-(?:uid|keywords|imap\w*|mozilla-\w+)|content-length|lines):.*\n"
 )
 # Apple Mail puts a message's length before it, and a property list after it.
-_EMLX: Final = rb"([0-9]{1,12}) *\r?\n(?=[!-9;-~]+:)"
-_SAVED_MAIL: Final = (".eml", ".emlx", ".mbox", ".txt", RECORD_SUFFIX)
+_EMLX_LENGTH: Final = rb"([0-9]{1,12}) *\r?\n(?=[!-9;-~]+:)"
+_FROM_LINE_AND_HEADERS: Final = re.compile(rb"From (.*)\n((?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)++)")
+# What follows `From ` in an mbox: a sender and a date, or nothing if Thunderbird wrote it.
+_ENVELOPE: Final = re.compile(rb"[\s-]*$|.{0,200}(?:\d:\d\d.{0,20}\d{4}|\d{4}.{0,9}\d:\d\d)")
+_COMMON_HEADER: Final = re.compile(
+    rb"(?im)^(from|to|date|subject|received|return-path|message-id|content-type|x-[\w-]+):"
+)
 
 
 class RawMail(NamedTuple):
-    """One message, or pasted text, or a record. `data` is cut just past the size limit."""
+    """The unparsed bytes of one message, of pasted text, or of a game record."""
 
     path: str
     data: bytes
+    """Cut one byte past `MAX_BYTES`, so that an oversized message can still be detected."""
     in_mailbox: bool = False
+    """Whether it was found in a mailbox, where it may be about anything."""
     number: int = 0
-    """Its place in an mbox, or its UID."""
+    """Its place in an mbox, or its IMAP UID."""
     hash: str = ""
-    """What `sync` knows it by."""
+    """The `hash_message` by which `sync` recognises it."""
 
     @property
     def origin(self) -> str:
+        """Where it came from, as shown to the user."""
         name = "<stdin>" if self.path == STDIN else self.path
-        return f"{name}, message {self.number}" if self.number else name
+        if self.number:
+            return f"{name}, message {self.number}"
+        return name
 
 
 def hash_message(data: bytes) -> str:
-    """A hash of a message, without what a mailbox changes in it when it is read or moved."""
-    head, _, body = data.replace(b"\r\n", b"\n").partition(b"\n\n")
-    return hashlib.sha256(
-        re.sub(_FLAG_HEADER, b"", head + b"\n") + b"\n" + body.rstrip()
-    ).hexdigest()
+    """Return a hash of a message that stays the same when a mailbox marks it read or moves it."""
+    header_block, _, body = data.replace(b"\r\n", b"\n").partition(b"\n\n")
+    stable_headers = re.sub(_FLAG_HEADER, b"", header_block + b"\n")
+    return hashlib.sha256(stable_headers + b"\n" + body.rstrip()).hexdigest()
 
 
 def has_headers(data: bytes) -> bool:
-    block = re.match(_HEADER_BLOCK, data[: 4 * _HEAD])
+    """Return whether the data starts with the headers of a mail."""
+    block = re.match(_HEADER_BLOCK, data[: 4 * _HEAD_BYTES])
     return bool(block and re.search(_MAIL_HEADER, block[1]))
 
 
 def read_mailbox(
     path: str, on_error: OnError, skip: Callable[[str], bool] = lambda _file: False
 ) -> Iterator[RawMail]:
-    """The messages of a file, a pipe, a folder or `-`. Whatever is not read goes to `on_error`.
+    """Yield the messages in a file, a pipe, a folder, or standard input if `path` is `-`.
 
-    `skip` is asked about each file of a Maildir, before it is opened.
+    Whatever cannot be read is reported to `on_error`. `skip` is called with the path of each file
+    in a Maildir, and the file is not opened if it returns true.
     """
     try:
         if path == STDIN:
-            yield from _of_stream(path, sys.stdin.buffer)
+            yield from _read_stream(path, sys.stdin.buffer)
         elif os.path.isdir(path):
-            yield from _of_folder(path, on_error, skip)
+            yield from _read_folder(path, on_error, skip)
         else:
             with open(path, "rb") as stream:
-                yield from _of_stream(path, stream)
+                yield from _read_stream(path, stream)
     except OSError as error:
         on_error(unreadable_error(path, error))
 
 
-def _of_stream(
+def _read_stream(
     path: str, stream: BinaryIO, *, in_mailbox: bool = False, only_mail: bool = False
 ) -> Iterator[RawMail]:
-    """With `only_mail`, a file that is no mail or mailbox gives nothing."""
-    head = stream.read(_HEAD)
+    """Yield each message of an mbox, or else the whole stream as one message.
+
+    With `only_mail`, a stream that is neither a mail nor an mbox yields nothing.
+    """
+    head = stream.read(_HEAD_BYTES)
+    limit = MAX_BYTES + 1
     if is_mbox(head):
-        for number, data in enumerate(split_mbox(head, stream, MAX_BYTES + 1), 1):
+        for number, data in enumerate(split_mbox(head, stream, limit), 1):
             yield RawMail(path, data, in_mailbox=True, number=number)
         return
-    most = MAX_BYTES + 1
-    if emlx := re.match(_EMLX, head):
-        head, most = head[emlx.end() :], min(most, int(emlx[1]))
+    if emlx := re.match(_EMLX_LENGTH, head):
+        head = head[emlx.end() :]
+        limit = min(limit, int(emlx[1]))
     if has_headers(head) or not only_mail:
-        rest = stream.read(most - len(head)) if len(head) < most else b""
-        yield RawMail(path, (head + rest)[:most], in_mailbox)
+        rest = stream.read(limit - len(head)) if len(head) < limit else b""
+        yield RawMail(path, (head + rest)[:limit], in_mailbox)
 
 
-def _of_folder(top: str, on_error: OnError, skip: Callable[[str], bool]) -> Iterator[RawMail]:
-    """Saved mails and records in the folder itself, and every mailbox in it or below it."""
-    is_empty = True
-    for folder, files in _walk(top, on_error):
-        in_maildir = os.path.basename(folder) in ("new", "cur")
-        is_empty &= not in_maildir
+def _read_folder(top: str, on_error: OnError, skip: Callable[[str], bool]) -> Iterator[RawMail]:
+    """Yield the saved mails and records in a folder, and the mail of every mailbox below it."""
+    found_anything = False
+    for folder, files in _walk_folders(top, on_error):
+        in_maildir = os.path.basename(folder) in _MAILDIR_FOLDERS
+        if in_maildir:
+            found_anything = True  # An empty Maildir is not an error.
+        may_hold_saved_mail = folder == top and not in_maildir
         for file in files:
             if in_maildir and skip(file):
                 continue
-            is_saved = folder == top and not in_maildir and file.lower().endswith(_SAVED_MAIL)
+            is_saved = may_hold_saved_mail and file.lower().endswith(_SAVED_MAIL_SUFFIXES)
             in_mailbox = not is_saved or file.lower().endswith(".emlx")
+            only_mail = not (is_saved or in_maildir)
             try:
                 with open(file, "rb") as stream:
-                    only_mail = not (is_saved or in_maildir)
-                    for raw in _of_stream(file, stream, in_mailbox=in_mailbox, only_mail=only_mail):
-                        is_empty = False
+                    mails = _read_stream(file, stream, in_mailbox=in_mailbox, only_mail=only_mail)
+                    for raw in mails:
+                        found_anything = True
                         yield raw
             except OSError as error:
                 on_error(unreadable_error(file, error))
-    if is_empty and not top.rstrip(os.sep).endswith(".mbox"):
-        on_error(RefusedError(f"{top} is no Maildir, and has no {', '.join(_SAVED_MAIL)} file"))
+    if not found_anything and not top.rstrip(os.sep).endswith(".mbox"):
+        suffixes = ", ".join(_SAVED_MAIL_SUFFIXES)
+        on_error(RefusedError(f"{top} is no Maildir, and has no {suffixes} file"))
 
 
-def _walk(top: str, on_error: OnError) -> Iterator[tuple[str, list[str]]]:
-    """Each folder with its files, once however it is linked. A Maildir's `tmp` is not yet mail."""
-    waiting, seen = [top], set[str]()
-    while waiting:
-        folder = waiting.pop()
-        if (real := os.path.realpath(folder)) in seen:
+def _walk_folders(top: str, on_error: OnError) -> Iterator[tuple[str, list[str]]]:
+    """Yield each folder with the paths of its files, once, however many links lead to it.
+
+    A Maildir's `tmp` is skipped, because what it holds is not delivered yet.
+    """
+    stack = [top]
+    visited: set[str] = set()
+    while stack:
+        folder = stack.pop()
+        real_path = os.path.realpath(folder)
+        if real_path in visited:
             continue
-        seen.add(real)
+        visited.add(real_path)
         try:
             with os.scandir(folder) as listing:
                 entries = sorted(listing, key=attrgetter("name"))
-            folders = [entry for entry in entries if entry.is_dir()]
+            subfolders = [entry for entry in entries if entry.is_dir()]
             files = [entry.path for entry in entries if entry.is_file() and entry.name[0] != "."]
         except OSError as error:
             on_error(unreadable_error(folder, error))
             continue
-        is_maildir = any(entry.name in ("new", "cur") for entry in folders)
-        unread = (".git", "tmp") if is_maildir else (".git",)
-        # Taken from the end, so `new` is listed before `cur`, to which mail may move meanwhile.
-        waiting += (entry.path for entry in folders if entry.name not in unread)
+        is_maildir = any(entry.name in _MAILDIR_FOLDERS for entry in subfolders)
+        ignored = (".git", "tmp") if is_maildir else (".git",)
+        # The stack is popped from its end, so `new` is listed before `cur`. That way no message is
+        # missed if it moves from `new` to `cur` meanwhile.
+        stack.extend(entry.path for entry in subfolders if entry.name not in ignored)
         yield folder, files
 
 
-_BLOCK: Final = 1 << 20
-_LOOKAHEAD: Final = 1 << 13
-_FROM_LINE: Final = re.compile(rb"From (.*)\n((?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)++)")
-# Thunderbird can write nothing after the word. Others write a sender and a date.
-_ENVELOPE: Final = re.compile(rb"[\s-]*$|.{0,200}(?:\d:\d\d.{0,20}\d{4}|\d{4}.{0,9}\d:\d\d)")
-_USUAL_HEADER: Final = re.compile(
-    rb"(?im)^(from|to|date|subject|received|return-path|message-id|content-type|x-[\w-]+):"
-)
-
-
 def is_mbox(head: bytes) -> bool:
+    """Return whether a file that starts with these bytes is an mbox."""
     return bool(re.match(rb"\s*From .*\n[!-9;-~]+:", head))
 
 
-def split_mbox(head: bytes, stream: BinaryIO, most: int) -> Iterator[bytes]:
-    """Each message of `head` and then `stream`, without its `From ` line, cut at `most` bytes."""
-    buffer, message = head.lstrip(), bytearray()
+def split_mbox(head: bytes, stream: BinaryIO, limit: int) -> Iterator[bytes]:
+    """Yield each message of an mbox, without its `From ` line and cut at `limit` bytes.
 
-    def keep(piece: bytes) -> None:
-        if len(message) < most + _LOOKAHEAD:
+    `head` is the part of the mbox that was already read from `stream`.
+    """
+    buffer = head.lstrip()
+    message = bytearray()
+
+    def add_to_message(piece: bytes) -> None:
+        if len(message) < limit + _LOOKAHEAD:
             message.extend(piece)
 
-    def finished() -> bytes:
+    def take_message() -> bytes:
         start = message.find(b"\n") + 1
-        data = bytes(message[start : start + most])
+        data = bytes(message[start : start + limit])
         message.clear()
         return data
 
-    more = True
-    while more:
-        more = bool(block := stream.read(_BLOCK))
+    while True:
+        block = stream.read(_BLOCK)
         buffer += block
-        start, sure = 0, max(len(buffer) - _LOOKAHEAD, 0) if more else len(buffer)
-        for found in re.finditer(rb"\nFrom ", buffer):
-            if (line := found.start() + 1) <= sure and _starts_message(buffer, line):
-                keep(buffer[start:line])
-                yield finished()
-                start = line
-        keep(buffer[start:sure])
-        buffer = buffer[sure:]
-    yield finished()
+        start = 0
+        # A `From ` line near the end of the buffer is judged later, once its headers are read.
+        end = max(len(buffer) - _LOOKAHEAD, 0) if block else len(buffer)
+        for match in re.finditer(rb"\nFrom ", buffer):
+            line_start = match.start() + 1
+            if line_start <= end and _starts_message(buffer, line_start):
+                add_to_message(buffer[start:line_start])
+                yield take_message()
+                start = line_start
+        add_to_message(buffer[start:end])
+        buffer = buffer[end:]
+        if not block:
+            break
+    yield take_message()
 
 
 def _starts_message(buffer: bytes, offset: int) -> bool:
-    found = _FROM_LINE.match(buffer, offset, offset + _LOOKAHEAD)
-    if found is None:
+    """Return whether the `From ` line at `offset` starts a message, and is not part of a body.
+
+    Headers must follow it. It must also look like an envelope, or two of them must be common ones.
+    """
+    match = _FROM_LINE_AND_HEADERS.match(buffer, offset, offset + _LOOKAHEAD)
+    if match is None:
         return False
-    return bool(_ENVELOPE.match(found[1])) or len(set(_USUAL_HEADER.findall(found[2]))) > 1
+    return bool(_ENVELOPE.match(match[1])) or len(set(_COMMON_HEADER.findall(match[2]))) > 1

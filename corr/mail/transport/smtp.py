@@ -1,4 +1,4 @@
-"""Hands a message to a mail server."""
+"""Send a message, through an SMTP server or through the user's sendmail command."""
 
 import base64
 import binascii
@@ -15,48 +15,81 @@ from corr.home.config import Secret, SecretSource
 from corr.mail.transport.server import Server, certificate_error, get_secret
 from corr_pgx.text import collapse_whitespace
 
-# The last two are RFC 5321's. Until the greeting nothing is at stake, and a wrong port is silent.
+# The wait for the greeting is short, since nothing is at stake yet and a wrong port stays silent.
 _SECONDS_FOR_GREETING: Final = 60
+# These two timeouts come from RFC 5321.
 _SECONDS_FOR_COMMAND: Final = 5 * 60
 _SECONDS_AFTER_DATA: Final = 10 * 60
-_SEND_THE_DATA: Final = 354
-_GO_ON, _LOGGED_IN = 334, 235
+
+# SMTP reply codes.
+_AUTH_SUCCEEDED: Final = 235
+_AUTH_CONTINUE: Final = 334
+_START_MAIL_INPUT: Final = 354
+
+_MAX_OUTPUT_SHOWN: Final = 500
 
 
 class _Connection(smtplib.SMTP):
-    """Knows whether a mail has left that the server has not yet answered for."""
+    """An SMTP connection that knows whether a failure could still have delivered the mail."""
 
-    is_in_doubt = False
+    awaits_confirmation = False
+    """True from the server's request for the message until its answer to it."""
 
     def getreply(self) -> tuple[int, bytes]:
-        code, said = super().getreply()
-        self.is_in_doubt = code == _SEND_THE_DATA
+        """Read the server's reply, and set the timeout for the next one."""
+        code, reply = super().getreply()
+        self.awaits_confirmation = code == _START_MAIL_INPUT
         if self.sock:
-            self.sock.settimeout(_SECONDS_AFTER_DATA if self.is_in_doubt else _SECONDS_FOR_COMMAND)
-        return code, said
+            timeout = _SECONDS_AFTER_DATA if self.awaits_confirmation else _SECONDS_FOR_COMMAND
+            self.sock.settimeout(timeout)
+        return code, reply
 
 
 class _TlsConnection(_Connection, smtplib.SMTP_SSL):
-    pass
+    """A `_Connection` that starts with TLS."""
+
+
+def send_by_command(message: EmailMessage, command: str, folder: str) -> None:
+    """Pipe a message to a shell command that runs in `folder`.
+
+    Raises `RefusedError` if the command fails. A shell is safe here, because the command is the
+    user's own and gets nothing from the game except on its standard input.
+    """
+    data = message.as_bytes(policy=message.policy.clone(linesep="\n"))
+    process = subprocess.run(
+        command, shell=True, cwd=folder, input=data, capture_output=True, check=False
+    )
+    if not process.returncode:
+        return
+    problem = f"the sendmail command failed with status {process.returncode}"
+    output = collapse_whitespace((process.stderr or process.stdout).decode(errors="replace"))
+    if output:
+        problem += f": {output[:_MAX_OUTPUT_SHOWN]}"
+    raise RefusedError(problem)
 
 
 def send_by_smtp(message: EmailMessage, server: Server, secret: SecretSource) -> str:
-    """Raises `RefusedError` unless the server took it for its `To`. Says why a `Cc` was refused."""
+    """Send a message. Return why the server refused its `Cc` address, or an empty string.
+
+    Raises `RefusedError` unless the server accepted it for its `To` address. The error's code is
+    "no-session" if connecting or logging in failed, and "maybe-sent" if the server was given the
+    message and did not answer.
+    """
     connection = None
     try:
-        with _session(server, secret) as connection:
-            return _hand_over(message, connection, server)
+        with _open_session(server, secret) as connection:
+            return _send_message(message, connection, server)
     except RefusedError as error:
         if connection is None:
             error.code = "no-session"
         raise
 
 
-def _hand_over(message: EmailMessage, connection: _Connection, server: Server) -> str:
+def _send_message(message: EmailMessage, connection: _Connection, server: Server) -> str:
     try:
         refused = connection.send_message(message)
     except OSError as error:
-        if not connection.is_in_doubt:
+        if not connection.awaits_confirmation:
             raise
         raise RefusedError(
             f"{server} was given the mail and did not answer ({error.strerror or error}), "
@@ -66,17 +99,18 @@ def _hand_over(message: EmailMessage, connection: _Connection, server: Server) -
     # smtplib raises only if every recipient is refused.
     if refused.keys() - {str(message["Cc"])}:
         raise smtplib.SMTPRecipientsRefused(refused)
-    return "".join(f"{server} said: {code} {_text(said)}" for code, said in refused.values())
+    return "".join(f"{server} said: {_format_reply(*reply)}" for reply in refused.values())
 
 
 def check_login(server: Server, secret: SecretSource) -> None:
-    """Log in, and send nothing."""
-    with _session(server, secret):
+    """Log in, but send nothing. Raises `RefusedError` if that fails."""
+    with _open_session(server, secret):
         pass
 
 
 @contextmanager
-def _session(server: Server, secret: SecretSource) -> Iterator[_Connection]:
+def _open_session(server: Server, secret: SecretSource) -> Iterator[_Connection]:
+    """Connect and log in. Any network or SMTP error in the block becomes a `RefusedError`."""
     try:
         with closing(_connect(server)) as connection:
             connection.ehlo_or_helo_if_needed()
@@ -90,10 +124,11 @@ def _session(server: Server, secret: SecretSource) -> Iterator[_Connection]:
             with suppress(OSError):  # The mail is accepted, however the server says goodbye.
                 connection.quit()
     except smtplib.SMTPRecipientsRefused as error:
-        recipient, (code, said) = next(iter(error.recipients.items()))
-        raise RefusedError(f"{server} refused {recipient}: {code} {_text(said)}") from None
+        recipient, reply = next(iter(error.recipients.items()))
+        raise RefusedError(f"{server} refused {recipient}: {_format_reply(*reply)}") from None
     except smtplib.SMTPResponseException as error:
-        raise RefusedError(f"{server} said: {error.smtp_code} {_text(error.smtp_error)}") from None
+        response = _format_reply(error.smtp_code, error.smtp_error)
+        raise RefusedError(f"{server} said: {response}") from None
     except ssl.SSLCertVerificationError as error:
         raise certificate_error(server, error) from None
     except OSError as error:
@@ -114,48 +149,44 @@ def _connect(server: Server) -> _Connection:
 
 
 def _log_in(connection: smtplib.SMTP, user: str, secret: Secret) -> None:
-    if not secret.is_token:
-        log_in = smtplib.SMTP.login if (user + secret.text).isascii() else _log_in_with_utf8
-        log_in(connection, user, secret.text)
-        return
+    if secret.is_token:
+        _log_in_with_token(connection, user, secret.text)
+    elif (user + secret.text).isascii():
+        connection.login(user, secret.text)
+    else:
+        _log_in_with_utf8(connection, user, secret.text)
 
+
+def _log_in_with_token(connection: smtplib.SMTP, user: str, token: str) -> None:
     def respond(challenge: bytes | None = None) -> str:
-        """A server that refuses the token sends its reason as a challenge, to be answered empty."""
-        return "" if challenge else f"user={user}\x01auth=Bearer {secret.text}\x01\x01"
+        # A server that refuses the token sends its reason as a challenge, and expects no text back.
+        if challenge:
+            return ""
+        return f"user={user}\x01auth=Bearer {token}\x01\x01"
 
     connection.auth("XOAUTH2", respond)
 
 
 def _log_in_with_utf8(connection: smtplib.SMTP, user: str, password: str) -> None:
-    """RFC 4616 has UTF-8, where smtplib has only ASCII."""
-
-    def encoded(text: str) -> str:
-        return base64.b64encode(text.encode(errors="surrogateescape")).decode()
-
+    """Log in with a non-ASCII user or password, which RFC 4616 allows and smtplib does not."""
     if "PLAIN" in connection.esmtp_features.get("auth", "").upper().split():
-        lines = ["AUTH PLAIN", encoded(f"\0{user}\0{password}")]
+        lines = ["AUTH PLAIN", _encode_base64(f"\0{user}\0{password}")]
     else:
-        lines = ["AUTH LOGIN", encoded(user), encoded(password)]
+        lines = ["AUTH LOGIN", _encode_base64(user), _encode_base64(password)]
     for line in lines:
-        code, said = connection.docmd(line)
-        if code != _GO_ON:
+        code, reply = connection.docmd(line)
+        if code != _AUTH_CONTINUE:
             break
-    if code != _LOGGED_IN:
-        raise smtplib.SMTPAuthenticationError(code, said)
+    if code != _AUTH_SUCCEEDED:
+        raise smtplib.SMTPAuthenticationError(code, reply)
 
 
-def _text(said: bytes | str) -> str:
-    return " ".join((said if isinstance(said, str) else said.decode(errors="replace")).split())
+def _encode_base64(text: str) -> str:
+    return base64.b64encode(text.encode(errors="surrogateescape")).decode()
 
 
-def send_by_command(message: EmailMessage, command: str, folder: str) -> None:
-    """The command is the user's own, and gets nothing of the game but its standard input."""
-    data = message.as_bytes(policy=message.policy.clone(linesep="\n"))
-    done = subprocess.run(
-        command, shell=True, cwd=folder, input=data, capture_output=True, check=False
-    )
-    if done.returncode:
-        said = collapse_whitespace((done.stderr or done.stdout).decode(errors="replace"))[:500]
-        raise RefusedError(
-            f"the sendmail command failed with status {done.returncode}" + (said and f": {said}")
-        )
+def _format_reply(code: int, text: bytes | str) -> str:
+    """Return a server's reply as one line."""
+    if not isinstance(text, str):
+        text = text.decode(errors="replace")
+    return f"{code} {' '.join(text.split())}"
