@@ -1,4 +1,4 @@
-"""Tells mail that no person wrote: automatic replies, and bounces."""
+"""Recognise mail that no person wrote: automatic replies and bounces."""
 
 import re
 from email.message import Message
@@ -6,72 +6,93 @@ from typing import Final, NamedTuple
 
 from corr_pgx.text import collapse_whitespace
 
-_FLAGS: Final = ("X-Autoreply", "X-Autorespond", "X-Auto-Reply", "X-Vacation")
-_SUBJECT: Final = (
+_AUTOREPLY_HEADERS: Final = ("X-Autoreply", "X-Autorespond", "X-Auto-Reply", "X-Vacation")
+_AUTOREPLY_SUBJECT: Final = (
     r"(?i)(?:auto(?:matic)?[ -]?(?:reply|response)|out of (?:the )?office[\w ]*|auto):"
 )
-_DAEMON: Final = r"(?i)\b(?:mailer-daemon|postmaster)\b"
-_LONGEST_REASON: Final = 300
+_DAEMON_SENDER: Final = r"(?i)\b(?:mailer-daemon|postmaster)\b"
+_SMTP_ERROR: Final = r"\b[45][0-9]{2}[ -](?:#?[45]\.[0-9]|[A-Za-z<]).*"
+_MAX_REASON_LENGTH: Final = 300
 
 
 class Bounce(NamedTuple):
+    """A server's report that a mail was not delivered."""
+
     reason: str
     is_final: bool
-    """If not, the server is still trying."""
+    """False if the server is still trying."""
     recipients: str = ""
-    """Those whom it did not reach, if the server says."""
+    """The addresses that the mail did not reach, if the server names them."""
 
 
 def is_automatic(message: Message) -> bool:
-    """By RFC 3834, and by what programs that ignore it write."""
-
-    def header(name: str) -> str:
-        return str(message.get(name, "")).strip().lower()
-
-    precedence = header("Precedence") or header("X-Precedence")
+    """Return whether a program sent the message, by RFC 3834 or the headers used in its place."""
+    precedence = _get_lowercase(message, "Precedence") or _get_lowercase(message, "X-Precedence")
+    auto_submitted = _get_lowercase(message, "Auto-Submitted").partition(";")[0].strip()
     return (
-        header("Auto-Submitted").partition(";")[0].strip() not in ("", "no")
-        or any(header(name) not in ("", "no") for name in _FLAGS)
+        auto_submitted not in ("", "no")
+        or any(_get_lowercase(message, name) not in ("", "no") for name in _AUTOREPLY_HEADERS)
         or precedence in ("auto_reply", "junk")
         or (precedence == "bulk" and "List-Id" not in message)
         or message.get_content_type() == "multipart/report"
-        or bool(re.match(_SUBJECT, header("Subject")))
+        or bool(re.match(_AUTOREPLY_SUBJECT, _get_lowercase(message, "Subject")))
     )
 
 
 def parse_bounce(message: Message, text: str) -> Bounce | None:
-    """By the report of RFC 3464, or else by the sender and a line that has an SMTP code."""
-    fields = [
+    """Return the failure or delay that a message reports, or None if it is not a bounce.
+
+    `text` is its plain-text body. A delivery report (RFC 3464) is used if there is one. Otherwise
+    a bounce is recognised by its sender.
+    """
+    statuses = [
         block
         for part in message.walk()
         if part.get_content_type() == "message/delivery-status" and part.is_multipart()
         for block in part.get_payload()
         if isinstance(block, Message) and "Action" in block
     ]
-    for block in fields:
-        if (action := str(block["Action"]).strip().lower()).startswith(("failed", "delayed")):
-            code = str(block.get("Diagnostic-Code", "")).split(";", 1)[-1]
-            reason = code or _coded_line(text) or f"status {block.get('Status', 'unknown')}"
-            recipients = " ".join(
-                str(one.get("Final-Recipient", "")).split(";")[-1].strip()
-                for one in fields
-                if str(one["Action"]).strip().lower() == action
-            )
-            return Bounce(
-                collapse_whitespace(reason)[:_LONGEST_REASON],
-                action.startswith("failed"),
-                recipients,
-            )
-    is_daemon = "X-Failed-Recipients" in message or re.search(_DAEMON, str(message.get("From", "")))
-    if fields or not is_daemon:
-        return None
+    if statuses:
+        return _parse_delivery_report(statuses, text)
+    if "X-Failed-Recipients" in message or re.search(_DAEMON_SENDER, str(message.get("From", ""))):
+        return _parse_plain_bounce(message, text)
+    return None
+
+
+def _parse_delivery_report(statuses: list[Message], text: str) -> Bounce | None:
+    """Return the first failure or delay in a report, which has one status for each recipient."""
+    for status in statuses:
+        action = _get_lowercase(status, "Action")
+        if not action.startswith(("failed", "delayed")):
+            continue
+        diagnostic = str(status.get("Diagnostic-Code", "")).split(";", 1)[-1]
+        reason = diagnostic or _find_smtp_error(text) or f"status {status.get('Status', 'unknown')}"
+        recipients = " ".join(
+            str(other.get("Final-Recipient", "")).split(";")[-1].strip()
+            for other in statuses
+            if _get_lowercase(other, "Action") == action
+        )
+        return Bounce(_shorten_reason(reason), action.startswith("failed"), recipients)
+    return None
+
+
+def _parse_plain_bounce(message: Message, text: str) -> Bounce:
+    """Read a bounce that has no report. Its reason is its SMTP error, or else its first words."""
     is_final = not re.search(r"(?i)delay|warning", str(message.get("Subject", "")))
-    reason = collapse_whitespace(_coded_line(text) or text[: 4 * _LONGEST_REASON])[:_LONGEST_REASON]
-    return Bounce(
-        reason, is_final, collapse_whitespace(str(message.get("X-Failed-Recipients", "")))
-    )
+    reason = _find_smtp_error(text) or text[: 4 * _MAX_REASON_LENGTH]
+    recipients = collapse_whitespace(str(message.get("X-Failed-Recipients", "")))
+    return Bounce(_shorten_reason(reason), is_final, recipients)
 
 
-def _coded_line(text: str) -> str:
-    found = re.search(r"\b[45][0-9]{2}[ -](?:#?[45]\.[0-9]|[A-Za-z<]).*", text)
-    return found[0] if found else ""
+def _find_smtp_error(text: str) -> str:
+    """Return the first SMTP error code with the rest of its line, or an empty string."""
+    match = re.search(_SMTP_ERROR, text)
+    return match[0] if match else ""
+
+
+def _shorten_reason(reason: str) -> str:
+    return collapse_whitespace(reason)[:_MAX_REASON_LENGTH]
+
+
+def _get_lowercase(message: Message, header: str) -> str:
+    return str(message.get(header, "")).strip().lower()

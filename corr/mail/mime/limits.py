@@ -1,4 +1,4 @@
-"""Parses a message within limits, so that a refusal takes little time and memory."""
+"""Parse a message within limits, so that refusing a hostile one takes little time and memory."""
 
 from collections.abc import Iterable, Iterator
 from email.message import Message
@@ -12,89 +12,106 @@ MAX_DEPTH: Final = 32
 MAX_PARTS: Final = 1_000
 MAX_HEADERS: Final = 5_000
 MAX_LINES: Final = 500_000
-"""More than 25 MiB of base64 has."""
+"""More lines than 25 MiB of base64 has."""
 MAX_TEXT: Final = 9 * 1024 * 1024
-"""Room for the longest game, and a letter around it."""
+"""Enough for the longest game record and a message around it."""
 MAX_TEXT_LINES: Final = 150_000
 
-_LONGEST_HEADER: Final = 2000
-_BLOCK: Final = 1 << 16
-_START_OF_PART: Final = 1 << 12
-_LARGE: Final = 1 << 20
+_MAX_HEADER_LENGTH: Final = 2000
+_BLOCK_BYTES: Final = 1 << 16
+_PART_START_BYTES: Final = 1 << 12
+_LARGE_MESSAGE_BYTES: Final = 1 << 20
 
 
 class LimitError(Exception):
-    """The message says which limit."""
+    """A mail exceeds a limit. The error's text says which."""
 
 
 class TooLargeError(LimitError):
-    """A limit that honest mail about other things can pass."""
+    """A mail exceeds a limit on size, as honest mail about other things also can."""
+
+
+class _LimitedPart(Message):
+    """A MIME part that stops the parser as soon as a limit is exceeded."""
+
+    depth = 0
+    part_counter: Iterator[int] | None = None
+    """Shared by all the parts of one message."""
+
+    def attach(self, payload: "Message | str") -> None:
+        """Add a subpart. Raises `LimitError` if parts are nested too deeply or are too many."""
+        if isinstance(payload, _LimitedPart):
+            if self.part_counter is None:
+                self.part_counter = count(1)
+            payload.part_counter = self.part_counter
+            payload.depth = self.depth + 1
+            if payload.depth > MAX_DEPTH:
+                raise LimitError(f"its parts are nested more than {MAX_DEPTH} deep, the limit")
+            if next(self.part_counter) > MAX_PARTS:
+                raise TooLargeError(f"it has more than {MAX_PARTS:,} parts, the limit")
+        super().attach(payload)
+
+    def set_raw(self, name: str, value: str) -> None:
+        """Store a header, cut short if it is long. Raises `TooLargeError` if there are too many.
+
+        The standard header parsers take quadratic time, so no long header may reach them.
+        """
+        if len(self) == MAX_HEADERS:
+            raise TooLargeError(f"it has more than {MAX_HEADERS:,} headers, the limit")
+        if name.lower() in ("received", "references"):
+            # What matters in these is at the end: the date, and the latest id.
+            super().set_raw(name, value[-_MAX_HEADER_LENGTH:])
+        else:
+            super().set_raw(name, value[:_MAX_HEADER_LENGTH])
 
 
 def parse_within_limits(data: bytes) -> Message:
-    """Raises `LimitError`."""
-    if len(data) > _LARGE:
-        # The parser holds each line against every open boundary, so the shape is judged first.
-        _parse(_starts_of_parts(data))
-        if _lines(data) > MAX_LINES:
+    """Parse a message. Raises `LimitError` if it has too many parts, levels, headers or lines."""
+    if len(data) > _LARGE_MESSAGE_BYTES:
+        # The parser compares each line with every open boundary, which is slow for deep nesting.
+        # So the structure is checked first, on an outline of the message.
+        _parse_blocks(_outline_parts(data))
+        if _count_lines(data) > MAX_LINES:
             raise TooLargeError(f"it has more than {MAX_LINES:,} lines, the limit for one message")
-    return _parse(data[start : start + _BLOCK] for start in range(0, len(data), _BLOCK))
+    starts = range(0, len(data), _BLOCK_BYTES)
+    return _parse_blocks(data[start : start + _BLOCK_BYTES] for start in starts)
 
 
-def check_size(data: bytes) -> None:
-    if len(data) > MAX_BYTES:
-        raise TooLargeError("it is larger than 25 MiB, the limit for one message")
-
-
-def check_text(text: bytes, *, is_html: bool = False) -> None:
-    if len(text) > MAX_TEXT:
-        raise TooLargeError("its text is longer than 9 MiB, the limit for the text of a message")
-    if _lines(text) > MAX_TEXT_LINES or (is_html and text.count(b"<") > MAX_TEXT_LINES):
-        raise TooLargeError(f"its text has more than {MAX_TEXT_LINES:,} lines or tags, the limit")
-
-
-def _lines(data: bytes) -> int:
-    return max(data.count(b"\n"), data.count(b"\r")) if len(data) > MAX_TEXT_LINES else 0
-
-
-def _starts_of_parts(data: bytes) -> Iterator[bytes]:
+def _outline_parts(data: bytes) -> Iterator[bytes]:
+    """Yield only the start of each MIME part, which holds its boundary and its headers."""
     start = 0
     for _ in range(MAX_TEXT_LINES):
-        end = data.find(b"\n--", start) + 1 or len(data)
-        yield data[start : min(end, start + _START_OF_PART)].removesuffix(b"\n") + b"\n"
-        if (start := end) == len(data):
+        newline = data.find(b"\n--", start)
+        end = newline + 1 if newline >= 0 else len(data)
+        yield data[start : min(end, start + _PART_START_BYTES)].removesuffix(b"\n") + b"\n"
+        if end == len(data):
             return
+        start = end
 
 
-def _parse(blocks: Iterable[bytes]) -> Message:
-    parser = BytesFeedParser(_Part)
+def _parse_blocks(blocks: Iterable[bytes]) -> Message:
+    parser = BytesFeedParser(_LimitedPart)
     for block in blocks:
         parser.feed(block)
     return parser.close()
 
 
-class _Part(Message):
-    """Stops the parser as soon as a limit is passed."""
+def check_size(data: bytes) -> None:
+    """Raise `TooLargeError` if a whole message is too large."""
+    if len(data) > MAX_BYTES:
+        raise TooLargeError("it is larger than 25 MiB, the limit for one message")
 
-    depth = 0
-    numbers: Iterator[int] | None = None
-    """One count for all the parts of a message."""
 
-    def attach(self, payload: "Message | str") -> None:
-        if isinstance(payload, _Part):
-            payload.depth = self.depth + 1
-            payload.numbers = self.numbers = self.numbers or count(1)
-            if payload.depth > MAX_DEPTH:
-                raise LimitError(f"its parts are nested more than {MAX_DEPTH} deep, the limit")
-            if next(self.numbers) > MAX_PARTS:
-                raise TooLargeError(f"it has more than {MAX_PARTS:,} parts, the limit")
-        super().attach(payload)
+def check_text(text: bytes, *, is_html: bool = False) -> None:
+    """Raise `TooLargeError` if a message's text has too many bytes, lines or HTML tags."""
+    if len(text) > MAX_TEXT:
+        raise TooLargeError("its text is longer than 9 MiB, the limit for the text of a message")
+    if _count_lines(text) > MAX_TEXT_LINES or (is_html and text.count(b"<") > MAX_TEXT_LINES):
+        raise TooLargeError(f"its text has more than {MAX_TEXT_LINES:,} lines or tags, the limit")
 
-    def set_raw(self, name: str, value: str) -> None:
-        """The standard parsers take quadratic time over a header, so no long one is kept."""
-        if len(self) == MAX_HEADERS:
-            raise TooLargeError(f"it has more than {MAX_HEADERS:,} headers, the limit")
-        is_at_the_end = name.lower() in ("received", "references")  # the date; the latest id
-        super().set_raw(
-            name, value[-_LONGEST_HEADER:] if is_at_the_end else value[:_LONGEST_HEADER]
-        )
+
+def _count_lines(data: bytes) -> int:
+    """Return the number of lines, or 0 if the data is too short to exceed any limit on lines."""
+    if len(data) <= MAX_TEXT_LINES:
+        return 0
+    return max(data.count(b"\n"), data.count(b"\r"))

@@ -1,9 +1,13 @@
-"""Reads one message: who sent it and when, its text, and its attachments."""
+"""Parse a raw message into a `Mail`: who sent it and when, its text, and its attachments.
+
+Most of a mailbox is about other things, so a quick check first skips mail with no sign of a game.
+"""
 
 import html
 import re
 from collections.abc import Container, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import datetime
 from email.message import Message
 from email.utils import getaddresses, parseaddr, parsedate_to_datetime
@@ -22,18 +26,30 @@ from corr_pgx.dates import to_utc_minute
 from corr_pgx.decoding import decode_with_replacement
 from corr_pgx.model import TAG_ORDER
 
-_ENOUGH_TO_TELL: Final = 1 << 18
-_NEVER_A_RECORD: Final = ("image/", "audio/", "video/", "application/ms-tnef", "application/vnd.")
+# How much of a message or a file is enough to tell what it is.
+_SAMPLE_SIZE: Final = 1 << 18
+_SMALL_SAMPLE_SIZE: Final = 1 << 12
+_MEDIA_TYPES: Final = ("image/", "audio/", "video/")
+_NON_RECORD_TYPES: Final = (*_MEDIA_TYPES, "application/ms-tnef", "application/vnd.")
+
+_ADDRESS: Final = re.compile(r"""[^\s<>"(),:;@]*+@[^\s<>"(),:;]++""")
+_RECORD_TAG: Final = re.compile(rf"\[(?:{'|'.join(TAG_ORDER)})\b".lower().encode())
+_SIGNS_IN_HEADER: Final = ("corr.invalid", *RULES)
+# A NUL byte suggests UTF-16, in which the other signs would be missed.
+_SIGNS_IN_CONTENT: Final = (b"fingerprint", b"corr.invalid", b"\0")
 
 
 class Attachment(NamedTuple):
+    """A file that came with a mail."""
+
     name: str
+    """Empty for a record that was given as a file of its own, with no mail around it."""
     data: bytes
     """Empty if it cannot be a record."""
 
 
 class Mail(NamedTuple):
-    """A message, or pasted text, or a record given as a file."""
+    """A parsed message, or pasted text, or a record that was given as a file."""
 
     raw: RawMail
     text: str = ""
@@ -46,181 +62,215 @@ class Mail(NamedTuple):
     subject: str = ""
     date: datetime | None = None
     arrival: datetime | None = None
-    """By the topmost `Received`, which our own server wrote, or else by `Date`.
+    """The time in the topmost `Received` header, which our own server wrote, or else in `Date`.
 
-    An enclosed mail has the outermost one's.
+    An enclosed mail has the arrival time of the outermost one.
     """
     in_reply_to: str = ""
     references: str = ""
     is_automatic: bool = False
     bounce: Bounce | None = None
     is_forward: bool = False
-    """Whether it forwards another mail."""
+    """Whether it encloses another mail."""
     parse_error: str = ""
-    """Why it could not be read whole."""
+    """Why it could not be parsed, or empty if it could."""
 
     @property
     def origin(self) -> str:
+        """Where it came from, as shown to the user."""
         return self.raw.origin
 
     @property
     def is_bare_record(self) -> bool:
+        """Whether it is a record file, with no mail around it."""
         return any(not attachment.name for attachment in self.attachments)
 
     @property
     def in_mailbox(self) -> bool:
+        """Whether it was found in a mailbox, where it may be about anything."""
         return self.raw.in_mailbox
 
     @property
     def is_digest(self) -> bool:
-        """Whether it is a director's mail of several games, as corr wrote it."""
+        """Whether it is a director's digest as corr wrote it, and not a reply to one."""
         has_opening = self.text.lstrip().startswith(headers.DIGEST_OPENING)
         return has_opening and bool(self.attachments) and not self.in_reply_to
 
     def was_sent_to(self, address: str) -> bool:
-        return any(is_same_address(one, address) for _, one in getaddresses([self.recipients]))
+        """Return whether an address is in the `To` or `Cc` header."""
+        recipients = getaddresses([self.recipients])
+        return any(is_same_address(recipient, address) for _, recipient in recipients)
+
+
+@dataclass
+class _Content:
+    """What has been collected so far from the parts of one message."""
+
+    plain_parts: list[str] = field(default_factory=list)
+    html_parts: list[str] = field(default_factory=list)
+    attachments: list[Attachment] = field(default_factory=list)
+    enclosed: list[Mail] = field(default_factory=list)
+
+    def add_text(self, part: Message, *, is_alternative: bool) -> None:
+        """Add a plain or an HTML part of the body.
+
+        A part that comes in only one form is also added to the other form, if the body has that
+        form so far, so that neither lacks it.
+        """
+        data = _get_payload(part)
+        is_html = part.get_content_subtype() == "html"
+        limits.check_text(data, is_html=is_html)
+        text = _decode_text(part, data)
+        if is_html:
+            self.html_parts.append(text)
+            if self.plain_parts and not is_alternative:
+                self.plain_parts.append(html_to_text(text))
+        else:
+            self.plain_parts.append(text)
+            if self.html_parts and not is_alternative:
+                self.html_parts.append(f"<pre>{html.escape(text)}</pre>")
 
 
 def parse_mail(raw: RawMail, opponents: Container[str] | None = None) -> list[Mail]:
-    """The mail, and after it each one that it forwards. Never raises: see `Mail.fault`.
+    """Parse a message. Return it, followed by each mail that it encloses.
 
-    With `opponents`, a mailbox's mail gives nothing if it is from none, and has no sign of a game.
+    Never raises: a failure is returned in `Mail.parse_error`. If `opponents` is given, a message
+    from a mailbox gives an empty list unless it `looks_like_game_mail`.
     """
     blank = Mail(raw._replace(data=b""))
+    if not raw.in_mailbox:
+        opponents = None
     try:
-        return _parse(raw.data, blank, opponents if raw.in_mailbox else None)
+        return _parse_data(raw.data, blank, opponents)
     except limits.LimitError as error:
-        is_other_mail = isinstance(error, limits.TooLargeError) and not _may_be_about_a_game(raw)
-        return [] if is_other_mail else [blank._replace(parse_error=str(error))]
+        if isinstance(error, limits.TooLargeError) and not _oversized_mail_may_matter(raw):
+            return []
+        return [blank._replace(parse_error=str(error))]
     except PARSER_ERRORS as error:
         return [blank._replace(parse_error=f"it is not a well-formed mail: {error}")]
 
 
-def _parse(data: bytes, blank: Mail, opponents: Container[str] | None = None) -> list[Mail]:
+def _parse_data(data: bytes, blank: Mail, opponents: Container[str] | None = None) -> list[Mail]:
+    """Parse the data as a mail, a record file or pasted text, and fill in `blank` from it."""
     limits.check_size(data)
     if has_headers(data):
         message = limits.parse_within_limits(data)
-        is_wanted = opponents is None or looks_like_game_mail(message, opponents)
-        return _of_message(message, blank) if is_wanted else []
+        if opponents is not None and not looks_like_game_mail(message, opponents):
+            return []
+        return _convert_message(message, blank)
     if other_format := other_formats.describe_other_format(data):
         return [blank._replace(parse_error=other_format)]
-    if is_record_name(blank.raw.path) and not other_formats.looks_like_mail(
-        decode_with_replacement(data[:_ENOUGH_TO_TELL])
-    ):
-        return [blank._replace(attachments=(Attachment("", data),))]
+    if is_record_name(blank.raw.path):
+        sample = decode_with_replacement(data[:_SAMPLE_SIZE])
+        if not other_formats.looks_like_mail(sample):
+            return [blank._replace(attachments=(Attachment("", data),))]
     limits.check_text(data)
     return [blank._replace(text=decode_with_replacement(data))]
 
 
-def _may_be_about_a_game(raw: RawMail) -> bool:
-    """For one that is too large to read. Outside a mailbox, the player has said that it is."""
-    marks = (b"corr game ", b"@corr.invalid", b'[Game "', RECORD_SUFFIX.encode() + b'"')
-    if not raw.in_mailbox or any(mark in raw.data for mark in marks):
+def _oversized_mail_may_matter(raw: RawMail) -> bool:
+    """Return whether a message that is too large to parse may be about a game.
+
+    One from outside a mailbox always is, since the user chose it.
+    """
+    signs = (b"corr game ", b"@corr.invalid", b'[Game "', RECORD_SUFFIX.encode() + b'"')
+    if not raw.in_mailbox or any(sign in raw.data for sign in signs):
         return True
-    for size in (_ENOUGH_TO_TELL, _ENOUGH_TO_TELL >> 6):
+    # A transfer encoding can hide the signs, so the start of the message is decoded too.
+    for size in (_SAMPLE_SIZE, _SMALL_SAMPLE_SIZE):
         with suppress(limits.LimitError, *PARSER_ERRORS):
-            first, *_ = _parse(raw.data[:size], Mail(raw))
-            text = first.text + first.html
-            return bool(headers.find_game_in_subject(first.subject)) or any(
-                mark.decode() in text for mark in marks
-            )
+            mail, *_ = _parse_data(raw.data[:size], Mail(raw))
+            if headers.find_game_in_subject(mail.subject):
+                return True
+            text = mail.text + mail.html
+            return any(sign.decode() in text for sign in signs)
     return True
 
 
-def _of_message(message: Message, blank: Mail, *, is_enclosed: bool = False) -> list[Mail]:
-    texts: dict[str, list[str]] = {"plain": [], "html": []}
-    attachments: list[Attachment] = []
-    enclosed: list[Mail] = []
-    date = _date(_header(message, "Date"))
-    received = _date(_header(message, "Received").rpartition(";")[2])
+def _convert_message(message: Message, blank: Mail, *, is_enclosed: bool = False) -> list[Mail]:
+    """Return a message as a `Mail`, followed by each mail that it encloses."""
+    date = _parse_date(_get_header(message, "Date"))
+    received = _parse_date(_get_header(message, "Received").rpartition(";")[2])
     if not is_enclosed:
         blank = blank._replace(arrival=received or date)
-    for part, has_twin in _leaves(message):
+    content = _collect_content(message, blank)
+    name, address = parseaddr(_get_header(message, "From"))
+    text = "\n".join(content.plain_parts)
+    if len(content.plain_parts) > 1:
+        limits.check_text(text.encode(errors="replace"))
+    recipient_headers = [_get_header(message, "To"), _get_header(message, "Cc")]
+    mail = blank._replace(
+        text=text,
+        html="\n".join(content.html_parts),
+        attachments=tuple(content.attachments),
+        sender=address,
+        sender_name=decode_header_text(name),
+        recipients=", ".join(header for header in recipient_headers if header),
+        subject=decode_header_text(_get_header(message, "Subject")),
+        date=date,
+        in_reply_to=_get_header(message, "In-Reply-To"),
+        references=_get_header(message, "References"),
+        is_automatic=autoreply.is_automatic(message),
+        bounce=autoreply.parse_bounce(message, text),
+        is_forward=bool(content.enclosed),
+    )
+    if mail.bounce or mail.is_automatic:
+        return [_merge_returned_mail(mail, message, content.enclosed)]
+    return [mail, *content.enclosed]
+
+
+def _collect_content(message: Message, blank: Mail) -> _Content:
+    """Sort the parts of a message into text, attachments and enclosed mails."""
+    content = _Content()
+    for part, is_alternative in _walk_leaves(message):
         try:
             if part.get_content_type() == "message/delivery-status":
                 continue
             if part.is_multipart():
-                enclosed += (
-                    mail
-                    for inner in _children(part)
-                    for mail in _of_message(inner, blank, is_enclosed=True)
-                )
+                for inner in _get_subparts(part):
+                    content.enclosed.extend(_convert_message(inner, blank, is_enclosed=True))
             elif _is_body(part):
-                _add_text(texts, part, has_twin=has_twin)
+                content.add_text(part, is_alternative=is_alternative)
             else:
-                attachments.append(_attachment(part))
+                content.attachments.append(_read_attachment(part))
         except PARSER_ERRORS:
             if part is message:
                 raise
-            attachments.append(Attachment("a part that cannot be read", b""))
-    name, address = parseaddr(_header(message, "From"))
-    text = "\n".join(texts["plain"])
-    if len(texts["plain"]) > 1:
-        limits.check_text(text.encode(errors="replace"))
-    mail = blank._replace(
-        text=text,
-        html="\n".join(texts["html"]),
-        attachments=tuple(attachments),
-        sender=address,
-        sender_name=decode_header_text(name),
-        recipients=", ".join(filter(None, [_header(message, "To"), _header(message, "Cc")])),
-        subject=decode_header_text(_header(message, "Subject")),
-        date=date,
-        in_reply_to=_header(message, "In-Reply-To"),
-        references=_header(message, "References"),
-        is_automatic=autoreply.is_automatic(message),
-        bounce=autoreply.parse_bounce(message, text),
-        is_forward=bool(enclosed),
-    )
-    if not (mail.bounce or mail.is_automatic):
-        return [mail, *enclosed]
-    # What such a mail encloses is our own, and only says which game it is about.
-    returned = [str(part.get("Message-ID", "")) for part in message.walk()]
-    returned += (file.data[:_ENOUGH_TO_TELL].decode("ascii", "ignore") for file in attachments)
-    ids = (*returned, text[:_ENOUGH_TO_TELL])
-    own_id = next(filter(None, map(headers.find_returned_id, ids)), mail.in_reply_to)
-    text = "\n".join([text, *(inner.text for inner in enclosed)])
-    return [mail._replace(text=text, in_reply_to=own_id, attachments=(), is_forward=False)]
+            content.attachments.append(Attachment("a part that cannot be read", b""))
+    return content
 
 
-def _leaves(part: Message, *, has_twin: bool = False) -> Iterator[tuple[Message, bool]]:
-    """Every part with content, however nested, and whether it is one of two forms of a text."""
+def _merge_returned_mail(mail: Mail, message: Message, enclosed: list[Mail]) -> Mail:
+    """Return a bounce or an automatic reply as one mail that replies to ours.
+
+    Whatever it encloses or attaches is our own mail, which only shows which game it is about.
+    """
+    places = [str(part.get("Message-ID", "")) for part in message.walk()]
+    for attachment in mail.attachments:
+        places.append(attachment.data[:_SAMPLE_SIZE].decode("ascii", "ignore"))
+    places.append(mail.text[:_SAMPLE_SIZE])
+    in_reply_to = mail.in_reply_to
+    for place in places:
+        if returned_id := headers.find_returned_id(place):
+            in_reply_to = returned_id
+            break
+    text = "\n".join([mail.text, *(inner.text for inner in enclosed)])
+    return mail._replace(text=text, in_reply_to=in_reply_to, attachments=(), is_forward=False)
+
+
+def _walk_leaves(part: Message, *, is_alternative: bool = False) -> Iterator[tuple[Message, bool]]:
+    """Yield every part that has content, and whether it is inside a `multipart/alternative`."""
     if part.get_content_maintype() != "multipart" or not part.is_multipart():
-        yield part, has_twin
+        yield part, is_alternative
         return
-    has_twin |= part.get_content_subtype() == "alternative"
-    for child in _children(part):
-        yield from _leaves(child, has_twin=has_twin)
+    if part.get_content_subtype() == "alternative":
+        is_alternative = True
+    for subpart in _get_subparts(part):
+        yield from _walk_leaves(subpart, is_alternative=is_alternative)
 
 
-def _add_text(texts: dict[str, list[str]], part: Message, *, has_twin: bool) -> None:
-    """A text that comes in only one form is added to both, so that neither lacks it."""
-    data, form = _payload(part), part.get_content_subtype()
-    limits.check_text(data, is_html=form == "html")
-    text = _text_of(part, data)
-    texts[form].append(text)
-    if has_twin:
-        return
-    if form == "html" and texts["plain"]:
-        texts["plain"].append(html_to_text(text))
-    elif form == "plain":
-        texts["html"] += [f"<pre>{html.escape(text)}</pre>"] if texts["html"] else []
-
-
-def _attachment(part: Message) -> Attachment:
-    name = decode_header_text(part.get_filename() or part.get_content_type())
-    if part.get_content_type().startswith(_NEVER_A_RECORD) and not is_record_name(name):
-        return Attachment(name, b"")
-    data = _payload(part)
-    data = _text_of(part, data).encode() if _has_charset(part, data) else data
-    if part.get_content_type() == "text/html":
-        limits.check_text(data, is_html=True)
-        data = html_to_text(decode_with_replacement(data)).encode()
-    return Attachment(name, data)
-
-
-def _children(part: Message) -> list[Message]:
-    return [child for child in part.get_payload() if isinstance(child, Message)]
+def _get_subparts(part: Message) -> list[Message]:
+    return [subpart for subpart in part.get_payload() if isinstance(subpart, Message)]
 
 
 def _is_body(part: Message) -> bool:
@@ -228,76 +278,95 @@ def _is_body(part: Message) -> bool:
     return part.get_content_type() in ("text/plain", "text/html") and not is_attached
 
 
-def _has_charset(part: Message, data: bytes) -> bool:
-    """Whether a mail program has recoded an attachment. One that it only labelled has a BOM."""
+def _read_attachment(part: Message) -> Attachment:
+    """Return an attachment, converted back to plain text if a mail program converted it."""
+    name = decode_header_text(part.get_filename() or part.get_content_type())
+    if part.get_content_type().startswith(_NON_RECORD_TYPES) and not is_record_name(name):
+        return Attachment(name, b"")
+    data = _get_payload(part)
+    if _was_recoded(part, data):
+        data = _decode_text(part, data).encode()
+    if part.get_content_type() == "text/html":
+        limits.check_text(data, is_html=True)
+        data = html_to_text(decode_with_replacement(data)).encode()
+    return Attachment(name, data)
+
+
+def _was_recoded(part: Message, data: bytes) -> bool:
+    """Return whether a mail program converted an attachment to another charset.
+
+    One that was only labelled with that charset is still UTF-8, as its byte order mark shows.
+    """
     unchanged = (None, "us-ascii", "utf-8")
-    return part.get_content_charset() not in unchanged and not _is_utf8(data)
+    return part.get_content_charset() not in unchanged and not _is_non_ascii_utf8(data)
 
 
-def _is_utf8(data: bytes) -> bool:
+def _is_non_ascii_utf8(data: bytes) -> bool:
     return not data.isascii() and data.decode(errors="ignore").encode() == data
 
 
-def _payload(part: Message) -> bytes:
+def _get_payload(part: Message) -> bytes:
     data = part.get_payload(decode=True)
     return data if isinstance(data, bytes) else b""
 
 
-def _date(header: str) -> datetime | None:
-    """A date in the zone -0000 comes back with no zone, and is UTC."""
+def _decode_text(part: Message, data: bytes) -> str:
+    """Decode a part's payload by its declared charset, and join any flowed lines."""
+    charset = part.get_content_charset("us-ascii")
+    if charset == "iso-8859-1":
+        # Mail programs say Latin-1 when they mean Windows-1252, as browsers also assume.
+        charset = "cp1252"
+    try:
+        text = data.decode(charset)
+        text.encode()  # Raises if the codec produced lone surrogates.
+    except (LookupError, ValueError):
+        text = decode_with_replacement(data)
+    if str(part.get_param("format", "")).lower() == "flowed":
+        delete_space = str(part.get_param("delsp", "")).lower() == "yes"
+        return join_flowed_lines(text, delete_space=delete_space)
+    return text
+
+
+def _get_header(message: Message, name: str) -> str:
+    """Return the first header of that name as one line, or an empty string."""
+    raw = next((value for key, value in message.raw_items() if key.lower() == name.lower()), "")
+    return " ".join(decode_with_replacement(str(raw).encode(errors="surrogateescape")).split())
+
+
+def _parse_date(header: str) -> datetime | None:
+    """Return a date in UTC, or None if it is malformed.
+
+    A date in the zone -0000 is parsed with no zone, and is taken as UTC.
+    """
     with suppress(ValueError, OverflowError, TypeError):
         return to_utc_minute(parsedate_to_datetime(header))
     return None
 
 
-def _text_of(part: Message, data: bytes) -> str:
-    charset = part.get_content_charset("us-ascii")
-    try:
-        # Mail programs say Latin-1 when they mean Windows-1252, as browsers also assume.
-        text = data.decode("cp1252" if charset == "iso-8859-1" else charset)
-        text.encode()
-    except (LookupError, ValueError):
-        text = decode_with_replacement(data)
-    if str(part.get_param("format", "")).lower() == "flowed":
-        return join_flowed_lines(
-            text, delete_space=str(part.get_param("delsp", "")).lower() == "yes"
-        )
-    return text
-
-
-def _header(message: Message, name: str) -> str:
-    raw = next((value for key, value in message.raw_items() if key.lower() == name.lower()), "")
-    return " ".join(decode_with_replacement(str(raw).encode(errors="surrogateescape")).split())
-
-
-_TAG: Final = re.compile(rf"\[(?:{'|'.join(TAG_ORDER)})\b".lower().encode())
-# A NUL is UTF-16, in which none of the others would be seen.
-_IN_CONTENT: Final = (b"fingerprint", b"corr.invalid", b"\0")
-_IN_HEADER: Final = ("corr.invalid", *RULES)
-_ADDRESS: Final = re.compile(r"""[^\s<>"(),:;@]*+@[^\s<>"(),:;]++""")
-_NEVER_TEXT: Final = ("image/", "audio/", "video/")
-
-
 def looks_like_game_mail(message: Message, opponents: Container[str]) -> bool:
-    """`opponents` are in the form of `address_key`."""
+    """Return whether a message may be from an opponent, or has any sign of a game.
+
+    This is a quick check that errs towards true. `opponents` holds `address_key` values.
+    """
     for part in message.walk():
         for name, value in part.raw_items():
-            if (name := name.lower()) == "from":
-                found = (address_key(address) for address in _ADDRESS.findall(value))
-                if not value.isascii() or any(address in opponents for address in found):
+            name = name.lower()
+            if name == "from":
+                senders = (address_key(address) for address in _ADDRESS.findall(value))
+                if not value.isascii() or any(sender in opponents for sender in senders):
                     return True
             elif name in ("subject", "references", "in-reply-to", "message-id"):
                 text = decode_header_text(value).lower()
-                if any(sign in text for sign in _IN_HEADER):
+                if any(sign in text for sign in _SIGNS_IN_HEADER):
                     return True
-        if not part.is_multipart() and _is_in_content(part):
+        if not part.is_multipart() and _has_game_content(part):
             return True
     return False
 
 
-def _is_in_content(part: Message) -> bool:
-    if part.get_content_type().startswith(_NEVER_TEXT):
+def _has_game_content(part: Message) -> bool:
+    if part.get_content_type().startswith(_MEDIA_TYPES):
         return is_record_name(decode_header_text(part.get_filename() or ""))
     data = part.get_payload(decode=True)
     text = data.lower() if isinstance(data, bytes) else b""
-    return any(sign in text for sign in _IN_CONTENT) or bool(_TAG.search(text))
+    return any(sign in text for sign in _SIGNS_IN_CONTENT) or bool(_RECORD_TAG.search(text))

@@ -1,31 +1,44 @@
-"""Undoes what mail does to text, which the `email` package leaves to its caller."""
+"""Undo what mail programs do to text: encoded headers, quote marks, soft breaks, links and HTML.
+
+The `email` package leaves all of this to its caller.
+"""
 
 import re
 from contextlib import suppress
 from email.errors import HeaderParseError
 from email.header import decode_header, make_header
 from html.parser import HTMLParser
-from typing import Final
+from typing import Final, NamedTuple
 
 from corr_pgx.text import collapse_whitespace
 
 PARSER_ERRORS: Final = (ValueError, LookupError, TypeError, AssertionError, RecursionError)
 """The standard parsers raise these for some malformed parameters and markup."""
-
-_QUOTE: Final = re.compile(r"(?:[ \t\xa0]*+>)*+")
-_LINE_TAGS: Final = frozenset({"div", "tr", "li", "pre", "h1", "h2", "h3", "h4", "table", "p"})
 STRIKETHROUGH_MARK: Final = "~"
-"""Stands around what is struck out in HTML, which must not read as part of a turn."""
-_STRUCK_TAGS: Final = frozenset({"s", "strike", "del"})
-_HIDDEN_TAGS: Final = frozenset({"style", "script", "title"})
+"""Put around text that is struck out in HTML, so that it cannot be read as part of a turn."""
+
+_ANGLE_QUOTE_MARKS: Final = re.compile(r"(?:[ \t\xa0]*+>)*+")
 # Besides `>`, programs quote with a bar, or with the sender's initials before the `>`.
-_ANY_MARKS: Final = re.compile(r"(?:[\s\ufeff]*+(?:[>|\u2502]|[^\W\d]\w{0,15}+>))*+")
-_LINKED: Final = r"[^\s<>\"\[\]]{1,254}+"
-_LINK: Final = re.compile(rf" ?[<\[](?:mailto:|https?://)({_LINKED})[>\]]( ?)")
+_ANY_QUOTE_MARKS: Final = re.compile(r"(?:[\s\ufeff]*+(?:[>|\u2502]|[^\W\d]\w{0,15}+>))*+")
+_SIGNATURE_SEPARATOR: Final = "-- "
+_LINK_TARGET: Final = r"[^\s<>\"\[\]]{1,254}+"
+_OUTLOOK_LINK: Final = re.compile(rf" ?[<\[](?:mailto:|https?://)({_LINK_TARGET})[>\]]( ?)")
+
+_BLOCK_TAGS: Final = frozenset({"div", "tr", "li", "pre", "h1", "h2", "h3", "h4", "table", "p"})
+_STRIKETHROUGH_TAGS: Final = frozenset({"s", "strike", "del"})
+_HIDDEN_TAGS: Final = frozenset({"style", "script", "title"})
+_MAX_QUOTE_DEPTH: Final = 32
+
+
+class _Paragraph(NamedTuple):
+    """The lines of flowed text that make up one logical line."""
+
+    depth: int
+    pieces: list[str]
 
 
 def decode_header_text(header: str) -> str:
-    """Without the encoding of RFC 2047."""
+    """Decode the encoded words (RFC 2047) in a header. A malformed one is returned unchanged."""
     if "=?" in header:
         with suppress(HeaderParseError, *PARSER_ERRORS):
             return collapse_whitespace(str(make_header(decode_header(header))))
@@ -33,7 +46,7 @@ def decode_header_text(header: str) -> str:
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines, less the `>` that an mbox puts before `From `."""
+    """Split text into lines, and remove the `>` that an mbox puts before `From `."""
     return [
         line.removeprefix(">") if line.startswith(">From ") else line
         for line in re.split(r"\r\n?|\n", text)
@@ -41,141 +54,179 @@ def split_lines(text: str) -> list[str]:
 
 
 def quote_depth(line: str) -> int:
-    found = _QUOTE.match(line)
-    return found[0].count(">") if found else 0
+    """Return the number of `>` marks that a line starts with."""
+    match = _ANGLE_QUOTE_MARKS.match(line)
+    return match[0].count(">") if match else 0
 
 
 def quote_prefix(line: str) -> str:
-    """The quote marks, of any kind, that a line starts with."""
-    found = _ANY_MARKS.match(line)
-    return found[0] if found else ""
+    """Return the quote marks, of any kind, that a line starts with."""
+    match = _ANY_QUOTE_MARKS.match(line)
+    return match[0] if match else ""
 
 
 def strip_quote_prefix(line: str) -> str:
+    """Remove the quote marks, of any kind, that a line starts with."""
     return line[len(quote_prefix(line)) :]
 
 
-def remove_outlook_links(text: str) -> str:
-    """Undo Outlook's links: `a@example.org<mailto:a@example.org>` was `a@example.org`."""
-
-    def without_link(link: re.Match[str]) -> str:
-        target = link[1].rstrip("/").lower()
-        before = text[max(0, link.start() - len(target) - 1) : link.start()]
-        if before.lower().rstrip("/").endswith(target):
-            return link[2]
-        # Outlook 2007 puts the link first.
-        if text[link.end() : link.end() + len(target)].lower() == target:
-            return "" if before.endswith(('"', "<")) else " "
-        return link[0]
-
-    return _LINK.sub(without_link, text)
-
-
 def strip_quote_levels(line: str, depth: int) -> str:
-    """Take off up to `depth` quote marks. A line that was wrapped in a quote may have fewer."""
+    """Remove up to `depth` of the `>` marks. A line that was wrapped in a quote may have fewer."""
     marks = min(depth, quote_depth(line))
     return line.split(">", marks)[-1] if marks else line
 
 
+def remove_outlook_links(text: str) -> str:
+    """Remove the links that Outlook adds, as in `a@example.org<mailto:a@example.org>`.
+
+    A link is removed only if it repeats the text next to it.
+    """
+
+    def replace_link(link: re.Match[str]) -> str:
+        target = link[1].rstrip("/").lower()
+        before = text[max(0, link.start() - len(target) - 1) : link.start()]
+        if before.lower().rstrip("/").endswith(target):
+            return link[2]  # The space after the link, if there is one.
+        # Outlook 2007 puts the link first.
+        after = text[link.end() : link.end() + len(target)]
+        if after.lower() == target:
+            return "" if before.endswith(('"', "<")) else " "
+        return link[0]
+
+    return _OUTLOOK_LINK.sub(replace_link, text)
+
+
 def join_flowed_lines(text: str, *, delete_space: bool) -> str:
-    """Join the lines of `format=flowed` (RFC 3676): a trailing space is a soft break."""
-    paragraphs: list[tuple[int, list[str]]] = []
-    flowing = False
+    """Join the lines of `format=flowed` text (RFC 3676), where a trailing space is a soft break.
+
+    With `delete_space`, that space is not part of the text.
+    """
+    paragraphs: list[_Paragraph] = []
+    after_soft_break = False
     for line in split_lines(text):
         content = line.lstrip(">")
-        depth, content = len(line) - len(content), content.removeprefix(" ")
-        soft = content.endswith(" ") and content != "-- "
-        if not (flowing and paragraphs[-1][0] == depth and content not in ("", "-- ")):
-            paragraphs.append((depth, []))
-        paragraphs[-1][1].append(content[:-1] if soft and delete_space else content)
-        flowing = soft
+        depth = len(line) - len(content)
+        content = content.removeprefix(" ")
+        continues_paragraph = (
+            after_soft_break
+            and paragraphs[-1].depth == depth
+            and content not in ("", _SIGNATURE_SEPARATOR)
+        )
+        if not continues_paragraph:
+            paragraphs.append(_Paragraph(depth, []))
+        has_soft_break = content.endswith(" ") and content != _SIGNATURE_SEPARATOR
+        if has_soft_break and delete_space:
+            content = content[:-1]
+        paragraphs[-1].pieces.append(content)
+        after_soft_break = has_soft_break
     return "\n".join("> " * depth + "".join(pieces) for depth, pieces in paragraphs)
 
 
+def choose_body(plain: str, page: str) -> str:
+    """Return the better of a mail's plain text and the text of its HTML `page`.
+
+    The plain text is preferred, unless it is blank or has lost line breaks or a strikethrough that
+    the HTML has kept.
+    """
+    if not page:
+        return plain
+    html_text = html_to_text(page)
+    plain_lines = _find_unquoted_lines(plain)
+    html_lines = _find_unquoted_lines(html_text)
+    lost_strikethrough = _count_strike_marks(html_lines) > _count_strike_marks(plain_lines)
+    lost_line_breaks = len(html_lines) > len(plain_lines)
+    if not plain.strip() or lost_strikethrough or lost_line_breaks:
+        return html_text
+    return plain
+
+
+def _find_unquoted_lines(text: str) -> list[str]:
+    """Return the lines above our quoted mail that are neither blank nor quoted."""
+    above = re.split(r"corr\s+game\s", text, maxsplit=1)[0]
+    return [line for line in split_lines(above) if line.strip() and not quote_depth(line)]
+
+
+def _count_strike_marks(lines: list[str]) -> int:
+    return "".join(lines).count(STRIKETHROUGH_MARK)
+
+
 def html_to_text(page: str) -> str:
-    reader = _HtmlText()
-    # Not `close`, which rereads the rest of the page for each tag that was never finished.
-    reader.feed(f"{page}<div>")
-    return "\n".join(reader.lines)
+    """Return the text that an HTML page shows, with `>` before each line of a blockquote."""
+    parser = _HtmlTextParser()
+    # The extra tag ends the last line. `close` is avoided, because it reads the rest of the page
+    # again for each tag that was never finished.
+    parser.feed(f"{page}<div>")
+    return "\n".join(parser.lines)
 
 
-class _HtmlText(HTMLParser):
-    """What a page shows, with a blockquote as `>`."""
+class _HtmlTextParser(HTMLParser):
+    """Collects the visible text of a page in `lines`."""
 
     def __init__(self) -> None:
         super().__init__()
         self.lines: list[str] = []
-        self._line: list[str] = []
-        self._depth = 0
-        self._struck_by = ""
-        self._hidden = self._preformatted = self._spaced = False
+        self._current_line: list[str] = []
+        self._quote_depth = 0
+        self._strikethrough_tag = ""
+        self._is_hidden = False
+        self._is_preformatted = False
+        self._paragraph_has_gap = False
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        """Lay out an opening tag, and note whether it starts a strikethrough."""
         if tag == "p":
-            # Outlook makes a paragraph of every line, and sets them without a gap.
-            self._spaced = not any("Mso" in (value or "") for _, value in attrs)
-        self._meet(tag, opening=True)
-        is_struck = tag in _STRUCK_TAGS or any(
+            # Outlook makes a paragraph of every line, and shows them without a gap.
+            self._paragraph_has_gap = not any("Mso" in (value or "") for _, value in attrs)
+        self._lay_out_tag(tag, opening=True)
+        is_strikethrough = tag in _STRIKETHROUGH_TAGS or any(
             "line-through" in (value or "") for _, value in attrs
         )
-        if is_struck and not self._struck_by:
-            self._struck_by = tag
+        if is_strikethrough and not self._strikethrough_tag:
+            self._strikethrough_tag = tag
 
     def handle_endtag(self, tag: str) -> None:
-        if tag == self._struck_by:
-            self._struck_by = ""
+        """Lay out a closing tag, and end the strikethrough that it started."""
+        if tag == self._strikethrough_tag:
+            self._strikethrough_tag = ""
         if tag != "br":
-            self._meet(tag, opening=False)
+            self._lay_out_tag(tag, opening=False)
 
     def handle_data(self, data: str) -> None:
-        if self._hidden:
+        """Add visible text. Its whitespace is kept only inside `<pre>`."""
+        if self._is_hidden:
             return
-        first, *others = (
-            data.split("\n") if self._preformatted else [re.sub(r"[ \t\r\n]+", " ", data)]
-        )
-        self._add(first)
-        for line in others:
-            self._break(always=True)
-            self._add(line)
+        if not self._is_preformatted:
+            self._add_text(re.sub(r"[ \t\r\n]+", " ", data))
+            return
+        first, *rest = data.split("\n")
+        self._add_text(first)
+        for line in rest:
+            self._end_line(keep_empty=True)
+            self._add_text(line)
 
-    def _add(self, text: str) -> None:
-        self._line.append(
-            f"{STRIKETHROUGH_MARK}{text}{STRIKETHROUGH_MARK}"
-            if self._struck_by and text.strip()
-            else text
-        )
+    def _add_text(self, text: str) -> None:
+        if self._strikethrough_tag and text.strip():
+            text = f"{STRIKETHROUGH_MARK}{text}{STRIKETHROUGH_MARK}"
+        self._current_line.append(text)
 
-    def _meet(self, tag: str, *, opening: bool) -> None:
+    def _lay_out_tag(self, tag: str, *, opening: bool) -> None:
         if tag in _HIDDEN_TAGS:
-            self._hidden = opening
+            self._is_hidden = opening
         elif tag in ("td", "th"):
-            self._line.append(" ")
-        elif tag in _LINE_TAGS or tag in ("br", "hr", "blockquote"):
-            self._break(always=tag == "br")
-        if tag == "hr" or (tag == "p" and self._spaced):
-            self._break(always=True)
+            self._current_line.append(" ")
+        elif tag in _BLOCK_TAGS or tag in ("br", "hr", "blockquote"):
+            self._end_line(keep_empty=tag == "br")
+
+        if tag == "hr" or (tag == "p" and self._paragraph_has_gap):
+            self._end_line(keep_empty=True)
         elif tag == "pre":
-            self._preformatted = opening
+            self._is_preformatted = opening
         elif tag == "blockquote":
-            self._depth = max(0, self._depth + (1 if opening else -1))
+            change = 1 if opening else -1
+            self._quote_depth = max(0, self._quote_depth + change)
 
-    def _break(self, *, always: bool = False) -> None:
-        line = "".join(self._line).strip(" ")
-        if line or always:
-            self.lines.append("> " * min(self._depth, 32) + line)
-        self._line = []
-
-
-def choose_body(plain: str, page: str) -> str:
-    """A mail's plain text, or its HTML where that has kept line breaks or a crossing out."""
-    if not page:
-        return plain
-    shown = html_to_text(page)
-    ours, theirs = (_own_lines(text) for text in (plain, shown))
-    is_struck = "".join(theirs).count(STRIKETHROUGH_MARK) > "".join(ours).count(STRIKETHROUGH_MARK)
-    return shown if not plain.strip() or is_struck or len(theirs) > len(ours) else plain
-
-
-def _own_lines(text: str) -> list[str]:
-    above = re.split(r"corr\s+game\s", text, maxsplit=1)[0]
-    return [line for line in split_lines(above) if line.strip() and not quote_depth(line)]
+    def _end_line(self, *, keep_empty: bool) -> None:
+        line = "".join(self._current_line).strip(" ")
+        if line or keep_empty:
+            self.lines.append("> " * min(self._quote_depth, _MAX_QUOTE_DEPTH) + line)
+        self._current_line = []
