@@ -1,7 +1,7 @@
-"""A cover: a director's one mail to a player, about all of that player's games.
+"""Write a digest: a director's one mail to a player, about all of that player's games.
 
-Each game that awaits the player has its whole letter in the text, so that it can be answered with
-no software. `rounds` takes such an answer apart again.
+Each game that awaits the player has a section with its whole game mail, so that it can be answered
+with no software. `corr.mail.receive.digest_reply` splits such an answer by game again.
 """
 
 from collections.abc import Sequence
@@ -21,6 +21,7 @@ from corr.mail.compose.game import (
 )
 from corr.mail.headers import (
     DIGEST_OPENING,
+    GameReference,
     bye_subject,
     digest_subject,
     new_bye_id,
@@ -57,109 +58,126 @@ FIXED_TEXT: Final = (
 
 
 class DigestEntry(NamedTuple):
-    """A player's place in one game."""
+    """One of the player's games, which is one row of the digest's table."""
 
     round: int
     game: Game
     side: Side
+    """The side that the digest's reader plays."""
     is_attached: bool = False
+    """Whether the digest carries the game's record."""
     is_annulled: bool = False
 
     @property
     def is_readers_turn(self) -> bool:
+        """Whether the game is waiting for the reader to move."""
         return not (self.game.is_over or self.is_annulled) and self.game.position.side == self.side
 
     @property
-    def position(self) -> tuple[str, str]:
-        return safe_id(self.game.identity.id), fingerprint(self.game)
+    def reference(self) -> GameReference:
+        """The game and its present position, as message ids name them."""
+        return GameReference(safe_id(self.game.identity.id), fingerprint(self.game))
 
 
 class Digest(NamedTuple):
+    """What a director has to tell one player."""
+
     recipient: str
     entries: Sequence[DigestEntry]
     now: datetime
     is_reminder: bool = False
     bye: int = 0
-    """A round that the player sits out, and has not heard of yet."""
+    """The round of a bye that the player has not been told about yet, or 0."""
     event: str = ""
+    """The tournament's name, for the subject of a mail that only announces a bye."""
 
     @property
     def attached(self) -> list[DigestEntry]:
-        return [seat for seat in self.entries if seat.is_attached]
+        """The entries whose records the digest carries."""
+        return [entry for entry in self.entries if entry.is_attached]
 
     def to_message(self, sender: str, *, board_url: str, unsent: bool) -> Message:
+        """Return the digest as a MIME message. With no game attached, it only announces the bye.
+
+        Raises `RefusedError` for an invalid address. See `build_message` for `unsent`.
+        """
         headers = {"From": choose_address(sender, ""), "To": choose_address(self.recipient, "")}
         if not self.attached:
-            headers |= {
-                "Subject": bye_subject(self.event),
-                "Message-ID": new_bye_id(),
-            }
-            notice = wrap_html_page([f"<p>{_BYE}</p>"])
-            return build_message(headers, f"{_BYE}\n", notice, {}, self.now, unsent=unsent)
-        first, awaited = self.attached[0], [seat for seat in self.attached if seat.is_readers_turn]
-        headers |= {
-            "Subject": digest_subject(first.game, is_reminder=self.is_reminder),
-            "Message-ID": new_message_id(*first.position, is_digest=True),
-            "References": " ".join(round_id(*seat.position, seat.round) for seat in awaited),
-        }
-        table, advice = break_tag_lookalikes("\n".join(self._table())), self._advice(awaited)
-        text = [DIGEST_OPENING, table, *("\n".join(wrap(words)) for words in advice)]
-        page = [
-            f"<p>{DIGEST_OPENING}</p>",
-            f'<pre style="{SMALL_PRINT_STYLE}">\n{escape_html(table)}</pre>',
-        ]
-        page += (f"<p>{words}</p>" for words in advice)
-        for seat in awaited:
-            start, end = SECTION.format(seat.round), END_OF_SECTION.format(seat.round)
-            link = board_link.build_link(board_url, seat.game, seat.side, headers["From"])
-            letter = self._letter(seat)._replace(link=link)
-            text += [start, letter.text().rstrip(), end]
-            page += [f"<p><b>{start}</b></p>", *letter.html(), f"<p>{end}</p>"]
-        records = {
-            default_file_name(seat.game): self._letter(seat).record() for seat in self.attached
-        }
-        return build_message(
-            headers,
-            "\n\n".join([*text, CLOSING]) + "\n",
-            wrap_html_page([*page, f"<p>{CLOSING}</p>"]),
-            records,
-            self.now,
-            unsent=unsent,
-        )
+            headers["Subject"] = bye_subject(self.event)
+            headers["Message-ID"] = new_bye_id()
+            page = wrap_html_page([f"<p>{_BYE}</p>"])
+            return build_message(headers, f"{_BYE}\n", page, {}, self.now, unsent=unsent)
 
-    def _letter(self, seat: DigestEntry) -> GameMailBody:
-        return GameMailBody(seat.game, seat.side, self.now)
-
-    def _table(self) -> list[str]:
-        rows = [
-            (
-                str(seat.round),
-                seat.side.title(),
-                printable(seat.game.player(OTHER_SIDE[seat.side]).name),
-                _state(seat),
-            )
-            for seat in self.entries
-        ]
-        return list(align_columns([HEADINGS, *rows]))
-
-    def _advice(self, awaited: Sequence[DigestEntry]) -> list[str]:
-        has_ruling = any(seat.game.has_ruling for seat in self.attached)
-        return [
-            *[_REMINDER] * self.is_reminder,
-            *[_BYE] * bool(self.bye),
-            *([_RULING, _ACCEPT] if has_ruling else [_FOR_CORR, _RECEIVE]),
-            *[_BY_HAND] * any(not seat.game.is_signed for seat in awaited),
-        ]
+        first = self.attached[0]
+        to_answer = [entry for entry in self.attached if entry.is_readers_turn]
+        round_ids = [round_id(*entry.reference, entry.round) for entry in to_answer]
+        headers["Subject"] = digest_subject(first.game, is_reminder=self.is_reminder)
+        headers["Message-ID"] = new_message_id(*first.reference, is_digest=True)
+        headers["References"] = " ".join(round_ids)
+        text, page = _render_body(self, to_answer, board_url, reply_address=headers["From"])
+        records = {}
+        for entry in self.attached:
+            body = GameMailBody(entry.game, entry.side, self.now)
+            records[default_file_name(entry.game)] = body.record()
+        return build_message(headers, text, page, records, self.now, unsent=unsent)
 
 
-def _state(seat: DigestEntry) -> str:
-    game = seat.game
-    if seat.is_annulled:
+def _render_body(
+    digest: Digest, to_answer: Sequence[DigestEntry], board_url: str, *, reply_address: str
+) -> tuple[str, str]:
+    """Return the digest as plain text and as an HTML page."""
+    table = _format_table(digest.entries)
+    paragraphs = [DIGEST_OPENING, table]
+    blocks = [
+        f"<p>{DIGEST_OPENING}</p>",
+        f'<pre style="{SMALL_PRINT_STYLE}">\n{escape_html(table)}</pre>',
+    ]
+    for instruction in _list_instructions(digest, to_answer):
+        paragraphs.append("\n".join(wrap(instruction)))
+        blocks.append(f"<p>{instruction}</p>")
+    for entry in to_answer:
+        start = SECTION.format(entry.round)
+        end = END_OF_SECTION.format(entry.round)
+        link = board_link.build_link(board_url, entry.game, entry.side, reply_address)
+        body = GameMailBody(entry.game, entry.side, digest.now, link=link)
+        paragraphs += [start, body.text().rstrip(), end]
+        blocks += [f"<p><b>{start}</b></p>", *body.html(), f"<p>{end}</p>"]
+    paragraphs.append(CLOSING)
+    blocks.append(f"<p>{CLOSING}</p>")
+    return "\n\n".join(paragraphs) + "\n", wrap_html_page(blocks)
+
+
+def _format_table(entries: Sequence[DigestEntry]) -> str:
+    rows = [HEADINGS]
+    for entry in entries:
+        opponent = printable(entry.game.player(OTHER_SIDE[entry.side]).name)
+        rows.append((str(entry.round), entry.side.title(), opponent, _describe_state(entry)))
+    return break_tag_lookalikes("\n".join(align_columns(rows)))
+
+
+def _describe_state(entry: DigestEntry) -> str:
+    game = entry.game
+    if entry.is_annulled:
         return "annulled"
     if game.is_over:
         return f"{game.result} ({game.termination})"
-    whose, due = (
-        "your turn" if seat.is_readers_turn else "their turn",
-        clocks.current_due_time(game),
-    )
-    return f"{whose}, due {format_time(due)}" if due else whose
+    whose_turn = "your turn" if entry.is_readers_turn else "their turn"
+    if due := clocks.current_due_time(game):
+        return f"{whose_turn}, due {format_time(due)}"
+    return whose_turn
+
+
+def _list_instructions(digest: Digest, to_answer: Sequence[DigestEntry]) -> list[str]:
+    """Return the paragraphs below the table, which tell the reader what to do."""
+    paragraphs = []
+    if digest.is_reminder:
+        paragraphs.append(_REMINDER)
+    if digest.bye:
+        paragraphs.append(_BYE)
+    if any(entry.game.has_ruling for entry in digest.attached):
+        paragraphs += [_RULING, _ACCEPT]
+    else:
+        paragraphs += [_FOR_CORR, _RECEIVE]
+    if any(not entry.game.is_signed for entry in to_answer):
+        paragraphs.append(_BY_HAND)
+    return paragraphs

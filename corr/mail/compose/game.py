@@ -1,8 +1,12 @@
-"""What our mail says: the board, how to answer with or without corr, and the record."""
+"""Write the mail for one game: the board, how to answer with or without corr, and the record.
+
+`create_draft` addresses the mail, `GameMailBody` lays out its text and HTML, and
+`draft_to_message` turns it into a MIME message. The digest is built from the same pieces.
+"""
 
 import re
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from email import policy
 from email.message import EmailMessage
@@ -34,92 +38,107 @@ from corr_pgx.model import OTHER_SIDE, Side
 from corr_pgx.writer import WIDTH
 
 SMALL_PRINT_STYLE: Final = "font:12px monospace;white-space:pre-wrap;overflow-wrap:anywhere"
-_ENDINGS: Final = {
-    False: 'You may add "offer draw", or write only "resign".',
-    True: 'You may add "offer draw", or write only "accept draw" or "resign".',
-}
-# Mails that an earlier corr wrote are still answered, and their quotes must be known as ours.
+_OFFER_OR_RESIGN: Final = 'You may add "offer draw", or write only "resign".'
+_OFFER_ACCEPT_OR_RESIGN: Final = (
+    'You may add "offer draw", or write only "accept draw" or "resign".'
+)
+# Players still answer mail that an earlier corr wrote, so its sentences must be known as ours.
 _EARLIER_ADVICE: Final = (
     "Without it, reply with your turn as a paragraph of its own, above this quoted mail. An action "
     'looks like "{}". You may put "offer draw" after your turn, or write just {}"resign".'
 )
 _EARLIER_SIGNED: Final = "This game is signed, so your answer must come from corr too."
 
+Message = EmailMessage
+"""The type of a finished mail, for the packages that may not import `email` themselves."""
 
-class GameMailBody(NamedTuple):
+
+@dataclass(frozen=True)
+class GameMailBody:
+    """The body of a game mail, which can be rendered as text or as HTML."""
+
     game: Game
     reader: Side
+    """The side that the mail is written to."""
     now: datetime
     annotations: bool = False
+    """Whether the record keeps its annotations. Comments are always kept."""
     link: str = ""
-    """To its position on the board page."""
+    """The link to this position on the board page, if there is one."""
 
     def text(self) -> str:
-        link = [f"{board_link.LINK_LABEL}:\n{self.link}"] if self.link else []
-        board = "\n".join(format_game(self.game, self.now))
-        return self._around_board(board, [*link, *self._advice()])
+        """Return the body as plain text."""
+        paragraphs = self._list_instructions()
+        if self.link:
+            paragraphs.insert(0, f"{board_link.LINK_LABEL}:\n{self.link}")
+        return self._lay_out_text(paragraphs)
 
     def page(self) -> str:
+        """Return the body as a whole HTML page."""
         return wrap_html_page(self.html())
 
     def html(self) -> list[str]:
-        game, count = self.game, len(self.game.turns)
-        captions = "<br>".join(map(escape_html, _unwrapped(format_captions(game, self.now, count))))
-        paragraphs = (
-            escape_html(paragraph).replace("\n- ", "<br>- ") for paragraph in self._advice()
-        )
-        return [
-            f'<p style="{SMALL_PRINT_STYLE}">{self._marker()}</p>',
+        """Return the body as a list of HTML blocks."""
+        game = self.game
+        turn_count = len(game.turns)
+        captions = _unwrap_lines(format_captions(game, self.now, turn_count))
+        blocks = [
+            f'<p style="{SMALL_PRINT_STYLE}">{self._format_marker()}</p>',
             f"<p><b>{escape_html(printable(game_title(game)))}</b></p>",
-            mail_html.draw_html_board(game.position, board.last_turn_marks(game, count)),
-            f"<p>{captions}</p>",
-            *[f'<p><a href="{escape(self.link)}">{board_link.LINK_LABEL}</a></p>']
-            * bool(self.link),
-            *(f"<p>{paragraph}</p>" for paragraph in paragraphs),
-            f'<pre style="{SMALL_PRINT_STYLE}">\n{escape(self.record(), quote=False)}</pre>',
+            mail_html.draw_html_board(game.position, board.last_turn_marks(game, turn_count)),
+            f"<p>{'<br>'.join(map(escape_html, captions))}</p>",
         ]
+        if self.link:
+            blocks.append(f'<p><a href="{escape(self.link)}">{board_link.LINK_LABEL}</a></p>')
+        for paragraph in self._list_instructions():
+            content = escape_html(paragraph).replace("\n- ", "<br>- ")
+            blocks.append(f"<p>{content}</p>")
+        record = escape(self.record(), quote=False)
+        blocks.append(f'<pre style="{SMALL_PRINT_STYLE}">\n{record}</pre>')
+        return blocks
 
     def record(self) -> str:
+        """Return the game record that the mail carries."""
         game = self.game
         if not self.annotations:
-            game = replace(
-                game, turns=tuple(turn._replace(notes=turn.comments) for turn in game.turns)
-            )
+            turns = tuple(turn._replace(notes=turn.comments) for turn in game.turns)
+            game = replace(game, turns=turns)
         return writer.write_record(game.to_record())
 
     def quotable_texts(self) -> list[str]:
-        """Each text that a reply may quote of this mail."""
+        """Return each form of this mail that a reply may quote.
+
+        They are the plain text, the text of the HTML, and the mail in its earlier wording.
+        """
+        example = next(self.game.position.actions(), "pass")
         accept = '"accept draw" or ' if self.game.has_open_offer else ""
-        earlier = _EARLIER_ADVICE.format(next(self.game.position.actions(), "pass"), accept)
-        board = "\n".join(format_game(self.game, self.now))
-        advice = [
-            *self._invitation(),
-            self._for_corr(),
-            earlier,
-            *_ENDINGS.values(),
+        earlier_paragraphs = [
+            *self._list_invitation(),
+            self._format_receive_command(),
+            _EARLIER_ADVICE.format(example, accept),
+            # The quoted mail may also have had any of these, even if `text` now has not.
+            _OFFER_OR_RESIGN,
+            _OFFER_ACCEPT_OR_RESIGN,
             _EARLIER_SIGNED,
             board_link.LINK_LABEL,
         ]
-        return [self.text(), html_to_text(self.page()), self._around_board(board, advice)]
+        return [self.text(), html_to_text(self.page()), self._lay_out_text(earlier_paragraphs)]
 
-    def _marker(self) -> str:
+    def _format_marker(self) -> str:
         return marker_line(safe_id(self.game.identity.id), fingerprint(self.game))
 
-    def _around_board(self, board: str, advice: list[str]) -> str:
-        words = break_tag_lookalikes("\n\n".join([board, *advice]))
-        return f"{self._marker()}\n\n{words}\n\n{self.record()}"
+    def _lay_out_text(self, paragraphs: list[str]) -> str:
+        """Return the marker, the board, the given paragraphs and the record as one text."""
+        diagram = "\n".join(format_game(self.game, self.now))
+        middle = break_tag_lookalikes("\n\n".join([diagram, *paragraphs]))
+        return f"{self._format_marker()}\n\n{middle}\n\n{self.record()}"
 
-    def _invitation(self) -> list[str]:
-        is_new = not (self.game.turns or self.game.is_over)
-        return [f"You are invited to play {self.reader.title()}."] if is_new else []
+    def _list_instructions(self) -> list[str]:
+        """Return the paragraphs that tell the reader what to do.
 
-    def _for_corr(self) -> str:
-        return f"With corr, give this mail to: corr receive - --as {self.reader}"
-
-    def _advice(self) -> list[str]:
-        """Paragraphs. No line is wholly a turn, in case it is quoted without the others."""
+        No line may be just a turn: quoted without the others, it would be read as the reply.
+        """
         game = self.game
-        summary = [game.rules.summary] if len(game.turns) <= 2 and not game.is_over else []
         if game.has_ruling:
             ruling = f"This is a ruling, which needs no answer. {describe_ending(game)}."
             return [
@@ -127,92 +146,119 @@ class GameMailBody(NamedTuple):
                 "With corr, accept it by giving this mail to:\n"
                 f"corr receive --accept-ruling - --as {self.reader}",
             ]
-        return [*self._invitation(), *self._how_to_answer(), *summary, self._for_corr()]
+        paragraphs = self._list_invitation()
+        if not game.is_over and game.position.side == self.reader:
+            paragraphs.append(self._explain_how_to_answer())
+        if not game.is_over and len(game.turns) <= 2:
+            paragraphs.append(game.rules.summary)
+        paragraphs.append(self._format_receive_command())
+        return paragraphs
 
-    def _how_to_answer(self) -> list[str]:
-        position = self.game.position
-        if self.game.is_over or position.side != self.reader:
+    def _list_invitation(self) -> list[str]:
+        """Return the paragraph that invites the reader, or nothing once the game has begun."""
+        if self.game.turns or self.game.is_over:
             return []
-        if self.game.is_signed:
-            return ["This game is signed, so your answer must come from corr."]
+        return [f"You are invited to play {self.reader.title()}."]
+
+    def _format_receive_command(self) -> str:
+        return f"With corr, give this mail to: corr receive - --as {self.reader}"
+
+    def _explain_how_to_answer(self) -> str:
+        game = self.game
+        if game.is_signed:
+            return "This game is signed, so your answer must come from corr."
+        allowed = describe_actions_allowed(game.position)
+        example = _make_example_turn(game.position)
         lines = [
             "To answer, just reply, with your whole turn on a line of its own.",
-            *wrap(f'You have {describe_actions_allowed(position)}, as in "{_example(position)}".'),
-            _ENDINGS[self.game.has_open_offer],
-            *["Reply to all, so that the director has it too."]
-            * bool(players.director_of(self.game)),
+            *wrap(f'You have {allowed}, as in "{example}".'),
+            _OFFER_ACCEPT_OR_RESIGN if game.has_open_offer else _OFFER_OR_RESIGN,
         ]
-        return ["\n".join(lines)]
+        if players.director_of(game):
+            lines.append("Reply to all, so that the director has it too.")
+        return "\n".join(lines)
 
 
-def wrap_html_page(parts: list[str]) -> str:
-    return "\n".join(
-        [
-            '<html><head><meta name="viewport" content="width=device-width">',
-            '<meta name="color-scheme" content="light dark"></head>',
-            '<body><div style="font:15px/1.4 sans-serif;max-width:40em;word-wrap:break-word">',
-            *parts,
-            "</div></body></html>\n",
-        ]
-    )
-
-
-def _example(position: Position) -> str:
-    """A whole legal turn. It avoids deciding the game, so that it is no hint."""
-    side, actions = position.side, []
-    while position.side == side and (steps := [position.play(a) for a in position.actions()]):
-        action, position = min(steps, key=lambda step: step[1].outcome is not None)
+def _make_example_turn(position: Position) -> str:
+    """Return a whole legal turn. It avoids ending the game, so that it gives no hint."""
+    side = position.side
+    actions = []
+    while position.side == side:
+        steps = [position.play(action) for action in position.actions()]
+        if not steps:
+            break
+        quiet_steps = ((action, after) for action, after in steps if after.outcome is None)
+        action, position = next(quiet_steps, steps[0])
         actions.append(str(action))
     return ", ".join(actions) or "pass"
 
 
-def _unwrapped(lines: list[str]) -> list[str]:
-    """Join the lines that were parted only to fit 72 columns: a phone wraps them itself."""
+def _unwrap_lines(lines: list[str]) -> list[str]:
+    """Join the lines that were broken only to fit 72 columns, since a phone wraps them itself."""
     joined = lines[:1]
     for above, line in pairwise(lines):
-        if len(f"{above} {line.split()[0]}") > WIDTH:
+        first_word = line.split()[0]
+        if len(f"{above} {first_word}") > WIDTH:
             joined[-1] += f" {line.strip()}"
         else:
             joined.append(line)
     return joined
 
 
-def break_tag_lookalikes(words: str) -> str:
-    """Words that look like a tag would be taken for the start of the record."""
-    return re.sub(f"(?={tokens.TAG_OPENING})\\[", "[ ", words)
+def wrap_html_page(blocks: list[str]) -> str:
+    """Return a whole HTML page that holds the given blocks."""
+    return "\n".join(
+        [
+            '<html><head><meta name="viewport" content="width=device-width">',
+            '<meta name="color-scheme" content="light dark"></head>',
+            '<body><div style="font:15px/1.4 sans-serif;max-width:40em;word-wrap:break-word">',
+            *blocks,
+            "</div></body></html>\n",
+        ]
+    )
 
 
-def escape_html(words: str) -> str:
-    return escape(break_tag_lookalikes(words), quote=False)
+def break_tag_lookalikes(text: str) -> str:
+    """Put a space after each `[` that could be mistaken for the first tag of the record."""
+    return re.sub(f"(?={tokens.TAG_OPENING})\\[", "[ ", text)
 
 
-Message = EmailMessage
+def escape_html(text: str) -> str:
+    """Escape text for HTML, and break up anything in it that looks like a record's tag."""
+    return escape(break_tag_lookalikes(text), quote=False)
 
 
 class Draft(NamedTuple):
+    """A game mail with its addresses, ready to be sent, saved or pasted."""
+
     sender: str
     recipient: str
     subject: str
     body: GameMailBody
     file_name: str
+    """The name of the attached record."""
     label: str
+    """The game's id, in the form used in headers."""
     thread: list[str]
-    """The fingerprints of the game's start, of the last few acts, and of its present state."""
+    """The fingerprints of the game's start and of its last few states, the present one last."""
     director: str = ""
-    """The address that is copied in."""
+    """The address that gets a copy, if any."""
     cc_error: str = ""
-    """Why a server that took the mail refused the director's copy."""
+    """Why a server that accepted the mail refused the director's copy."""
 
     @property
     def recipients(self) -> str:
+        """Who got the mail, as shown to the user."""
         if not self.director or self.cc_error:
             return self.recipient
         return f"{self.recipient}, with a copy to the director, {self.director}"
 
     @property
     def warnings(self) -> list[str]:
-        refusal = f"warning: the director, {self.director}, got no copy: {self.cc_error}."
-        return [refusal] if self.cc_error else []
+        """The warnings to show after sending."""
+        if not self.cc_error:
+            return []
+        return [f"warning: the director, {self.director}, got no copy: {self.cc_error}."]
 
 
 def create_draft(
@@ -227,64 +273,88 @@ def create_draft(
     board_url: str = "",
     own_address: str = "",
 ) -> Draft:
-    """The mail from `side`, or from whoever acted last. `sender` and `recipient` override that.
+    """Return the mail from `side` to its opponent. By default it is from whoever moved last.
 
-    A `dealer` is the address, perhaps unknown and empty, of the director of a dealt game.
-    `own_address` is for a sender who has none in the game.
+    `sender` and `recipient` override the addresses in the game, and `own_address` is for a sender
+    who has none there. `director_address` is None unless a director created the game, and is empty
+    if that director's address is not known. Raises `RefusedError` for an invalid address.
     """
-    is_named = side is not None
-    addressed = players.matching_sides(game, choose_address(recipient, ""))
-    if side is None and len(addressed) == 1:
-        side = OTHER_SIDE[addressed[0]]  # as when a director deals a game to Red
-    if director := players.director_of(game):
+    is_side_given = side is not None
+    recipient_sides = players.matching_sides(game, choose_address(recipient, ""))
+    if side is None and len(recipient_sides) == 1:
+        side = OTHER_SIDE[recipient_sides[0]]  # For example, a director sends a new game to Red.
+
+    director = players.director_of(game)
+    if director:
         director_address = director.address
-    if not is_named and director_address is not None and (game.has_ruling or not game.moves):
-        side, sender = side or OTHER_SIDE[game.position.side], sender or director_address
+    if not is_side_given and director_address is not None and (game.has_ruling or not game.moves):
+        # A ruling or a new game comes from the director, and goes to the player on move.
+        side = side or OTHER_SIDE[game.position.side]
+        sender = sender or director_address
     side = side or game.last_actor or game.position.side
-    ends = (
-        choose_address(sender, game.player(side).address) or own_address,
-        choose_address(recipient, game.player(OTHER_SIDE[side]).address),
-    )
-    is_copied = director and not any(players.is_same_address(director.address, end) for end in ends)
-    prints = fingerprints(game)
+    reader = OTHER_SIDE[side]
+
+    from_address = choose_address(sender, game.player(side).address) or own_address
+    to_address = choose_address(recipient, game.player(reader).address)
+    cc_address = ""
+    if director and not (
+        players.is_same_address(director.address, from_address)
+        or players.is_same_address(director.address, to_address)
+    ):
+        cc_address = director.address
+
+    start, *later = fingerprints(game)
+    link = board_link.build_link(board_url, game, reader, from_address)
     return Draft(
-        *ends,
-        game_subject(game),
-        GameMailBody(
-            game,
-            OTHER_SIDE[side],
-            now,
-            annotations,
-            board_link.build_link(board_url, game, OTHER_SIDE[side], ends[0]),
-        ),
-        default_file_name(game),
-        safe_id(game.identity.id),
-        prints[:1] + prints[1:][-3:],
-        director.address if director and is_copied else "",
+        sender=from_address,
+        recipient=to_address,
+        subject=game_subject(game),
+        body=GameMailBody(game, reader, now, annotations, link),
+        file_name=default_file_name(game),
+        label=safe_id(game.identity.id),
+        thread=[start, *later[-3:]],
+        director=cc_address,
     )
 
 
-def format_for_pasting(mail: Draft) -> str:
-    """To paste into any webmail."""
-    recipient = mail.recipient or "(your opponent)"
-    copy = mail.director and f"Cc: {mail.director}\n"
-    return f"To: {recipient}\n{copy}Subject: {mail.subject}\n\n{mail.body.text()}"
+def choose_address(given: str | None, from_game: str) -> str:
+    """Return the address that the user gave, or else the one from the game, which may be empty.
+
+    Raises `RefusedError` if it is not a valid address.
+    """
+    if given:
+        return players.validate_address(players.parse_player(given).address or given)
+    if from_game and not players.is_address(from_game):
+        raise RefusedError(
+            f"the game's address {from_game[:80]!r} cannot be mailed", code="bad-address"
+        )
+    return from_game
 
 
-def draft_to_message(mail: Draft, now: datetime, *, unsent: bool = False) -> EmailMessage:
-    *earlier, own = (thread_id(mail.label, position) for position in mail.thread)
+def format_for_pasting(draft: Draft) -> str:
+    """Return a draft as plain text that can be pasted into any webmail."""
+    lines = [f"To: {draft.recipient or '(your opponent)'}"]
+    if draft.director:
+        lines.append(f"Cc: {draft.director}")
+    lines += [f"Subject: {draft.subject}", "", draft.body.text()]
+    return "\n".join(lines)
+
+
+def draft_to_message(draft: Draft, now: datetime, *, unsent: bool = False) -> EmailMessage:
+    """Return a draft as a MIME message in its game's thread. See `build_message` for `unsent`."""
+    *earlier_ids, current_id = (thread_id(draft.label, position) for position in draft.thread)
     headers = {
-        "From": mail.sender,
-        "To": mail.recipient,
-        "Cc": mail.director,
-        "Subject": mail.subject,
-        "Message-ID": new_message_id(mail.label, mail.thread[-1]),
-        "In-Reply-To": "".join(earlier[-1:]),
-        "References": " ".join(earlier or [own]),
+        "From": draft.sender,
+        "To": draft.recipient,
+        "Cc": draft.director,
+        "Subject": draft.subject,
+        "Message-ID": new_message_id(draft.label, draft.thread[-1]),
+        "In-Reply-To": earlier_ids[-1] if earlier_ids else "",
+        "References": " ".join(earlier_ids) or current_id,
     }
-    letter = mail.body
-    records = {mail.file_name: letter.record()}
-    return build_message(headers, letter.text(), letter.page(), records, now, unsent=unsent)
+    body = draft.body
+    records = {draft.file_name: body.record()}
+    return build_message(headers, body.text(), body.page(), records, now, unsent=unsent)
 
 
 def build_message(
@@ -296,12 +366,18 @@ def build_message(
     *,
     unsent: bool,
 ) -> EmailMessage:
-    """`records` go by their file names. `unsent` is for a file, which Outlook opens as a draft."""
-    addresses = {name: _with_ascii_domain(headers.get(name, "")) for name in ("From", "To", "Cc")}
-    international = not "".join(addresses.values()).isascii()
-    message = EmailMessage(policy.SMTP.clone(cte_type="7bit", utf8=international))
-    more = {"Date": format_datetime(now), "X-Unsent": "1" if unsent else ""}
-    for name, value in {**headers, **addresses, **more}.items():
+    """Return a MIME message with plain text, an HTML page and attached records.
+
+    Empty headers are left out. `records` maps file names to their text. `unsent` is for a message
+    that is saved to a file, and makes Outlook open it as a draft.
+    """
+    addresses = {name: _encode_domain(headers.get(name, "")) for name in ("From", "To", "Cc")}
+    needs_utf8 = not "".join(addresses.values()).isascii()
+    message = EmailMessage(policy.SMTP.clone(cte_type="7bit", utf8=needs_utf8))
+    all_headers = {**headers, **addresses, "Date": format_datetime(now)}
+    if unsent:
+        all_headers["X-Unsent"] = "1"
+    for name, value in all_headers.items():
         if value:
             message[name] = value
     message.set_content(text)
@@ -311,24 +387,17 @@ def build_message(
     return message
 
 
-def choose_address(given: str | None, tagged: str) -> str:
-    if given:
-        return players.validate_address(players.parse_player(given).address or given)
-    if tagged and not players.is_address(tagged):
-        raise RefusedError(
-            f"the game's address {tagged[:80]!r} cannot be mailed", code="bad-address"
-        )
-    return tagged
+def _encode_domain(address: str) -> str:
+    """Return an address with its domain in punycode, which every server accepts.
 
-
-def _with_ascii_domain(address: str) -> str:
-    """Every server takes punycode. Only letters before the `@` need one that has SMTPUTF8."""
-    local, _, domain = address.rpartition("@")
+    Then only non-ASCII letters before the `@` need a server that supports SMTPUTF8.
+    """
+    local_part, _, domain = address.rpartition("@")
     if domain.isascii():
         return address
-    import idna  # Python's own codec is of 2003, and would send mail for faß.de to fass.de.
+    import idna  # Python's own codec is IDNA 2003, and would send mail for faß.de to fass.de.
 
     try:
-        return f"{local}@{idna.encode(domain, uts46=True).decode()}"
+        return f"{local_part}@{idna.encode(domain, uts46=True).decode()}"
     except UnicodeError as error:
         raise RefusedError(f"{address} cannot be mailed: {error}", code="bad-address") from None
