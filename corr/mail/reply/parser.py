@@ -1,8 +1,14 @@
-"""Reads the act in a reply's own words: one clear act, or some possible readings, or none."""
+"""Find the move in a reply that a person typed.
+
+The result is one clear move, or a list of possible readings for the user to choose from, or
+nothing. A move is clear only if it has its lines to itself, and nothing else in the reply could
+change it. Whether it is legal is not checked here.
+"""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Final, NamedTuple
 
@@ -12,7 +18,6 @@ from corr.mail.mime.message import Mail
 from corr.mail.mime.text import STRIKETHROUGH_MARK
 from corr.mail.receive.outcomes import Paragraphs
 from corr.mail.reply import patterns
-from corr.mail.reply.patterns import is_device_signature, is_greeting_or_signoff
 from corr.mail.reply.quotes import LineContext, ReplyLine, join_paragraphs, remove_quote
 from corr.model.game import Game
 from corr.storage.paths import is_record_name
@@ -23,24 +28,31 @@ from corr_pgx.source import PgxError, Source
 RESIGN: Final = "resign"
 ACCEPT_DRAW: Final = "accept draw"
 
-_OFFER: Final = re.compile(r"(?i)(?:^|[ ,;.!]+(?:and )?)offer draw$")
+_TRAILING_OFFER: Final = re.compile(r"(?i)(?:^|[ ,;.!]+(?:and )?)offer draw$")
+# "and" or "then", where the notation has a comma between two actions.
 _BETWEEN_ACTIONS: Final = re.compile(r"(?i)(?<=[0-9])[ ,;]+(?:and then|and|then) (?=\w)")
 # Emoji with their joiners and skin tones, but not those that are question marks.
 _EMOJI: Final = "[\u2600-\u2752\u2755-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff\ufe0f\u200d]"
-_FLOURISH: Final = re.compile(rf"(?:{_EMOJI}|[:;]-?[)D]|[ !]|(?<!\.)[.\u3002](?!\.))++$")
+# Emoji, smileys, "!" and a full stop at the end of a line. An ellipsis is not decoration.
+_DECORATION: Final = re.compile(rf"(?:{_EMOJI}|[:;]-?[)D]|[ !]|(?<!\.)[.\u3002](?!\.))++$")
 _SENTENCE_END: Final = re.compile(rf"(?:(?<!\.)\.|[!?\u3002]|{_EMOJI})[\"')\s]*$")
-_LONGEST_ACT: Final = 300
-_MOST_LINES: Final = 8
-_MOST_MENTIONS: Final = 60
+_STRUCK_OUT: Final = f"{STRIKETHROUGH_MARK}[^{STRIKETHROUGH_MARK}\n]*{STRIKETHROUGH_MARK}"
+_MAX_MOVE_LENGTH: Final = 300
+_MAX_LINES_PER_MOVE: Final = 8
+_MAX_MENTIONS: Final = 60
 
 
 class TypedMove(NamedTuple):
+    """A move as its player wrote it."""
+
     text: str
     """A turn as it could be typed, or `RESIGN`, or `ACCEPT_DRAW`."""
     offer: bool = False
+    """Whether it comes with the offer of a draw."""
 
     @property
     def is_ending(self) -> bool:
+        """Whether it resigns or accepts a draw."""
         return self.text in (RESIGN, ACCEPT_DRAW)
 
     def __str__(self) -> str:
@@ -48,249 +60,342 @@ class TypedMove(NamedTuple):
 
 
 class ClearMove(NamedTuple):
+    """The one move that a reply makes, and the rest of what its sender typed."""
+
     move: TypedMove
     other_lines: list[ReplyLine]
 
 
 class UnclearMove(NamedTuple):
+    """What a reply could mean, when it mentions a move but makes no clear one."""
+
     readings: list[TypedMove]
-    """The best first. They need not be legal."""
+    """The most likely comes first. They need not be legal."""
 
 
-class _Filled(NamedTuple):
-    """An act that fills some lines."""
+class ParsedReply(NamedTuple):
+    """What the sender of a reply typed, and the move in it, if any."""
 
-    act: TypedMove
-    lines: range
+    lines: list[ReplyLine]
+    reading: ClearMove | UnclearMove | None
+    attached: Paragraphs = ()
+    """A line that names the attached files other than records, if there are any."""
+
+    @property
+    def text(self) -> Paragraphs:
+        """The sender's whole message."""
+        return join_paragraphs(self.lines) + self.attached
+
+    @property
+    def text_without_move(self) -> Paragraphs:
+        """The sender's message, without the move if that is clear."""
+        if isinstance(self.reading, ClearMove):
+            return join_paragraphs(self.reading.other_lines) + self.attached
+        return self.text
+
+
+class _Candidate(NamedTuple):
+    """A move that has one or more whole lines to itself."""
+
+    move: TypedMove
+    span: range
+
+
+def parse_reply(mail: Mail, game: Game, now: datetime, record: str = "") -> ParsedReply:
+    """Remove the quote from a mail, and find the move in what is left.
+
+    `game` is the game as the quoted mail showed it. `record` is the text of a game record in the
+    mail, which is not part of the sender's message.
+    """
+    names = [game.player(side).name for side in SIDES] + [mail.sender_name]
+    names = [name for name in names if name]
+    our_subject = headers.game_subject(game)
+    subject_without_players = our_subject.partition(":")[0]
+    known = (our_subject, subject_without_players, *names)
+    lines = remove_quote(mail.text, _list_sent_texts(game, now, record), known)
+
+    added_to_subject = mail.subject
+    for text in known:
+        added_to_subject = added_to_subject.replace(text, " ")
+    reading = find_move(lines, added_to_subject, game, names)
+    if patterns.mentions_move(added_to_subject):
+        lines = [ReplyLine(f"Subject: {mail.subject}"), ReplyLine(""), *lines]
+    return ParsedReply(lines, reading, _describe_attachments(mail))
+
+
+def _list_sent_texts(game: Game, now: datetime, record: str) -> list[str]:
+    """Return every text of ours that a reply may quote, by rendering our mail again."""
+    texts = [record, headers.DIGEST_OPENING]
+    for reader in SIDES:
+        texts += GameMailBody(game, reader, now).quotable_texts()
+    if any(turn.variations for turn in game.turns):
+        texts.append(GameMailBody(game, "red", now, annotations=True).record())
+    return texts
+
+
+def _describe_attachments(mail: Mail) -> Paragraphs:
+    names = [
+        attachment.name
+        for attachment in mail.attachments
+        if "." in attachment.name and not is_record_name(attachment.name)
+    ]
+    if not names:
+        return ()
+    return (f"(attached: {', '.join(names)})",)
+
+
+def is_more_than_greeting(paragraphs: Paragraphs, game: Game, mail: Mail) -> bool:
+    """Return whether a message says anything besides greetings and sign-offs."""
+    names = [mail.sender_name, *(game.player(side).name for side in SIDES)]
+    return any(
+        not patterns.is_greeting_or_signoff(line, names)
+        for paragraph in paragraphs
+        for line in paragraph.split("\n")
+    )
 
 
 def find_move(
     lines: list[ReplyLine], subject: str, game: Game, names: Sequence[str]
 ) -> ClearMove | UnclearMove | None:
-    """`game` is as the sender saw it, and `subject` is what they added to ours."""
-    return _MoveFinder(lines, subject, game, names).read()
+    """Return the move in the lines that a sender typed, or None if they mention no move.
+
+    `subject` is what the sender added to our subject, `game` is the game as they saw it, and
+    `names` is what the players may be called in a greeting.
+    """
+    return _MoveFinder(lines, subject, game, names).find()
 
 
-class _MoveFinder(NamedTuple):
+@dataclass(frozen=True)
+class _MoveFinder:
+    """Looks for the move in one reply. See `find_move` for the fields."""
+
     lines: list[ReplyLine]
     subject: str
     game: Game
     names: Sequence[str]
 
-    def read(self) -> ClearMove | UnclearMove | None:
-        mentioning = [n for n, line in enumerate(self.lines) if self._mentions(line.text)]
-        if not (mentioning or patterns.mentions_move(self.subject)):
+    def find(self) -> ClearMove | UnclearMove | None:
+        """Return the clear move if there is exactly one, or else the possible readings."""
+        mentions = [number for number, line in enumerate(self.lines) if _is_mention(line.text)]
+        if not mentions and not patterns.mentions_move(self.subject):
             return None
-        if len(mentioning) > _MOST_MENTIONS:
+        if len(mentions) > _MAX_MENTIONS:
             return UnclearMove([])
-        filled = list(self._filled(mentioning))
-        filled = [one for one in filled if not self._repeats_our_turn(one.act)] or filled
-        if len(filled) == 1 and (clear := self._clear(filled[0])):
-            return clear
-        return UnclearMove(list(dict.fromkeys(self._readings(filled, mentioning))))
+        candidates = list(self._find_candidates(mentions))
+        # People often repeat our last turn before giving theirs. It counts only if it is alone.
+        new_moves = [found for found in candidates if not self._repeats_our_turn(found.move)]
+        if new_moves:
+            candidates = new_moves
+        if len(candidates) == 1:
+            clear_move = self._confirm(candidates[0])
+            if clear_move is not None:
+                return clear_move
+        readings = self._list_readings(candidates, mentions)
+        return UnclearMove(list(dict.fromkeys(readings)))
 
-    def _mentions(self, text: str) -> bool:
-        return bool(text) and patterns.mentions_move(text) and not is_device_signature(text)
-
-    def _filled(self, mentioning: list[int]) -> Iterator[_Filled]:
-        """From each line that holds part of an act, the longest run of lines that is one act."""
-        done = 0
-        for line in mentioning:
-            # A wrapped act may start with a line that is only its number, or only R.
+    def _find_candidates(self, mentions: list[int]) -> Iterator[_Candidate]:
+        """Yield the longest run of lines that is just one move, for each line that mentions one."""
+        first_unused = 0
+        for number in mentions:
+            # A wrapped move may start one line earlier, with only its turn number or only an "R".
             spans = (
                 range(start, end)
-                for start in (line - 1, line)
-                if start >= done
-                for end in range(min(start + _MOST_LINES, len(self.lines)), line, -1)
+                for start in (number - 1, number)
+                if start >= first_unused
+                for end in range(min(start + _MAX_LINES_PER_MOVE, len(self.lines)), number, -1)
             )
             for span in spans:
                 texts = [self.lines[n].text for n in span]
-                if all(texts) and (act := self._act_in(" ".join(texts))):
-                    yield _Filled(act, span)
-                    done = span.stop
+                if not all(texts):
+                    continue  # A move does not cross a paragraph break.
+                if move := self._parse_move(" ".join(texts)):
+                    yield _Candidate(move, span)
+                    first_unused = span.stop
                     break
 
-    def _act_in(self, text: str) -> TypedMove | None:
-        """The act that a text is, with nothing else in it."""
-        if len(text) > _LONGEST_ACT:
+    def _parse_move(self, text: str) -> TypedMove | None:
+        """Return the move that the text is, or None if it is anything more or less than a move."""
+        if len(text) > _MAX_MOVE_LENGTH:
             return None
-        text, offers = _OFFER.subn("", _bare(text))
-        text = _BETWEEN_ACTIONS.sub(", ", _bare(text) if offers else text)
+        text, offer_count = _TRAILING_OFFER.subn("", _strip_decoration(text))
+        offer = offer_count > 0
+        if offer:
+            text = _strip_decoration(text)
+        text = _BETWEEN_ACTIONS.sub(", ", text)
         if text.lower() in (RESIGN, ACCEPT_DRAW):
-            return TypedMove(text.lower(), bool(offers))
-        turns = self._turns_in(text)
-        # "R c4?" is a question, and "R c4," is not finished.
-        is_plain = len(turns) == 1 and not (turns[0].glyphs or re.search(r"[{(]|[,;]$", text))
-        return TypedMove(text, bool(offers)) if is_plain else None
+            return TypedMove(text.lower(), offer)
+        turns = self._parse_turns(text)
+        if len(turns) != 1:
+            return None
+        # "R c4?" is a question, "R c4 (or d4)" is undecided, and "R c4," is not finished.
+        if turns[0].glyphs or re.search(r"[{(]|[,;]$", text):
+            return None
+        return TypedMove(text, offer)
 
-    def _turns_in(self, text: str) -> tuple[Turn, ...]:
+    def _parse_turns(self, text: str) -> tuple[Turn, ...]:
+        """Return the turns in the text, or none if it is not valid notation."""
         try:
             return parse_turns(Source(text), one_action=self.game.rules.one_action)
         except PgxError:
             return ()
 
-    def _repeats_our_turn(self, act: TypedMove) -> bool:
-        actions = patterns.find_actions(act.text)
+    def _repeats_our_turn(self, move: TypedMove) -> bool:
+        actions = patterns.find_actions(move.text)
         return bool(actions) and all(map(self._is_our_action, actions))
 
     def _is_our_action(self, text: str) -> bool:
-        ours = self.game.turns[-1].actions if self.game.turns else ()
-        typed = [action for turn in self._turns_in(text) for action in turn.actions]
+        """Return whether an action has the same points as one in the turn that is answered."""
+        our_actions = self.game.turns[-1].actions if self.game.turns else ()
+        typed_actions = [action for turn in self._parse_turns(text) for action in turn.actions]
         return any(
-            (one.origin, one.target) == (our.origin, our.target) for one in typed for our in ours
+            (typed.origin, typed.target) == (ours.origin, ours.target)
+            for typed in typed_actions
+            for ours in our_actions
         )
 
-    def _clear(self, filled: _Filled) -> ClearMove | None:
-        act, span = filled.act, filled.lines
-        if any(
-            self.lines[n].context is not LineContext.OWN for n in span
-        ) or not self._stands_apart(span):
+    def _remove_our_actions(self, text: str) -> str:
+        """Normalise the text, and remove the actions that only refer to our last turn."""
+        return patterns.remove_actions(patterns.normalise_for_search(text), self._is_our_action)
+
+    def _confirm(self, candidate: _Candidate) -> ClearMove | None:
+        """Return the only candidate as a clear move, or None if anything casts doubt on it."""
+        move, span = candidate
+        if any(self.lines[number].context is not LineContext.OWN for number in span):
             return None
-        offer = None if act.is_ending else self._offer_near(span)
-        before, after = (
-            [line for n, line in enumerate(self.lines) if n in part and n != offer]
-            for part in (range(span.start), range(span.stop, len(self.lines)))
-        )
-        if not patterns.find_actions(act.text) and not self._starts_a_sentence(before):
+        if not self._stands_apart(span):
             return None
-        if act.is_ending:
-            words = " ".join([self.subject, *(line.text for line in before + after)]).lower()
-            is_doubted = (ACCEPT_DRAW if act.text == RESIGN else RESIGN) in words
-        else:
-            is_doubted = self._may_change_turn([ReplyLine(self.subject), *before], follows=False)
-            is_doubted |= self._may_change_turn(after, follows=True)
-        if is_doubted:
+        offer_line = None if move.is_ending else self._find_offer_line(span)
+        before = [self.lines[n] for n in range(span.start) if n != offer_line]
+        after = [self.lines[n] for n in range(span.stop, len(self.lines)) if n != offer_line]
+        # A bare "resign" or "pass" could be the end of a sentence such as "I will never".
+        if not patterns.find_actions(move.text) and not self._ends_sentence(before):
             return None
-        return ClearMove(
-            act._replace(offer=act.offer or offer is not None), [*before, ReplyLine(""), *after]
-        )
+        if self._is_contradicted(move, before, after):
+            return None
+        if offer_line is not None:
+            move = move._replace(offer=True)
+        return ClearMove(move, [*before, ReplyLine(""), *after])
 
     def _stands_apart(self, span: range) -> bool:
-        touching = (n for n in (span.start - 1, span.stop) if 0 <= n < len(self.lines))
-        texts = (self.lines[n].text for n in touching)
-        return all(self._says_nothing(text) or _is_offer(text) for text in texts)
+        """Return whether the lines next to a move are only blanks, greetings or a draw offer."""
+        neighbours = self._get_texts([span.start - 1, span.stop])
+        return all(self._is_blank_or_greeting(text) or _is_offer(text) for text in neighbours)
 
-    def _says_nothing(self, text: str) -> bool:
-        return not text or is_greeting_or_signoff(text, self.names)
+    def _find_offer_line(self, span: range) -> int | None:
+        """Return the line that is only "offer draw", in the move's paragraph or the next.
 
-    def _offer_near(self, span: range) -> int | None:
-        """The line that is only `offer draw`, in the act's paragraph or the next."""
-        breaks = [n for n, line in enumerate(self.lines) if not line.text]
-        first = max((n for n in breaks if n < span.start), default=0)
-        last = [*(n for n in breaks if n >= span.stop), len(self.lines), len(self.lines)][1]
-        for n in range(first, last):
-            line = self.lines[n]
-            if n not in span and line.context is LineContext.OWN and _is_offer(line.text):
-                touching = (m for m in (n - 1, n + 1) if 0 <= m < len(self.lines) and m not in span)
-                return n if all(self._says_nothing(self.lines[m].text) for m in touching) else None
+        It does not count if it touches other text, since it could be part of a sentence.
+        """
+        breaks = [number for number, line in enumerate(self.lines) if not line.text]
+        start = max((number for number in breaks if number < span.start), default=0)
+        later_breaks = [number for number in breaks if number >= span.stop]
+        end = later_breaks[1] if len(later_breaks) > 1 else len(self.lines)
+        for number in range(start, end):
+            line = self.lines[number]
+            if number not in span and line.context is LineContext.OWN and _is_offer(line.text):
+                neighbours = self._get_texts(n for n in (number - 1, number + 1) if n not in span)
+                if all(map(self._is_blank_or_greeting, neighbours)):
+                    return number
+                return None
         return None
 
-    def _starts_a_sentence(self, before: list[ReplyLine]) -> bool:
-        said = next(
-            (line.text for line in reversed(before) if not self._says_nothing(line.text)), ""
-        )
-        return not said or bool(_SENTENCE_END.search(said))
+    def _get_texts(self, numbers: Iterable[int]) -> list[str]:
+        """Return the text of each of these lines that exists."""
+        return [self.lines[number].text for number in numbers if 0 <= number < len(self.lines)]
 
-    def _may_change_turn(self, lines: list[ReplyLine], *, follows: bool) -> bool:
-        text = "\n".join(line.text for line in lines if not is_device_signature(line.text))
-        text = patterns.remove_actions(patterns.normalise_for_search(text), self._is_our_action)
+    def _is_blank_or_greeting(self, text: str) -> bool:
+        return not text or patterns.is_greeting_or_signoff(text, self.names)
+
+    def _ends_sentence(self, lines: list[ReplyLine]) -> bool:
+        """Return whether these lines leave no sentence unfinished. Greetings are ignored."""
+        for line in reversed(lines):
+            if not self._is_blank_or_greeting(line.text):
+                return bool(_SENTENCE_END.search(line.text))
+        return True
+
+    def _is_contradicted(
+        self, move: TypedMove, before: list[ReplyLine], after: list[ReplyLine]
+    ) -> bool:
+        """Return whether the subject or the other lines could mean a different move.
+
+        An ending is contradicted only by the other ending, since people often discuss moves when
+        they resign.
+        """
+        if move.is_ending:
+            other_ending = ACCEPT_DRAW if move.text == RESIGN else RESIGN
+            other_text = " ".join([self.subject, *(line.text for line in before + after)])
+            return other_ending in other_text.lower()
+        if self._may_change_turn([ReplyLine(self.subject), *before], follows_move=False):
+            return True
+        return self._may_change_turn(after, follows_move=True)
+
+    def _may_change_turn(self, lines: list[ReplyLine], *, follows_move: bool) -> bool:
+        """Return whether these lines hold another action, an ending or a pass.
+
+        After the move even a lone point counts, since it may be a correction: "sorry, I meant d4".
+        """
+        texts = [line.text for line in lines if not patterns.is_device_signature(line.text)]
+        text = self._remove_our_actions("\n".join(texts))
         return bool(
             patterns.find_actions(text)
-            or patterns.find_actions(text.replace("\n", " "))
-            or (follows and patterns.has_point(text))
+            or patterns.find_actions(text.replace("\n", " "))  # An action may be wrapped.
+            or (follows_move and patterns.has_point(text))
             or patterns.ENDINGS.search(text)
             or patterns.PASS.search(text)
         )
 
-    def _readings(self, filled: list[_Filled], mentioning: list[int]) -> Iterator[TypedMove]:
-        """The acts that fill a line, then their other actions, and then all of them in order."""
+    def _list_readings(
+        self, candidates: list[_Candidate], mentions: list[int]
+    ) -> Iterator[TypedMove]:
+        """Yield everything that an unclear reply could mean, the most likely first.
 
-        def words_of(lines: Iterable[int]) -> str:
-            text = "\n".join([self.subject, *(self.lines[n].text for n in lines)])
-            text = re.sub(
-                f"{STRIKETHROUGH_MARK}[^{STRIKETHROUGH_MARK}\n]*{STRIKETHROUGH_MARK}", " ", text
-            )
-            return patterns.remove_actions(patterns.normalise_for_search(text), self._is_our_action)
-
-        everything = words_of(mentioning)
-        others = words_of(n for n in mentioning if not any(n in one.lines for one in filled))
-        turns = [
-            TypedMove(", ".join(found))
-            for text in (*re.split(r"(?i)\bor\b", others), others, everything)
-            if (found := patterns.find_actions(text))
+        The order is: the candidates; the actions in the other lines, first split at each "or" and
+        then together; all the actions as one turn; a pass; the endings. If a draw is mentioned,
+        each turn is followed by the same turn with an offer.
+        """
+        other_mentions = [
+            number
+            for number in mentions
+            if not any(number in candidate.span for candidate in candidates)
         ]
-        readings = [*(one.act for one in filled), *turns]
-        if patterns.PASS.search(others):
-            readings.append(TypedMove("pass"))
-        names_draw = re.search(r"(?i)\bdraw", others)
-        for act in readings:
-            yield act
-            if names_draw and not act.is_ending:
-                yield act._replace(offer=True)
-        if re.search(r"(?i)\bresign", others):
+        other_text = self._join_for_search(other_mentions)
+        alternatives = re.split(r"(?i)\bor\b", other_text)
+        moves = [candidate.move for candidate in candidates]
+        for text in (*alternatives, other_text, self._join_for_search(mentions)):
+            if actions := patterns.find_actions(text):
+                moves.append(TypedMove(", ".join(actions)))
+        if patterns.PASS.search(other_text):
+            moves.append(TypedMove("pass"))
+
+        mentions_draw = re.search(r"(?i)\bdraw", other_text)
+        for move in moves:
+            yield move
+            if mentions_draw and not move.is_ending:
+                yield move._replace(offer=True)
+        if re.search(r"(?i)\bresign", other_text):
             yield TypedMove(RESIGN)
-        if names_draw:
+        if mentions_draw:
             yield TypedMove(ACCEPT_DRAW)
 
+    def _join_for_search(self, numbers: Iterable[int]) -> str:
+        """Return the subject and these lines, without struck-out text or our own actions."""
+        text = "\n".join([self.subject, *self._get_texts(numbers)])
+        return self._remove_our_actions(re.sub(_STRUCK_OUT, " ", text))
 
-def _bare(text: str) -> str:
-    """Without what people put after an act, or around it for emphasis."""
-    text = _FLOURISH.sub("", unicodedata.normalize("NFKC", text).replace("\u3001", ","))
-    bold = re.fullmatch(r"([*_])(.+)\1", text)
-    return _FLOURISH.sub("", bold[2]) if bold else text
+
+def _is_mention(text: str) -> bool:
+    """Return whether a line mentions a move, and is not just naming a phone such as the G7."""
+    return bool(text) and patterns.mentions_move(text) and not patterns.is_device_signature(text)
 
 
 def _is_offer(text: str) -> bool:
-    return len(text) < _LONGEST_ACT and _bare(text).lower() == "offer draw"
+    return len(text) < _MAX_MOVE_LENGTH and _strip_decoration(text).lower() == "offer draw"
 
 
-class ParsedReply(NamedTuple):
-    lines: list[ReplyLine]
-    reading: ClearMove | UnclearMove | None
-    attached: Paragraphs = ()
-    """A line that names any files which came with it, apart from records."""
-
-    @property
-    def text(self) -> Paragraphs:
-        return join_paragraphs(self.lines) + self.attached
-
-    @property
-    def text_without_move(self) -> Paragraphs:
-        """Without a clear act."""
-        return (
-            join_paragraphs(
-                self.reading.other_lines if isinstance(self.reading, ClearMove) else self.lines
-            )
-            + self.attached
-        )
-
-
-def parse_reply(mail: Mail, seen: Game, now: datetime, record: str = "") -> ParsedReply:
-    """`seen` is the game as the mail shows it. `record` is text that is known to be no words."""
-    ours = [record, headers.DIGEST_OPENING]
-    for reader in SIDES:
-        ours += GameMailBody(seen, reader, now).quotable_texts()
-    if any(turn.variations for turn in seen.turns):
-        ours.append(GameMailBody(seen, "red", now, annotations=True).record())
-    names = tuple(filter(None, (*(seen.player(side).name for side in SIDES), mail.sender_name)))
-    our_subject = headers.game_subject(seen)
-    known = (our_subject, our_subject.partition(":")[0], *names)
-    lines = remove_quote(mail.text, ours, known)
-    subject = mail.subject
-    for part in known:
-        subject = subject.replace(part, " ")
-    reading = find_move(lines, subject, seen, names)
-    if patterns.mentions_move(subject):
-        lines = [ReplyLine(f"Subject: {mail.subject}"), ReplyLine(""), *lines]
-    files = [
-        one.name for one in mail.attachments if "." in one.name and not is_record_name(one.name)
-    ]
-    return ParsedReply(lines, reading, (f"(attached: {', '.join(files)})",) if files else ())
-
-
-def is_more_than_greeting(words: Paragraphs, game: Game, mail: Mail) -> bool:
-    """Whether some words are more than greetings."""
-    names = [mail.sender_name, *(game.player(side).name for side in SIDES)]
-    return any(
-        not is_greeting_or_signoff(line, names) for text in words for line in text.split("\n")
-    )
+def _strip_decoration(text: str) -> str:
+    """Remove what people put after a move, such as "!" or a smiley, or around it for emphasis."""
+    text = unicodedata.normalize("NFKC", text).replace("\u3001", ",")  # The ideographic comma.
+    text = _DECORATION.sub("", text)
+    if emphasised := re.fullmatch(r"([*_])(.+)\1", text):
+        return _DECORATION.sub("", emphasised[2])
+    return text

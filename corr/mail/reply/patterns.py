@@ -1,4 +1,8 @@
-"""Finds what looks like part of an act in any words: an action, a point, or an ending."""
+"""Recognise, in any text, the pieces of a move, and the greetings and signatures around one.
+
+These patterns know nothing of the game or of what is legal. They err towards finding a move, since
+text that mentions one makes the parser ask instead of guessing.
+"""
 
 import re
 import unicodedata
@@ -12,59 +16,30 @@ ENDINGS: Final = re.compile(r"(?i)(?<![a-z])(?:resign(?:s|ed|ing|ation)?|draws?)
 PASS: Final = re.compile(r"(?i)(?<![a-z])pass(?:es)?(?![a-z])")
 
 _ADDRESS_OR_LINK: Final = r"[^\s<>@]{1,64}+@[\w.-]++|https?://\S++"
-# Letters that look like those of an action, on a Cyrillic keyboard.
+# Cyrillic letters that look like the Latin letters of an action.
 _LOOKALIKES: Final = str.maketrans(
     "\u0430\u0441\u0435\u0445\u0410\u0412\u0421\u0415\u041e\u0420\u0422", "acexABCEOPT"
 )
-_EDGE: Final = "(?<![A-Za-z0-9])"
-_POINT: Final = re.compile(rf"{_EDGE}(?:[A-Ia-i][1-9](?![0-9a-z])|[RO] [a-i] [1-9]\b)")
+_WORD_START: Final = "(?<![A-Za-z0-9])"
+# A point on the board, such as "c4", or a placement typed as "R c 4".
+_POINT: Final = re.compile(rf"{_WORD_START}(?:[A-Ia-i][1-9](?![0-9a-z])|[RO] [a-i] [1-9]\b)")
+# In an action the point may be off the board, so that a typo is still noticed.
 _ANY_POINT: Final = "[A-Za-z][0-9]{1,2}+"
 _STEP: Final = f"{_ANY_POINT}(?:{tokens.POINT_SEPARATOR})?{_ANY_POINT}"
 _ACTION: Final = re.compile(
-    rf"{_EDGE}(?:(?:{tokens.MOVE_VERB} ?)?{_STEP}|{tokens.PLACE_VERB} ?{_ANY_POINT})(?![0-9a-z])"
+    rf"{_WORD_START}(?:(?:{tokens.MOVE_VERB} ?)?{_STEP}|{tokens.PLACE_VERB} ?{_ANY_POINT})"
+    r"(?![0-9a-z])"
 )
+# "b2 b3" or "b2 -> b3", but not the two placements "R b2 b3".
 _SPACED_STEP: Final = re.compile(
-    rf"(?<![RrOo] ){_EDGE}([a-iA-I][1-9])(?: ?(?:-+>|=>|[>/\u2192\u27a1]) ?| )([a-iA-I][1-9])\b"
+    rf"(?<![RrOo] ){_WORD_START}([a-iA-I][1-9])"
+    r"(?: ?(?:-+>|=>|[>/\u2192\u27a1]) ?| )([a-iA-I][1-9])\b"
 )
-# "h8 nach f7", as a line of its own.
+# Two points with a short word between them, such as "h8 nach f7", on a line of their own.
 _STEP_IN_WORDS: Final = re.compile(r"(?m)^([a-iA-I][1-9]) [^\W\d]{1,6} ([a-iA-I][1-9])[.!]?$")
-_CONNECTIVE: Final = r"(?i)\b(?:and|then|offer draw|accept draw|resign|pass)\b"
+_WORDS_IN_A_MOVE: Final = r"(?i)\b(?:and|then|offer draw|accept draw|resign|pass)\b"
 
-
-def normalise_for_search(text: str) -> str:
-    """Text as it is searched: without addresses and links, and with lookalikes made plain."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
-    return re.sub(_ADDRESS_OR_LINK, " ", text) if "@" in text or "//" in text else text
-
-
-def has_point(text: str) -> bool:
-    return bool(_POINT.search(text))
-
-
-def mentions_move(text: str) -> bool:
-    """Whether words hold a point, an action, `pass`, `draw` or `resign`."""
-    text = normalise_for_search(text)
-    return any(pattern.search(text) for pattern in (_POINT, _ACTION, ENDINGS, PASS))
-
-
-def find_actions(text: str) -> list[str]:
-    """The actions in some words, with a space or an arrow between two points taken for a dash."""
-    return _ACTION.findall(_SPACED_STEP.sub(r"\1-\2", _STEP_IN_WORDS.sub(r"\1-\2", text)))
-
-
-def remove_actions(text: str, is_known: Callable[[str], bool]) -> str:
-    """The words, less the actions that `is_known`."""
-    return _ACTION.sub(lambda found: " " if is_known(found[0]) else found[0], text)
-
-
-def is_only_a_move(text: str) -> bool:
-    """Whether a line has an act and no other word, however it is punctuated."""
-    rest = re.sub(_CONNECTIVE, " ", _ACTION.sub(" ", normalise_for_search(text)))
-    return mentions_move(text) and not any(map(str.isalpha, rest))
-
-
-_PHRASES: Final = (
+_GREETING_PHRASES: Final = (
     # English
     "hi|hello|hey|hiya|dear|greetings|(?:good )?(?:morning|afternoon|evening)|cheers|bye|ciao"
     "|(?:(?:best|kind|warm|warmest|with) )*(?:regards|wishes)|(?:all the )?best|love|take care"
@@ -83,7 +58,8 @@ _PHRASES: Final = (
     "|cześć|witam|dzień dobry|pozdrawiam|ahoj|привет|здравствуй(?:те)?|добрый день|спасибо|пока"
     "|с уважением|удачи|こんにちは|こんばんは|よろしく(?:お願いします)?|你好|您好|谢谢|祝好"
 )
-_PHRASE: Final = re.compile(rf"(?i)(?<!\w)(?:{_PHRASES})(?!\w)")
+_GREETING: Final = re.compile(rf"(?i)(?<!\w)(?:{_GREETING_PHRASES})(?!\w)")
+# The two halves of "Sent from my phone" or "Get Outlook for iOS", in many languages.
 _SENT: Final = re.compile(
     "(?i)^get |sent|gesendet|envoy|enviad|inviat|verzonden|verstuurd|skicka|sendt|lähetetty"
     "|wysłan|odeslán|отправлен|送信|发自|傳送|보냄|obtenir|télécharger|obtener|herunterladen"
@@ -92,35 +68,96 @@ _DEVICE: Final = re.compile(
     "(?i)phone|ipad|ios|android|galaxy|samsung|huawei|xiaomi|pixel|moto|blackberry|outlook|mail"
     "|mobil|tablet|handy|tel[eé]fon|m[oó]vil|телефон|почт"
 )
-_LONGEST: Final = 80
+_MAX_GREETING_LENGTH: Final = 80
+_KISSES: Final = frozenset({"x", "xx", "xxx"})
+_ACTION_LETTERS: Final = frozenset("ropt")
+
+
+def normalise_for_search(text: str) -> str:
+    """Replace lookalike letters with ASCII, and remove addresses and links, which hold no move."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_LOOKALIKES)
+    if "@" in text or "//" in text:
+        return re.sub(_ADDRESS_OR_LINK, " ", text)
+    return text
+
+
+def has_point(text: str) -> bool:
+    """Return whether the text names a point on the board."""
+    return bool(_POINT.search(text))
+
+
+def mentions_move(text: str) -> bool:
+    """Return whether the text holds a point, an action, "pass", "draw" or "resign"."""
+    text = normalise_for_search(text)
+    return any(pattern.search(text) for pattern in (_POINT, _ACTION, ENDINGS, PASS))
+
+
+def find_actions(text: str) -> list[str]:
+    """Return the actions in the text.
+
+    A space, an arrow or a short word between two points is read as a dash.
+    """
+    text = _STEP_IN_WORDS.sub(r"\1-\2", text)
+    text = _SPACED_STEP.sub(r"\1-\2", text)
+    return _ACTION.findall(text)
+
+
+def remove_actions(text: str, should_remove: Callable[[str], bool]) -> str:
+    """Replace with a space each action for which `should_remove` returns true."""
+    return _ACTION.sub(lambda match: " " if should_remove(match[0]) else match[0], text)
+
+
+def is_only_a_move(text: str) -> bool:
+    """Return whether a line holds a move and no other word, however it is punctuated."""
+    rest = _ACTION.sub(" ", normalise_for_search(text))
+    rest = re.sub(_WORDS_IN_A_MOVE, " ", rest)
+    return mentions_move(text) and not any(map(str.isalpha, rest))
 
 
 def is_greeting_or_signoff(line: str, names: Iterable[str]) -> bool:
-    """`names` is what the players may be called."""
+    """Return whether a line is only a courtesy, such as "Hi Ann," or "Cheers, B".
+
+    Such a line is short and asks nothing. It is a device's signature, or is made of stock phrases,
+    the players' `names`, their initials and kisses.
+    """
+    # Normalising would turn a Cyrillic greeting into Latin lookalikes, so it is for ASCII only.
     text = normalise_for_search(line) if line.isascii() else re.sub(r"<https?:\S*>", "", line)
-    if len(text) > _LONGEST or "?" in text:
+    if len(text) > _MAX_GREETING_LENGTH or "?" in text:
         return False
     if is_device_signature(line):
         return True
     if mentions_move(text):
         return False
-    rest, phrases = _PHRASE.subn(" ", text)
-    known = {part for name in names for part in re.findall(r"[^\W\d]+", name_key(name))}
+    rest, phrase_count = _GREETING.subn(" ", text)
+    name_parts = {part for name in names for part in re.findall(r"[^\W\d]+", name_key(name))}
     # R, O, P and T start actions, so they cannot stand as initials.
-    known |= ({part[0] for part in known} - set("ropt")) | {"x", "xx", "xxx"}
-    others = [word for word in re.findall(r"\w+", rest) if name_key(word) not in known]
+    initials = {part[0] for part in name_parts} - _ACTION_LETTERS
+    expected = name_parts | initials | _KISSES
+    other_words = [word for word in re.findall(r"\w+", rest) if name_key(word) not in expected]
+    if not other_words:
+        return True
     # A greeting may call someone by a name that the record does not have.
-    return not others or (phrases > 0 and len(others) <= 2 and all(map(str.istitle, others)))
+    return phrase_count > 0 and len(other_words) <= 2 and all(map(str.istitle, other_words))
 
 
 def is_device_signature(line: str) -> bool:
-    """Such as "Sent from my Moto G7", whose model is no point."""
+    """Return whether a line is a signature such as "Sent from my Moto G7", where G7 is no point.
+
+    It must be one short statement that names a device or a mail app, with no move in it.
+    """
     text = re.sub(r"<?https?://\S*", "", line)
-    is_brief = len(text) <= _LONGEST and len(text.split()) <= 9 and "?" not in text
-    has_act = find_actions(text) or ENDINGS.search(text) or re.search(r"\b[a-i]\d", text)
-    # After a comma or a full stop, only a maker's own words may follow.
-    _, *clauses = re.split(r"[,;]|\. ", text)
-    is_one_thought = all(_DEVICE.search(clause) or "app" in clause for clause in clauses)
-    is_named = "iPhone" in text and len(text.split()) < 6
-    is_device = is_named or (_SENT.search(text) and _DEVICE.search(text))
-    return bool(is_brief and is_one_thought and is_device and not has_act)
+    word_count = len(text.split())
+    if len(text) > _MAX_GREETING_LENGTH or word_count > 9 or "?" in text:
+        return False
+    # A model's name has a capital letter, so a point in lower case is part of a move.
+    if find_actions(text) or ENDINGS.search(text) or re.search(r"\b[a-i]\d", text):
+        return False
+    # After a comma or a full stop, only more about the device or the app may follow.
+    _, *later_clauses = re.split(r"[,;]|\. ", text)
+    if not all(_DEVICE.search(clause) or "app" in clause for clause in later_clauses):
+        return False
+    # The word "iPhone" is the same in every language, so it needs no known word for "sent".
+    if "iPhone" in text and word_count < 6:
+        return True
+    return bool(_SENT.search(text) and _DEVICE.search(text))

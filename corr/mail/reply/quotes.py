@@ -1,7 +1,12 @@
-"""Parts the sender's own words from the mail of ours that they quote."""
+"""Separate what the sender of a reply typed from the mail of ours that they quote.
+
+Quote marks alone do not show this. Some programs use none, some wrap quoted lines and leave the
+overflow unmarked, and people type inside the quote. So two things are combined: where the quote
+seems to be (`_QuoteLayout`), and whether a line is in the text that we sent (`_SentText`).
+"""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from itertools import groupby
 from typing import Final, NamedTuple
@@ -9,350 +14,339 @@ from typing import Final, NamedTuple
 from corr.mail import headers
 from corr.mail.mime.text import quote_depth, quote_prefix, split_lines, strip_quote_prefix
 from corr.mail.reply import patterns
+from corr.mail.reply.attributions import Attribution, find_attributions, has_attribution_above
 from corr_pgx import tokens
 from corr_pgx.text import collapse_whitespace
-from corr_pgx.tokens import KNOWN_TAG
 
-_SURELY_OURS: Final = 16
-_MOST_SEARCHES: Final = 2000
+# A match with our text that has this many letters is not a coincidence.
+_MIN_SURE_MATCH: Final = 16
+_MAX_SEARCHES: Final = 2000
+# Words about the clock, which read differently now than when our mail was written.
 _TIME_LEFT: Final = re.compile(r"\b(?:\d+[dhm]|left|ago|overdue|by)\b")
 _STRAIGHT_QUOTES: Final = str.maketrans("\u201c\u201d\u201e", '"""')
+# A line of a game record: one with a command such as `[%at`, or a tag.
 _RECORD_LINE: Final = re.compile(r'\[%(?:at|end|sig)\b|^\W*\[\w+ ".*"\]\W*$')
+# The result that ends a game record, and so ends our mail.
 _CLOSING_RESULT: Final = re.compile(rf"(?:^[\s>|]*+|[}}\]] ){tokens.RESULT}\s*$")
+# The gap before our marker, when a program has joined it to the end of another line.
+_BEFORE_JOINED_MARKER: Final = r"(?<=[^\s>|\ufeff]) *(?=corr game \S+ fingerprint)"
 
 
 class LineContext(Enum):
+    """Where a line of the sender's stands. Only a move in `OWN` lines can be clear."""
+
     OWN = auto()
     SIGNATURE = auto()
+    """Below the `--` that starts a signature."""
     IN_QUOTE = auto()
-    """Not our text, but inside or below a quote that does not show where it ends."""
+    """Not our text, but inside a quote, or below one that does not show where it ends."""
 
 
 class ReplyLine(NamedTuple):
-    """One line of their words. An empty one parts two paragraphs."""
+    """One line that the sender typed. An empty one separates two paragraphs."""
 
     text: str
     context: LineContext = LineContext.OWN
 
 
-def remove_quote(text: str, ours: Iterable[str], known: Sequence[str]) -> list[ReplyLine]:
-    """`ours` is each text that the quoted mail may have had. See `introductions` for `known`."""
-    lines = split_lines(re.sub(r"(?<=[^\s>|\ufeff]) *(?=corr game \S+ fingerprint)", "\n", text))
-    quote, sent = _Quote(lines, known), _SentText(ours)
-    found: list[ReplyLine] = []
-    doubtful: list[ReplyLine] = []  # in the quote and not in our mail, but perhaps beside it
-    place = LineContext.OWN
+def remove_quote(text: str, sent_texts: Iterable[str], known: Sequence[str]) -> list[ReplyLine]:
+    """Return the lines of a reply that its sender typed, without the quote and its attribution.
+
+    `sent_texts` is each text that the quoted mail may have had. `known` is our subject and the
+    players' names. If the sender seems to have typed nothing, the quoted lines that are not ours
+    are returned instead, since the reply may be among them.
+    """
+    lines = split_lines(re.sub(_BEFORE_JOINED_MARKER, "\n", text))
+    layout = _QuoteLayout(lines, known)
+    sent = _SentText(sent_texts)
+    typed: list[ReplyLine] = []
+    maybe_typed: list[ReplyLine] = []
+    context = LineContext.OWN
     for number, line in enumerate(lines):
-        words = collapse_whitespace(line)
-        if number in quote.introduced:
-            words, place = "", LineContext.OWN
-        elif quote.is_marked[number] or number in quote.history:
-            content, words, place = (
-                collapse_whitespace(strip_quote_prefix(line)),
-                "",
-                LineContext.OWN,
-            )
-            is_unknown = not sent.follow(content)
-            if is_unknown and quote.is_surely_typed_in(number, content):
-                words = content
-            elif is_unknown and quote.is_near(number) and number > quote.start:
-                doubtful += (ReplyLine(content, LineContext.IN_QUOTE), ReplyLine(""))
-        elif words == "--" and number < quote.unmarked_from:
-            words, place = "", LineContext.SIGNATURE
-        elif words and sent.has(line, may_continue=quote.may_continue(number)):
-            words = ""
-        elif number >= quote.unmarked_from:
-            words, place = words if any(map(str.isalnum, words)) else "", LineContext.IN_QUOTE
-        if words or (found and found[-1].text):
-            is_wedged = sent.was_rewrapped and quote.is_between_marks(number)
-            found.append(
-                ReplyLine(
-                    words, LineContext.IN_QUOTE if is_wedged or quote.is_marked[number] else place
-                )
-            )
-    return found if any(line.text for line in found) else doubtful
+        kept = ""
+        if number in layout.attribution_lines:
+            context = LineContext.OWN
+        elif layout.is_marked[number] or number in layout.older_mails:
+            context = LineContext.OWN
+            content = collapse_whitespace(strip_quote_prefix(line))
+            is_ours = sent.match_marked_line(content)
+            if not is_ours and layout.is_surely_typed(number, content):
+                kept = content
+            elif not is_ours and layout.is_shallow(number) and number > layout.start:
+                maybe_typed += [ReplyLine(content, LineContext.IN_QUOTE), ReplyLine("")]
+        else:
+            kept, context = _read_unmarked_line(line, number, context, layout, sent)
+
+        # Any run of blank or dropped lines becomes one paragraph break.
+        if kept or (typed and typed[-1].text):
+            # If the program rewraps quotes, a line between two marked ones may be overflow.
+            may_be_overflow = sent.was_rewrapped and layout.is_between_marks(number)
+            if may_be_overflow or layout.is_marked[number]:
+                typed.append(ReplyLine(kept, LineContext.IN_QUOTE))
+            else:
+                typed.append(ReplyLine(kept, context))
+    if any(line.text for line in typed):
+        return typed
+    return maybe_typed
+
+
+def _read_unmarked_line(
+    line: str, number: int, context: LineContext, layout: "_QuoteLayout", sent: "_SentText"
+) -> tuple[str, LineContext]:
+    """Return what to keep of a line that has no quote marks, and the context from there on."""
+    text = collapse_whitespace(line)
+    if text == "--" and number < layout.unmarked_start:
+        return "", LineContext.SIGNATURE
+    if text and sent.match_unmarked_line(line, may_continue=layout.may_continue_quote(number)):
+        return "", context
+    if number < layout.unmarked_start:
+        return text, context
+    # In an unmarked quote, a line of only punctuation is decoration.
+    if not any(map(str.isalnum, text)):
+        return "", LineContext.IN_QUOTE
+    return text, LineContext.IN_QUOTE
 
 
 def join_paragraphs(lines: Iterable[ReplyLine]) -> tuple[str, ...]:
-    groups = groupby((line.text for line in lines), bool)
-    return tuple("\n".join(group) for is_filled, group in groups if is_filled)
+    """Join each run of lines that are not empty into one paragraph."""
+    runs = groupby((line.text for line in lines), bool)
+    return tuple("\n".join(run) for has_text, run in runs if has_text)
 
 
-class _Quote:
-    """Where in a mail the quote is."""
+def starts_quote(lines: Sequence[str], marker: int) -> bool:
+    """Return whether our mail, which starts at the line `marker`, is there as a quote.
+
+    It is if anything, such as a quote mark, comes before its first word, or if it has an
+    attribution.
+    """
+    if not lines[marker].lstrip(" \t\xa0\ufeff").startswith("corr"):
+        return True
+    return has_attribution_above(lines, marker)
+
+
+class _QuoteLayout:
+    """Where the quote is in a reply, judged by its marks, its attributions and our marker lines.
+
+    Attributes:
+        start: The first line of the mail that is answered, or the number of lines if there is none.
+        is_marked: For each line, whether it starts with a quote mark.
+        attribution_lines: The lines that surely introduce a quote.
+        unmarked_start: The line where a quote without marks begins, or else the number of lines.
+        older_mails: The lines of older mails, which an unmarked quote has below the answered one.
+    """
 
     def __init__(self, lines: Sequence[str], known: Sequence[str]) -> None:
         self._lines = lines
         markers = headers.find_markers(lines)
-        tags = (number for number, line in enumerate(lines) if KNOWN_TAG.search(line))
-        self.start = markers[0].line if markers else next(tags, len(lines))
-        marks = quote_prefix(lines[self.start]).strip() if lines[self.start :] else ""
-        self._depth = marks.count(">")
-        opening = (">", marks.split()[0]) if marks.strip("\ufeff") else (">",)
-        self.is_marked = [line.lstrip(" \t\xa0").startswith(opening) for line in lines]
-        starts = {marker.line for marker in markers}
-        quoted = [marked or number in starts for number, marked in enumerate(self.is_marked)]
-        # Lines of our own mail, such as its deadline, can look like a header block.
-        self._ours = range(
-            self.start, self._first_result(range(self.start, len(lines)), self.start)
-        )
-        is_marked_quote = self._is_marked_from(self.start)
-        found = [
-            one
-            for one in find_attributions(lines, quoted, known)
-            if one.start not in self._ours and (one.is_sure or not is_marked_quote)
-        ]
-        self.introduced = {
-            line for one in found if one.is_sure for line in range(one.start, one.end)
-        }
-        unmarked = [one.start for one in found if not self._is_marked_from(one.end)]
-        self.unmarked_from = min(
-            unmarked + ([] if is_marked_quote else [self.start]), default=len(lines)
-        )
-        # An introduction may stand inside the quote, too.
-        bare = [strip_quote_prefix(line) for line in lines]
-        inside = find_attributions(bare, [number in starts for number in range(len(lines))], known)
-        later = sorted(
-            {one.start for one in (*found, *inside) if one.start not in self._ours} | starts
-        )
-        self._top = min(later, default=len(lines))
-        self._bottom = min((n for n in later if n > self.start), default=len(lines))
-        self._has_introduction = self._top < self.start
-        self.history = self._history_from(self._bottom)
+        if markers:
+            self.start = markers[0].line
+        else:
+            tag_lines = (n for n, line in enumerate(lines) if tokens.KNOWN_TAG.search(line))
+            self.start = next(tag_lines, len(lines))
+        # Our mail ends with the result of its record.
+        end = self._find_result(range(self.start, len(lines)), default=self.start)
+        self._our_mail = range(self.start, end)
 
-    def _history_from(self, start: int) -> range:
-        """Below the mail that is answered, a quote without marks goes on with the older ones."""
-        if start < self.unmarked_from:
+        # Besides `>`, whatever mark our first line has is this reply's quote mark.
+        prefix = ""
+        if self.start < len(lines):
+            prefix = quote_prefix(lines[self.start]).strip()
+        marks = (">", prefix.split()[0]) if prefix.strip("\ufeff") else (">",)
+        self._depth = prefix.count(">")
+        self.is_marked = [line.lstrip(" \t\xa0").startswith(marks) for line in lines]
+
+        marker_lines = {marker.line for marker in markers}
+        attributions = self._find_outer_attributions(marker_lines, known)
+        self.attribution_lines: set[int] = set()
+        for attribution in attributions:
+            if attribution.is_certain:
+                self.attribution_lines.update(range(attribution.start, attribution.end))
+        self.unmarked_start = self._find_unmarked_start(attributions)
+
+        # Each quoted mail begins at an attribution or at a marker.
+        mail_starts = marker_lines | {attribution.start for attribution in attributions}
+        mail_starts |= self._find_inner_attribution_starts(marker_lines, known)
+        self._first_mail_start = min(mail_starts, default=len(lines))
+        self._next_mail_start = min((n for n in mail_starts if n > self.start), default=len(lines))
+        self.older_mails = self._find_older_mails()
+
+    def _find_outer_attributions(
+        self, marker_lines: set[int], known: Sequence[str]
+    ) -> list[Attribution]:
+        """Return the attributions that have no quote marks.
+
+        Lines of our own mail, such as its deadline, can look like one, and are left out. So is an
+        uncertain one if the quote is marked, since the sender then probably typed it.
+        """
+        quoted = [marked or n in marker_lines for n, marked in enumerate(self.is_marked)]
+        is_quote_marked = self._is_next_text_marked(self.start)
+        return [
+            attribution
+            for attribution in find_attributions(self._lines, quoted, known)
+            if attribution.start not in self._our_mail
+            and (attribution.is_certain or not is_quote_marked)
+        ]
+
+    def _find_inner_attribution_starts(
+        self, marker_lines: set[int], known: Sequence[str]
+    ) -> set[int]:
+        """Return where attributions start once the marks are removed, as one may be quoted too."""
+        bare_lines = [strip_quote_prefix(line) for line in self._lines]
+        quoted = [number in marker_lines for number in range(len(bare_lines))]
+        return {
+            attribution.start
+            for attribution in find_attributions(bare_lines, quoted, known)
+            if attribution.start not in self._our_mail
+        }
+
+    def _find_unmarked_start(self, attributions: list[Attribution]) -> int:
+        """Return the first attribution, or the start of our mail, that no quote mark follows."""
+        starts = [
+            attribution.start
+            for attribution in attributions
+            if not self._is_next_text_marked(attribution.end)
+        ]
+        if not self._is_next_text_marked(self.start):
+            starts.append(self.start)
+        return min(starts, default=len(self._lines))
+
+    def _find_older_mails(self) -> range:
+        """Return the lines of an unmarked quote from the next mail to the last record's end."""
+        start = self._next_mail_start
+        if start < self.unmarked_start:
             return range(0)
         last = len(self._lines) - 1
-        return range(start, self._first_result(range(last, start, -1), last) + 1)
+        return range(start, self._find_result(range(last, start, -1), default=last) + 1)
 
-    def _first_result(self, lines: range, otherwise: int) -> int:
-        """The first of some lines that could close a record."""
-        return next((n for n in lines if _CLOSING_RESULT.search(self._lines[n])), otherwise)
+    def _find_result(self, numbers: range, *, default: int) -> int:
+        """Return the first of these lines that could end a record."""
+        return next((n for n in numbers if _CLOSING_RESULT.search(self._lines[n])), default)
 
-    def _is_marked_from(self, line: int) -> bool:
-        filled = (n for n in range(line, len(self._lines)) if self._lines[n].strip())
-        return next((self.is_marked[n] for n in filled), False)
+    def _is_next_text_marked(self, start: int) -> bool:
+        """Return whether the first line from `start` on that is not blank has a quote mark."""
+        for number in range(start, len(self._lines)):
+            if self._lines[number].strip():
+                return self.is_marked[number]
+        return False
 
-    def may_continue(self, line: int) -> bool:
-        """Whether a line without marks may be a piece that was wrapped off the quote's last."""
-        return line >= self.unmarked_from or (line > 0 and bool(self._lines[line - 1].strip()))
+    def may_continue_quote(self, number: int) -> bool:
+        """Return whether an unmarked line may be the next piece of the quote.
 
-    def is_between_marks(self, line: int) -> bool:
-        return line > 0 and self.is_marked[line - 1] and any(self.is_marked[line + 1 : line + 2])
-
-    def is_surely_typed_in(self, line: int, content: str) -> bool:
-        """Whether a marked line that is not in our mail is theirs, and not ours from beside it.
-
-        Programs mark an indented line, and put the cursor inside a quote.
+        It may if it is in an unmarked quote, or could have been wrapped off the line above it.
         """
-        if line in self.history or not self.is_near(line) or _RECORD_LINE.search(content):
-            return False
-        if line in self._ours or (self._has_introduction and line < self._top):
+        if number >= self.unmarked_start:
             return True
-        is_below = self._ours.stop <= line < self._bottom or self.start == len(self._lines)
-        return is_below and patterns.mentions_move(content)
+        return number > 0 and bool(self._lines[number - 1].strip())
 
-    def is_near(self, line: int) -> bool:
-        """Whether a line is quoted no more deeply than the mail that is answered."""
-        return quote_depth(self._lines[line]) <= max(self._depth, 1)
+    def is_between_marks(self, number: int) -> bool:
+        """Return whether the lines just above and just below both have quote marks."""
+        if not 0 < number < len(self._lines) - 1:
+            return False
+        return self.is_marked[number - 1] and self.is_marked[number + 1]
+
+    def is_surely_typed(self, number: int, content: str) -> bool:
+        """Return whether the sender typed a marked line that is not in the text that we sent.
+
+        That happens because programs mark an indented line, and put the cursor inside the quote.
+        But the line could also be something that our own player wrote next to our mail.
+        """
+        if number in self.older_mails or not self.is_shallow(number):
+            return False
+        if _RECORD_LINE.search(content):
+            return False
+        # Our player wrote nothing in the middle of our mail, or above its attribution.
+        has_attribution = self._first_mail_start < self.start
+        if number in self._our_mail or (has_attribution and number < self._first_mail_start):
+            return True
+        # Below our mail, or if our mail is not quoted at all, only a move counts as the sender's.
+        is_below = self._our_mail.stop <= number < self._next_mail_start
+        is_our_mail_missing = self.start == len(self._lines)
+        return (is_below or is_our_mail_missing) and patterns.mentions_move(content)
+
+    def is_shallow(self, number: int) -> bool:
+        """Return whether a line is quoted no more deeply than the mail that is answered."""
+        return quote_depth(self._lines[number]) <= max(self._depth, 1)
 
 
 class _SentText:
-    """Follows a quote through the text that we sent, whatever was done to its spaces and marks."""
+    """The text that we sent, with a cursor that follows the quote through it line by line.
+
+    Only letters and digits are compared, so it does not matter what a mail program did to the
+    spaces, line breaks and punctuation. `was_rewrapped` becomes true once an unmarked line has
+    continued the quote.
+    """
 
     def __init__(self, texts: Iterable[str]) -> None:
-        self._text = "\0".join(map(_letters, texts))
-        self._offset: int | None = None
-        self._searches = 0
+        self._text = "\0".join(map(_reduce_to_letters, texts))
+        self._cursor: int | None = None
+        self._search_count = 0
         self.was_rewrapped = False
 
-    def follow(self, line: str) -> bool:
-        """Whether a line that is marked as quoted is ours."""
-        letters = _letters(line)
-        if not letters or self._continues(letters):
-            return True
-        self._offset = self._find(letters)
-        return self._offset is not None and not patterns.is_only_a_move(line)
+    def match_marked_line(self, content: str) -> bool:
+        """Return whether the content of a line with quote marks is ours, and move the cursor.
 
-    def has(self, line: str, *, may_continue: bool) -> bool:
-        """Whether a line without marks is ours. A short one is, only if it is what comes next."""
-        letters = _letters(strip_quote_prefix(line))
-        if not letters:  # such as a piece of the board's frame
+        It is if it comes next in our text, or is anywhere in it. A line that is only a move must
+        come next, because the sender's move may well repeat one from the record.
+        """
+        letters = _reduce_to_letters(content)
+        if not letters or self._advance(letters):
+            return True
+        self._cursor = self._search(letters)
+        return self._cursor is not None and not patterns.is_only_a_move(content)
+
+    def match_unmarked_line(self, line: str, *, may_continue: bool) -> bool:
+        """Return whether a line without quote marks is ours, and move the cursor.
+
+        A short line, or one that is only a move, is ours only if it comes next in our text. A long
+        one may be anywhere in it. A line of a game record is always ours.
+        """
+        letters = _reduce_to_letters(strip_quote_prefix(line))
+        if not letters:
+            # It may be a piece of the board's frame. An emoji is the sender's.
             return may_continue and self.was_rewrapped and line.isascii()
-        if may_continue and self._continues(letters):
+        if may_continue and self._advance(letters):
             self.was_rewrapped = True
             return True
-        is_long = len(letters) >= _SURELY_OURS and not patterns.is_only_a_move(line)
-        if is_long and (offset := self._find(letters)):
-            self._offset = offset
-            return True
+        if len(letters) >= _MIN_SURE_MATCH and not patterns.is_only_a_move(line):
+            end = self._search(letters)
+            if end is not None:
+                self._cursor = end
+                return True
         return bool(_RECORD_LINE.search(line))
 
-    def _continues(self, letters: str) -> bool:
-        if self._offset is None:
+    def _advance(self, letters: str) -> bool:
+        """Move the cursor past the letters if they come next, and return whether they do."""
+        if self._cursor is None:
             return False
-        if self._text.startswith(letters, self._offset):
-            self._offset += len(letters)
+        if self._text.startswith(letters, self._cursor):
+            self._cursor += len(letters)
             return True
-        # The texts share passages, so the quote may be of another than the one followed so far.
-        before = self._text[max(0, self._offset - _SURELY_OURS) : self._offset]
-        offset = self._find(before + letters)
-        self._offset = offset or self._offset
-        return offset is not None
+        # Our texts share passages, so the cursor may have been following the wrong one. Look for
+        # another place where these letters come after the ones that were just matched.
+        just_matched = self._text[max(0, self._cursor - _MIN_SURE_MATCH) : self._cursor]
+        end = self._search(just_matched + letters)
+        if end is None:
+            return False
+        self._cursor = end
+        return True
 
-    def _find(self, letters: str) -> int | None:
-        """The offset after some letters. A hostile mail cannot make this search for ever."""
-        self._searches += 1
-        start = self._text.find(letters) if self._searches < _MOST_SEARCHES else -1
+    def _search(self, letters: str) -> int | None:
+        """Return the offset just after the letters' first occurrence, or None if there is none.
+
+        The number of searches is limited, so that a hostile mail cannot take for ever.
+        """
+        self._search_count += 1
+        if self._search_count >= _MAX_SEARCHES:
+            return None
+        start = self._text.find(letters)
         return start + len(letters) if start >= 0 else None
 
 
-def _letters(text: str) -> str:
-    """Quotation marks stay, so that their turn cannot be taken for the example in our mail."""
+def _reduce_to_letters(text: str) -> str:
+    """Return only the letters, digits and quotation marks of the text, in lower case.
+
+    The quotation marks stay so that the sender's turn cannot be mistaken for the example in our
+    mail, which has them.
+    """
     text = _TIME_LEFT.sub("", text).casefold().translate(_STRAIGHT_QUOTES)
     return re.sub(r'[^\w"]|_', "", text)
-
-
-_DATE: Final = re.compile(r"(?<!\d)(?:(?:19|20)\d\d(?!\d)|\d{1,2}[./-]\d{1,2}[./-]\d\d)")
-_TIME: Final = re.compile(r"\d[:.h]\d\d(?!\d)")
-_ADDRESS: Final = re.compile(r"\w@[\w-]")
-_DASHES: Final = r"[-_=\u2014\u2015*]{3,}"
-_RULE: Final = re.compile(rf"\s*{_DASHES}(?:[^@:]{{0,60}}?{_DASHES})?\s*")
-_FIELD: Final = re.compile(
-    r"[\s*|]*(?!(?i:p\.?s|n\.?b)\b)(?P<label>[^\W\d]+(?:[ -][^\W\d]+){0,2})\*?\s?[:\uff1a|]"
-)
-_LONGEST_LINE: Final = 400
-_MOST_HEADER_LINES: Final = 24
-
-
-class Attribution(NamedTuple):
-    start: int
-    end: int
-    """The line after its last."""
-    is_sure: bool = True
-    """If not, it could be the sender's own line: it has no address, and no quote right below."""
-
-
-def starts_quote(lines: Sequence[str], marker: int) -> bool:
-    """Whether the mail that starts at a line is marked or introduced as a quote."""
-    first = max(0, marker - 2 * _MOST_HEADER_LINES)
-    return not lines[marker].lstrip(" \t\xa0\ufeff").startswith("corr") or any(
-        find_attributions(lines[first:marker], [False] * (marker - first) + [True], ())
-    )
-
-
-def find_attributions(
-    lines: Sequence[str], quoted: Sequence[bool], known: Sequence[str]
-) -> Iterator[Attribution]:
-    """The introductions among the lines that are not `quoted`, which may name one line more.
-
-    `known` is text of ours that one may repeat: our subject, then the players' names.
-    """
-    finder, line = _AttributionFinder(lines, quoted, known), 0
-    while line < len(lines):
-        below_rule = line + 1 if _RULE.fullmatch(lines[line]) and not quoted[line] else line
-        end = finder.header_block(line) or finder.attribution(below_rule)
-        if end:
-            has_address = any(map(_ADDRESS.search, lines[line:end]))
-            is_sure = has_address or end > line + 2 or finder.is_above_quote(end)
-            yield Attribution(line, end, is_sure)
-        line = end or line + 1
-
-
-class _AttributionFinder(NamedTuple):
-    lines: Sequence[str]
-    quoted: Sequence[bool]
-    known: Sequence[str]
-
-    def header_block(self, start: int) -> int | None:
-        """The end of a block of `From:` and its like that starts here, with any rule above it."""
-        if not self._may_be_part(start):
-            return None
-        rule = _RULE.match(self.lines[start])
-        rest = self.lines[start][rule.end() :] if rule else ""
-        fields, end = [rest] if rest.strip() else [], start + bool(rule)
-        gaps: list[bool] = []
-        for line in range(end, min(start + _MOST_HEADER_LINES, len(self.lines))):
-            if not (text := self.lines[line].strip()):
-                continue
-            is_wrapped = fields and line == end and self._is_part_of_field(text)
-            if not (self._may_be_part(line) and (_FIELD.match(text) or is_wrapped)):
-                break
-            # A block is double-spaced from its start or not at all, unlike a signature above one.
-            gaps += [line > end] if fields else []
-            if len(gaps) == 2 and gaps[0] != gaps[1]:
-                return None
-            fields.append(text)
-            end = line + 1
-        if not (fields and self._is_first_field(fields[0], is_alone=not (rule or fields[1:]))):
-            return None
-        is_whole = bool(rule or fields[2:]) and _DATE.search(" ".join(fields))
-        return end if is_whole or self.is_above_quote(end) else None
-
-    def _is_first_field(self, text: str, *, is_alone: bool) -> bool:
-        """A header's value is a person or a date. A line such as "Sorry: I meant" is their own."""
-        field = _FIELD.match(text)
-        if field is None or self._is_known(field["label"]):
-            return False
-        value = text[field.end() :].strip(" *|")
-        if _ADDRESS.search(value):
-            return bool(re.search(r"[<\[]", value) or len(value.split()) < 4)
-        is_date = _DATE.search(value) and _TIME.search(value) and len(value.split()) < 9
-        is_name = self._is_known(value) and all(
-            word[0].isupper() or not word[0].islower() for word in value.split()
-        )
-        return bool(is_name or (is_date and not is_alone))
-
-    def _is_part_of_field(self, text: str) -> bool:
-        is_recipient = _ADDRESS.search(text) and not text.endswith(":")
-        return bool(is_recipient) or any(text in known for known in self.known)
-
-    def attribution(self, start: int) -> int | None:
-        """The end of one to three lines such as "On DATE, NAME wrote:" that start here."""
-        for end in range(start + 1, start + 4):
-            if end > len(self.lines) or not self._may_be_part(end - 1):
-                return None
-            first, text = self.lines[start].strip(), " ".join(self.lines[start:end]).strip()
-            if end > start + 1 and not self._opens(first, " ".join(self.lines[start + 1 : end])):
-                return None
-            has_address, has_date = _ADDRESS.search(text), _DATE.search(text)
-            names_us = has_address or self._is_known(text)
-            if text.endswith((":", "\uff1a", "--")):
-                if names_us and has_date and (has_address or _TIME.search(text)):
-                    return end
-                is_short = names_us and len(text.split()) < 5
-                if (has_address or has_date or is_short) and self.is_above_quote(end):
-                    return end
-            elif self.is_above_quote(end) and names_us:
-                is_dated = has_date and (has_address or _TIME.search(text))
-                return end if is_dated or text.endswith(">") else None
-        return None
-
-    def _opens(self, first: str, rest: str) -> bool:
-        """Whether a line is the start of an attribution that goes on below, and not their words."""
-        is_a_remark = re.search(r"[^\W\d]{3}[.!?]$", first) or _FIELD.match(first)
-        if is_a_remark or (_DATE.search(first) and _DATE.search(rest)):
-            return False
-        is_timed = _TIME.search(first) or _TIME.search(rest)
-        has_address = _ADDRESS.search(first) and not _ADDRESS.search(rest)
-        return bool(has_address or first.endswith("<") or (_DATE.search(first) and is_timed))
-
-    def _may_be_part(self, line: int) -> bool:
-        text = self.lines[line]
-        if self.quoted[line] or not text.strip() or len(text) > _LONGEST_LINE:
-            return False
-        for known in self.known:
-            text = text.replace(known, " ")
-        return not patterns.mentions_move(text)
-
-    def _is_known(self, text: str) -> bool:
-        names = (rf"(?<![a-z]){re.escape(known.casefold())}(?![a-z])" for known in self.known)
-        return any(re.search(name, text.casefold()) for name in names)
-
-    def is_above_quote(self, line: int) -> bool:
-        last = min(line + _MOST_HEADER_LINES, len(self.lines))
-        filled = (below for below in range(line, last) if self.lines[below].strip())
-        first = next(filled, last)
-        return any(self.quoted[first : first + 1])
