@@ -1,9 +1,9 @@
-"""The `Date` tag, and times. Every time is in UTC and in whole minutes."""
+"""Parse and format timestamps, which are whole minutes in UTC, and the `Date` tag."""
 
 import re
 from datetime import UTC, date, datetime
 from functools import lru_cache
-from typing import Final
+from typing import Final, NamedTuple
 
 from corr_pgx.text import split_fields
 from corr_pgx.tokens import DASH
@@ -12,76 +12,110 @@ _MONTHS: Final = (
     *("january", "february", "march", "april", "may", "june"),
     *("july", "august", "september", "october", "november", "december"),
 )
+_LEAP_YEAR: Final = 2000
+
+# 2026.12.25, 2026-12-25 or 2026.??.??. The `\2` requires the same separator twice.
 _YEAR_FIRST: Final = r"([0-9?]{4})([-./])([0-9]{1,2}|\?\?)\2([0-9]{1,2}|\?\?)"
+# 25.12.2026 or 12/25/2026
 _YEAR_LAST: Final = r"([0-9]{1,2})([-./])([0-9]{1,2})\2([0-9]{4})"
+# 25 dec 2026
 _DAY_AND_MONTH: Final = r"([0-9]{1,2})\.?[ -]([a-z]{3,9})\.?,?[ -]([0-9]{4})"
+# december 25, 2026
 _MONTH_AND_DAY: Final = r"([a-z]{3,9})\.? ([0-9]{1,2}),? ([0-9]{4})"
 
 
-def parse_time(typed: str) -> datetime | None:
-    """An ISO 8601 time, taken as UTC if it names no zone; None if it is not one."""
+class _DateParts(NamedTuple):
+    """The fields of a date, each as digits or question marks."""
+
+    year: str
+    month: str
+    day: str
+
+
+def parse_time(text: str) -> datetime | None:
+    """Parse an ISO 8601 time, or return None. A time without a zone is taken as UTC."""
     try:
-        return to_utc_minute(datetime.fromisoformat(typed.upper()))
+        return to_utc_minute(datetime.fromisoformat(text.upper()))
     except (ValueError, OverflowError):
         return None
 
 
 def to_utc_minute(time: datetime) -> datetime:
-    zoned = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
-    return zoned.replace(second=0, microsecond=0)
+    """Convert a time to UTC and drop its seconds. A time without a zone is taken as UTC."""
+    in_utc = time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    return in_utc.replace(second=0, microsecond=0)
 
 
 def format_time(time: datetime) -> str:
+    """Format a UTC time like `2026-03-01T10:00Z`."""
     return time.isoformat(timespec="minutes").removesuffix("+00:00") + "Z"
 
 
 @lru_cache(maxsize=64)
-def parse_date(typed: str) -> str | None:
-    """A date as `2026.12.25`, with `?` for what is unknown; None if it cannot be told."""
-    parts = _year_month_day(typed)
+def parse_date(text: str) -> str | None:
+    """Return a date in the form `2026.12.25`, with `?` for unknown digits.
+
+    Return None if the text is not a date, or could be either of two, like `03/04/2026`.
+    """
+    parts = _split_date(text)
     if parts is None:
         return None
     year, month, day = parts
     try:
-        date(_known(year, 2000), _known(month, 1), _known(day, 1))
+        # Fill the unknown fields with values that rule out no day.
+        date(_to_int(year, _LEAP_YEAR), _to_int(month, 1), _to_int(day, 1))
     except ValueError:
         return None
     return f"{year}.{month:0>2}.{day:0>2}"
 
 
-def possible_date_range(typed: str) -> tuple[date, date] | None:
-    """The first and last day that a date could mean; None if its year is not known."""
-    year, month, day = (parse_date(typed) or "?.?.?").split(".")
+def possible_date_range(text: str) -> tuple[date, date] | None:
+    """Return the first and last day that a date could mean, or None if its year is unknown."""
+    canonical = parse_date(text)
+    if canonical is None:
+        return None
+    year, month, day = canonical.split(".")
     if "?" in year:
         return None
     if "?" in month:
         return date(int(year), 1, 1), date(int(year), 12, 31)
-    first = date(int(year), int(month), _known(day, 1))
+
     from calendar import monthrange
 
-    return first, first.replace(day=_known(day, monthrange(first.year, first.month)[1]))
+    first = date(int(year), int(month), _to_int(day, 1))
+    _, days_in_month = monthrange(first.year, first.month)
+    return first, first.replace(day=_to_int(day, days_in_month))
 
 
-def _year_month_day(typed: str) -> tuple[str, str, str] | None:
-    text = typed if typed.isascii() else re.sub(DASH, "-", " ".join(split_fields(typed)))
+def _split_date(text: str) -> _DateParts | None:
+    """Find the year, month and day, without checking that such a day exists."""
+    if not text.isascii():
+        text = re.sub(DASH, "-", " ".join(split_fields(text)))
     text = text.lower()
-    if found := re.fullmatch(_YEAR_FIRST, text):
-        return found[1], found[3], found[4]
-    if found := re.fullmatch(_YEAR_LAST, text):
-        first, mark, second, year = found.groups()
-        if mark == "." or int(first) > 12 or int(first) == int(second):
-            return year, second, first
-        return (year, first, second) if int(second) > 12 else None
-    if found := re.fullmatch(_DAY_AND_MONTH, text):
-        return found[3], _month(found[2]), found[1]
-    if found := re.fullmatch(_MONTH_AND_DAY, text):
-        return found[3], _month(found[1]), found[2]
+    if match := re.fullmatch(_YEAR_FIRST, text):
+        return _DateParts(year=match[1], month=match[3], day=match[4])
+    if match := re.fullmatch(_YEAR_LAST, text):
+        first, separator, second, year = match.groups()
+        # With dots, the day always comes first. Otherwise the numbers must leave no doubt.
+        if separator == "." or int(first) > 12 or int(first) == int(second):
+            return _DateParts(year, month=second, day=first)
+        if int(second) > 12:
+            return _DateParts(year, month=first, day=second)
+        return None
+    if match := re.fullmatch(_DAY_AND_MONTH, text):
+        return _DateParts(year=match[3], month=_parse_month(match[2]), day=match[1])
+    if match := re.fullmatch(_MONTH_AND_DAY, text):
+        return _DateParts(year=match[3], month=_parse_month(match[1]), day=match[2])
     return None
 
 
-def _month(name: str) -> str:
-    return str(next((n for n, month in enumerate(_MONTHS, 1) if month.startswith(name)), 0))
+def _parse_month(prefix: str) -> str:
+    """Return the number of the month whose name starts with `prefix`, or the invalid "0"."""
+    for number, name in enumerate(_MONTHS, 1):
+        if name.startswith(prefix):
+            return str(number)
+    return "0"
 
 
-def _known(part: str, otherwise: int) -> int:
-    return otherwise if "?" in part else int(part)
+def _to_int(field: str, if_unknown: int) -> int:
+    return if_unknown if "?" in field else int(field)

@@ -1,4 +1,8 @@
-"""The pyparsing elements that PGX needs and pyparsing lacks."""
+"""Custom pyparsing elements for the PGX grammar.
+
+pyparsing calls an element's `parseImpl` with the text and an offset. The method returns the new
+offset and a list of results, or raises `ParseException`.
+"""
 
 import re
 from collections.abc import Callable
@@ -14,42 +18,46 @@ _Element = TypeVar("_Element", bound=pp.ParserElement)
 
 
 class Terminal(pp.Token):
-    """One match of a pattern, as a `Word` that knows its place.
+    """Matches a regular expression, and gives a `Lexeme`.
 
-    It skips PGX's blanks, which are more than pyparsing's, unless it is `adjacent` to the word
-    before it.
+    Unless `adjacent` is set, it first skips PGX's blanks, which include more characters than
+    pyparsing's white space does.
     """
 
     def __init__(self, pattern: str, *, adjacent: bool = False) -> None:
         super().__init__()
-        self._pattern = f"({pattern})" if adjacent else f"{tokens.GAP}({pattern})"
+        gap = "" if adjacent else tokens.GAP
+        self._pattern = f"{gap}({pattern})"
         self.leave_whitespace()
 
     @cached_property
     def _regex(self) -> re.Pattern[str]:
-        """Compiled on first use, as most commands never meet most words."""
+        """The pattern, compiled on first use, because most commands need few of the terminals."""
         return re.compile(self._pattern)
 
     def parseImpl(self, instring: str, loc: int, do_actions: bool = True) -> tuple[int, Any]:  # noqa: N802
-        found = self._regex.match(instring, loc)
-        if found is None:
+        """Match the pattern at `loc`."""
+        match = self._regex.match(instring, loc)
+        if match is None:
             raise pp.ParseException(instring, loc, self.errmsg, self)
-        return found.end(), [Lexeme(found[1], found.span(1))]
+        return match.end(), [Lexeme(match[1], match.span(1))]
 
 
 class FirstOf(pp.MatchFirst):
-    """pyparsing's `|`, without keeping the failures for an error message.
+    """Works like pyparsing's `|`, but does not keep the failures for an error message.
 
-    A kept failure is a reference cycle that holds the whole game until the garbage collector
-    comes. `opening` is a pattern for the first character, which saves trying each alternative.
+    A kept failure forms a reference cycle, which holds the whole game in memory until the garbage
+    collector runs. `opening` is a pattern for the first character. Where it does not match, no
+    alternative is tried.
     """
 
     def __init__(self, *alternatives: pp.ParserElement, opening: str = "") -> None:
         super().__init__(alternatives)
-        self._can_open = re.compile(tokens.GAP + opening).match
+        self._match_opening = re.compile(tokens.GAP + opening).match
 
     def parseImpl(self, instring: str, loc: int, do_actions: bool = True) -> tuple[int, Any]:  # noqa: N802
-        if self._can_open(instring, loc):
+        """Return the result of the first alternative that matches at `loc`."""
+        if self._match_opening(instring, loc):
             for alternative in self.exprs:
                 try:
                     return alternative._parse(instring, loc, do_actions)
@@ -59,7 +67,10 @@ class FirstOf(pp.MatchFirst):
 
 
 class Shortcut(pp.Token):
-    """`read` gives a node and where it stopped, or None to leave the text to the grammar."""
+    """Hands the text to a plain function, such as one from `fast_path`.
+
+    `read` returns a node and the offset where it stopped, or None if it does not match.
+    """
 
     def __init__(self, read: Callable[[str, int], tuple[object, int] | None]) -> None:
         super().__init__()
@@ -67,13 +78,15 @@ class Shortcut(pp.Token):
         self.leave_whitespace()
 
     def parseImpl(self, instring: str, loc: int, do_actions: bool = True) -> tuple[int, Any]:  # noqa: N802
-        if (found := self._read(instring, loc)) is None:
+        """Call `read` at `loc`."""
+        matched = self._read(instring, loc)
+        if matched is None:
             raise pp.ParseException(instring, loc, self.errmsg, self)
-        node, stop = found
+        node, stop = matched
         return stop, [node]
 
 
 def build_with(element: _Element, build: Callable[..., object]) -> _Element:
-    """Make `element` give one node, which `build` makes of its parts."""
+    """Make `element` give the single node `build(*parts)` in place of its parts, and return it."""
     element.set_parse_action(lambda _text, _offset, parts: [build(*parts)])
     return element

@@ -1,12 +1,16 @@
-"""The grammar's one shortcut, for text exactly as corr writes it.
+"""Parse text that is exactly as corr writes it, without the grammar.
 
-Most of an archive is in this form, and one pattern reads a run of it many times faster than an
-element for each word. It adds nothing to the language: a property test requires the same records
-and problems with it and without it.
+Most of an archive is in this form, and one regular expression reads it many times faster than
+pyparsing does. Each `match_` function returns a node and the offset where it stopped, or None to
+leave the text to the grammar.
+
+This module adds nothing to the language: a property test requires the same records and problems
+with it and without it. See `tokens` for the possessive repeats (`*+`, `++`, `?+`) used here.
 """
 
 import re
 import sys
+from collections.abc import Iterable
 from datetime import datetime
 from functools import cache
 from itertools import accumulate, repeat
@@ -28,105 +32,164 @@ from corr_pgx.nodes import (
 )
 from corr_pgx.text import collapse_whitespace, unescape_tag_value
 
-_VALUE: Final = tokens.repeat(r'[^"\[\]\\]++|\\["\[\]\\]')
-_PLAIN_VALUE: Final = r"[!#-Z^-~]++" + tokens.repeat(" [!#-Z^-~]++")  # needs no decoding
-_TAG: Final = re.compile(rf'(\[({tokens.TAG_NAME}) "({_PLAIN_VALUE}|({_VALUE}))"\])\s*+')
-_NO_MORE_TAGS: Final = re.compile("[0-9*{]")
+# Words of printable ASCII without " [ \ or ], with single spaces between. This needs no unescaping.
+_PLAIN_VALUE: Final = r"[!#-Z^-~]++" + tokens.repeat(" [!#-Z^-~]++")
+# Any other value in which those four characters are escaped.
+_ESCAPED_VALUE: Final = tokens.repeat(r'[^"\[\]\\]++|\\["\[\]\\]')
+# Groups: the whole tag, its name, its value, and the value again if it is not plain.
+_TAG: Final = re.compile(rf'(\[({tokens.TAG_NAME}) "({_PLAIN_VALUE}|({_ESCAPED_VALUE}))"\])\s*+')
+# The first character of a turn, a result or a comment, which shows that the tags have ended.
+_MOVETEXT_START: Final = re.compile("[0-9*{]")
 
+# b2-d3, b2xc3, R c4 or P c3-c4
 _ACTION: Final = "(?:[a-i][1-9][-x]|[RO] |[PT] [a-i][1-9][-x])[a-i][1-9]"
 _ACTIONS: Final = f"{_ACTION}{tokens.repeat(', ' + _ACTION)}|pass"
+
+# Only times that exist match, so converting one cannot fail. February 29 is left to the grammar.
+_MONTH_AND_DAY: Final = (
+    "(?:0[1-9]|1[0-2])-"
+    "(?:0[1-9]|1[0-9]|2[0-8]"  # Every month has the days up to 28.
+    "|(?<!02-)(?:29|30)"  # All but February have 29 and 30.
+    "|(?<!0[2469]-)(?<!11-)31)"  # February, April, June, September and November lack 31.
+)
+_TIME: Final = f"[1-9][0-9]{{3}}-{_MONTH_AND_DAY}T(?:[01][0-9]|2[0-3]):[0-5][0-9]Z"
+
 _SPACE: Final = r"(?: |\r?\n)"
 _BASE64: Final = "[A-Za-z0-9+/=]++"
-# Only times that exist. The 29th of February is left to the grammar.
-_DAY: Final = "(?:0[1-9]|1[0-2])-(?:0[1-9]|1[0-9]|2[0-8]|(?<!02-)(?:29|30)|(?<!0[2469]-)(?<!11-)31)"
-_TIME: Final = f"[1-9][0-9]{{3}}-{_DAY}T(?:[01][0-9]|2[0-3]):[0-5][0-9]Z"
+# {[%at TIME] [%draw] [%sig BASE64] [%computer] text}, in which every part is optional.
 _COMMENT: Final = (
-    rf"\{{(?:\[%at ({_TIME})\])?+(?:\}}|"
+    rf"\{{(?:\[%at ({_TIME})\])?+"
+    r"(?:\}|"  # Most comments end right after the timestamp.
     rf"({_SPACE}?\[%draw\])?+"
     rf"(?:{_SPACE}?\[%sig ({_BASE64}{tokens.repeat(_SPACE + _BASE64)})\])?+"
     rf"((?:{_SPACE}?\[%computer\])?+[^{{}}\[\\]*+)\}})"
 )
-# Without a comment, the next line shows that no further action belongs to the turn.
 _TURN: Final = (
-    rf"({tokens.DIGITS})(\.(?:\.\.)?+) ({_ACTIONS})(?:{_SPACE}{_COMMENT}|(?=\r?\n[0-9*{{]))"
+    rf"({tokens.DIGITS})(\.(?:\.\.)?+) ({_ACTIONS})"
+    # Without a comment, the next line must show that no further action belongs to the turn.
+    rf"(?:{_SPACE}{_COMMENT}|(?=\r?\n[0-9*{{]))"
 )
-# The second choice takes all the rest, so that `findall` skips nothing between two turns.
+# Groups: the white space before a turn, the whole turn, its number, dots and actions, and its
+# comment's timestamp, draw offer, signature and remainder. Where no turn matches, the second
+# alternative takes all the remaining text, so `findall` never skips anything between two turns.
 _TURN_OR_REST: Final = re.compile(rf"(\s*+)({_TURN})|(?s:.++)")
+
+# {[%end TIME] [%sig BASE64] text}
 _END_NOTE: Final = r"\{\[%end [^{}\[\\]*+(?:\[%sig [^{}\[\\]*+)?+\}"
-_END: Final = re.compile(rf"(?:\s*+({_END_NOTE}))?+\s*+(\*|1-0|0-1|0-0|1/2-1/2)\s*+\Z")
+# Groups: the end note, if there is one, and the result. Only white space may follow.
+_ENDING: Final = re.compile(rf"(?:\s*+({_END_NOTE}))?+\s*+(\*|1-0|0-1|0-0|1/2-1/2)\s*+\Z")
 
-_COMPUTER: Final = (Command("computer"),)
-_SIDES: Final = {".": "red", "...": "blue"}
-_new: Final = tuple.__new__  # Twice as fast as a named tuple's own constructor.
+_COMPUTER_COMMANDS: Final = (Command("computer"),)
+_SIDE_BY_DOTS: Final = {".": "red", "...": "blue"}
 
-
-@cache  # There are only some 40,000 actions that corr can write.
-def _action(text: str) -> Action:
-    verb, _, points = text.rpartition(" ")
-    origin, target = sys.intern(points[:-3]), sys.intern(points[-2:])
-    return Action(ACTION_KINDS.get(verb.lower(), "move"), origin, target, "x" in points)
-
-
-class _Actions(dict[str, tuple[Action, ...]]):
-    """A turn's actions by their text. Only turns of one action are few enough to keep."""
-
-    def __missing__(self, text: str) -> tuple[Action, ...]:
-        if "," in text:
-            return tuple(map(_action, text.split(", ")))
-        return self.setdefault(text, (_action(text),))
-
-
-_actions: Final = _Actions({"pass": ()}).__getitem__
+# `_new_tuple(Tag, fields)` is `Tag(*fields)` at twice the speed. It fills in no defaults.
+_new_tuple: Final = tuple.__new__
 
 
 def match_header(text: str) -> tuple[Header, int] | None:
-    """Like the others here, gives a node and where it stopped; or None, for the grammar to read."""
-    tags, offset = [], 0
-    while found := _TAG.match(text, offset):
-        _, name, value, is_odd = found.groups()
+    """Match all the tags at the start of a game."""
+    tags = []
+    offset = 0
+    while match := _TAG.match(text, offset):
+        _, name, value, needs_unescaping = match.groups()
         name = KNOWN_TAGS.get(name.lower(), name)
-        value = unescape_tag_value(value) if is_odd else value
-        tags.append(_new(Tag, (name, value, found.span(1), found.span(3))))
-        offset = found.end()
-    return (Header("", tags), offset) if tags and _NO_MORE_TAGS.match(text, offset) else None
-
-
-def match_turns(text: str, offset: int) -> tuple[Turns, int] | None:
-    """Each field is converted for all the turns at once, which is twice as fast as a loop."""
-    rows = _TURN_OR_REST.findall(text, offset)
-    if rows and not rows[-1][1]:
-        rows.pop()
-    if not rows:
-        return None
-    gaps, wholes, numbers, dots, actions, stamps, offers, signatures, said = zip(*rows, strict=True)
-    lengths = list(map(len, wholes))
-    ends = list(accumulate(map(add, map(len, gaps), lengths), initial=offset))[1:]
-    fields = zip(
-        map(int, numbers),
-        map(_SIDES.get, dots),
-        map(_actions, actions),
-        map(datetime.fromisoformat if all(stamps) else parse_time, stamps),
-        map(bool, offers),
-        map("".join, map(str.split, signatures)) if any(signatures) else signatures,
-        repeat(()),
-        map(_notes, said) if any(said) else repeat(()),
-        zip(map(sub, ends, lengths), ends, strict=True),
-        strict=False,
-    )
-    return Turns(list(map(_new, repeat(Turn), fields))), ends[-1]
-
-
-def _notes(said: str) -> tuple[Comment, ...]:
-    _, mark, words = said.rpartition("[%computer]")
-    words = collapse_whitespace(words)
-    return (_new(Comment, (words, _COMPUTER if mark else ())),) if words or mark else ()
+        if needs_unescaping:
+            value = unescape_tag_value(value)
+        tags.append(_new_tuple(Tag, (name, value, match.span(1), match.span(3))))
+        offset = match.end()
+    if tags and _MOVETEXT_START.match(text, offset):
+        return Header("", tags), offset
+    return None
 
 
 def match_movetext(text: str, offset: int) -> tuple[Movetext, int] | None:
-    run, offset = match_turns(text, offset) or (None, offset)
-    if not (run and (end := _END.match(text, offset))):
+    """Match everything after the tags: one or more turns, an optional end note, and the result."""
+    matched_turns = match_turns(text, offset)
+    if matched_turns is None:
         return None
-    notes = [nodes.build_comment(Lexeme(end[1], end.span(1)))] if end[1] else []
-    return Movetext(
-        [], [AnnotatedTurns(run.turns, notes, None), ResultNode(end[2], end.span(2))]
-    ), end.end()
+    run, offset = matched_turns
+    ending = _ENDING.match(text, offset)
+    if ending is None:
+        return None
+    notes = []
+    if ending[1]:
+        notes.append(nodes.build_comment(Lexeme(ending[1], ending.span(1))))
+    result = ResultNode(ending[2], ending.span(2))
+    return Movetext([], [AnnotatedTurns(run.turns, notes, None), result]), ending.end()
+
+
+def match_turns(text: str, offset: int) -> tuple[Turns, int] | None:
+    """Match as many consecutive turns as possible.
+
+    The matches are turned into columns, one for each group, and each column is converted with
+    `map`. That is twice as fast as a loop over the turns.
+    """
+    rows = _TURN_OR_REST.findall(text, offset)
+    if rows and not rows[-1][1]:  # The last match is the rest of the text, and not a turn.
+        rows.pop()
+    if not rows:
+        return None
+    columns = zip(*rows, strict=True)
+    gaps, turn_texts, numbers, dots, actions, timestamps, offers, signatures, remainders = columns
+
+    # `findall` gives no offsets, but the matches are adjacent, so their lengths add up to them.
+    lengths = list(map(len, turn_texts))
+    lengths_with_gaps = map(add, map(len, gaps), lengths)
+    ends = list(accumulate(lengths_with_gaps, initial=offset))[1:]
+    starts = map(sub, ends, lengths)
+
+    # `fromisoformat` is faster, but only `parse_time` accepts the "" of a missing timestamp.
+    to_time = datetime.fromisoformat if all(timestamps) else parse_time
+    unwrapped_signatures: Iterable[str] = signatures
+    if any(signatures):
+        unwrapped_signatures = map("".join, map(str.split, signatures))
+    notes = map(_parse_notes, remainders) if any(remainders) else repeat(())
+
+    turn_fields = zip(
+        map(int, numbers),
+        map(_SIDE_BY_DOTS.get, dots),
+        map(_look_up_actions, actions),
+        map(to_time, timestamps),
+        map(bool, offers),
+        unwrapped_signatures,
+        repeat(()),  # A turn with glyphs is left to the grammar.
+        notes,
+        zip(starts, ends, strict=True),
+        strict=False,
+    )
+    turns = list(map(_new_tuple, repeat(Turn), turn_fields))
+    return Turns(turns), ends[-1]
+
+
+def _parse_notes(remainder: str) -> tuple[Comment, ...]:
+    """Parse what is left of a comment after its timestamp, draw offer and signature."""
+    _, computer_mark, text = remainder.rpartition("[%computer]")
+    text = collapse_whitespace(text)
+    if computer_mark:
+        return (_new_tuple(Comment, (text, _COMPUTER_COMMANDS)),)
+    if text:
+        return (_new_tuple(Comment, (text, ())),)
+    return ()
+
+
+@cache  # The cache is bounded, because corr can write only some 40,000 different actions.
+def _parse_action(text: str) -> Action:
+    verb, _, points = text.rpartition(" ")
+    origin = sys.intern(points[:-3])  # This is "" for a piece from the reserve.
+    target = sys.intern(points[-2:])
+    return Action(ACTION_KINDS.get(verb.lower(), "move"), origin, target, "x" in points)
+
+
+class _ActionsCache(dict[str, tuple[Action, ...]]):
+    """Maps the text of a turn's actions to those actions, parsing it on a miss.
+
+    Only turns of one action are stored, because there are too many longer ones.
+    """
+
+    def __missing__(self, text: str) -> tuple[Action, ...]:
+        if "," in text:
+            return tuple(map(_parse_action, text.split(", ")))
+        return self.setdefault(text, (_parse_action(text),))
+
+
+_look_up_actions: Final = _ActionsCache({"pass": ()}).__getitem__

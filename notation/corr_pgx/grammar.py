@@ -1,7 +1,7 @@
-"""The definition of PGX. Its words are spelled in `tokens`, and its output is `nodes`.
+"""The pyparsing grammar that defines PGX. It matches `tokens` and builds `nodes`.
 
-The grammar never fails: it reads as far as the text is PGX, and says where it stopped. So the
-turns before a slip can still be replayed, and `slips` can name the cause in a player's words.
+The grammar never fails: it reads as far as the text is PGX, and reports where it stopped. So the
+turns before a typo can still be replayed, and `syntax_errors` can explain what went wrong.
 """
 
 import re
@@ -17,8 +17,32 @@ from corr_pgx.elements import FirstOf, Shortcut, Terminal, build_with
 _BLANKS: Final = re.compile(tokens.GAP)
 
 
+def parse_header(text: str) -> tuple[nodes.Header, int]:
+    """Parse a game's title and tags. Return them with the offset of whatever follows."""
+    stop, (header,) = _define_header()._parse(text, 0)
+    return header, _skip_blanks(text, stop)
+
+
+def parse_movetext(
+    text: str, start: int, *, one_action: bool, shortcut: bool = True
+) -> tuple[nodes.Movetext, int]:
+    """Parse what follows the tags. Return it with the offset of whatever could not be parsed.
+
+    `one_action` says that each turn is a single action. `shortcut` enables `fast_path`.
+    """
+    element = _define_movetext(one_action=one_action, shortcut=shortcut)
+    # Unlike `parse_string`, `_parse` can start at any offset, and does not expand tabs.
+    stop, (movetext,) = element._parse(text, start)
+    return movetext, _skip_blanks(text, stop)
+
+
+def _skip_blanks(text: str, offset: int) -> int:
+    blanks = _BLANKS.match(text, offset)
+    return blanks.end() if blanks else offset
+
+
 @cache
-def _header() -> pp.ParserElement:
+def _define_header() -> pp.ParserElement:
     quote = f"[{tokens.QUOTES}]"
     tag = build_with(
         Terminal(r"\[")
@@ -29,33 +53,40 @@ def _header() -> pp.ParserElement:
         + Terminal(r"\]"),
         nodes.build_tag,
     )
+    # The title is any text without a bracket that stands before the first tag.
     title = Terminal(rf"[^\[]++(?={tokens.TAG_OPENING})")
     return build_with(Opt(title, None) + ZeroOrMore(tag), nodes.build_header).streamline()
 
 
-def _comments() -> pp.ParserElement:
-    return build_with(
-        ZeroOrMore(build_with(Terminal(tokens.COMMENT), nodes.build_comment)), nodes.build_preface
+@cache
+def _define_movetext(*, one_action: bool, shortcut: bool) -> pp.ParserElement:
+    turn = _define_turn(one_action=one_action)
+    if shortcut:
+        turn = FirstOf(Shortcut(fast_path.match_turns), turn, opening="[0-9A-Za-z]")
+    comment = build_with(Terminal(tokens.COMMENT), nodes.build_comment)
+    glyph = build_with(Terminal(tokens.GLYPH), nodes.build_glyph)
+    result = build_with(Terminal(tokens.RESULT), nodes.build_result)
+    preface = _define_comments()
+    annotated_turn = Forward()
+    # The ) is optional here, so that a missing one can be reported where its variation opens.
+    variation = build_with(
+        Terminal(r"\(") + preface + ZeroOrMore(annotated_turn) + Opt(Terminal(r"\)")),
+        nodes.build_variation,
     )
+    note = FirstOf(comment, glyph, variation, opening="[^*)0-9A-Za-z]")
+    annotated_turn <<= build_with(turn + ZeroOrMore(note), nodes.build_annotated_turns)
+    # Turns may follow a closing `*`, because that is where `echo ... >> game.pgx` puts them.
+    movetext = preface + Opt(result) + ZeroOrMore(annotated_turn + Opt(result)) + _define_comments()
+    return build_with(movetext, nodes.build_movetext).streamline()
 
 
-def _turn(*, one_action: bool) -> pp.ParserElement:
-    point, joint = Terminal(tokens.POINT), Terminal(tokens.POINT_SEPARATOR)
-    step = point + FirstOf(joint + point, Terminal(tokens.POINT, adjacent=True))
-    word_end = Terminal(tokens.WORD_END, adjacent=True).suppress()
-    action = FirstOf(
-        build_with(step + word_end, nodes.build_bare_move),
-        build_with(
-            Terminal(tokens.PLACE_VERB) + point + ~(joint + point) + word_end, nodes.build_placement
-        ),
-        build_with(Terminal(tokens.MOVE_VERB) + step + word_end, nodes.build_named_move),
-        opening="[A-Za-z]",
-    )
+def _define_turn(*, one_action: bool) -> pp.ParserElement:
+    action = _define_action()
     comma = Terminal("[,;]")
-    # Where a turn is one action, the next action starts the next turn, unless a comma joins them.
-    between = (comma if one_action else Opt(comma)).suppress()
+    # In a one-action game, a second action starts the next turn unless a comma joins the two.
+    between = comma if one_action else Opt(comma)
     actions = FirstOf(
-        build_with(action + ZeroOrMore(between + action), nodes.build_actions),
+        build_with(action + ZeroOrMore(between.suppress() + action), nodes.build_actions),
         build_with(Terminal(tokens.PASS), nodes.build_pass),
     )
     number = build_with(
@@ -64,46 +95,26 @@ def _turn(*, one_action: bool) -> pp.ParserElement:
         + Terminal(tokens.MORE_DOTS, adjacent=True),
         nodes.build_number,
     )
-    numbered = build_with(number + _comments(), nodes.build_commented_number)
-    return build_with(Opt(numbered, None) + actions + Opt(comma, None), nodes.build_turn)
+    commented_number = build_with(number + _define_comments(), nodes.build_commented_number)
+    return build_with(Opt(commented_number, None) + actions + Opt(comma, None), nodes.build_turn)
 
 
-@cache
-def _movetext(*, one_action: bool, shortcut: bool) -> pp.ParserElement:
-    turn = _turn(one_action=one_action)
-    if shortcut:
-        turn = FirstOf(Shortcut(fast_path.match_turns), turn, opening="[0-9A-Za-z]")
-    comment = build_with(Terminal(tokens.COMMENT), nodes.build_comment)
-    glyph = build_with(Terminal(tokens.GLYPH), nodes.build_glyph)
-    result = build_with(Terminal(tokens.RESULT), nodes.build_result)
-    preface = _comments()
-    played = Forward()
-    # A missing ) is an error too, but one that is reported where its variation opens.
-    variation = build_with(
-        Terminal(r"\(") + preface + ZeroOrMore(played) + Opt(Terminal(r"\)")), nodes.build_variation
+def _define_action() -> pp.ParserElement:
+    point = Terminal(tokens.POINT)
+    separator = Terminal(tokens.POINT_SEPARATOR)
+    word_end = Terminal(tokens.WORD_END, adjacent=True).suppress()
+
+    step = point + FirstOf(separator + point, Terminal(tokens.POINT, adjacent=True))  # b2-d3, b2d3
+    placement = Terminal(tokens.PLACE_VERB) + point + ~(separator + point)  # R c4, but not R c4-d4
+    named_move = Terminal(tokens.MOVE_VERB) + step  # P c3-c4
+    return FirstOf(
+        build_with(step + word_end, nodes.build_bare_move),
+        build_with(placement + word_end, nodes.build_placement),
+        build_with(named_move + word_end, nodes.build_named_move),
+        opening="[A-Za-z]",
     )
-    note = FirstOf(comment, glyph, variation, opening="[^*)0-9A-Za-z]")
-    played <<= build_with(turn + ZeroOrMore(note), nodes.build_annotated_turns)
-    # Turns may follow a closing `*`, as `echo ... >> game.pgx` leaves them.
-    whole = preface + Opt(result) + ZeroOrMore(played + Opt(result)) + _comments()
-    return build_with(whole, nodes.build_movetext).streamline()
 
 
-def parse_header(text: str) -> tuple[nodes.Header, int]:
-    """A game's title and tags, and the offset of what follows them."""
-    stop, (header,) = _header()._parse(text, 0)
-    return header, _after_blanks(text, stop)
-
-
-def parse_movetext(
-    text: str, start: int, *, one_action: bool, shortcut: bool = True
-) -> tuple[nodes.Movetext, int]:
-    """All that follows the tags, and the offset of what was left unread."""
-    # Unlike `parse_string`, `_parse` can start anywhere, and leaves tabs as they are.
-    stop, (movetext,) = _movetext(one_action=one_action, shortcut=shortcut)._parse(text, start)
-    return movetext, _after_blanks(text, stop)
-
-
-def _after_blanks(text: str, offset: int) -> int:
-    blanks = _BLANKS.match(text, offset)
-    return blanks.end() if blanks else offset
+def _define_comments() -> pp.ParserElement:
+    comment = build_with(Terminal(tokens.COMMENT), nodes.build_comment)
+    return build_with(ZeroOrMore(comment), nodes.build_preface)

@@ -1,4 +1,4 @@
-"""How big one game may be, checked before it is parsed so that the refusal is quick."""
+"""Limits on the size of one game. They are checked before parsing, so a refusal is quick."""
 
 import re
 from typing import Final
@@ -15,23 +15,33 @@ _SHORTEST_TURN: Final = len("pass")
 
 
 def check_game_size(source: Source, start: int, *, one_action: bool) -> None:
-    """Refuse the turns from `start` on if they are too many, or nested too deep."""
+    """Raise `PgxError` if the text from `start` has too many turns, or nests them too deep."""
     text = source.text
     if len(text) <= MAX_TURNS * _SHORTEST_TURN and text.count("(") <= MAX_DEPTH:
         return
-    uncounted = tokens.repeat(rf"{tokens.COMMENT}|{tokens.GLYPH}|[\s*]++")
-    counted = rf"(?P<turn>{tokens.turn_pattern(one_action=one_action)})|(?P<open>\()|(?P<close>\))"
     turns = variations = depth = 0
-    for found in re.compile(rf"(?s){uncounted}(?:{counted}|.|\Z)").finditer(text, start):
-        kind = found.lastgroup
+    for match in _compile_scanner(one_action=one_action).finditer(text, start):
+        kind = match.lastgroup
         if kind is None:
             continue
-        turns += kind == "turn"
-        variations += kind == "open"  # Each needs a turn, though a broken one may lack it.
-        depth += (kind == "open") - (kind == "close")
-        if max(turns, variations) > MAX_TURNS:
+        if kind == "turn":
+            turns += 1
+        elif kind == "open":
+            variations += 1
+            depth += 1
+        else:
+            depth -= 1
+        # Variations are counted too, because a broken one may hold no turn.
+        if turns > MAX_TURNS or variations > MAX_TURNS:
             message = f"one game may hold {MAX_TURNS:,} turns with its variations, and no more"
-            raise source.error("limit", message, found.span(kind))
+            raise source.error("limit", message, match.span(kind))
         if depth > MAX_DEPTH:
             message = f"variations may be nested {MAX_DEPTH} deep, and no deeper"
-            raise source.error("limit", message, found.span(kind))
+            raise source.error("limit", message, match.span(kind))
+
+
+def _compile_scanner(*, one_action: bool) -> re.Pattern[str]:
+    """Return a pattern that skips notes, and then takes a turn, a bracket or any one character."""
+    skipped = tokens.repeat(rf"{tokens.COMMENT}|{tokens.GLYPH}|[\s*]++")
+    turn = tokens.turn_pattern(one_action=one_action)
+    return re.compile(rf"(?s){skipped}(?:(?P<turn>{turn})|(?P<open>\()|(?P<close>\))|.|\Z)")

@@ -1,4 +1,4 @@
-"""A record as plain data: what a PGX text says, before any rule is applied to it."""
+"""A game record as plain data: what a PGX text says, before any rule is applied to it."""
 
 from __future__ import annotations
 
@@ -30,8 +30,9 @@ TAG_ORDER: Final = (
     *("Setup", "Monument", "Rogue", "TimeControl", "Start", "RedKey", "BlueKey"),
 )
 KNOWN_TAGS: Final = {name.lower(): name for name in TAG_ORDER}
+"""The canonical name of each known tag, by its name in lower case."""
 
-_PREFIX: Final = {"reinforce": "R ", "rogue": "O ", "move": "", "push": "P ", "top": "T "}
+_VERB_PREFIX: Final = {"reinforce": "R ", "rogue": "O ", "move": "", "push": "P ", "top": "T "}
 
 
 class Termination(StrEnum):
@@ -50,11 +51,12 @@ class Termination(StrEnum):
 
     @property
     def is_on_board(self) -> bool:
+        """Whether the position on the board decided the game."""
         return self in (self.GOAL, self.ELIMINATION, self.CAPTURE, self.BLOCKED)
 
     @property
     def is_ruling(self) -> bool:
-        """Whether a director ended the game, and neither a player nor the board."""
+        """Whether a director ended the game, rather than a player or the board."""
         return self in (self.ADJUDICATION, self.FORFEIT)
 
 
@@ -67,8 +69,10 @@ class Action(NamedTuple):
     capture: bool = False
 
     def __str__(self) -> str:
-        joint = ("x" if self.capture else "-") if self.origin else ""
-        return f"{_PREFIX[self.kind]}{self.origin}{joint}{self.target}"
+        if not self.origin:
+            return f"{_VERB_PREFIX[self.kind]}{self.target}"
+        separator = "x" if self.capture else "-"
+        return f"{_VERB_PREFIX[self.kind]}{self.origin}{separator}{self.target}"
 
 
 class Command(NamedTuple):
@@ -79,75 +83,83 @@ class Command(NamedTuple):
 
 
 class Comment(NamedTuple):
-    """A player's words, and the commands that have no field of their own in a turn."""
+    """A comment's text, and those of its commands that have no field of their own in `Turn`."""
 
     text: str
     commands: tuple[Command, ...] = ()
 
     @property
     def is_empty(self) -> bool:
+        """Whether the comment has neither text nor commands."""
         return not (self.text or self.commands)
 
 
 class Variation(NamedTuple):
-    """Turns that replace the turn which they follow."""
+    """An alternative line of play, which replaces the turn that it follows."""
 
     turns: tuple[Turn, ...]
     preface: tuple[Comment, ...] = ()
 
 
 class Turn(NamedTuple):
-    """One turn with all that is written after it. A pass has no actions.
+    """One turn with all its annotations. A pass has no actions.
 
-    A turn typed without a number has number 0, and then its side means nothing.
+    A turn typed without a number has number 0, and then its `side` means nothing.
     """
 
     number: int
     side: Side
     actions: tuple[Action, ...]
     at: datetime | None = None
+    """When the turn was played."""
     offer: bool = False
+    """Whether the player offers a draw with it."""
     signature: str = ""
     glyphs: tuple[str, ...] = ()
+    """Annotations such as `!?` and `$14`."""
     notes: tuple[Comment | Variation, ...] = ()
     span: Span = (0, 0)
 
     @property
     def comments(self) -> tuple[Comment, ...]:
+        """The notes that are comments."""
         return tuple(note for note in self.notes if isinstance(note, Comment))
 
     @property
     def variations(self) -> tuple[Variation, ...]:
+        """The notes that are variations."""
         return tuple(note for note in self.notes if isinstance(note, Variation))
 
     @property
     def actions_text(self) -> str:
+        """The actions as they are written, such as `R c4, b2-d3` or `pass`."""
         return ", ".join(map(str, self.actions)) or "pass"
 
     def without_annotations(self) -> Turn:
-        """Its number and actions, and nothing that was written beside them."""
+        """Return a copy that has only the number, the side and the actions."""
         return Turn(self.number, self.side, self.actions)
 
     def __str__(self) -> str:
-        actions = self.actions_text
-        return f"{turn_label(self.number, self.side)} {actions}" if self.number else actions
+        if not self.number:
+            return self.actions_text
+        return f"{turn_label(self.number, self.side)} {self.actions_text}"
 
-    # Where a turn stands in its file is no part of what it says.
+    # Equality and hashing ignore `span`: a turn is the same wherever it stands in a file.
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Turn) and _what_it_says(self) == _what_it_says(other)
+        return isinstance(other, Turn) and _get_content(self) == _get_content(other)
 
     def __ne__(self, other: object) -> bool:
         return not self == other
 
     def __hash__(self) -> int:
-        return hash(_what_it_says(self))
+        return hash(_get_content(self))
 
 
-_what_it_says: Final = attrgetter(*(field for field in Turn._fields if field != "span"))
+_get_content: Final = attrgetter(*(field for field in Turn._fields if field != "span"))
 
 
 class EndNote(NamedTuple):
-    """The `{[%end TIME]}` comment, with any that follow it."""
+    """The `{[%end TIME]}` comment of a game that ended off the board, and any comments after it."""
 
     at: datetime | None
     signature: str = ""
@@ -155,35 +167,41 @@ class EndNote(NamedTuple):
 
 
 class Record(NamedTuple):
-    """One game's text as data. `result` is the closing one, or None if the text has none."""
+    """The contents of one game."""
 
     tags: Mapping[str, str]
     preface: tuple[Comment, ...] = ()
+    """Comments before the first turn."""
     turns: tuple[Turn, ...] = ()
     end_note: EndNote | None = None
     result: str | None = None
+    """The closing result, or None if the text has none."""
     title: str = ""
+    """Any text before the first tag."""
 
 
 def turn_label(number: int, side: Side) -> str:
-    """`7.` for Red's seventh turn, and `7...` for Blue's."""
+    """Return a turn's number as written: `7.` for Red's seventh turn, and `7...` for Blue's."""
     return f"{number}." if side == "red" else f"{number}..."
 
 
 def has_command(comments: Iterable[Comment], name: str) -> bool:
+    """Return whether any of the comments holds the command `[%name ...]`."""
     return any(command.name == name for comment in comments for command in comment.commands)
 
 
 def turns_with_command(turns: Iterable[Turn], name: str) -> list[Turn]:
-    return [
-        turn
-        for turn in turns
-        if turn.notes
-        for note in turn.notes
-        if isinstance(note, Comment) and note.commands and has_command([note], name)
-    ]
+    """Return the turns that have the command `[%name ...]`, once for each comment that holds it."""
+    matching = []
+    for turn in turns:
+        if not turn.notes:
+            continue
+        for note in turn.notes:
+            if isinstance(note, Comment) and note.commands and has_command([note], name):
+                matching.append(turn)
+    return matching
 
 
 def join_comment_text(comments: tuple[Comment, ...]) -> str:
-    """What some comments say, without their commands."""
+    """Join the texts of some comments with spaces, leaving out their commands."""
     return " ".join(comment.text for comment in comments if comment.text)

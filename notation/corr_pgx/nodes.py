@@ -1,10 +1,15 @@
-"""What the grammar builds: a typed node for each of its elements, with its place in the text."""
+"""The syntax tree of PGX, and the functions that build it.
+
+Each `build_` function receives the parts that one element of the grammar matched, and returns one
+node. A node's `span` says where it stands in the text.
+"""
 
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Final, NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from corr_pgx import tokens
 from corr_pgx.dates import parse_time
@@ -28,15 +33,19 @@ ACTION_KINDS: Final[dict[str, ActionKind]] = {
     "p": "push",
     "t": "top",
 }
-"""By the first letter of an action's verb. Any other is a move."""
+"""The kind of an action, by the first letter of its verb. Any other action is a move."""
 
 
 class Lexeme(NamedTuple):
+    """The text that one token matched."""
+
     text: str
     span: Span
 
 
 class Tag(NamedTuple):
+    """A `[Name "value"]`, with its value unescaped."""
+
     name: str
     value: str
     span: Span
@@ -44,47 +53,57 @@ class Tag(NamedTuple):
 
 
 class Header(NamedTuple):
+    """A game's tags, and any text before them."""
+
     title: str
     tags: list[Tag]
 
 
-class TurnNumber(NamedTuple):
-    number: int
-    side: Side
-    span: Span
-    notes: Sequence["NoteNode"] = ()
-    """Comments between the number and the turn."""
-
-
-class Actions(NamedTuple):
-    actions: tuple[Action, ...]
-    span: Span
-
-
-class Turns(NamedTuple):
-    turns: list[Turn]
-
-
 class NoteNode(NamedTuple):
-    """A comment, a variation, or an annotation such as `!?`."""
+    """A comment, a variation, or a glyph such as `!?`."""
 
     value: Comment | Variation | str
     span: Span
 
 
+class TurnNumber(NamedTuple):
+    """The `7.` or `7...` before a turn."""
+
+    number: int
+    side: Side
+    span: Span
+    notes: Sequence[NoteNode] = ()
+    """Comments between the number and the turn."""
+
+
+class Actions(NamedTuple):
+    """One or more actions, or none for a pass."""
+
+    actions: tuple[Action, ...]
+    span: Span
+
+
+class Turns(NamedTuple):
+    """Consecutive turns. The grammar matches one at a time, and `fast_path` many."""
+
+    turns: list[Turn]
+
+
 class BadVariation(NamedTuple):
-    """Stands in for a variation that has no closing bracket, or else commands and no turn."""
+    """A variation that is never closed, or that holds commands but no turn."""
 
     unclosed: bool
     span: Span
 
 
 class Preface(NamedTuple):
+    """Consecutive comments that do not follow a turn."""
+
     notes: list[NoteNode]
 
 
 class AnnotatedTurns(NamedTuple):
-    """One or more turns, and the notes that follow the last."""
+    """One or more turns, and the notes after the last of them, up to any bad variation."""
 
     turns: list[Turn]
     notes: list[NoteNode]
@@ -92,196 +111,267 @@ class AnnotatedTurns(NamedTuple):
 
 
 class ResultNode(NamedTuple):
+    """A result, in its canonical spelling."""
+
     value: str
     span: Span
 
 
 class Movetext(NamedTuple):
+    """Everything that follows a game's tags."""
+
     preface: list[NoteNode]
     parts: list[AnnotatedTurns | ResultNode]
     trailing_comments: Sequence[NoteNode] = ()
     """Comments after the closing result."""
 
 
+def _span_over(first: Lexeme | TurnNumber | Actions, last: Lexeme | Actions) -> Span:
+    """Return the span from the start of `first` to the end of `last`."""
+    return first.span[0], last.span[1]
+
+
+# The header
+
+
 def build_tag(opening: Lexeme, name: Lexeme, value: Lexeme, closing: Lexeme) -> Tag:
+    """Build a tag. A known name gets its canonical letter case."""
     canonical = KNOWN_TAGS.get(name.text.lower(), name.text)
-    return Tag(canonical, unescape_tag_value(value.text), _over(opening, closing), value.span)
+    return Tag(canonical, unescape_tag_value(value.text), _span_over(opening, closing), value.span)
 
 
 def build_header(title: Lexeme | None, *tags: Tag) -> Header:
-    lines = re.split(r"\r\n?|\n", title.text) if title else ()
-    return Header("\n".join(line.rstrip() for line in lines).strip(), list(tags))
+    """Build a header, tidying the line breaks and trailing spaces of its title."""
+    if title is None:
+        return Header("", list(tags))
+    lines = [line.rstrip() for line in re.split(r"\r\n?|\n", title.text)]
+    return Header("\n".join(lines).strip(), list(tags))
+
+
+# Actions
 
 
 def build_bare_move(*step: Lexeme) -> Actions:
-    return Actions((_step("move", step),), _over(step[0], step[-1]))
+    """Build a move that has no verb, such as `b2-d3`."""
+    return Actions((_parse_step("move", step),), _span_over(step[0], step[-1]))
 
 
 def build_named_move(verb: Lexeme, *step: Lexeme) -> Actions:
-    return Actions((_step(_kind(verb), step),), _over(verb, step[-1]))
+    """Build an action that has a verb and two points, such as `P c3-c4`."""
+    return Actions((_parse_step(_parse_verb(verb), step),), _span_over(verb, step[-1]))
 
 
 def build_placement(verb: Lexeme, point: Lexeme) -> Actions:
-    return Actions((Action(_kind(verb), "", _point(point)),), _over(verb, point))
+    """Build an action that brings a piece from the reserve, such as `R c4`."""
+    return Actions((Action(_parse_verb(verb), "", _parse_point(point)),), _span_over(verb, point))
 
 
-def build_actions(*each: Actions) -> Actions:
-    return Actions(tuple(one.actions[0] for one in each), _over(each[0], each[-1]))
+def build_actions(*parts: Actions) -> Actions:
+    """Join the single actions of one turn."""
+    return Actions(tuple(part.actions[0] for part in parts), _span_over(parts[0], parts[-1]))
 
 
-def build_pass(word: Lexeme) -> Actions:
-    return Actions((), word.span)
+def build_pass(lexeme: Lexeme) -> Actions:
+    """Build the empty list of actions that `pass` stands for."""
+    return Actions((), lexeme.span)
+
+
+def _parse_verb(verb: Lexeme) -> ActionKind:
+    return ACTION_KINDS.get(verb.text[0].lower(), "move")
+
+
+def _parse_point(point: Lexeme) -> str:
+    return sys.intern(point.text.lower())
+
+
+def _parse_step(kind: ActionKind, step: Sequence[Lexeme]) -> Action:
+    """Make an action from two points, which may have a separator between them."""
+    origin, *separators, target = step
+    capture = any(re.search(tokens.CAPTURE, separator.text) for separator in separators)
+    return Action(kind, _parse_point(origin), _parse_point(target), capture)
+
+
+# Turns
 
 
 def build_number(digits: Lexeme, more_dots: Lexeme) -> TurnNumber:
-    return TurnNumber(int(digits.text), "blue" if more_dots.text else "red", digits.span)
-
-
-def build_turn(number: TurnNumber | None, actions: Actions, comma: Lexeme | None) -> Turns:
-    span = _over(number or actions, comma or actions)
-    if number is None:
-        return Turns([Turn(0, "red", actions.actions, span=span)])
-    bare = Turn(number.number, number.side, actions.actions, span=span)
-    return Turns([_annotated(bare, number.notes)._replace(span=span) if number.notes else bare])
+    """Build a turn number. Any dots after the first make it Blue's."""
+    side: Side = "blue" if more_dots.text else "red"
+    return TurnNumber(int(digits.text), side, digits.span)
 
 
 def build_commented_number(number: TurnNumber, comments: Preface) -> TurnNumber:
+    """Attach to a turn number the comments that stand between it and its actions."""
     return number._replace(notes=comments.notes)
 
 
-def build_comment(word: Lexeme) -> NoteNode:
-    return NoteNode(parse_comment(word.text[1:-1]), word.span)
-
-
-def build_glyph(word: Lexeme) -> NoteNode:
-    return NoteNode(
-        tokens.GLYPH_BY_SIGN.get(re.sub(tokens.DASH, "-", word.text), word.text), word.span
-    )
-
-
-def build_preface(*comments: NoteNode) -> Preface:
-    return Preface(list(comments))
+def build_turn(number: TurnNumber | None, actions: Actions, comma: Lexeme | None) -> Turns:
+    """Build one turn from its optional number, its actions and an optional trailing comma."""
+    span = _span_over(number or actions, comma or actions)
+    if number is None:
+        return Turns([Turn(0, "red", actions.actions, span=span)])
+    turn = Turn(number.number, number.side, actions.actions, span=span)
+    if number.notes:
+        # These notes stand before the actions, so the span must not end with them.
+        turn = _attach_notes(turn, number.notes)._replace(span=span)
+    return Turns([turn])
 
 
 def build_annotated_turns(run: Turns, *notes: NoteNode | BadVariation) -> AnnotatedTurns:
-    good: list[NoteNode] = []
+    """Pair turns with the notes that follow them, stopping at the first bad variation."""
+    valid_notes: list[NoteNode] = []
     for note in notes:
         if isinstance(note, BadVariation):
-            return AnnotatedTurns(run.turns, good, note)
-        good.append(note)
-    return AnnotatedTurns(run.turns, good, None)
+            return AnnotatedTurns(run.turns, valid_notes, note)
+        valid_notes.append(note)
+    return AnnotatedTurns(run.turns, valid_notes, None)
+
+
+# Notes
+
+
+def build_comment(lexeme: Lexeme) -> NoteNode:
+    """Build a comment from its text, which includes the braces."""
+    return NoteNode(parse_comment(lexeme.text[1:-1]), lexeme.span)
+
+
+def build_glyph(lexeme: Lexeme) -> NoteNode:
+    """Build a glyph. A chess sign such as `+-` is replaced by its PGN form."""
+    sign = re.sub(tokens.DASH, "-", lexeme.text)
+    return NoteNode(tokens.GLYPH_BY_SIGN.get(sign, lexeme.text), lexeme.span)
+
+
+def build_preface(*comments: NoteNode) -> Preface:
+    """Group consecutive comments."""
+    return Preface(list(comments))
 
 
 def build_variation(
     opening: Lexeme, preface: Preface, *inside: AnnotatedTurns | Lexeme
 ) -> NoteNode | BadVariation:
-    if not (inside and isinstance(closing := inside[-1], Lexeme)):
+    """Build a variation. `inside` is its turns, and then its closing bracket if it has one.
+
+    Brackets that hold only plain comments become a single comment.
+    """
+    closing = inside[-1] if inside else None
+    if not isinstance(closing, Lexeme):
         return BadVariation(unclosed=True, span=opening.span)
-    turns, bad = collect_turns(part for part in inside if isinstance(part, AnnotatedTurns))
-    span, comments = _over(opening, closing), collect_comments(preface.notes)
-    if bad or turns:
-        return bad or NoteNode(Variation(turns, comments), span)
+    turns, bad_variation = collect_turns(
+        part for part in inside if isinstance(part, AnnotatedTurns)
+    )
+    if bad_variation:
+        return bad_variation
+    span = _span_over(opening, closing)
+    comments = collect_comments(preface.notes)
+    if turns:
+        return NoteNode(Variation(turns, comments), span)
     if any(comment.commands for comment in comments):
         return BadVariation(unclosed=False, span=span)
     return NoteNode(Comment(" ".join(comment.text for comment in comments)), span)
 
 
-def build_result(word: Lexeme) -> ResultNode:
-    return ResultNode(canonical_result(word.text), word.span)
+# The whole movetext
+
+
+def build_result(lexeme: Lexeme) -> ResultNode:
+    """Build a result from any of its spellings."""
+    return ResultNode(canonical_result(lexeme.text), lexeme.span)
 
 
 def build_movetext(preface: Preface, *rest: AnnotatedTurns | ResultNode | Preface) -> Movetext:
-    parts = [part for part in rest if not isinstance(part, Preface)]
-    afterword = [note for part in rest if isinstance(part, Preface) for note in part.notes]
-    return Movetext(preface.notes, parts, afterword)
+    """Build the movetext. `rest` is its turns and results, and then its trailing comments."""
+    parts: list[AnnotatedTurns | ResultNode] = []
+    trailing_comments: list[NoteNode] = []
+    for part in rest:
+        if isinstance(part, Preface):
+            trailing_comments += part.notes
+        else:
+            parts.append(part)
+    return Movetext(preface.notes, parts, trailing_comments)
+
+
+# From nodes to the model
 
 
 def collect_turns(parts: Iterable[AnnotatedTurns]) -> tuple[tuple[Turn, ...], BadVariation | None]:
-    """Turns with their notes joined to them, as far as the first bad variation."""
+    """Return the turns with their notes attached, and the bad variation that cut them short."""
     turns: list[Turn] = []
     for part in parts:
         turns += part.turns
         if part.notes:
-            turns[-1] = _annotated(turns[-1], part.notes)
+            turns[-1] = _attach_notes(turns[-1], part.notes)
         if part.bad_variation:
             return tuple(turns), part.bad_variation
     return tuple(turns), None
 
 
 def collect_comments(notes: Iterable[NoteNode]) -> tuple[Comment, ...]:
+    """Return the comments among some notes, leaving out empty ones."""
     comments = (note.value for note in notes if isinstance(note.value, Comment))
     return tuple(comment for comment in comments if not comment.is_empty)
 
 
 def build_end_note(notes: Iterable[NoteNode]) -> EndNote:
-    taken = _OwnCommands("end")
-    rest = [taken.take_from(comment) for comment in collect_comments(notes)]
-    return EndNote(taken.at, taken.signature, tuple(left for left in rest if not left.is_empty))
+    """Build an end note from the `{[%end TIME]}` comment and those that follow it."""
+    fields = _CommandFields("end")
+    remainders = [fields.extract_from(comment) for comment in collect_comments(notes)]
+    comments = tuple(comment for comment in remainders if not comment.is_empty)
+    return EndNote(fields.at, fields.signature, comments)
 
 
-def _over(first: Lexeme | TurnNumber | Actions, last: Lexeme | Actions) -> Span:
-    return first.span[0], last.span[1]
-
-
-def _kind(verb: Lexeme) -> ActionKind:
-    return ACTION_KINDS.get(verb.text[0].lower(), "move")
-
-
-def _point(word: Lexeme) -> str:
-    return sys.intern(word.text.lower())
-
-
-def _step(kind: ActionKind, words: Sequence[Lexeme]) -> Action:
-    origin, *joint, target = words
-    capture = any(re.search(tokens.CAPTURE, word.text) for word in joint)
-    return Action(kind, _point(origin), _point(target), capture)
-
-
-def _annotated(turn: Turn, notes: Sequence[NoteNode]) -> Turn:
-    taken = _OwnCommands("at", turn.at, turn.offer, turn.signature)
-    glyphs, kept = list(turn.glyphs), list(turn.notes)
+def _attach_notes(turn: Turn, notes: Sequence[NoteNode]) -> Turn:
+    """Return `turn` with `notes` added, and with its span extended to the last of them."""
+    fields = _CommandFields("at", turn.at, turn.offer, turn.signature)
+    glyphs = list(turn.glyphs)
+    kept_notes = list(turn.notes)
     for note in notes:
         if isinstance(note.value, str):
             glyphs.append(note.value)
         elif isinstance(note.value, Variation):
-            kept.append(note.value)
-        elif not (rest := taken.take_from(note.value)).is_empty:
-            kept.append(rest)
+            kept_notes.append(note.value)
+        else:
+            remainder = fields.extract_from(note.value)
+            if not remainder.is_empty:
+                kept_notes.append(remainder)
     return turn._replace(
-        at=taken.at,
-        offer=taken.offer,
-        signature=taken.signature,
+        at=fields.at,
+        offer=fields.offer,
+        signature=fields.signature,
         glyphs=tuple(glyphs),
-        notes=tuple(kept),
+        notes=tuple(kept_notes),
         span=(turn.span[0], notes[-1].span[1]),
     )
 
 
-class _OwnCommands:
-    """Takes out of comments the first good stamp and signature, and a turn's offer.
+@dataclass
+class _CommandFields:
+    """Collects the commands that have a field of their own in a `Turn` or an `EndNote`.
 
-    Whatever is left over stays in its comment, so that nothing typed is lost.
+    Those are the first valid timestamp, the first signature, and a turn's draw offer. Every other
+    command stays in its comment, so that nothing the player typed is lost.
     """
 
-    def __init__(
-        self, stamp_name: str, at: datetime | None = None, offer: bool = False, signature: str = ""
-    ) -> None:
-        self._stamp_name = stamp_name
-        self.at, self.offer, self.signature = at, offer, signature
+    timestamp_command: Literal["at", "end"]
+    at: datetime | None = None
+    offer: bool = False
+    signature: str = ""
 
-    def take_from(self, comment: Comment) -> Comment:
+    def extract_from(self, comment: Comment) -> Comment:
+        """Move commands from `comment` into the fields, and return what is left of it."""
         if not comment.commands:
             return comment
-        return Comment(comment.text, tuple(c for c in comment.commands if not self._take(c)))
+        remaining = tuple(command for command in comment.commands if not self._store(command))
+        return Comment(comment.text, remaining)
 
-    def _take(self, command: Command) -> bool:
-        if command.name == self._stamp_name and self.at is None:
+    def _store(self, command: Command) -> bool:
+        """Store a command in its field if possible, and return whether it was stored."""
+        if command.name == self.timestamp_command and self.at is None:
             self.at = parse_time(command.value)
             return self.at is not None
         if command.name == "sig" and not self.signature:
             self.signature = "".join(split_fields(command.value))
             return bool(self.signature)
-        if command == Command("draw") and self._stamp_name == "at":
+        if command == Command("draw") and self.timestamp_command == "at":
             self.offer = True
             return True
         return False

@@ -1,4 +1,4 @@
-"""Files that are not PGX, named for what they are."""
+"""Recognise files that are not PGX, so that an error can say what they are."""
 
 import re
 from typing import Final
@@ -6,10 +6,11 @@ from typing import Final
 from corr_pgx.tokens import GAP, QUOTES, TAG_OPENING
 
 MAIL_MARKER: Final = rf"corr{GAP}game{GAP}([A-Za-z0-9_-]++)[\s>]*fingerprint[\s>]*([0-9a-f]{{16}})"
-"""The first line of every mail that corr writes."""
+"""The first line of every mail that corr writes. Its groups are the Id and the fingerprint."""
 
 _SAVE_AS_TEXT: Final = "save it as plain text (UTF-8)"
-_SIGNATURES: Final = (
+# The bytes that a file starts with, and what to tell the user about such a file.
+_MAGIC_NUMBERS: Final = (
     (b"PK\x03\x04", f"a word processor's file (.docx, .odt) or a zip archive: {_SAVE_AS_TEXT}"),
     (b"\xd0\xcf\x11\xe0", f"a Word file (.doc) or an Outlook message (.msg): {_SAVE_AS_TEXT}"),
     (b"{\\rtf", f"a word processor's rich text (RTF): {_SAVE_AS_TEXT}"),
@@ -20,7 +21,10 @@ _SIGNATURES: Final = (
     ((b"<!DOCTYPE", b"<!doctype", b"<html", b"<?xml"), f"a web page or XML: {_SAVE_AS_TEXT}"),
     (b"(;", "an SGF record, which is for Go and other games"),
 )
-_HEADER: Final = r"(?im)^(from|to|subject|received|message-id|mime-version|content-type):"
+# Four characters in which every second byte is zero, in either byte order.
+_UTF16_WITHOUT_BOM: Final = rb"(?:[^\0]\0){4}|(?:\0[^\0]){4}"
+_MAIL_HEADER: Final = r"(?im)^(from|to|subject|received|message-id|mime-version|content-type):"
+# A line such as `> [Game "`.
 _QUOTED_TAG: Final = rf"(?m)^[ \t]*>[> \t]*\[[A-Za-z]+ [{QUOTES}]"
 
 MAIL_FILE_MESSAGE: Final = "this is a saved or quoted mail, not a record: give it to `corr receive`"
@@ -30,20 +34,25 @@ CHESS_FILE_MESSAGE: Final = (
 
 
 def describe_other_format(head: bytes) -> str | None:
-    """What a file that starts with these bytes is, if it is plainly not a text record."""
-    for signature, name in _SIGNATURES:
-        if head.startswith(signature):
-            return f"this file is not PGX but {name}"
-    if re.match(rb"(?:[^\0]\0){4}|(?:\0[^\0]){4}", head):
+    """Return an error message if a file's first bytes show another format, and otherwise None."""
+    for magic_number, description in _MAGIC_NUMBERS:
+        if head.startswith(magic_number):
+            return f"this file is not PGX but {description}"
+    if re.match(_UTF16_WITHOUT_BOM, head):
         return f"this file seems to be UTF-16 without a byte order mark: {_SAVE_AS_TEXT}"
     return None
 
 
 def looks_like_mail(text: str) -> bool:
-    """Whether what stands before the first tag is a mail's headers, first line or quote mark."""
+    """Return whether the text is a saved or quoted mail, judging by what precedes its first tag.
+
+    The signs are two different mail headers, corr's `MAIL_MARKER`, or a `>` before the tag.
+    """
     if text.startswith("["):
         return False
     first_tag = re.search(TAG_OPENING, text)
     head = text[: first_tag.end()] if first_tag else text
-    headers = {name.lower() for name in re.findall(_HEADER, head)}
-    return len(headers) > 1 or bool(re.search(MAIL_MARKER, head) or re.search(_QUOTED_TAG, head))
+    headers = {name.lower() for name in re.findall(_MAIL_HEADER, head)}
+    if len(headers) > 1:
+        return True
+    return bool(re.search(MAIL_MARKER, head) or re.search(_QUOTED_TAG, head))

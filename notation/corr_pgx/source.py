@@ -1,4 +1,4 @@
-"""One game's text, exactly as it was typed, and the problems found in it."""
+"""One game's text, exactly as it was typed, and the errors and warnings that point into it."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from operator import itemgetter
+from operator import attrgetter
 from typing import Final, Literal, NamedTuple
 
 from corr_pgx.model import Span
@@ -15,11 +15,12 @@ from corr_pgx.model import Span
 Severity = Literal["error", "warning"]
 
 LINE_BREAK: Final = re.compile(r"\r\n|\r|\n")
+# How many characters of the user's text a message shows before cutting it short.
 _CONTEXT: Final = 40
 
 
 class Problem(NamedTuple):
-    """A fault or a doubt, and where it starts. Lines and columns count from 1."""
+    """An error or a warning, and where it starts. Lines and columns count from 1."""
 
     file: str
     line: int
@@ -28,7 +29,7 @@ class Problem(NamedTuple):
     code: str
     message: str
     excerpt: tuple[str, str, str] = ("", "", "")
-    """The line, cut short if long: what stands before the culprit, the culprit, and the rest."""
+    """The line in three parts: before the faulty text, that text, and after. It may be cut."""
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}:{self.column}"
@@ -36,15 +37,21 @@ class Problem(NamedTuple):
 
 
 class ReadFailure(NamedTuple):
-    """Why a source's text cannot be read as PGX at all."""
+    """The reason why a text cannot be parsed at all, such as its encoding or its size."""
 
     code: str
     message: str
     offset: int = 0
 
 
+class _Location(NamedTuple):
+    offset: int
+    line: int
+    column: int
+
+
 class PgxError(Exception):
-    """Stops the work on one game at its first error."""
+    """The first error in a game, which stops the work on that game."""
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
@@ -52,12 +59,14 @@ class PgxError(Exception):
 
 
 class StrayTextError(PgxError):
-    """Text that is not PGX, and may be meant as a comment. `reason` is without that advice."""
+    """Text that is not PGX, and may have been meant as a comment.
+
+    The message advises putting it in braces. `reason` is the message without that advice.
+    """
 
     def __init__(self, source: Source, reason: str, span: Span) -> None:
-        super().__init__(
-            source.problem("error", "syntax", f"{reason}; words go in {{braces}}", span)
-        )
+        message = f"{reason}; words go in {{braces}}"
+        super().__init__(source.problem("error", "syntax", message, span))
         self.reason = reason
 
 
@@ -68,51 +77,63 @@ class Source:
     text: str
     file: str = "<text>"
     index: int = 1
+    """Which game of the file this is, counting from 1."""
     line: int = 1
     column: int = 1
     codec: str = "utf-8"
     bom: bool = False
+    """Whether the file starts with a byte order mark."""
     failure: ReadFailure | None = None
 
     @property
     def newline(self) -> str:
-        found = LINE_BREAK.search(self.text)
-        return found[0] if found else "\n"
+        """The first line break in the text, or a line feed if it has none."""
+        match = LINE_BREAK.search(self.text)
+        return match[0] if match else "\n"
 
     def to_utf8(self) -> bytes:
-        """The bytes to save. A UTF-16 file keeps a BOM, for the editor that chose UTF-16."""
+        """Encode the text for saving.
+
+        A file that had a BOM keeps one, even if it was UTF-16, so that its editor detects UTF-8.
+        """
         return self.text.encode("utf-8-sig" if self.bom else "utf-8")
 
     def error(self, code: str, message: str, span: Span) -> PgxError:
+        """Return an exception for an error at `span`, for the caller to raise."""
         return PgxError(self.problem("error", code, message, span))
 
     def warning(self, code: str, message: str, span: Span) -> Problem:
+        """Return a warning about the text at `span`."""
         return self.problem("warning", code, message, span)
 
     def problem(self, severity: Severity, code: str, message: str, span: Span) -> Problem:
-        line, column = self._place(span[0])
-        return Problem(self.file, line, column, severity, code, message, self._excerpt(*span))
+        """Return a problem at `span`, with its line, column and excerpt filled in."""
+        line, column = self._locate(span[0])
+        return Problem(self.file, line, column, severity, code, message, self._cut_excerpt(*span))
 
     def offset_of(self, problem: Problem) -> int:
-        """Where in the text one of its problems starts."""
+        """Return the offset in the text at which one of this source's problems starts."""
         if problem.line == self.line:
             return problem.column - self.column
-        breaks = islice(LINE_BREAK.finditer(self.text), problem.line - self.line - 1, None)
-        return next(breaks).end() + problem.column - 1
+        breaks_to_skip = problem.line - self.line - 1
+        line_break = next(islice(LINE_BREAK.finditer(self.text), breaks_to_skip, None))
+        return line_break.end() + problem.column - 1
 
     @cached_property
-    def _places(self) -> list[tuple[int, int, int]]:
-        """Offsets whose line and column are known, so that no text is counted through twice."""
-        return [(0, self.line, self.column)]
+    def _known_locations(self) -> list[_Location]:
+        """The locations found so far, in order. With these, lines need not be counted again."""
+        return [_Location(0, self.line, self.column)]
 
-    def _place(self, offset: int) -> tuple[int, int]:
-        index = bisect_right(self._places, offset, key=itemgetter(0))
-        known, line, column = self._places[index - 1]
-        line, column = line_and_column_after(self.text[known:offset], line, column)
-        self._places.insert(index, (offset, line, column))
+    def _locate(self, offset: int) -> tuple[int, int]:
+        """Return the line and column of an offset, counting from the last known one before it."""
+        index = bisect_right(self._known_locations, offset, key=attrgetter("offset"))
+        known = self._known_locations[index - 1]
+        between = self.text[known.offset : offset]
+        line, column = line_and_column_after(between, known.line, known.column)
+        self._known_locations.insert(index, _Location(offset, line, column))
         return line, column
 
-    def _excerpt(self, start: int, end: int) -> tuple[str, str, str]:
+    def _cut_excerpt(self, start: int, end: int) -> tuple[str, str, str]:
         before = LINE_BREAK.split(self.text[max(0, start - _CONTEXT - 1) : start])[-1]
         if len(before) > _CONTEXT:
             before = "..." + before[1:]
@@ -123,16 +144,19 @@ class Source:
 
 
 def line_and_column_after(text: str, line: int, column: int) -> tuple[int, int]:
-    """The line and column at the end of a text that starts at these."""
+    """Return the line and column at the end of a text that starts at `line` and `column`."""
     breaks = text.count("\n")
     if "\r" in text:
         breaks += text.count("\r") - text.count("\r\n")
     if not breaks:
         return line, column + len(text)
     last_line_feed = text.rfind("\n")
-    return line + breaks, len(text) - max(last_line_feed, text.rfind("\r", last_line_feed + 1))
+    last_break = max(last_line_feed, text.rfind("\r", last_line_feed + 1))
+    return line + breaks, len(text) - last_break
 
 
 def quoted(text: str) -> str:
-    """A user's text for a message: in quotes, and cut short if long."""
-    return f'"{text}"' if len(text) <= _CONTEXT else f'"{text[:_CONTEXT]}..."'
+    """Put a user's text in quotes for a message, and cut it short if it is long."""
+    if len(text) > _CONTEXT:
+        text = text[:_CONTEXT] + "..."
+    return f'"{text}"'

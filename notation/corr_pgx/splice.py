@@ -1,4 +1,4 @@
-"""Changes a record's text only where the record changes, so that its layout stays the player's."""
+"""Edit a game's text only where its record changes, so that the player's layout survives."""
 
 from collections.abc import Iterator, Mapping
 from operator import attrgetter
@@ -12,136 +12,186 @@ from corr_pgx.text import escape_tag_value
 
 
 class _Patch(NamedTuple):
+    """New text for a stretch of the original. Its line breaks are plain line feeds."""
+
     start: int
     end: int
     text: str
 
 
-def splice(reading: ParsedRecord, before: Record, after: Record) -> str:
-    """The text of `reading`, which means `before`, changed so that it means `after`.
+def splice(parsed: ParsedRecord, before: Record, after: Record) -> str:
+    """Return the text of `parsed`, which stands for `before`, edited to stand for `after`.
 
-    The turns of `before` carry their spans. `after` may add to the preface, but not take from it.
+    The turns of `before` must carry their spans. `after` may add comments to the preface, but may
+    not remove any.
     """
-    splicer = _Splicer(reading)
-    patches = [
-        *splicer.preface(before, after),
-        *splicer.turns(before, after),
-        *splicer.ending(before, after),
+    splicer = _Splicer(parsed)
+    movetext_patches = [
+        *splicer.patch_preface(before, after),
+        *splicer.patch_turns(before, after),
+        *splicer.patch_ending(before, after),
     ]
-    patches[:0] = [*splicer.tags(before.tags, after.tags), *splicer.afterword(before, patches)]
-    text, newline = reading.source.text, reading.source.newline
-    pieces, position = [], 0
+    # Insertions at the same offset are applied in this order.
+    patches = [
+        *splicer.patch_tags(before.tags, after.tags),
+        *splicer.move_trailing_comments(before, movetext_patches),
+        *movetext_patches,
+    ]
+    return _apply_patches(parsed.source.text, patches, parsed.source.newline)
+
+
+def _apply_patches(text: str, patches: list[_Patch], newline: str) -> str:
+    pieces = []
+    position = 0
     for patch in sorted(patches, key=attrgetter("start", "end")):
-        pieces += [text[position : patch.start], patch.text.replace("\n", newline)]
+        pieces.append(text[position : patch.start])
+        pieces.append(patch.text.replace("\n", newline))
         position = max(position, patch.end)
-    return "".join([*pieces, text[position:]])
+    pieces.append(text[position:])
+    return "".join(pieces)
 
 
 class _Splicer:
-    """Adding a line and removing it are exact opposites, so an undo restores the bytes."""
+    """Works out the patches for each part of one game's text.
 
-    def __init__(self, reading: ParsedRecord) -> None:
-        self._text = reading.source.text
-        self._layout = reading.layout
+    Adding a line and removing it are exact opposites, so an undo restores the original bytes.
+    """
 
-    def tags(self, before: Mapping[str, str], after: Mapping[str, str]) -> Iterator[_Patch]:
+    def __init__(self, parsed: ParsedRecord) -> None:
+        self._text = parsed.source.text
+        self._layout = parsed.layout
+
+    def patch_tags(self, before: Mapping[str, str], after: Mapping[str, str]) -> Iterator[_Patch]:
+        """Remove, change and add tags."""
         for name in writer.sort_tags({**before, **after}):
             if before.get(name) == after.get(name):
                 continue
-            written = [tag for tag in self._layout.tags if tag.name == name]
+            occurrences = [tag for tag in self._layout.tags if tag.name == name]
             if name not in after:
-                yield from (self._remove(tag.span) for tag in written)
-            elif written:
-                yield from (
-                    _Patch(*tag.value_span, escape_tag_value(after[name])) for tag in written
-                )
-            elif name != "Result":  # A record without that tag makes do with its last line.
-                start, end = self._tag_before(name)
-                yield self._add(end, writer.write_tag(name, after[name]), self._indent(start))
+                for tag in occurrences:
+                    yield self._remove(tag.span)
+            elif occurrences:
+                for tag in occurrences:
+                    yield _Patch(*tag.value_span, escape_tag_value(after[name]))
+            elif name != "Result":  # If that tag is missing, the closing result is enough.
+                start, end = self._find_preceding_tag(name)
+                yield self._insert(end, writer.write_tag(name, after[name]), self._indent_at(start))
 
-    def preface(self, before: Record, after: Record) -> Iterator[_Patch]:
+    def patch_preface(self, before: Record, after: Record) -> Iterator[_Patch]:
+        """Add new comments before the first turn."""
         for comment in after.preface[len(before.preface) :]:
-            yield self._add(self._layout.preface_end, writer.write_comment(comment))
+            yield self._insert(self._layout.preface_end, writer.write_comment(comment))
 
-    def turns(self, before: Record, after: Record) -> Iterator[_Patch]:
+    def patch_turns(self, before: Record, after: Record) -> Iterator[_Patch]:
+        """Change, remove and add turns."""
         for old, new in zip(before.turns, after.turns, strict=False):
             if old != new:
-                yield self._rewrite(old, new)
+                yield self._change_turn(old, new)
         for old in before.turns[len(after.turns) :]:
             yield self._remove(old.span)
         for new in after.turns[len(before.turns) :]:
             yield self._append(writer.write_turn(new))
 
-    def ending(self, before: Record, after: Record) -> Iterator[_Patch]:
-        layout, result = self._layout, after.result or IN_PLAY
+    def patch_ending(self, before: Record, after: Record) -> Iterator[_Patch]:
+        """Update the end note and the closing result."""
+        layout = self._layout
         if before.end_note != after.end_note:
             if layout.end_note:
                 yield self._remove(layout.end_note)
             if after.end_note:
                 yield self._append(writer.write_end_note(after.end_note))
-        # A star that turns have passed must not come to stand next to the closing result.
-        is_shortened = layout.closing_result and len(after.turns) < len(before.turns)
-        if is_shortened or before.result != after.result:
-            yield from (
-                self._remove(span) for span in layout.results if span != layout.closing_result
-            )
-        if before.result == after.result:
-            return
-        if layout.closing_result is None:
-            yield self._append(result)
-        else:
-            apart = self._text[layout.closing_result[0] - 1].isspace()
-            yield _Patch(*layout.closing_result, result if apart else f" {result}")
 
-    def afterword(self, before: Record, patches: list[_Patch]) -> Iterator[_Patch]:
-        """Comments after the result go to what they belong to, before a new turn can claim them."""
+        # Remove any `*` between the turns, or it could end up next to the closing result.
+        result_changed = before.result != after.result
+        turns_removed = len(after.turns) < len(before.turns)
+        if result_changed or (turns_removed and layout.closing_result):
+            for span in layout.results:
+                if span != layout.closing_result:
+                    yield self._remove(span)
+
+        if result_changed:
+            result = after.result or IN_PLAY
+            if layout.closing_result is None:
+                yield self._append(result)
+            else:
+                yield self._replace(layout.closing_result, result)
+
+    def move_trailing_comments(self, before: Record, patches: list[_Patch]) -> Iterator[_Patch]:
+        """Move comments after the result to their owner, so that a new turn cannot claim them.
+
+        Their owner is the end note, the last turn or the preface. If one of `patches` replaces or
+        removes the owner, that patch already accounts for the comments.
+        """
         layout = self._layout
         if layout.trailing_comments is None:
             return
         yield self._remove(layout.trailing_comments)
-        last = layout.end_note or (before.turns[-1].span if before.turns else None)
-        end = last[1] if last else layout.preface_end
-        if not (last and any(patch.start < end <= patch.end for patch in patches)):
-            comments = self._text[slice(*layout.trailing_comments)]
-            yield _Patch(end, end, " " + LINE_BREAK.sub("\n", comments))
 
-    def _rewrite(self, old: Turn, new: Turn) -> _Patch:
-        kept = len(old.notes)
-        if old != new._replace(notes=new.notes[:kept]):
-            # Without its line break, the new number could run into the point before it.
-            apart = self._text[old.span[0] - 1].isspace()
-            return _Patch(*old.span, ("" if apart else " ") + writer.write_turn(new))
-        notes = "\n".join(map(writer.write_note, new.notes[kept:]))
-        return self._add(old.span[1], notes, self._indent(old.span[0]))
+        owner = layout.end_note
+        if owner is None and before.turns:
+            owner = before.turns[-1].span
+        if owner is None:
+            offset = layout.preface_end
+        else:
+            offset = owner[1]
+            if any(patch.start < offset <= patch.end for patch in patches):
+                return
+        start, end = layout.trailing_comments
+        yield _Patch(offset, offset, " " + LINE_BREAK.sub("\n", self._text[start:end]))
 
-    def _tag_before(self, name: str) -> Span:
-        earlier = TAG_ORDER[: TAG_ORDER.index(name)] if name in TAG_ORDER else ()
-        tags = [tag for tag in self._layout.tags if tag.name in earlier] or self._layout.tags
-        return tags[-1].span
+    def _change_turn(self, old: Turn, new: Turn) -> _Patch:
+        """Add notes below a turn if nothing else has changed, and otherwise write it anew."""
+        old_count = len(old.notes)
+        if old != new._replace(notes=new.notes[:old_count]):
+            return self._replace(old.span, writer.write_turn(new))
+        added_notes = "\n".join(map(writer.write_note, new.notes[old_count:]))
+        return self._insert(old.span[1], added_notes, self._indent_at(old.span[0]))
+
+    def _find_preceding_tag(self, name: str) -> Span:
+        """Return the span of the tag that a new tag called `name` should follow."""
+        if name in TAG_ORDER:
+            earlier_names = TAG_ORDER[: TAG_ORDER.index(name)]
+            for tag in reversed(self._layout.tags):
+                if tag.name in earlier_names:
+                    return tag.span
+        return self._layout.tags[-1].span
 
     def _append(self, lines: str) -> _Patch:
-        """Add lines after the last turn."""
+        """Insert lines after the last turn."""
         following = self._layout.end_note or self._layout.closing_result
         if following is None:
-            return self._add(len(self._text.rstrip()), lines)
-        return self._add(self._gap_before(following[0]), lines, self._indent(following[0]))
+            return self._insert(len(self._text.rstrip()), lines)
+        start = following[0]
+        return self._insert(self._find_gap_start(start), lines, self._indent_at(start))
 
-    def _add(self, offset: int, lines: str, indent: str = "") -> _Patch:
+    def _insert(self, offset: int, lines: str, indent: str = "") -> _Patch:
+        """Insert lines at `offset`, each after a line break and `indent`."""
         return _Patch(offset, offset, "".join(f"\n{indent}{line}" for line in lines.split("\n")))
 
+    def _replace(self, span: Span, text: str) -> _Patch:
+        """Replace a span, adding a space if a leading digit could run into the point before it."""
+        start, end = span
+        if not self._text[start - 1].isspace():
+            text = " " + text
+        return _Patch(start, end, text)
+
     def _remove(self, span: Span) -> _Patch:
-        start, end = self._gap_before(span[0]), span[1]
-        would_run_together = (
-            self._text[start - 1 : start].isalnum() and self._text[end : end + 1].isalnum()
-        )
-        return _Patch(start, end, " " if would_run_together else "")
+        """Remove a span and the gap before it, leaving a space if two words would run together."""
+        start = self._find_gap_start(span[0])
+        end = span[1]
+        if self._text[start - 1 : start].isalnum() and self._text[end : end + 1].isalnum():
+            return _Patch(start, end, " ")
+        return _Patch(start, end, "")
 
-    def _indent(self, offset: int) -> str:
-        gap = self._text[self._gap_before(offset) : offset]
-        return gap.lstrip("\r\n") if gap.startswith(("\r", "\n")) else ""
+    def _indent_at(self, offset: int) -> str:
+        """Return the indentation before `offset`, or "" if it is not first on its line."""
+        gap = self._text[self._find_gap_start(offset) : offset]
+        if gap.startswith(("\r", "\n")):
+            return gap.lstrip("\r\n")
+        return ""
 
-    def _gap_before(self, offset: int) -> int:
-        """Where the spaces before `offset` start, with one line break if they begin a line."""
+    def _find_gap_start(self, offset: int) -> int:
+        """Step back from `offset` over spaces and tabs, and then over at most one line break."""
         while offset and self._text[offset - 1] in " \t":
             offset -= 1
         for line_break in ("\r\n", "\n", "\r"):

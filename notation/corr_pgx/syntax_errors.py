@@ -1,4 +1,4 @@
-"""Says why the grammar stopped where it did, and what to type instead."""
+"""Explain why the grammar stopped where it did, and suggest what to type instead."""
 
 import re
 import unicodedata
@@ -24,10 +24,23 @@ from corr_pgx.tokens import (
     repeat,
 )
 
+# A line of git's that starts with <<<<<<< or >>>>>>>.
 _CONFLICT_MARKER: Final = r"(?:^|(?<=[\r\n]))(?:<{7,}|>{7,}) [^\r\n]*"
+# Two points, such as b2-d3.
 _FROM_TO: Final = f"(?P<a>{POINT})(?:{POINT_SEPARATOR})?(?P<b>{POINT}){WORD_END}"
+# A comment, or a ( that opens neither (f), (ff) nor (forfeit).
+_NOTE_START: Final = rf"{COMMENT}|\((?!(?i:ff?|forfeit)\))"
+# The (=) of a chess scoresheet.
+_CHESS_DRAW_OFFER: Final = r"\( ?= ?\)"
+# What players add to a result to mark a forfeit: f, ff, forfeit, wo or w/o.
+_FORFEIT_MARK: Final = rf"\(?(?i:ff?|forfeit|w/?o){WORD_END}"
+# Forfeits as crosstables write them, such as +/-, -:+ or 1F-0F.
+FORFEIT_SIGNS: Final = rf"(?:\+|{DASH})(?:[/:]|{DASH})?(?:\+|{DASH})|(?i:[01]f?{DASH}[01]{GAP}ff?)"
+# Two letters, or the word "a" or "I".
+_PROSE_START: Final = r"[^\W\d]{2}|[AaI] "
 
 DRAW_IS_NOT_A_TURN: Final = "a draw is not a turn"
+FORFEIT_ADVICE: Final = 'a forfeit is 1-0, 0-1 or 0-0, with the tag [Termination "forfeit"]'
 _OFFER_MARK: Final = "a draw is offered with the comment {[%draw]}, after the turn"
 _STRAY_BRACKET: Final = "a variation stands after the turn that it replaces"
 _NO_TAG: Final = 'this is not a tag, which looks like [Red "Ann"]'
@@ -43,19 +56,19 @@ _ROGUE_MOVES: Final = "O only brings the Rogue from the reserve; to move it, typ
 _SPACE_IN_POINT: Final = "a point has no space in it, visible or not: type {verb} {a}{b}"
 _NO_PIECE: Final = "a move names no piece or side: type {a}-{b}"
 _NO_MOVE: Final = "this is not a move, which looks like b2-b3, b2xc3 or T b2-c3"
-# A game whose turns are one action has no reserve, and no push.
-_FOR_ONE_ACTION: Final = {
+# Replacement advice for a game whose turns are a single action, which has no reserve and no push.
+_ONE_ACTION_ADVICE: Final = {
     _NO_ACTION: _NO_MOVE,
     _POINT_ALONE: "a point alone is no move: type FROM-{a}, with the point that the piece leaves",
     _R_FOR_RED: _NO_MOVE,
     _ROGUE_MOVES: _NO_PIECE,
     _SPACE_IN_POINT: _NO_MOVE,
 }
-FORFEIT_SIGNS: Final = rf"(?:\+|{DASH})(?:[/:]|{DASH})?(?:\+|{DASH})|(?i:[01]f?{DASH}[01]{GAP}ff?)"
-FORFEIT_ADVICE: Final = 'a forfeit is 1-0, 0-1 or 0-0, with the tag [Termination "forfeit"]'
 
-# The first pattern that matches where the grammar stopped gives the message.
-_SLIPS: Final = (
+# Common mistakes, as pairs of a pattern and advice. The first pattern that matches where the
+# grammar stopped wins. Its named groups fill in the advice, so a literal brace there is doubled.
+_TYPOS: Final = (
+    # Unbalanced braces and brackets
     (
         r"\{",
         "this comment is never closed: end it with }}, and inside it write {{ as \\{{ and [ as \\[",
@@ -63,6 +76,7 @@ _SLIPS: Final = (
     (r"\}", "this }} closes no comment: to have one in a comment, write \\}}"),
     (r"\)", "this ) closes no variation"),
     (r"\(", _STRAY_BRACKET),
+    # Habits from chess: a % line, a null move, a forfeit, check, castling, and ... with no number
     (
         r"(?<![^\r\n])%",
         "PGN's % line is not read here, since mail joins lines: put the words in {{braces}}",
@@ -75,9 +89,11 @@ _SLIPS: Final = (
     (r"\+\+?|#", "there is no mark for a check or a win: leave it out"),
     (rf"[Oo0]{DASH}[Oo](?:{DASH}[Oo])?{WORD_END}", "there is no castling in this game"),
     (rf"(?:\.{{2,3}}|\u2026)(?={GAP}{ACTION})", "Blue's turn needs its number before the dots"),
+    # Tags and commands that are misplaced or malformed
     (rf"(?={TAG}){TAG_OPENING}", "tags go before the first turn, with only spaces between them"),
     (TAG_OPENING, 'this tag is never closed: end it with "]'),
     (r"\[%[a-z]+", "a command goes inside a comment's braces, such as {{[%draw]}}"),
+    # [Red Ann], [Red: Ann] or [Red 'Ann']
     (
         rf"\[(?P<a>{TAG_NAME})[ :=\t]+['\u2018\u2019]?(?P<b>[^\]\[{QUOTES}\r\n]{{1,80}}?)"
         rf"['\u2018\u2019{QUOTES}]?\]",
@@ -85,10 +101,13 @@ _SLIPS: Final = (
     ),
     (rf"\[{BLANK}+(?P<a>{TAG_NAME})", "a tag's name follows its bracket with no space: type [{a}"),
     (r"\[", _NO_TAG),
+    # The quote mark of a mail
     (r">", other_formats.MAIL_FILE_MESSAGE),
+    # Actions with the wrong letter: B c4, O b2-d3 and N b2-d3
     (rf"(?i:b){GAP}(?P<a>{POINT})(?!{POINT_SEPARATOR}{POINT}){WORD_END}", _R_FOR_RED),
     (rf"(?i:o){GAP}{_FROM_TO}", _ROGUE_MOVES),
     (rf"(?i:[rbdsknq]){GAP}{_FROM_TO}", _NO_PIECE),
+    # Actions with a part missing or a space too many: b2 d3, c4 and R c 4
     (
         rf"(?P<verb>(?i:push|top|move|[ptm]){BLANK}+)?(?P<a>{POINT}){BLANK}+"
         rf"(?P<b>{POINT})(?!{POINT_SEPARATOR}{POINT}){WORD_END}",
@@ -99,6 +118,7 @@ _SLIPS: Final = (
         rf"(?P<verb>(?i:[ro])){GAP}(?P<a>[A-Za-z]){BLANK}+(?P<b>[0-9]{{1,2}}){WORD_END}",
         _SPACE_IN_POINT,
     ),
+    # Endings written in words
     (
         rf"(?i:(?:i |red |blue )?resign(?:s|ed)?){WORD_END}",
         "a resignation is not a turn: run `corr resign`, or end the record with 1-0 or 0-1",
@@ -107,11 +127,14 @@ _SLIPS: Final = (
         rf"(?i:(?:offers? |accepts? )?draw){WORD_END}",
         DRAW_IS_NOT_A_TURN,
     ),
+    # Malformed turn numbers
     (rf"[0-9]+(?={BLANK}+{ACTION})", "a turn's number ends in a dot for Red, and three for Blue"),
     (r"0+(?P<a>[1-9][0-9]*\.+)", "a turn's number has no leading zero: type {a}"),
+    # Half a draw, and punctuation in the wrong place
     (r"1/2|\u00bd|0\.5|=", "a draw is written 1/2-1/2, and offered with {{[%draw]}}"),
     (r"[!?$]+", "an annotation is one of ! ? !! ?? !? ?! or $n, and follows a whole turn"),
     (r"[,;]", "a comma joins two actions of one turn; annotations and comments follow the last"),
+    # Anything else that starts like an action
     (
         rf"(?:[A-Za-z]{GAP})?{POINT}[^\s,;{{}}()]{{0,20}}|[RrOoPpTtMm]{WORD_END}"
         rf"|[0-9][a-i]?{POINT_SEPARATOR}{POINT}",
@@ -123,60 +146,94 @@ _SLIPS: Final = (
 def explain_syntax_error(
     source: Source, offset: int, *, one_action: bool = False, after_result: bool = False
 ) -> PgxError:
-    """The error for text at `offset` that is not PGX."""
+    """Return the error for the text at `offset`, where the grammar stopped.
+
+    `one_action` selects the advice for a game whose turns are a single action. `after_result`
+    says that the closing result stands before `offset`.
+    """
     text = source.text
     if marker := re.search(_CONFLICT_MARKER, text):
         message = "git left conflict markers here: keep one side's lines, and delete the markers"
         return source.error("syntax", message, marker.span())
-    if after_result and re.compile(rf"{COMMENT}|\((?!(?i:ff?|forfeit)\))").match(text, offset):
+    if after_result and re.compile(_NOTE_START).match(text, offset):
         message = (
             "a variation, a command, or a comment between turns goes before the closing result"
         )
         return source.error("syntax", message, (offset, offset + 1))
-    if (semicolon := _opens_comment(text, offset)) is not None:
+    semicolon = _find_semicolon_comment(text, offset)
+    if semicolon is not None:
         return source.error("syntax", _SEMICOLON, (semicolon, semicolon + 1))
-    if offer := re.compile(r"\( ?= ?\)").search(text, max(0, offset - 4), offset + 1):
+    # The grammar may have taken the start of the mark for a variation, so look back a little.
+    if offer := re.compile(_CHESS_DRAW_OFFER).search(text, max(0, offset - 4), offset + 1):
         return source.error("syntax", _OFFER_MARK, offer.span())
-    if after_result and (
-        mark := re.compile(rf"\(?(?i:ff?|forfeit|w/?o){WORD_END}").match(text, offset)
-    ):
-        return source.error("syntax", FORFEIT_ADVICE, mark.span())
-    if after_result and (result := re.compile(RESULT).match(text, offset)):
-        return source.error("result", "a game has one closing result", result.span())
+    if after_result:
+        if mark := re.compile(_FORFEIT_MARK).match(text, offset):
+            return source.error("syntax", FORFEIT_ADVICE, mark.span())
+        if result := re.compile(RESULT).match(text, offset):
+            return source.error("result", "a game has one closing result", result.span())
     if number := re.compile(NUMBER + GAP).match(text, offset):
+        # The number is fine, so the mistake is in what follows it and its comments.
         comments = re.compile(repeat(COMMENT + GAP)).match(text, number.end())
         offset = comments.end() if comments else number.end()
         if re.compile(rf"\(|{NUMBER}|{RESULT}|\Z").match(text, offset):
             return source.error("syntax", "no turn follows this number", number.span())
-    for pattern, advice in _SLIPS:
-        if slip := re.compile(pattern).match(text, offset):
-            if advice in (_STRAY_BRACKET, _NO_TAG):
-                return StrayTextError(source, advice, slip.span())
-            parts = {name: part[:80] for name, part in slip.groupdict("").items()}
-            advice = _FOR_ONE_ACTION.get(advice, advice) if one_action else advice
-            return source.error("syntax", advice.format(**parts), slip.span())
-    return _stray_text(source, offset)
+    return _explain_typo(source, offset, one_action=one_action)
 
 
-def _opens_comment(text: str, offset: int) -> int | None:
-    """The semicolon of PGN's that a slip is in. One between two actions is a comma."""
+def _find_semicolon_comment(text: str, offset: int) -> int | None:
+    """Return the offset of the `;` if `offset` seems to be in one of PGN's `; comments`.
+
+    A semicolon between two actions is only a comma.
+    """
     if text.startswith(";", offset):
-        return None if re.compile(f";{GAP}{ACTION}").match(text, offset) else offset
-    start = max(0, offset - 200)
-    found = re.compile(r";[^;{}\r\n]*\Z").search(text, start, offset)
-    if found is None:
+        if re.compile(f";{GAP}{ACTION}").match(text, offset):
+            return None
+        return offset
+    # The grammar may have read the semicolon as a comma. Look for one earlier on this line.
+    semicolon = re.compile(r";[^;{}\r\n]*\Z").search(text, max(0, offset - 200), offset)
+    if semicolon is None:
         return None
-    is_set_apart = text[found.start() - 1].isspace()
-    is_prose = re.compile(r"[^\W\d]{2}|[AaI] ").match(text, offset)
-    return found.start() if is_set_apart or is_prose else None
+    follows_space = text[semicolon.start() - 1].isspace()
+    if follows_space or re.compile(_PROSE_START).match(text, offset):
+        return semicolon.start()
+    return None
 
 
-def _stray_text(source: Source, offset: int) -> PgxError:
-    stray = source.text[offset : offset + 60].split()[0]
-    odd = next((char for char in stray if not (char.isascii() and char.isprintable())), None)
-    if odd and (len(stray) < 7 or not odd.isalpha()) and not stray.isalpha():
-        name = unicodedata.name(odd, "a control character").lower()
-        message = f"U+{ord(odd):04X} ({name}) has no meaning here"
+def _explain_typo(source: Source, offset: int, *, one_action: bool) -> PgxError:
+    """Return the error for the first entry of `_TYPOS` that matches, or else for stray text."""
+    for pattern, advice in _TYPOS:
+        typo = re.compile(pattern).match(source.text, offset)
+        if typo is None:
+            continue
+        if advice in (_STRAY_BRACKET, _NO_TAG):
+            return StrayTextError(source, advice, typo.span())
+        if one_action:
+            advice = _ONE_ACTION_ADVICE.get(advice, advice)
+        groups = {name: text[:80] for name, text in typo.groupdict("").items()}
+        return source.error("syntax", advice.format(**groups), typo.span())
+    return _explain_stray_text(source, offset)
+
+
+def _explain_stray_text(source: Source, offset: int) -> PgxError:
+    """Return an error that quotes the word at `offset`, or names an unusual character in it."""
+    word = source.text[offset : offset + 60].split()[0]
+    if char := _find_suspect_character(word):
+        name = unicodedata.name(char, "a control character").lower()
+        message = f"U+{ord(char):04X} ({name}) has no meaning here"
     else:
-        message = f"{quoted(stray)} is not a turn"
-    return StrayTextError(source, message, (offset, offset + len(stray)))
+        message = f"{quoted(word)} is not a turn"
+    return StrayTextError(source, message, (offset, offset + len(word)))
+
+
+def _find_suspect_character(word: str) -> str | None:
+    """Return the first character that is not printable ASCII, unless the word is just prose."""
+    if word.isalpha():
+        return None
+    for char in word:
+        if char.isascii() and char.isprintable():
+            continue
+        # In a word as short as a move, even a letter is suspect: it may be a lookalike.
+        if len(word) < 7 or not char.isalpha():
+            return char
+        return None
+    return None

@@ -1,4 +1,4 @@
-"""What stands inside tag values and comments: escaped going in, and the same coming out."""
+"""Convert tag values, comments and results between their written form and plain text."""
 
 import re
 from typing import Final
@@ -6,67 +6,88 @@ from typing import Final
 from corr_pgx.model import DRAW, RESULTS, Command, Comment
 from corr_pgx.tokens import RESULT, TAG_NAME
 
-# A zero-width space between two letters is kept: some scripts part their words with one.
-_ZERO_WIDTH: Final = "\u200b\u2060\ufeff"
+_ZERO_WIDTH_SPACES: Final = "\u200b\u2060\ufeff"
+# A backslash, and the character that it escapes. Before any other, a backslash stands for itself.
 _VALUE_ESCAPE: Final = r'\\([\\"\[\]])'
 _COMMENT_ESCAPE: Final = r"\\([\\{}\[])"
-_ESCAPE_OR_COMMAND: Final = r"\\[\\{}\[]|\[%([A-Za-z]\w*+)((?>[^\[\]\\]++|\\[\\{}\[]?)*+)\]"
+_ESCAPE_OR_COMMAND: Final = (
+    r"\\[\\{}\[]"  # Escapes are matched only so that an escaped [ starts no command.
+    r"|\[%([A-Za-z]\w*+)((?>[^\[\]\\]++|\\[\\{}\[]?)*+)\]"  # [%name value], with a group for each
+)
 
 
 def collapse_whitespace(text: str) -> str:
-    """Make each run of white space one space, with none at the ends."""
+    """Replace each run of white space with one space, and strip the ends.
+
+    A zero-width space between two letters is kept, because some scripts separate words with one.
+    """
     if text.isascii():
         return " ".join(text.split())
-    return " ".join(filter(None, (word.strip(_ZERO_WIDTH) for word in text.split())))
+    words = (word.strip(_ZERO_WIDTH_SPACES) for word in text.split())
+    return " ".join(filter(None, words))
 
 
 def split_fields(text: str) -> list[str]:
-    """The words of a value that is data, where a zero-width space is a space like any other."""
-    return re.sub(f"[{_ZERO_WIDTH}]", " ", text).split()
+    """Split a value that is data, not prose, at white space and at zero-width spaces."""
+    return re.sub(f"[{_ZERO_WIDTH_SPACES}]", " ", text).split()
 
 
 def is_tag_name(text: str) -> bool:
+    """Return whether `text` can be the name of a tag."""
     return bool(re.fullmatch(TAG_NAME, text))
 
 
-def unescape_tag_value(typed: str) -> str:
-    return collapse_whitespace(re.sub(_VALUE_ESCAPE, r"\1", typed) if "\\" in typed else typed)
+def unescape_tag_value(text: str) -> str:
+    """Return the value that the text between a tag's quotes stands for."""
+    if "\\" in text:
+        text = re.sub(_VALUE_ESCAPE, r"\1", text)
+    return collapse_whitespace(text)
 
 
 def escape_tag_value(value: str) -> str:
+    """Return a value as it is written between a tag's quotes."""
     return re.sub(r'[\\"\[\]]', r"\\\g<0>", collapse_whitespace(value))
 
 
-def parse_result(typed: str) -> str | None:
-    """The canonical spelling of a result; None if it is not one."""
-    return canonical_result(typed) if typed in RESULTS or re.fullmatch(RESULT, typed) else None
+def parse_result(text: str) -> str | None:
+    """Return the canonical spelling of a result, or None if `text` is not one."""
+    if text in RESULTS or re.fullmatch(RESULT, text):
+        return canonical_result(text)
+    return None
 
 
-def canonical_result(typed: str) -> str:
-    if typed in RESULTS:
-        return typed
-    digits = "-".join(filter(str.isdigit, typed))
+def canonical_result(text: str) -> str:
+    """Return the canonical spelling of text that is known to match `tokens.RESULT`."""
+    if text in RESULTS:
+        return text
+    # The digits alone identify 1-0, 0-1 and 0-0. Every other spelling is a draw.
+    digits = "-".join(filter(str.isdigit, text))
     return digits if digits in RESULTS else DRAW
 
 
-def parse_comment(typed: str) -> Comment:
-    """Part what stands between a comment's braces into words and commands."""
-    if "[%" not in typed:
-        return Comment(_read_words(typed))
+def parse_comment(text: str) -> Comment:
+    """Split what stands between a comment's braces into plain text and commands."""
+    if "[%" not in text:
+        return Comment(_unescape_comment_text(text))
     commands = []
 
-    def take_command(found: re.Match[str]) -> str:
-        if not found[1]:
-            return found[0]
-        commands.append(Command(found[1], _read_words(found[2])))
+    def extract_command(match: re.Match[str]) -> str:
+        name, value = match.groups()
+        if not name:
+            return match[0]
+        commands.append(Command(name, _unescape_comment_text(value)))
         return " "
 
-    return Comment(_read_words(re.sub(_ESCAPE_OR_COMMAND, take_command, typed)), tuple(commands))
+    without_commands = re.sub(_ESCAPE_OR_COMMAND, extract_command, text)
+    return Comment(_unescape_comment_text(without_commands), tuple(commands))
 
 
-def escape_comment_text(words: str) -> str:
-    return re.sub(r"[\\{}\[]", r"\\\g<0>", collapse_whitespace(words))
+def escape_comment_text(text: str) -> str:
+    """Return plain text as it is written between a comment's braces."""
+    return re.sub(r"[\\{}\[]", r"\\\g<0>", collapse_whitespace(text))
 
 
-def _read_words(typed: str) -> str:
-    return collapse_whitespace(re.sub(_COMMENT_ESCAPE, r"\1", typed) if "\\" in typed else typed)
+def _unescape_comment_text(text: str) -> str:
+    if "\\" in text:
+        text = re.sub(_COMMENT_ESCAPE, r"\1", text)
+    return collapse_whitespace(text)
