@@ -1,7 +1,8 @@
-"""Egalicon, by Tomasz Sobolewski.
+"""The rules of Egalicon, by Tomasz Sobolewski. `egalicon.txt` states them for players.
 
-A square holds a tower: its pieces as letters, bottom first, Red's in upper case. A single piece
-is a tower of one, and an empty square a tower of none.
+Squares are numbered along the ranks, from a1 = 0 to f6 = 35. Each square holds a tower, which is a
+string of piece letters, bottom first, with Red's in upper case. A single piece is a tower of one,
+and an empty square is "". So `tower[0]` tells the owner, and `tower[-1]` is the piece that fights.
 """
 
 from __future__ import annotations
@@ -19,12 +20,15 @@ PIECES_PER_KIND: Final = 4
 KIND_NAMES: Final = {"D": "diamond", "P": "paper", "S": "scissors"}
 LETTERS: Final[dict[Side, str]] = {"red": "DPS", "blue": "dps"}
 BEATS: Final = {"S": "p", "D": "s", "P": "d", "s": "P", "d": "S", "p": "D"}
+"""The enemy piece that each piece can capture."""
 
 POINTS: Final = tuple(point_name(file, rank) for rank in range(1, SIZE + 1) for file in range(SIZE))
-_SQUARE: Final = {point: square for square, point in enumerate(POINTS)}
+"""The name of each square, by its number."""
+_SQUARE_BY_POINT: Final = {point: square for square, point in enumerate(POINTS)}
 
 
 def distance(square: int, other: int) -> int:
+    """Return how many steps apart two squares are. A step may be diagonal."""
     return max(abs(square % SIZE - other % SIZE), abs(square // SIZE - other // SIZE))
 
 
@@ -32,18 +36,29 @@ NEIGHBOURS: Final = tuple(
     tuple(other for other in range(SIZE * SIZE) if distance(square, other) == 1)
     for square in range(SIZE * SIZE)
 )
-# From a side's own edge, a search for a tower that can move nearly always ends at once.
-_FROM_HOME: Final = {"red": tuple(range(len(POINTS))), "blue": tuple(reversed(range(len(POINTS))))}
-_new: Final = tuple.__new__  # `play` is most of a replay, and this is twice as fast as Egalicon().
-_SQUARES_OF_STEP: Final = {
-    POINTS[square]: {POINTS[other]: (square, other) for other in others}
-    for square, others in enumerate(NEIGHBOURS)
+"""The squares one step away from each square."""
+
+# `_STEPS[kind][origin][target]` gives the numbers of the two squares. That one look-up also checks
+# that Egalicon has this kind of action, and that the points are neighbours on the board.
+_SQUARES_BY_STEP: Final = {
+    POINTS[square]: {POINTS[neighbour]: (square, neighbour) for neighbour in neighbours}
+    for square, neighbours in enumerate(NEIGHBOURS)
 }
-_STEPS: Final = {"move": _SQUARES_OF_STEP, "top": _SQUARES_OF_STEP}
+_STEPS: Final = {"move": _SQUARES_BY_STEP, "top": _SQUARES_BY_STEP}
+
+# A search for a tower that can move nearly always ends at once if it starts at the side's own edge.
+_SQUARES_FROM_OWN_EDGE: Final = {
+    "red": tuple(range(len(POINTS))),
+    "blue": tuple(reversed(range(len(POINTS)))),
+}
+
+# `_new_tuple(Egalicon, fields)` is `Egalicon(*fields)` at twice the speed. That matters because a
+# replay spends most of its time in `play`.
+_new_tuple: Final = tuple.__new__
 
 
 class Egalicon(NamedTuple):
-    """A position: the tower on each square, from a1 along the ranks."""
+    """An Egalicon position, which implements `Position`. `towers` is indexed by square."""
 
     towers: tuple[str, ...]
     side: Side
@@ -52,139 +67,172 @@ class Egalicon(NamedTuple):
 
     @property
     def actions_left(self) -> int:
+        """Always 1, because a turn is exactly one action."""
         return 1
 
+    @property
+    def rules(self) -> Rules:
+        """The rules of Egalicon."""
+        return RULES
+
     def play(self, action: Action) -> tuple[Action, Egalicon]:
-        kind, side = action.kind, self.side
+        """Play an action, and return its canonical form and the position after it.
+
+        Raise `IllegalActionError` if the rules forbid it.
+        """
+        kind = action.kind
+        side = self.side
         try:
             origin, target = _STEPS[kind][action.origin][action.target]
         except KeyError:
-            raise IllegalActionError(_why_no_step(action)) from None
+            raise IllegalActionError(_explain_impossible_step(action)) from None
+
         towers = [*self.towers]
-        tower, landing, ours = towers[origin], towers[target], LETTERS[side]
-        if not tower or tower[0] not in ours:
-            raise IllegalActionError(self._why_not_ours(action.origin))
-        capture = landing != "" and landing[0] not in ours
-        if capture and BEATS[tower[-1]] != landing[-1]:
-            raise IllegalActionError(_why_no_capture(action, tower, landing))
-        staying, moving = (tower[:-1], tower[-1]) if kind == "top" else ("", tower)
+        tower = towers[origin]
+        occupant = towers[target]
+        own_letters = LETTERS[side]
+        if not tower or tower[0] not in own_letters:
+            raise IllegalActionError(self._explain_wrong_origin(action.origin))
+        capture = occupant != "" and occupant[0] not in own_letters
+        if capture and BEATS[tower[-1]] != occupant[-1]:
+            raise IllegalActionError(_explain_failed_capture(action, tower, occupant))
+
+        if kind == "top":
+            staying = tower[:-1]
+            moving = tower[-1]
+        else:
+            staying = ""
+            moving = tower
         if capture is not action.capture or (kind == "top" and not staying):
-            action = _canonical(action, capture=capture, is_top=bool(staying))
+            action = _canonicalize(action, capture=capture, splits_tower=bool(staying))
         towers[origin] = staying
-        towers[target] = moving if capture else landing + moving
-        other, outcome = OTHER_SIDE[side], None
-        if capture and _missing_kind("".join(towers), other):
+        towers[target] = moving if capture else occupant + moving
+
+        opponent = OTHER_SIDE[side]
+        outcome = None
+        if capture and _find_missing_kind("".join(towers), opponent):
             outcome = BoardOutcome(side, Termination.CAPTURE)
-        elif _is_blocked(towers, other):
+        elif _is_blocked(towers, opponent):
             outcome = BoardOutcome(side, Termination.BLOCKED)
-        number = self.number + 1 if other == "red" else self.number
-        return action, _new(Egalicon, (tuple(towers), other, number, outcome))
+        number = self.number + 1 if opponent == "red" else self.number
+        return action, _new_tuple(Egalicon, (tuple(towers), opponent, number, outcome))
 
     def end_turn(self) -> Egalicon:
+        """Raise `IllegalActionError`, because Egalicon has no passing."""
         raise IllegalActionError("Egalicon has no passing: a turn is exactly one action")
 
     def actions(self) -> Iterator[Action]:
+        """Yield every legal action, ordered by origin and then by target."""
         if self.outcome:
             return
-        towers, ours = self.towers, LETTERS[self.side]
+        towers = self.towers
+        own_letters = LETTERS[self.side]
         for origin, tower in enumerate(towers):
-            if not tower or tower[0] not in ours:
+            if not tower or tower[0] not in own_letters:
                 continue
             for target in NEIGHBOURS[origin]:
-                landing = towers[target]
-                capture = bool(landing) and landing[0] not in ours
-                if capture and BEATS[tower[-1]] != landing[-1]:
+                occupant = towers[target]
+                capture = occupant != "" and occupant[0] not in own_letters
+                if capture and BEATS[tower[-1]] != occupant[-1]:
                     continue
                 yield Action("move", POINTS[origin], POINTS[target], capture)
                 if len(tower) > 1:
                     yield Action("top", POINTS[origin], POINTS[target], capture)
 
     def losses(self, action: Action) -> list[PieceLoss]:
-        landing = self.towers[_SQUARE[action.target]]
-        if not landing or landing[0] in LETTERS[self.side]:
+        """Return the tower that a legal action would capture, if there is one."""
+        occupant = self.towers[_SQUARE_BY_POINT[action.target]]
+        if not occupant or occupant[0] in LETTERS[self.side]:
             return []
-        pieces = ", ".join(_name(piece) for piece in landing)
-        words = f"{OTHER_SIDE[self.side].title()} loses {pieces} on {action.target}"
-        return [PieceLoss(action.target, landing, words)]
+        pieces = ", ".join(_name_piece(piece) for piece in occupant)
+        description = f"{OTHER_SIDE[self.side].title()} loses {pieces} on {action.target}"
+        return [PieceLoss(action.target, occupant, description)]
 
     def repetition_key(self) -> Hashable:
+        """Return what must be equal in a repetition: the towers and the side on turn."""
         return self.towers, self.side
 
     def diagram(self) -> Diagram:
+        """Return the position as plain data."""
         cells = {point: tower for point, tower in zip(POINTS, self.towers, strict=True) if tower}
         return Diagram(SIZE, cells, self.side, self.number)
 
     def describe_material(self, side: Side) -> str:
+        """Describe a side's pieces, like "4 diamond, 3 paper, 4 scissors"."""
         pieces = "".join(self.towers)
-        return ", ".join(f"{pieces.count(kind)} {_name(kind)}" for kind in LETTERS[side])
+        return ", ".join(f"{pieces.count(kind)} {_name_piece(kind)}" for kind in LETTERS[side])
 
-    @property
-    def rules(self) -> Rules:
-        return RULES
-
-    def _why_not_ours(self, point: str) -> str:
-        side, other = self.side.title(), OTHER_SIDE[self.side].title()
-        if self.towers[_SQUARE[point]]:
-            return f"{side} cannot move {point}: it is {other}'s"
+    def _explain_wrong_origin(self, point: str) -> str:
+        side = self.side.title()
+        if self.towers[_SQUARE_BY_POINT[point]]:
+            return f"{side} cannot move {point}: it is {OTHER_SIDE[self.side].title()}'s"
         return f"{side} has no piece on {point} to move"
 
 
-def _canonical(action: Action, *, capture: bool, is_top: bool) -> Action:
+def _canonicalize(action: Action, *, capture: bool, splits_tower: bool) -> Action:
+    """Add a missing `x`, and drop the `T` of a single piece. An `x` for no capture is illegal."""
     if action.capture and not capture:
         raise IllegalActionError(
             f"there is nothing to capture on {action.target}: type {action._replace(capture=False)}"
         )
-    return Action("top" if is_top else "move", action.origin, action.target, capture)
+    return Action("top" if splits_tower else "move", action.origin, action.target, capture)
 
 
-def _name(piece: str) -> str:
-    return KIND_NAMES[piece.upper()]
-
-
-def _missing_kind(pieces: str, side: Side) -> str:
+def _find_missing_kind(pieces: str, side: Side) -> str | None:
+    """Return the letter of a kind of which `side` has no piece left, or None."""
     for kind in LETTERS[side]:
         if kind not in pieces:
             return kind
-    return ""
+    return None
 
 
 def _is_blocked(towers: list[str], side: Side) -> bool:
-    ours = LETTERS[side]
-    for square in _FROM_HOME[side]:
+    """Return whether `side` has no legal action."""
+    own_letters = LETTERS[side]
+    for square in _SQUARES_FROM_OWN_EDGE[side]:
         tower = towers[square]
-        if tower and tower[0] in ours:
+        if tower and tower[0] in own_letters:
             for neighbour in NEIGHBOURS[square]:
-                landing = towers[neighbour]
-                if not landing or landing[0] in ours or BEATS[tower[-1]] == landing[-1]:
+                occupant = towers[neighbour]
+                if not occupant or occupant[0] in own_letters or BEATS[tower[-1]] == occupant[-1]:
                     return False
     return True
 
 
-def _why_no_step(action: Action) -> str:
+def _name_piece(piece: str) -> str:
+    return KIND_NAMES[piece.upper()]
+
+
+def _explain_impossible_step(action: Action) -> str:
+    """Explain an action that is illegal in every position."""
     if not action.origin:
         return "Egalicon has no reserve: an action is a move, such as b2-c3 or T b2-c3"
     if action.kind == "push":
-        return (
-            f"Egalicon has no push, and a move names no piece: type {action._replace(kind='move')}"
-        )
+        move = action._replace(kind="move")
+        return f"Egalicon has no push, and a move names no piece: type {move}"
     for point in (action.origin, action.target):
-        if point not in _SQUARE:
+        if point not in _SQUARE_BY_POINT:
             return f"{point[:12]} is not on the board: files are a to f, ranks 1 to 6"
     if action.origin == action.target:
         return f"a move must end on a different square than {action.origin}"
-    squares = distance(_SQUARE[action.origin], _SQUARE[action.target])
+    squares = distance(_SQUARE_BY_POINT[action.origin], _SQUARE_BY_POINT[action.target])
     return f"{action.target} is {squares} squares from {action.origin}, and a move goes only one"
 
 
-def _why_no_capture(action: Action, tower: str, landing: str) -> str:
-    attacker, defender = _name(tower[-1]), _name(landing[-1])
-    reason = f"{attacker} on {action.origin} cannot capture {defender} on {action.target}"
-    rule = f"{attacker} takes only {_name(BEATS[tower[-1]])}"
-    tops = ", and only the top pieces fight" if len(tower + landing) > 2 else ""
-    return f"{reason}: {'equals do not capture' if attacker == defender else rule}{tops}"
+def _explain_failed_capture(action: Action, tower: str, occupant: str) -> str:
+    attacker = _name_piece(tower[-1])
+    defender = _name_piece(occupant[-1])
+    if attacker == defender:
+        rule = "equals do not capture"
+    else:
+        rule = f"{attacker} takes only {_name_piece(BEATS[tower[-1]])}"
+    if len(tower) > 1 or len(occupant) > 1:
+        rule += ", and only the top pieces fight"
+    return f"{attacker} on {action.origin} cannot capture {defender} on {action.target}: {rule}"
 
 
 def build_position(diagram: Diagram) -> Egalicon:
+    """Build the position in a diagram. Raise `SetupError` if it is impossible or decided."""
     if diagram.rogue_in_reserve:
         raise SetupError("Egalicon has no Rogue")
     for point, tower in diagram.cells.items():
@@ -193,27 +241,38 @@ def build_position(diagram: Diagram) -> Egalicon:
         if not (tower.isupper() or tower.islower()):
             raise SetupError(f"the tower on {point} has two colours")
     towers = [diagram.cells.get(point, "") for point in POINTS]
-    pieces = "".join(towers)
     for side in SIDES:
-        if kind := _missing_kind(pieces, side):
-            raise SetupError(f"{side.title()} has no {_name(kind)}, so the game is already decided")
-        for kind in LETTERS[side]:
-            if (count := pieces.count(kind)) > PIECES_PER_KIND:
-                raise SetupError(
-                    f"{side.title()} has {count} of {_name(kind)}, and owns only {PIECES_PER_KIND}"
-                )
+        _check_material("".join(towers), side)
     if _is_blocked(towers, diagram.side):
         raise SetupError(f"{diagram.side.title()} cannot move, so the game is already decided")
     return Egalicon(tuple(towers), diagram.side, diagram.number)
 
 
-def _complete_setup(typed: str) -> str:
-    """Red's two home rows, turned round for Blue; any other text is left as it is."""
-    if typed.count("/") != 1:
-        return typed
-    rows = typed.strip().upper()
-    turned = "".join(reversed(re.findall(r"\([A-Z]*\)|.", rows)))
-    return f"{turned.lower()}/6/6/{rows}"
+def _check_material(pieces: str, side: Side) -> None:
+    """Raise `SetupError` if `side` has no piece of some kind, or too many."""
+    name = side.title()
+    if missing := _find_missing_kind(pieces, side):
+        raise SetupError(f"{name} has no {_name_piece(missing)}, so the game is already decided")
+    for kind in LETTERS[side]:
+        count = pieces.count(kind)
+        if count > PIECES_PER_KIND:
+            raise SetupError(
+                f"{name} has {count} of {_name_piece(kind)}, and owns only {PIECES_PER_KIND}"
+            )
+
+
+def _expand_setup(text: str) -> str:
+    """Expand Red's two home ranks to a whole board, on which Blue has the same turned round.
+
+    Return any other text unchanged.
+    """
+    if text.count("/") != 1:
+        return text
+    red_ranks = text.strip().upper()
+    # A tower such as (DPS) counts as one cell, so that its own order is not reversed.
+    cells = re.findall(r"\([A-Z]*\)|.", red_ranks)
+    blue_ranks = "".join(reversed(cells)).lower()
+    return f"{blue_ranks}/6/6/{red_ranks}"
 
 
 RULES: Final = Rules(
@@ -233,5 +292,5 @@ There is no passing, and a side that cannot move loses.""",
     build_position=build_position,
     extra_pieces={},
     opening_notice="this opening position is corr's own, and may differ from the publisher's",
-    expand_setup=_complete_setup,
+    expand_setup=_expand_setup,
 )

@@ -1,8 +1,23 @@
-"""Phalanx, by Alec Troemel, with the Monument and the Rogue.
+"""The rules of Phalanx, by Alec Troemel. `phalanx.txt` states them for players.
 
-A set of points is an integer with a bit for each. A rank is ten bits wide, one more than the
-board, so a shift to the side never wraps into the next rank. A side's *friends* are its
-hoplites and, on its own turn, the Rogue.
+A set of points is stored as a *bitboard*: an integer with one bit for each point. A single point
+is a bitboard with one bit set. The bits are numbered like this:
+
+    9 |  .  81  82  83  84  85  86  87   .   .
+      |                 ...
+    2 | 10  11  12  13  14  15  16  17  18   .
+    1 |  .   1   2   3   4   5   6   7   .   .
+      +---------------------------------------
+         a   b   c   d   e   f   g   h   i
+
+So `a | b` is the union of two sets, `a & b` their intersection, and `a & ~b` their difference.
+`a ^ b` also removes `b` when it is part of `a`, and `a & -a` is the lowest point of `a`.
+
+A shift moves every point of a set at once: by 1 along its rank, or by `RANK_WIDTH` along its file.
+Such a distance, with its sign, is called a *step*. Each rank has a spare tenth bit, so a point that
+is shifted over the side lands there, and does not wrap into the next rank.
+
+A side's *friends* are its hoplites and, on its own turn, the Rogue.
 """
 
 from __future__ import annotations
@@ -16,361 +31,483 @@ from corr_pgx.model import OTHER_SIDE, Action, ActionKind, Side, Termination
 
 SIZE: Final = 9
 HOPLITES: Final = 9
+"""How many hoplites each side owns, on the board and in reserve together."""
 CORNERS: Final = ("a1", "a9", "i1", "i9")
 GOAL_POINTS: Final[dict[Side, tuple[str, str]]] = {"red": ("h9", "i8"), "blue": ("a2", "b1")}
 
 RANK_WIDTH: Final = SIZE + 1
 BIT: Final = {
-    point: 1 << (rank - 1) * RANK_WIDTH + file
+    point_name(file, rank): 1 << ((rank - 1) * RANK_WIDTH + file)
     for rank in range(1, SIZE + 1)
     for file in range(SIZE)
-    if (point := point_name(file, rank)) not in CORNERS
+    if point_name(file, rank) not in CORNERS
 }
+"""The bitboard of each point, by its name."""
 POINT_BY_BIT: Final = {bit: point for point, bit in BIT.items()}
-BOARD: Final = sum(POINT_BY_BIT)
+BOARD: Final = sum(BIT.values())
+"""The bitboard of all points. `& BOARD` drops whatever a shift has moved off the board."""
 GOALS: Final = {side: BIT[first] | BIT[second] for side, (first, second) in GOAL_POINTS.items()}
-_STEPS: Final = (1, -1, RANK_WIDTH, -RANK_WIDTH)
+_STEPS: Final = (1, -1, RANK_WIDTH, -RANK_WIDTH)  # right, left, up and down
+
+# `_new_tuple(Phalanx, fields)` is `Phalanx(*fields)` at twice the speed. That matters because a
+# replay spends most of its time in `play`.
+_new_tuple: Final = tuple.__new__
+
+_Applied = tuple[Action, int, int, int]
+"""An action's canonical form, and `own`, `enemy` and `rogue` after it, before lone hoplites die.
+
+This is a plain tuple, because a named one would slow down `play`.
+"""
+
+
+# Bitboards
 
 
 def adjacent_bits(points: int) -> int:
-    """Whatever touches one of `points`. It may reach off the board."""
+    """Return every point that touches one of `points`. Some may be off the board."""
     return points << 1 | points >> 1 | points << RANK_WIDTH | points >> RANK_WIDTH
 
 
+# The bitboard of each point's neighbours, by the point's name.
+_NEIGHBOURS: Final = {point: adjacent_bits(bit) & BOARD for point, bit in BIT.items()}
+
+
 def iter_bits(points: int) -> Iterator[int]:
+    """Yield each point of a bitboard, lowest first."""
     while points:
-        yield (lowest := points & -points)
+        lowest = points & -points
+        yield lowest
         points ^= lowest
 
 
 def connected_group(piece: int, pieces: int) -> int:
-    while (grown := piece | adjacent_bits(piece) & pieces) != piece:
-        piece = grown
-    return piece
+    """Return `piece` and all the `pieces` that are joined to it by a chain of neighbours."""
+    group = piece
+    while True:
+        grown = group | (adjacent_bits(group) & pieces)
+        if grown == group:
+            return group
+        group = grown
 
 
-def _slide(points: int, step: int) -> int:
-    return (points << step if step > 0 else points >> -step) & BOARD
+def _diagonal_bits(point: str) -> int:
+    """Return the points diagonally next to `point`. Some may be off the board."""
+    above_and_below = BIT[point] << RANK_WIDTH | BIT[point] >> RANK_WIDTH
+    return above_and_below << 1 | above_and_below >> 1
 
 
-def _shove(pieces: int, moving: int, step: int) -> int:
-    return pieces & ~moving | _slide(pieces & moving, step)
+def _shift(points: int, step: int) -> int:
+    """Move `points` by one step, dropping any that leave the board."""
+    if step > 0:
+        return (points << step) & BOARD
+    return (points >> -step) & BOARD
 
 
-def _line(start: int, step: int, pieces: int) -> tuple[int, int]:
-    """The unbroken line of `pieces` from `start`, and the point behind it (0 off the board)."""
+def _shift_some(pieces: int, moving: int, step: int) -> int:
+    """Return `pieces` after those of them in `moving` have moved by one step."""
+    return (pieces & ~moving) | _shift(pieces & moving, step)
+
+
+def _trace_line(start: int, step: int, pieces: int) -> tuple[int, int]:
+    """Return the unbroken line of `pieces` from `start`, and the next point (0 off the board)."""
     line = 0
-    while start & pieces:
-        line |= start
-        start = _slide(start, step)
-    return line, start
+    point = start
+    while point & pieces:
+        line |= point
+        point = _shift(point, step)
+    return line, point
 
 
-_Step = tuple[Action, int, int, int]
-"""The canonical action; and own, enemy and Rogue after it, but before anything dies."""
-
-_new: Final = tuple.__new__  # `play` is most of a replay, and this is twice as fast as Phalanx().
-_TOUCHING: Final = {point: adjacent_bits(bit) & BOARD for point, bit in BIT.items()}
+# Positions
 
 
 class Phalanx(NamedTuple):
-    """A position. `own` is the hoplites of the side on turn, and `enemy` the other side's."""
+    """A Phalanx position, which implements `Position`. Its first four fields are bitboards."""
 
     own: int
+    """The hoplites of the side on turn."""
     enemy: int
+    """The hoplites of the other side."""
     rogue: int
+    """The Rogue, or 0 if it is in reserve or not in this game."""
     monument: int
     has_rogue: bool
+    """Whether this game is played with the Rogue."""
     side: Side
     number: int
     actions_left: int
     outcome: BoardOutcome | None = None
 
+    @property
+    def rules(self) -> Rules:
+        """The rules of Phalanx."""
+        return RULES
+
     def play(self, action: Action) -> tuple[Action, Phalanx]:
-        own, enemy, old_rogue, monument, has_rogue, side, number, left, outcome = self
+        """Play an action, and return its canonical form and the position after it.
+
+        Raise `IllegalActionError` if the rules forbid it.
+        """
+        own, enemy, old_rogue, monument, has_rogue, side, number, actions_left, outcome = self
         kind = action.kind
         try:
-            action, own, enemy, rogue = _CARRY_OUT[kind](self, action, own, enemy, old_rogue)
-        except KeyError as no_bit:
-            raise IllegalActionError(_why_off_the_board(*no_bit.args)) from None
-        # A hoplite is left alone only when a neighbour goes, or the Rogue changes sides.
+            action, own, enemy, rogue = _APPLY_BY_KIND[kind](self, action, own, enemy, old_rogue)
+        except KeyError as unknown_point:  # The action names a point that is not in `BIT`.
+            raise IllegalActionError(_explain_off_board(*unknown_point.args)) from None
+
+        # A hoplite survives only if it touches a friend. It can lose its last one only when a
+        # neighbour moves or the Rogue changes sides, so the other cases skip the work.
         if action.origin:
             own &= adjacent_bits(own | rogue)
         if has_rogue or kind == "push":
             enemy &= adjacent_bits(enemy)
+
         if own & GOALS[side] or has_rogue or kind == "push":
-            outcome = _judge(own | rogue & ~old_rogue, enemy, side)
-        if left == 1 or outcome:
-            return action, self._hand_over(own, enemy, rogue, outcome)
-        return action, _new(
-            Phalanx, (own, enemy, rogue, monument, has_rogue, side, number, left - 1, None)
+            moved_rogue = rogue & ~old_rogue
+            outcome = _find_outcome(own | moved_rogue, enemy, side)
+        if actions_left == 1 or outcome:
+            return action, self._start_next_turn(own, enemy, rogue, outcome)
+        return action, _new_tuple(
+            Phalanx, (own, enemy, rogue, monument, has_rogue, side, number, actions_left - 1, None)
         )
 
     def end_turn(self) -> Phalanx:
-        return self._hand_over(self.own, self.enemy, self.rogue, None)
+        """Give up the turn's remaining actions, and return the position after that."""
+        return self._start_next_turn(self.own, self.enemy, self.rogue, None)
 
     def actions(self) -> Iterator[Action]:
+        """Yield every legal action: placements, then moves, then pushes."""
         if self.outcome:
             return
         friends = self.own | self.rogue
         empty = BOARD & ~(friends | self.enemy | self.monument)
-        grouped = friends & adjacent_bits(friends)
-        beside = [POINT_BY_BIT[bit] for bit in iter_bits(adjacent_bits(grouped) & empty)]
+        in_phalanx = friends & adjacent_bits(friends)
+
+        placements = [POINT_BY_BIT[bit] for bit in iter_bits(adjacent_bits(in_phalanx) & empty)]
         if self.own.bit_count() < HOPLITES:
-            yield from (Action("reinforce", "", target) for target in beside)
+            for point in placements:
+                yield Action("reinforce", "", point)
         if self.has_rogue and not self.rogue:
-            yield from (Action("rogue", "", target) for target in beside)
-        while grouped:
-            phalanx = connected_group(grouped & -grouped, grouped)
-            grouped ^= phalanx
+            for point in placements:
+                yield Action("rogue", "", point)
+
+        # Take one phalanx at a time. A piece may go beside any other member of its own.
+        remaining = in_phalanx
+        while remaining:
+            phalanx = connected_group(remaining & -remaining, remaining)
+            remaining ^= phalanx
             for piece in iter_bits(phalanx):
                 for target in iter_bits(adjacent_bits(phalanx ^ piece) & empty):
                     yield Action("move", POINT_BY_BIT[piece], POINT_BY_BIT[target])
         yield from self.pushes()
 
     def pushes(self) -> Iterator[Action]:
+        """Yield every legal push."""
         friends = self.own | self.rogue
         for step in _STEPS:
-            for front in iter_bits(friends & _slide(friends, step) & _slide(self.enemy, -step)):
-                ours, theirs, behind = self._facing_lines(front, step)
-                longer = ours.bit_count() > (theirs & self.enemy).bit_count()
-                if longer and not behind & (self.own | self.monument):
-                    yield Action("push", POINT_BY_BIT[front], POINT_BY_BIT[_slide(front, step)])
+            # The front of a pushing line has a friend behind it and an enemy hoplite ahead.
+            fronts = friends & _shift(friends, step) & _shift(self.enemy, -step)
+            for front in iter_bits(fronts):
+                our_line, their_line, behind = self._trace_push(front, step)
+                is_longer = our_line.bit_count() > (their_line & self.enemy).bit_count()
+                if is_longer and not behind & (self.own | self.monument):
+                    yield Action("push", POINT_BY_BIT[front], POINT_BY_BIT[_shift(front, step)])
 
     def losses(self, action: Action) -> list[PieceLoss]:
-        action, own, enemy, rogue = _CARRY_OUT[action.kind](
-            self, action, self.own, self.enemy, self.rogue
-        )
-        after = self.play(action)[1]
-        alive = after.own | after.enemy
-        lost = [
-            PieceLoss(
-                POINT_BY_BIT[bit],
-                side[0].upper(),
-                f"{side.title()}'s {POINT_BY_BIT[bit]} dies alone",
-            )
-            for side, hoplites in ((self.side, own), (OTHER_SIDE[self.side], enemy))
-            for bit in iter_bits(hoplites & ~alive)
-        ]
-        rogue_fell = bool(self.rogue and not rogue)
-        if rogue_fell or enemy.bit_count() < self.enemy.bit_count():
-            step = _direction(action)
-            _, theirs, _ = self._facing_lines(BIT[action.origin], step)
-            edge = POINT_BY_BIT[theirs & ~_slide(theirs, -step)]
-            victim = "the Rogue" if rogue_fell else f"{OTHER_SIDE[self.side].title()}'s hoplite"
-            letter = self.diagram().cells[edge]
-            beyond = (0, step // RANK_WIDTH) if abs(step) == RANK_WIDTH else (step, 0)
-            words = f"{victim} is pushed off the board at {edge}"
-            lost.insert(0, PieceLoss(edge, letter, words, beyond))
-        return lost
+        """Return the piece that a legal action pushes off the board, then those that die alone."""
+        apply = _APPLY_BY_KIND[action.kind]
+        action, own, enemy, rogue = apply(self, action, self.own, self.enemy, self.rogue)
+        _, after = self.play(action)
+        survivors = after.own | after.enemy
+
+        losses = []
+        if self.rogue and not rogue:
+            losses.append(self._describe_fall(action, "the Rogue"))
+        elif enemy.bit_count() < self.enemy.bit_count():
+            losses.append(self._describe_fall(action, f"{OTHER_SIDE[self.side].title()}'s hoplite"))
+        for side, hoplites in ((self.side, own), (OTHER_SIDE[self.side], enemy)):
+            for bit in iter_bits(hoplites & ~survivors):
+                point = POINT_BY_BIT[bit]
+                description = f"{side.title()}'s {point} dies alone"
+                losses.append(PieceLoss(point, side[0].upper(), description))
+        return losses
 
     def repetition_key(self) -> Hashable:
+        """Return what must be equal in a repetition: the movable pieces and the side on turn."""
         return self.own, self.enemy, self.rogue, self.side
 
     def diagram(self) -> Diagram:
-        own, enemy = "RB" if self.side == "red" else "BR"
-        layers = ((own, self.own), (enemy, self.enemy), ("O", self.rogue), ("M", self.monument))
-        cells = {
-            POINT_BY_BIT[bit]: letter for letter, points in layers for bit in iter_bits(points)
+        """Return the position as plain data."""
+        own_letter, enemy_letter = "RB" if self.side == "red" else "BR"
+        pieces = {
+            own_letter: self.own,
+            enemy_letter: self.enemy,
+            "O": self.rogue,
+            "M": self.monument,
         }
-        return Diagram(SIZE, cells, self.side, self.number, self.has_rogue and not self.rogue)
+        cells = {}
+        for letter, points in pieces.items():
+            for bit in iter_bits(points):
+                cells[POINT_BY_BIT[bit]] = letter
+        rogue_in_reserve = self.has_rogue and not self.rogue
+        return Diagram(SIZE, cells, self.side, self.number, rogue_in_reserve)
 
     def describe_material(self, side: Side) -> str:
-        count = (self.own if side == self.side else self.enemy).bit_count()
+        """Describe a side's hoplites, like "4 on board, 5 in reserve"."""
+        hoplites = self.own if side == self.side else self.enemy
+        count = hoplites.bit_count()
         return f"{count} on board, {HOPLITES - count} in reserve"
 
-    @property
-    def rules(self) -> Rules:
-        return RULES
-
-    def _hand_over(self, own: int, enemy: int, rogue: int, outcome: BoardOutcome | None) -> Phalanx:
+    def _start_next_turn(
+        self, own: int, enemy: int, rogue: int, outcome: BoardOutcome | None
+    ) -> Phalanx:
+        """Return a position with these pieces and the other side on turn, so `enemy` is `own`."""
         side = OTHER_SIDE[self.side]
-        number = self.number + (side == "red")
-        left = _allowance(side, number)
-        return _new(
-            Phalanx, (enemy, own, rogue, self.monument, self.has_rogue, side, number, left, outcome)
+        number = self.number
+        if side == "red":
+            number += 1
+        allowed = _count_allowed_actions(side, number)
+        return _new_tuple(
+            Phalanx,
+            (enemy, own, rogue, self.monument, self.has_rogue, side, number, allowed, outcome),
         )
 
-    def _reinforce(self, action: Action, own: int, enemy: int, rogue: int) -> _Step:
-        kind, point = action.kind, action.target
+    # Each `_apply_` method checks one kind of action and moves the pieces. For speed, it is passed
+    # the bitboards that `play` has already unpacked.
+
+    def _apply_placement(self, action: Action, own: int, enemy: int, rogue: int) -> _Applied:
+        """Place a hoplite or the Rogue from the reserve."""
+        kind = action.kind
+        point = action.target
         if kind == "rogue" and (rogue or not self.has_rogue):
-            raise IllegalActionError(self._why_no_rogue(point))
-        target, friends = BIT[point], own | rogue
-        if target & (friends | enemy | self.monument):
-            raise IllegalActionError(f"{point} is taken by {self._occupant(target)}")
+            raise IllegalActionError(self._explain_no_rogue(point))
+        target = BIT[point]
+        if target & (own | rogue | enemy | self.monument):
+            raise IllegalActionError(f"{point} is taken by {self._describe_occupant(target)}")
         if kind == "reinforce" and own.bit_count() == HOPLITES:
             raise IllegalActionError(
                 f"{self.side.title()}'s reserve is empty: all {HOPLITES} hoplites are on the board"
             )
-        # On its own turn every hoplite is in a phalanx. Only the Rogue can stand alone.
-        touching = _TOUCHING[point]
-        if not (touching & own or touching & rogue & adjacent_bits(own)):
-            raise IllegalActionError(self._why_apart(point))
+        # The point must touch a phalanx. On its own turn every hoplite is in one, but the Rogue
+        # is in one only if it touches a hoplite.
+        neighbours = _NEIGHBOURS[point]
+        if not (neighbours & own or neighbours & rogue & adjacent_bits(own)):
+            raise IllegalActionError(self._explain_isolated_point(point))
         if kind == "rogue":
             return action, own, enemy, target
         return action, own | target, enemy, rogue
 
-    def _move(self, action: Action, own: int, enemy: int, rogue: int) -> _Step:
-        start, end = action.origin, action.target
+    def _apply_move(self, action: Action, own: int, enemy: int, rogue: int) -> _Applied:
+        """Move a hoplite or the Rogue to a point beside another member of its phalanx."""
+        start = action.origin
+        end = action.target
         if action.capture or action.kind == "top":
-            raise IllegalActionError(_why_foreign(action))
-        origin, target, friends = BIT[start], BIT[end], own | rogue
+            raise IllegalActionError(_explain_egalicon_notation(action))
+        origin = BIT[start]
+        target = BIT[end]
+        friends = own | rogue
         if not origin & friends:
-            raise IllegalActionError(self._why_not_ours(start, "move"))
+            raise IllegalActionError(self._explain_wrong_origin(start, "move"))
         if target & (friends | enemy | self.monument):
-            raise IllegalActionError(self._why_taken(action))
-        # Spread through the phalanx from the target's side, only until that arrives at the origin.
-        beside_origin, reached = _TOUCHING[start], _TOUCHING[end] & (friends ^ origin)
+            raise IllegalActionError(self._explain_occupied_target(action))
+
+        # Start from the other friends that touch the target, and spread through the friends that
+        # touch those, until one touches the origin. This stops sooner than `connected_group`.
+        beside_origin = _NEIGHBOURS[start]
+        reached = _NEIGHBOURS[end] & (friends ^ origin)
         while not reached & beside_origin:
-            grown = reached | adjacent_bits(reached) & friends
+            grown = reached | (adjacent_bits(reached) & friends)
             if grown == reached:
-                raise IllegalActionError(self._why_out_of_reach(action))
+                raise IllegalActionError(self._explain_unreachable_target(action))
             reached = grown
         if origin == rogue:
             return action, own, enemy, target
-        return action, own ^ origin | target, enemy, rogue
+        return action, (own ^ origin) | target, enemy, rogue
 
-    def _push(self, action: Action, own: int, enemy: int, rogue: int) -> _Step:
+    def _apply_push(self, action: Action, own: int, enemy: int, rogue: int) -> _Applied:
+        """Push a shorter enemy line.
+
+        The action may name any piece of the pushing line and any point ahead of it. Its canonical
+        form names the two points where the lines meet.
+        """
         if action.capture:
-            raise IllegalActionError(_why_foreign(action))
-        origin, target = BIT[action.origin], BIT[action.target]
+            raise IllegalActionError(_explain_egalicon_notation(action))
+        origin = BIT[action.origin]
+        target = BIT[action.target]
         if not origin & (own | rogue):
-            raise IllegalActionError(self._why_not_ours(action.origin, "push with"))
-        step = _direction(action)
-        _, contact = _line(origin, step, own | rogue)
-        front = _slide(contact, -step)
+            raise IllegalActionError(self._explain_wrong_origin(action.origin, "push with"))
+        step = _find_push_step(action)
+        _, contact = _trace_line(origin, step, own | rogue)
         if not contact & enemy:
-            ahead = self._occupant(contact) if contact else "the edge of the board"
-            raise IllegalActionError(
-                f"a push starts against an enemy hoplite, "
-                f"and the line from {action.origin} towards {action.target} faces {ahead}"
-            )
-        if (origin, target) != (front, contact):
+            raise IllegalActionError(self._explain_nothing_to_push(action, contact))
+        front = _shift(contact, -step)
+        if origin != front or target != contact:
             action = Action("push", POINT_BY_BIT[front], POINT_BY_BIT[contact])
-        ours, theirs, behind = self._facing_lines(front, step)
-        pushing, resisting = ours.bit_count(), (theirs & enemy).bit_count()
+
+        our_line, their_line, behind = self._trace_push(front, step)
+        pushing = our_line.bit_count()
+        resisting = (their_line & enemy).bit_count()  # The Rogue does not count for the enemy.
         if pushing <= resisting:
             cause = f"{pushing} against {resisting}, and the pushing line must be longer"
-            raise IllegalActionError(self._cannot_push(action, cause))
+            raise IllegalActionError(self._explain_failed_push(action, cause))
         if behind & (own | self.monument):
-            cause = f"{self._occupant(behind)} on {POINT_BY_BIT[behind]} blocks it from behind"
-            raise IllegalActionError(self._cannot_push(action, cause))
-        moving = ours | theirs
+            blocker = self._describe_occupant(behind)
+            cause = f"{blocker} on {POINT_BY_BIT[behind]} blocks it from behind"
+            raise IllegalActionError(self._explain_failed_push(action, cause))
+        moving = our_line | their_line
         return (
             action,
-            _shove(own, moving, step),
-            _shove(enemy, moving, step),
-            _shove(rogue, moving, step),
+            _shift_some(own, moving, step),
+            _shift_some(enemy, moving, step),
+            _shift_some(rogue, moving, step),
         )
 
-    def _facing_lines(self, front: int, step: int) -> tuple[int, int, int]:
-        """The pushing line, the line that it pushes, and the point behind that one."""
-        ours, _ = _line(front, -step, self.own | self.rogue)
-        return ours, *_line(_slide(front, step), step, self.enemy | self.rogue)
+    def _trace_push(self, front: int, step: int) -> tuple[int, int, int]:
+        """Return the line that pushes with `front`, the pushed line, and the point behind that."""
+        our_line, _ = _trace_line(front, -step, self.own | self.rogue)
+        their_line, behind = _trace_line(_shift(front, step), step, self.enemy | self.rogue)
+        return our_line, their_line, behind
 
-    def _occupant(self, point: int) -> str:
-        if point & (self.own | self.enemy):
-            return f"a {(self.side if point & self.own else OTHER_SIDE[self.side]).title()} hoplite"
-        if point & (self.rogue | self.monument):
-            return "the Rogue" if point & self.rogue else "the Monument"
+    # Descriptions for the player
+
+    def _describe_fall(self, push: Action, victim: str) -> PieceLoss:
+        """Describe the loss of the piece that a canonical push sends off the board."""
+        step = _find_push_step(push)
+        _, their_line, _ = self._trace_push(BIT[push.origin], step)
+        # The piece at the edge is the only one that has no piece of its line ahead of it.
+        edge = POINT_BY_BIT[their_line & ~_shift(their_line, -step)]
+        direction = (0, step // RANK_WIDTH) if abs(step) == RANK_WIDTH else (step, 0)
+        description = f"{victim} is pushed off the board at {edge}"
+        return PieceLoss(edge, self.diagram().cells[edge], description, direction)
+
+    def _describe_occupant(self, bit: int) -> str:
+        if bit & self.own:
+            return f"a {self.side.title()} hoplite"
+        if bit & self.enemy:
+            return f"a {OTHER_SIDE[self.side].title()} hoplite"
+        if bit & self.rogue:
+            return "the Rogue"
+        if bit & self.monument:
+            return "the Monument"
         return "an empty point"
 
-    def _cannot_push(self, push: Action, cause: str) -> str:
-        return f"{self.side.title()} cannot push at {push.origin}-{push.target}: {cause}"
-
-    def _why_not_ours(self, point: str, verb: str) -> str:
-        if BIT[point] & (self.enemy | self.monument):
-            return f"{self.side.title()} cannot {verb} {point}: it is {self._occupant(BIT[point])}"
-        return f"{self.side.title()} has no piece on {point} to {verb}"
-
-    def _why_taken(self, move: Action) -> str:
-        if move.origin == move.target:
-            return f"a move must end on a different point than {move.origin}"
-        reason = f"{move.target} is taken by {self._occupant(BIT[move.target])}"
-        in_line = move.origin[0] == move.target[0] or move.origin[1] == move.target[1]
-        if BIT[move.target] & self.enemy and in_line:
-            return f"{reason}: to push it, type P {move}"
-        return f"{reason}, and a move ends on an empty point"
-
-    def _why_apart(self, point: str) -> str:
-        reason = f"{point} touches no {self.side.title()} phalanx"
-        if _TOUCHING[point] & self.rogue:
-            return f"{reason}: the Rogue alone is not one"
-        if _diagonals(point) & self.own:
-            return f"{reason}: diagonals do not count"
-        return f"{reason}: a reinforcement goes beside a group of two or more of your pieces"
-
-    def _why_no_rogue(self, point: str) -> str:
+    def _explain_no_rogue(self, point: str) -> str:
         if not self.rogue:
             return f"this game has no Rogue: to reinforce, type R {point}"
         place = POINT_BY_BIT[self.rogue]
         return f"the Rogue is on {place}, not in reserve: to move it, type {place}-{point}"
 
-    def _why_out_of_reach(self, move: Action) -> str:
-        phalanx = connected_group(BIT[move.origin], self.own | self.rogue)
-        if phalanx == BIT[move.origin]:
+    def _explain_isolated_point(self, point: str) -> str:
+        reason = f"{point} touches no {self.side.title()} phalanx"
+        if _NEIGHBOURS[point] & self.rogue:
+            return f"{reason}: the Rogue alone is not one"
+        if _diagonal_bits(point) & self.own:
+            return f"{reason}: diagonals do not count"
+        return f"{reason}: a reinforcement goes beside a group of two or more of your pieces"
+
+    def _explain_wrong_origin(self, point: str, verb: str) -> str:
+        if BIT[point] & (self.enemy | self.monument):
+            occupant = self._describe_occupant(BIT[point])
+            return f"{self.side.title()} cannot {verb} {point}: it is {occupant}"
+        return f"{self.side.title()} has no piece on {point} to {verb}"
+
+    def _explain_occupied_target(self, move: Action) -> str:
+        if move.origin == move.target:
+            return f"a move must end on a different point than {move.origin}"
+        reason = f"{move.target} is taken by {self._describe_occupant(BIT[move.target])}"
+        in_line = move.origin[0] == move.target[0] or move.origin[1] == move.target[1]
+        if BIT[move.target] & self.enemy and in_line:
+            return f"{reason}: to push it, type P {move}"
+        return f"{reason}, and a move ends on an empty point"
+
+    def _explain_unreachable_target(self, move: Action) -> str:
+        friends = self.own | self.rogue
+        origin = BIT[move.origin]
+        phalanx = connected_group(origin, friends)
+        if phalanx == origin:
             return f"the Rogue on {move.origin} stands alone, and only a phalanx's members can move"
         reason = f"{move.target} touches no other member of the phalanx of {move.origin}"
-        if _TOUCHING[move.target] & (self.own | self.rogue) & ~phalanx:
+        if _NEIGHBOURS[move.target] & friends & ~phalanx:
             return f"{reason}: a piece cannot jump to another group"
-        if _TOUCHING[move.target] & BIT[move.origin]:
+        if _NEIGHBOURS[move.target] & origin:
             return f"{reason}: the piece that is lifted does not count"
-        if _diagonals(move.target) & phalanx:
+        if _diagonal_bits(move.target) & phalanx:
             return f"{reason}: diagonals do not count"
         return f"{reason}: a piece moves to the edge of its own group"
 
+    def _explain_nothing_to_push(self, push: Action, contact: int) -> str:
+        ahead = self._describe_occupant(contact) if contact else "the edge of the board"
+        return (
+            "a push starts against an enemy hoplite, "
+            f"and the line from {push.origin} towards {push.target} faces {ahead}"
+        )
 
-_CARRY_OUT: Final[dict[ActionKind, Callable[[Phalanx, Action, int, int, int], _Step]]] = {
-    "reinforce": Phalanx._reinforce,
-    "rogue": Phalanx._reinforce,
-    "move": Phalanx._move,
-    "top": Phalanx._move,
-    "push": Phalanx._push,
+    def _explain_failed_push(self, push: Action, cause: str) -> str:
+        return f"{self.side.title()} cannot push at {push.origin}-{push.target}: {cause}"
+
+
+_APPLY_BY_KIND: Final[dict[ActionKind, Callable[[Phalanx, Action, int, int, int], _Applied]]] = {
+    "reinforce": Phalanx._apply_placement,
+    "rogue": Phalanx._apply_placement,
+    "move": Phalanx._apply_move,
+    "top": Phalanx._apply_move,  # This is always refused there, with advice.
+    "push": Phalanx._apply_push,
 }
 
 
-def _why_off_the_board(point: str) -> str:
-    extent = "the corners are missing" if point in CORNERS else "files are a to i, ranks 1 to 9"
-    return f"{point[:12]} is not on the board: {extent}"
-
-
-def _why_foreign(action: Action) -> str:
-    plain = action._replace(kind="push" if action.kind == "push" else "move", capture=False)
-    if action.capture:
-        return f"Phalanx has no x, as hoplites die by being pushed or left alone: type {plain}"
-    return f"Phalanx has no towers, so no T: type {plain}"
-
-
-def _diagonals(point: str) -> int:
-    column = BIT[point] << RANK_WIDTH | BIT[point] >> RANK_WIDTH
-    return column << 1 | column >> 1
-
-
-def _direction(push: Action) -> int:
-    same_file, same_rank = push.origin[0] == push.target[0], push.origin[1] == push.target[1]
+def _find_push_step(push: Action) -> int:
+    """Return the step in which a push goes. Raise `IllegalActionError` if it is not straight."""
+    same_file = push.origin[0] == push.target[0]
+    same_rank = push.origin[1] == push.target[1]
     if same_file == same_rank:
         raise IllegalActionError(
             f"a push goes along a rank or a file, and {push.origin}-{push.target} does not"
         )
     step = RANK_WIDTH if same_file else 1
+    # The two names differ in one character, so comparing them gives the direction.
     return step if push.target > push.origin else -step
 
 
-def _allowance(side: Side, number: int) -> int:
+def _count_allowed_actions(side: Side, number: int) -> int:
+    """Return how many actions a turn may have. Blue's first has one extra, for going second."""
     return 4 if number == 1 and side == "blue" else 3
 
 
-def _judge(scorers: int, enemy: int, side: Side) -> BoardOutcome | None:
-    """`scorers` is the acting side's hoplites, with the Rogue if the action displaced it."""
+def _find_outcome(scorers: int, enemy: int, side: Side) -> BoardOutcome | None:
+    """Return how an action by `side` has decided the game, or None if it has not.
+
+    `scorers` is that side's hoplites, and also the Rogue if the action placed or moved it.
+    """
     if scorers & GOALS[side]:
         return BoardOutcome(side, Termination.GOAL)
     if enemy & GOALS[OTHER_SIDE[side]]:
         return BoardOutcome(OTHER_SIDE[side], Termination.GOAL)
-    # The side that acts is never wiped out: every action leaves one of its hoplites a neighbour.
-    return None if enemy else BoardOutcome(side, Termination.ELIMINATION)
+    # Only the enemy can be wiped out: every action leaves one of the acting hoplites a neighbour.
+    if not enemy:
+        return BoardOutcome(side, Termination.ELIMINATION)
+    return None
+
+
+def _explain_off_board(point: str) -> str:
+    if point in CORNERS:
+        return f"{point} is not on the board: the corners are missing"
+    return f"{point[:12]} is not on the board: files are a to i, ranks 1 to 9"
+
+
+def _explain_egalicon_notation(action: Action) -> str:
+    """Explain an action that has an `x` or a `T`, which only Egalicon uses."""
+    kind: ActionKind = "push" if action.kind == "push" else "move"
+    corrected = action._replace(kind=kind, capture=False)
+    if action.capture:
+        return f"Phalanx has no x, as hoplites die by being pushed or left alone: type {corrected}"
+    return f"Phalanx has no towers, so no T: type {corrected}"
+
+
+# Setting up
 
 
 def build_position(diagram: Diagram) -> Phalanx:
+    """Build the position in a diagram. Raise `SetupError` if it is impossible or decided."""
     pieces = dict.fromkeys("RBOM", 0)
     for point, letter in diagram.cells.items():
         if letter not in pieces:
@@ -381,19 +518,27 @@ def build_position(diagram: Diagram) -> Phalanx:
             raise SetupError(f"{point} is a missing corner, and nothing can stand on it")
         pieces[letter] |= BIT[point]
     red, blue, rogue, monument = pieces.values()
-    if rogue.bit_count() + diagram.rogue_in_reserve > 1:
+    if rogue.bit_count() > 1 or (rogue and diagram.rogue_in_reserve):
         raise SetupError("there is only one Rogue")
     if monument.bit_count() > 1:
         raise SetupError("there is only one Monument")
     _check_hoplites("red", red, rogue)
     _check_hoplites("blue", blue, rogue)
-    side, number = diagram.side, diagram.number
-    own, enemy = (red, blue) if side == "red" else (blue, red)
-    has_rogue = bool(rogue) or diagram.rogue_in_reserve
-    return Phalanx(own, enemy, rogue, monument, has_rogue, side, number, _allowance(side, number))
+    own, enemy = (red, blue) if diagram.side == "red" else (blue, red)
+    return Phalanx(
+        own=own,
+        enemy=enemy,
+        rogue=rogue,
+        monument=monument,
+        has_rogue=bool(rogue) or diagram.rogue_in_reserve,
+        side=diagram.side,
+        number=diagram.number,
+        actions_left=_count_allowed_actions(diagram.side, diagram.number),
+    )
 
 
 def _check_hoplites(side: Side, hoplites: int, rogue: int) -> None:
+    """Raise `SetupError` unless a side's hoplites could stand like this in an undecided game."""
     name = side.title()
     if hoplites.bit_count() > HOPLITES:
         raise SetupError(f"{name} has {hoplites.bit_count()} hoplites, and owns only {HOPLITES}")

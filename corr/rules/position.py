@@ -1,4 +1,4 @@
-"""What every game offers: a position that lists its actions, and plays one or says why not."""
+"""The interface that every game implements: its `Rules`, and a `Position` that plays actions."""
 
 from __future__ import annotations
 
@@ -21,10 +21,12 @@ class BoardOutcome(NamedTuple):
 
 
 class PieceLoss(NamedTuple):
-    """Pieces that an action took off the board: their last point, and the event in words."""
+    """Pieces that an action took off the board, with a description for the player."""
 
     point: str
+    """The last point on which they stood."""
     pieces: str
+    """Their letters, as in a diagram."""
     description: str
     push_direction: tuple[int, int] = (0, 0)
     """If they were pushed off the board, the step that took them there, in files and ranks."""
@@ -35,49 +37,57 @@ class Position(Protocol):
 
     @property
     def side(self) -> Side:
-        """The side on turn. After the deciding turn, the side that did not play it."""
+        """The side on turn. Once the game is decided, the side that did not play last."""
 
     @property
-    def number(self) -> int: ...
+    def number(self) -> int:
+        """The number of the turn being played."""
 
     @property
-    def actions_left(self) -> int: ...
+    def actions_left(self) -> int:
+        """How many more actions the side on turn may take in this turn."""
 
     @property
-    def outcome(self) -> BoardOutcome | None: ...
+    def outcome(self) -> BoardOutcome | None:
+        """How the board has decided the game, or None if it has not."""
 
     def play(self, action: Action) -> tuple[Action, Position]:
-        """The action in its canonical form, and the position after it.
+        """Play an action, and return its canonical form and the position after it.
 
+        Raise `IllegalActionError` if the rules forbid it. The game must be undecided.
         The turn ends by itself when its actions are used up or the game is decided.
-        The game must be undecided. Raises `IllegalActionError`.
         """
 
     def end_turn(self) -> Position:
-        """Give up the turn's remaining actions. Raises `IllegalActionError` if none may be."""
+        """Give up the turn's remaining actions, and return the position after that.
+
+        Raise `IllegalActionError` if the game does not allow that.
+        """
 
     def actions(self) -> Iterator[Action]:
-        """Every legal action, in its canonical form and a fixed order."""
+        """Yield every legal action in its canonical form, in a fixed order."""
 
     def losses(self, action: Action) -> list[PieceLoss]:
-        """What a legal action would kill or capture."""
+        """Return the pieces that a legal action would kill or capture."""
 
     def __hash__(self) -> int: ...
 
     def repetition_key(self) -> Hashable:
-        """All that counts for a repetition: pieces, reserves and the side on turn."""
+        """Return what must be equal in a repetition: pieces, reserves and the side on turn."""
 
-    def diagram(self) -> Diagram: ...
+    def diagram(self) -> Diagram:
+        """Return the position as plain data, which can be written as text."""
 
     def describe_material(self, side: Side) -> str:
-        """What a side has, in words."""
+        """Describe in words which pieces a side has."""
 
     @property
-    def rules(self) -> Rules: ...
+    def rules(self) -> Rules:
+        """The rules of the game that this position belongs to."""
 
 
 class Rules(NamedTuple):
-    """What is true of a game as a whole."""
+    """The facts about a game that do not depend on a position."""
 
     name: str
     points: tuple[str, ...]
@@ -87,10 +97,10 @@ class Rules(NamedTuple):
     """The game in at most ten lines of 72 columns, for someone who is invited to it."""
     opening: Diagram
     build_position: Callable[[Diagram], Position]
-    """Raises `SetupError` for a diagram that is impossible or already decided."""
+    """Builds a position from a diagram. Raises `SetupError` if it is impossible or decided."""
     extra_pieces: Mapping[str, str]
     """The tags that add a piece to the starting position, with that piece's letter."""
     opening_notice: str = ""
-    """If the opening is not the publisher's: why every record must state its position."""
+    """A notice for a game whose opening is corr's own, so that records must state their setup."""
     expand_setup: Callable[[str], str] = str
     """Expands a short form of the starting position, as `corr new` takes it."""
