@@ -8,12 +8,13 @@ import re
 import zlib
 from typing import Final
 
+from corr.mail.compose import wording
 from corr.model.fingerprints import fingerprint, safe_id
 from corr.model.game import Game
 from corr_pgx.model import Side
 
 VERSION: Final = "b1"
-LINK_LABEL: Final = "Move on a board in your browser"
+LINK_LABEL: Final = wording.LINK_LABEL
 
 _MAX_LINK_LENGTH: Final = 599
 _MAX_LINKS_REMOVED: Final = 20

@@ -9,6 +9,7 @@ import re
 from collections.abc import Sequence
 from typing import Final, NamedTuple
 
+from corr.mail.compose import wording
 from corr.mail.mime.text import quote_depth, strip_quote_prefix
 from corr.model.fingerprints import safe_id
 from corr.model.game import Game
@@ -16,7 +17,8 @@ from corr.render.terminal import printable
 from corr.rules.catalog import RULES
 from corr_pgx.model import SIDES
 
-DIGEST_OPENING: Final = "corr tournament mail: these are your games."
+DIGEST_OPENING: Final = wording.DIGEST_OPENING
+"""The first line of a digest, by which it is recognised."""
 
 _DOMAIN: Final = "corr.invalid"
 # Marks the id of a digest. Replies to mail that is already sent carry it, so it cannot change.
@@ -28,7 +30,9 @@ _ROUND_ID: Final = re.compile(
     rf"<[0-9a-f]{{16}}\.{_LABEL}\.round([0-9]{{1,6}})@{re.escape(_DOMAIN)}>"
 )
 _DIGEST_ID: Final = re.compile(rf"\.{_DIGEST_ID_PREFIX}[0-9a-f]+@{re.escape(_DOMAIN)}>")
-_DIGEST_SUBJECT: Final = re.compile(r'(?:Your games|Your turn is due)(?: in ".*")?')
+_DIGEST_SUBJECT: Final = re.compile(
+    rf'(?:{re.escape(wording.DIGEST_SUBJECT)}|{re.escape(wording.REMINDER_SUBJECT)})(?: in ".*")?'
+)
 _GAME_NAMES: Final = "|".join(rules.name for rules in RULES.values())
 _GAME_SUBJECT: Final = re.compile(rf"(?:{_GAME_NAMES}) game ({_LABEL})")
 _NO_EVENT: Final = ("", "?", "-")
@@ -141,7 +145,7 @@ def find_game_in_subject(header: str) -> GameReference | None:
 
 def digest_subject(game: Game, *, is_reminder: bool) -> str:
     """Return the subject of a digest, with the event of one of its games."""
-    subject = "Your turn is due" if is_reminder else "Your games"
+    subject = wording.REMINDER_SUBJECT if is_reminder else wording.DIGEST_SUBJECT
     return _append_event(subject, game.tags.get("Event", ""))
 
 
@@ -152,7 +156,7 @@ def remove_digest_subject(header: str) -> str:
 
 def bye_subject(event: str) -> str:
     """Return the subject of the notice of a bye."""
-    return _append_event("You have a bye", event)
+    return _append_event(wording.BYE_SUBJECT, event)
 
 
 def _append_event(subject: str, event: str) -> str:

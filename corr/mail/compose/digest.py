@@ -6,9 +6,10 @@ with no software. `corr.mail.receive.digest_reply` splits such an answer by game
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from corr.mail import board_link
+from corr.mail.compose import wording
 from corr.mail.compose.game import (
     SMALL_PRINT_STYLE,
     GameMailBody,
@@ -20,7 +21,6 @@ from corr.mail.compose.game import (
     wrap_html_page,
 )
 from corr.mail.headers import (
-    DIGEST_OPENING,
     GameReference,
     bye_subject,
     digest_subject,
@@ -35,26 +35,6 @@ from corr.render.terminal import align_columns, printable, wrap
 from corr.storage.index import default_file_name
 from corr_pgx.dates import format_time
 from corr_pgx.model import OTHER_SIDE, Side
-
-HEADINGS: Final = ("Round", "You", "Opponent", "State")
-SECTION: Final = "===== Round {} ====="
-END_OF_SECTION: Final = "===== End of round {} ====="
-CLOSING: Final = "===== End of the director's mail ====="
-
-_REMINDER: Final = "This is a reminder: your time for a turn is short, or has run out."
-_BYE: Final = "You have the bye in the newest round: you play no game in it, and score 1."
-_FOR_CORR: Final = "With corr, run corr sync, or save this mail as a file and give it to:"
-_RECEIVE: Final = "corr receive FILE --as YOUR-ADDRESS"
-_RULING: Final = "This mail holds a ruling, which needs no answer. With corr, accept it with:"
-_ACCEPT: Final = "corr receive --accept-ruling FILE --as YOUR-ADDRESS"
-_BY_HAND: Final = (
-    'With no software, just reply, with a line for each game, as in "Round 2: YOUR TURN". '
-    "The games that await you follow, with their boards."
-)
-FIXED_TEXT: Final = (
-    *(DIGEST_OPENING, " ".join(HEADINGS)),
-    *(_REMINDER, _BYE, _FOR_CORR, _RECEIVE, _RULING, _ACCEPT, _BY_HAND),
-)
 
 
 class DigestEntry(NamedTuple):
@@ -105,8 +85,10 @@ class Digest(NamedTuple):
         if not self.attached:
             headers["Subject"] = bye_subject(self.event)
             headers["Message-ID"] = new_bye_id()
-            page = wrap_html_page([f"<p>{_BYE}</p>"])
-            return build_message(headers, f"{_BYE}\n", page, {}, self.now, unsent=unsent)
+            page = wrap_html_page([f"<p>{wording.DIGEST_BYE}</p>"])
+            return build_message(
+                headers, f"{wording.DIGEST_BYE}\n", page, {}, self.now, unsent=unsent
+            )
 
         first = self.attached[0]
         to_answer = [entry for entry in self.attached if entry.is_readers_turn]
@@ -127,28 +109,28 @@ def _render_body(
 ) -> tuple[str, str]:
     """Return the digest as plain text and as an HTML page."""
     table = _format_table(digest.entries)
-    paragraphs = [DIGEST_OPENING, table]
+    paragraphs = [wording.DIGEST_OPENING, table]
     blocks = [
-        f"<p>{DIGEST_OPENING}</p>",
+        f"<p>{wording.DIGEST_OPENING}</p>",
         f'<pre style="{SMALL_PRINT_STYLE}">\n{escape_html(table)}</pre>',
     ]
     for instruction in _list_instructions(digest, to_answer):
         paragraphs.append("\n".join(wrap(instruction)))
         blocks.append(f"<p>{instruction}</p>")
     for entry in to_answer:
-        start = SECTION.format(entry.round)
-        end = END_OF_SECTION.format(entry.round)
+        start = wording.SECTION.format(entry.round)
+        end = wording.END_OF_SECTION.format(entry.round)
         link = board_link.build_link(board_url, entry.game, entry.side, reply_address)
         body = GameMailBody(entry.game, entry.side, digest.now, link=link)
         paragraphs += [start, body.text().rstrip(), end]
         blocks += [f"<p><b>{start}</b></p>", *body.html(), f"<p>{end}</p>"]
-    paragraphs.append(CLOSING)
-    blocks.append(f"<p>{CLOSING}</p>")
+    paragraphs.append(wording.CLOSING)
+    blocks.append(f"<p>{wording.CLOSING}</p>")
     return "\n\n".join(paragraphs) + "\n", wrap_html_page(blocks)
 
 
 def _format_table(entries: Sequence[DigestEntry]) -> str:
-    rows = [HEADINGS]
+    rows = [wording.DIGEST_HEADINGS]
     for entry in entries:
         opponent = printable(entry.game.player(OTHER_SIDE[entry.side]).name)
         rows.append((str(entry.round), entry.side.title(), opponent, _describe_state(entry)))
@@ -158,12 +140,12 @@ def _format_table(entries: Sequence[DigestEntry]) -> str:
 def _describe_state(entry: DigestEntry) -> str:
     game = entry.game
     if entry.is_annulled:
-        return "annulled"
+        return wording.STATE_ANNULLED
     if game.is_over:
         return f"{game.result} ({game.termination})"
-    whose_turn = "your turn" if entry.is_readers_turn else "their turn"
+    whose_turn = wording.STATE_YOUR_TURN if entry.is_readers_turn else wording.STATE_THEIR_TURN
     if due := clocks.current_due_time(game):
-        return f"{whose_turn}, due {format_time(due)}"
+        return wording.STATE_DUE.format(whose_turn=whose_turn, time=format_time(due))
     return whose_turn
 
 
@@ -171,13 +153,13 @@ def _list_instructions(digest: Digest, to_answer: Sequence[DigestEntry]) -> list
     """Return the paragraphs below the table, which tell the reader what to do."""
     paragraphs = []
     if digest.is_reminder:
-        paragraphs.append(_REMINDER)
+        paragraphs.append(wording.DIGEST_REMINDER)
     if digest.bye:
-        paragraphs.append(_BYE)
+        paragraphs.append(wording.DIGEST_BYE)
     if any(entry.game.has_ruling for entry in digest.attached):
-        paragraphs += [_RULING, _ACCEPT]
+        paragraphs += [wording.DIGEST_RULING, wording.DIGEST_ACCEPT_COMMAND]
     else:
-        paragraphs += [_FOR_CORR, _RECEIVE]
+        paragraphs += [wording.DIGEST_HOW_TO_RECEIVE, wording.DIGEST_RECEIVE_COMMAND]
     if any(not entry.game.is_signed for entry in to_answer):
-        paragraphs.append(_BY_HAND)
+        paragraphs.append(wording.DIGEST_HOW_TO_ANSWER)
     return paragraphs

@@ -2,6 +2,7 @@
 
 `create_draft` addresses the mail, `GameMailBody` lays out its text and HTML, and
 `draft_to_message` turns it into a MIME message. The digest is built from the same pieces.
+The sentences themselves are in `wording`, which explains why they must not change.
 """
 
 import re
@@ -17,6 +18,7 @@ from typing import Final, NamedTuple
 
 from corr.errors import RefusedError
 from corr.mail import board_link
+from corr.mail.compose import wording
 from corr.mail.headers import game_subject, marker_line, new_message_id, thread_id
 from corr.mail.mime.text import html_to_text
 from corr.model import players
@@ -38,16 +40,6 @@ from corr_pgx.model import OTHER_SIDE, Side
 from corr_pgx.writer import WIDTH
 
 SMALL_PRINT_STYLE: Final = "font:12px monospace;white-space:pre-wrap;overflow-wrap:anywhere"
-_OFFER_OR_RESIGN: Final = 'You may add "offer draw", or write only "resign".'
-_OFFER_ACCEPT_OR_RESIGN: Final = (
-    'You may add "offer draw", or write only "accept draw" or "resign".'
-)
-# Players still answer mail that an earlier corr wrote, so its sentences must be known as ours.
-_EARLIER_ADVICE: Final = (
-    "Without it, reply with your turn as a paragraph of its own, above this quoted mail. An action "
-    'looks like "{}". You may put "offer draw" after your turn, or write just {}"resign".'
-)
-_EARLIER_SIGNED: Final = "This game is signed, so your answer must come from corr too."
 
 Message = EmailMessage
 """The type of a finished mail, for the packages that may not import `email` themselves."""
@@ -108,21 +100,21 @@ class GameMailBody:
     def quotable_texts(self) -> list[str]:
         """Return each form of this mail that a reply may quote.
 
-        They are the plain text, the text of the HTML, and the mail in its earlier wording.
+        They are the plain text, the text of the HTML, and the mail in the first wording.
         """
         example = next(self.game.position.actions(), "pass")
-        accept = '"accept draw" or ' if self.game.has_open_offer else ""
-        earlier_paragraphs = [
+        accept_draw = wording.FIRST_ACCEPT_DRAW if self.game.has_open_offer else ""
+        first_wording = [
             *self._list_invitation(),
-            self._format_receive_command(),
-            _EARLIER_ADVICE.format(example, accept),
-            # The quoted mail may also have had any of these, even if `text` now has not.
-            _OFFER_OR_RESIGN,
-            _OFFER_ACCEPT_OR_RESIGN,
-            _EARLIER_SIGNED,
+            wording.HOW_TO_RECEIVE.format(side=self.reader),
+            wording.FIRST_HOW_TO_ANSWER.format(example=example, accept_draw=accept_draw),
+            # The quoted mail may also have had any of these, even if `text` leaves them out.
+            wording.OFFER_OR_RESIGN,
+            wording.OFFER_ACCEPT_OR_RESIGN,
+            wording.FIRST_SIGNED_GAME,
             board_link.LINK_LABEL,
         ]
-        return [self.text(), html_to_text(self.page()), self._lay_out_text(earlier_paragraphs)]
+        return [self.text(), html_to_text(self.page()), self._lay_out_text(first_wording)]
 
     def _format_marker(self) -> str:
         return marker_line(safe_id(self.game.identity.id), fingerprint(self.game))
@@ -140,42 +132,35 @@ class GameMailBody:
         """
         game = self.game
         if game.has_ruling:
-            ruling = f"This is a ruling, which needs no answer. {describe_ending(game)}."
-            return [
-                "\n".join(wrap(ruling)),
-                "With corr, accept it by giving this mail to:\n"
-                f"corr receive --accept-ruling - --as {self.reader}",
-            ]
+            ruling = wording.RULING.format(ending=describe_ending(game))
+            return ["\n".join(wrap(ruling)), wording.HOW_TO_ACCEPT_RULING.format(side=self.reader)]
         paragraphs = self._list_invitation()
         if not game.is_over and game.position.side == self.reader:
             paragraphs.append(self._explain_how_to_answer())
         if not game.is_over and len(game.turns) <= 2:
             paragraphs.append(game.rules.summary)
-        paragraphs.append(self._format_receive_command())
+        paragraphs.append(wording.HOW_TO_RECEIVE.format(side=self.reader))
         return paragraphs
 
     def _list_invitation(self) -> list[str]:
         """Return the paragraph that invites the reader, or nothing once the game has begun."""
         if self.game.turns or self.game.is_over:
             return []
-        return [f"You are invited to play {self.reader.title()}."]
-
-    def _format_receive_command(self) -> str:
-        return f"With corr, give this mail to: corr receive - --as {self.reader}"
+        return [wording.INVITATION.format(side=self.reader.title())]
 
     def _explain_how_to_answer(self) -> str:
         game = self.game
         if game.is_signed:
-            return "This game is signed, so your answer must come from corr."
+            return wording.SIGNED_GAME
         allowed = describe_actions_allowed(game.position)
         example = _make_example_turn(game.position)
         lines = [
-            "To answer, just reply, with your whole turn on a line of its own.",
-            *wrap(f'You have {allowed}, as in "{example}".'),
-            _OFFER_ACCEPT_OR_RESIGN if game.has_open_offer else _OFFER_OR_RESIGN,
+            wording.HOW_TO_ANSWER,
+            *wrap(wording.EXAMPLE_TURN.format(allowed=allowed, example=example)),
+            wording.OFFER_ACCEPT_OR_RESIGN if game.has_open_offer else wording.OFFER_OR_RESIGN,
         ]
         if players.director_of(game):
-            lines.append("Reply to all, so that the director has it too.")
+            lines.append(wording.REPLY_TO_ALL)
         return "\n".join(lines)
 
 

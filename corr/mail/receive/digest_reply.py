@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
 from corr.mail import headers
-from corr.mail.compose.digest import CLOSING, END_OF_SECTION, FIXED_TEXT, SECTION
+from corr.mail.compose.wording import CLOSING, END_OF_SECTION, FIXED_TEXT, SECTION
 from corr.mail.mime.message import Mail
 from corr.mail.mime.text import split_lines, strip_quote_prefix
 from corr.mail.reply import patterns

@@ -1,0 +1,86 @@
+"""The fixed sentences of the game mail and the digest, in every wording that has been released.
+
+Never change or remove a released sentence: this text is a stored format. corr keeps no copy of the
+mail that it sends. To read a reply, it renders that mail again and subtracts it, and takes whatever
+is left as the sender's own. A reply may come months later, or answer a mail from an older corr. If
+one of its quoted sentences is no longer here, that sentence is taken as the sender's too. Many of
+them mention "resign", "draw" or a move, so a clear reply becomes an unclear one.
+
+To reword the mail, add a new group below and keep the old ones. List the retired sentences in
+`GameMailBody.quotable_texts` or `FIXED_TEXT`, and freeze replies to the new wording as
+`tests/data/wording-2/` does for the second. The same care applies to the text that the mail takes
+from elsewhere: the board, its captions and the summary of the rules.
+"""
+
+from typing import Final
+
+# The first wording. It is no longer sent, but replies still quote it. Its other sentences are
+# unchanged in the second wording.
+
+FIRST_HOW_TO_ANSWER: Final = (
+    "Without it, reply with your turn as a paragraph of its own, above this quoted mail. An action "
+    'looks like "{example}". You may put "offer draw" after your turn, or write just '
+    '{accept_draw}"resign".'
+)
+FIRST_ACCEPT_DRAW: Final = '"accept draw" or '
+"""Fills `{accept_draw}` above while a draw is on offer."""
+FIRST_SIGNED_GAME: Final = "This game is signed, so your answer must come from corr too."
+
+# The second wording, which is the current one: the game mail.
+
+LINK_LABEL: Final = "Move on a board in your browser"
+INVITATION: Final = "You are invited to play {side}."
+HOW_TO_ANSWER: Final = "To answer, just reply, with your whole turn on a line of its own."
+EXAMPLE_TURN: Final = 'You have {allowed}, as in "{example}".'
+OFFER_OR_RESIGN: Final = 'You may add "offer draw", or write only "resign".'
+OFFER_ACCEPT_OR_RESIGN: Final = 'You may add "offer draw", or write only "accept draw" or "resign".'
+REPLY_TO_ALL: Final = "Reply to all, so that the director has it too."
+SIGNED_GAME: Final = "This game is signed, so your answer must come from corr."
+HOW_TO_RECEIVE: Final = "With corr, give this mail to: corr receive - --as {side}"
+RULING: Final = "This is a ruling, which needs no answer. {ending}."
+HOW_TO_ACCEPT_RULING: Final = (
+    "With corr, accept it by giving this mail to:\ncorr receive --accept-ruling - --as {side}"
+)
+
+# The second wording, continued: the digest.
+
+DIGEST_SUBJECT: Final = "Your games"
+REMINDER_SUBJECT: Final = "Your turn is due"
+BYE_SUBJECT: Final = "You have a bye"
+
+DIGEST_OPENING: Final = "corr tournament mail: these are your games."
+DIGEST_HEADINGS: Final = ("Round", "You", "Opponent", "State")
+STATE_ANNULLED: Final = "annulled"
+STATE_YOUR_TURN: Final = "your turn"
+STATE_THEIR_TURN: Final = "their turn"
+STATE_DUE: Final = "{whose_turn}, due {time}"
+
+DIGEST_REMINDER: Final = "This is a reminder: your time for a turn is short, or has run out."
+DIGEST_BYE: Final = "You have the bye in the newest round: you play no game in it, and score 1."
+DIGEST_HOW_TO_RECEIVE: Final = (
+    "With corr, run corr sync, or save this mail as a file and give it to:"
+)
+DIGEST_RECEIVE_COMMAND: Final = "corr receive FILE --as YOUR-ADDRESS"
+DIGEST_RULING: Final = "This mail holds a ruling, which needs no answer. With corr, accept it with:"
+DIGEST_ACCEPT_COMMAND: Final = "corr receive --accept-ruling FILE --as YOUR-ADDRESS"
+DIGEST_HOW_TO_ANSWER: Final = (
+    'With no software, just reply, with a line for each game, as in "Round 2: YOUR TURN". '
+    "The games that await you follow, with their boards."
+)
+
+SECTION: Final = "===== Round {} ====="
+END_OF_SECTION: Final = "===== End of round {} ====="
+CLOSING: Final = "===== End of the director's mail ====="
+
+FIXED_TEXT: Final = (
+    DIGEST_OPENING,
+    " ".join(DIGEST_HEADINGS),
+    DIGEST_REMINDER,
+    DIGEST_BYE,
+    DIGEST_HOW_TO_RECEIVE,
+    DIGEST_RECEIVE_COMMAND,
+    DIGEST_RULING,
+    DIGEST_ACCEPT_COMMAND,
+    DIGEST_HOW_TO_ANSWER,
+)
+"""All that a digest may say above its sections, in order, apart from the rows of its table."""
