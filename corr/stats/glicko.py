@@ -1,53 +1,68 @@
-"""One rating period of Glicko-2, by the steps of Mark Glickman's paper."""
+"""The Glicko-2 rating system, following the steps and symbols of Mark Glickman's paper."""
 
 import math
 from collections.abc import Callable, Sequence
 from typing import Final, NamedTuple
 
 TAU: Final = 0.5
-_CENTRE: Final = 1500.0
+"""The system constant, which limits how fast a volatility can change."""
+
+_INITIAL_RATING: Final = 1500.0
 _SCALE: Final = 173.7178
 _TOLERANCE: Final = 1e-6
-# Beyond this, an expected score rounds to 0 or 1, and the variance has no value.
-_MOST_LEAD: Final = 30.0
+# Beyond this lead, an expected score rounds to 0 or 1, and the variance is undefined.
+_MAX_LEAD: Final = 30.0
 
 
 class GlickoRating(NamedTuple):
-    """The defaults are a newcomer's."""
+    """A player's estimated strength. The defaults are those of a new player."""
 
-    rating: float = _CENTRE
+    rating: float = _INITIAL_RATING
     deviation: float = 350.0
     volatility: float = 0.06
 
 
-OpponentScore = tuple[GlickoRating, float]
-"""An opponent as they were when the period began, and the points taken from them."""
+class OpponentScore(NamedTuple):
+    """An opponent's rating at the start of the period, and the points scored against them."""
+
+    opponent: GlickoRating
+    points: float
 
 
 def apply_inactivity(player: GlickoRating, periods: int) -> GlickoRating:
-    """After so many periods without a game."""
-    doubt = player.volatility * _SCALE * math.sqrt(periods)
-    return player._replace(deviation=math.hypot(player.deviation, doubt))
+    """Return a player's rating after some periods without a game. Only the deviation grows."""
+    growth = player.volatility * _SCALE * math.sqrt(periods)
+    return player._replace(deviation=math.hypot(player.deviation, growth))
 
 
 def update_rating(player: GlickoRating, outcomes: Sequence[OpponentScore]) -> GlickoRating:
-    """After a period with at least one game. Exact sums keep their order from mattering."""
-    phi, informations, surprises = player.deviation / _SCALE, [], []
+    """Return a player's rating after a period with at least one game.
+
+    The sums are exact, so the order of the games does not matter.
+    """
+    information_terms = []
+    surprise_terms = []
     for opponent, points in outcomes:
         weight = 1 / math.sqrt(1 + 3 * (opponent.deviation / _SCALE / math.pi) ** 2)
         lead = weight * (player.rating - opponent.rating) / _SCALE
-        expected = 1 / (1 + math.exp(-max(-_MOST_LEAD, min(lead, _MOST_LEAD))))
-        informations.append(weight**2 * expected * (1 - expected))
-        surprises.append(weight * (points - expected))
-    variance, surprise = 1 / math.fsum(informations), math.fsum(surprises)
-    volatility = _volatility(player.volatility, phi, variance, variance * surprise)
-    phi = 1 / math.sqrt(1 / (phi**2 + volatility**2) + 1 / variance)
-    return GlickoRating(player.rating + _SCALE * phi**2 * surprise, _SCALE * phi, volatility)
+        lead = max(-_MAX_LEAD, min(lead, _MAX_LEAD))
+        expected = 1 / (1 + math.exp(-lead))
+        information_terms.append(weight**2 * expected * (1 - expected))
+        surprise_terms.append(weight * (points - expected))
+    variance = 1 / math.fsum(information_terms)
+    surprise = math.fsum(surprise_terms)
+
+    phi = player.deviation / _SCALE
+    volatility = _update_volatility(player.volatility, phi, variance, variance * surprise)
+    new_phi = 1 / math.sqrt(1 / (phi**2 + volatility**2) + 1 / variance)
+    rating = player.rating + _SCALE * new_phi**2 * surprise
+    return GlickoRating(rating, _SCALE * new_phi, volatility)
 
 
-def _volatility(before: float, phi: float, variance: float, improvement: float) -> float:
-    """Step 5. The unknown is the logarithm of its square."""
-    start, spread = math.log(before**2), phi**2 + variance
+def _update_volatility(volatility: float, phi: float, variance: float, improvement: float) -> float:
+    """Return the new volatility (step 5), by solving for the logarithm of its square."""
+    start = math.log(volatility**2)
+    spread = phi**2 + variance
 
     def slope(x: float) -> float:
         total = spread + math.exp(x)
@@ -59,15 +74,21 @@ def _volatility(before: float, phi: float, variance: float, improvement: float) 
         end = start - TAU
         while slope(end) < 0:
             end -= TAU
-    return math.exp(_root(slope, start, end) / 2)
+    return math.exp(_find_root(slope, start, end) / 2)
 
 
-def _root(f: Callable[[float], float], a: float, b: float) -> float:
-    """Between `a` and `b`, by the Illinois method."""
-    at_a, at_b = f(a), f(b)
+def _find_root(f: Callable[[float], float], a: float, b: float) -> float:
+    """Find a root of `f` between `a` and `b`, by the Illinois method."""
+    f_a = f(a)
+    f_b = f(b)
     while abs(b - a) > _TOLERANCE:
-        c = a + (a - b) * at_a / (at_b - at_a)
-        at_c = f(c)
-        a, at_a = (b, at_b) if at_c * at_b <= 0 else (a, at_a / 2)
-        b, at_b = c, at_c
+        c = a + (a - b) * f_a / (f_b - f_a)
+        f_c = f(c)
+        if f_c * f_b <= 0:
+            a = b
+            f_a = f_b
+        else:
+            f_a /= 2
+        b = c
+        f_b = f_c
     return a

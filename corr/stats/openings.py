@@ -1,4 +1,4 @@
-"""What an archive's games played in one position, and how they fared."""
+"""Opening statistics: which turns were played from a position, and how those games ended."""
 
 import json
 from collections import Counter, defaultdict
@@ -13,123 +13,10 @@ from corr.model.game import Game
 from corr.render import csv_output
 from corr.render.terminal import align_columns, pluralise, wrap
 from corr.rules.position import Position
-from corr.stats.ratings import is_contested
-from corr.stats.results import POINTS
+from corr.stats.results import POINTS, is_contested
 from corr.storage.filters import FilterResult, GameFilter
 from corr.verify.document import Verdict
 from corr_pgx.model import SIDES, Side
-
-
-class OpeningPosition(NamedTuple):
-    """The position that is asked about."""
-
-    game: str
-    position: str
-    side: Side
-
-
-class OpeningStep(NamedTuple):
-    """What one game did at a fork."""
-
-    fork: OpeningPosition | None
-    """None if it never came there."""
-    turn: str = ""
-    """Empty if it went no further."""
-    reaches: str = ""
-    result: str = "*"
-
-
-class Continuation(NamedTuple):
-    """All the games that went from a fork to one position."""
-
-    fork: OpeningPosition
-    turn: str
-    reaches: str
-    games: int
-    red_wins: int
-    draws: int
-    blue_wins: int
-    score: float | None
-    """The share of the points that the side on turn took; None before any result."""
-
-
-def extract_opening_step(
-    selection: GameFilter, line: str | None, verdict: Verdict
-) -> FilterResult[OpeningStep | InvalidError]:
-    game = verdict.require_game()
-    return selection.apply(game, lambda: _step(game, line))
-
-
-def count_continuations(
-    steps: Iterable[OpeningStep | InvalidError], warn: Warn
-) -> list[Continuation]:
-    """By fork, and the most played first. Raises `InvalidError` if no game allows the line."""
-    tallies = defaultdict[tuple[OpeningPosition, str], Counter[tuple[str, str]]](Counter)
-    illegal, is_legal, ended = None, False, 0
-    for one in steps:
-        if isinstance(one, InvalidError):
-            illegal = illegal or one
-            continue
-        is_legal = True
-        if one.fork and one.turn:
-            tallies[one.fork, one.reaches][one.turn, one.result] += 1
-        elif one.fork:
-            ended += 1
-    if illegal and not is_legal:
-        raise illegal
-    if ended:
-        warn(f"note: {pluralise(ended, 'game')} reached the position, and went no further.")
-    found, sizes = (
-        [_branch(*key, tally) for key, tally in tallies.items()],
-        Counter[OpeningPosition](),
-    )
-    for branch in found:
-        sizes[branch.fork] += branch.games
-    return sorted(found, key=lambda one: (-sizes[one.fork], one.fork, -one.games, one.turn))
-
-
-def _step(game: Game, line: str | None) -> OpeningStep | InvalidError:
-    wanted = _after(game.positions[0], line)
-    if isinstance(wanted, InvalidError):
-        return wanted
-    fork, arrangement = (
-        OpeningPosition(game.rules.name, str(wanted.diagram()), wanted.side),
-        wanted.repetition_key(),
-    )
-    for index, position in enumerate(game.positions):
-        if position.repetition_key() != arrangement:
-            continue
-        if index == len(game.turns):
-            return OpeningStep(fork)
-        # By another way the move number may differ, and that must not part a row.
-        reached = game.positions[index + 1].diagram()
-        reached = reached._replace(number=reached.number - position.number + wanted.number)
-        result = game.result if is_contested(game.result, game.termination) else "*"
-        return OpeningStep(fork, game.turns[index].actions_text, str(reached), result)
-    return OpeningStep(None)
-
-
-@lru_cache(256)
-def _after(start: Position, line: str | None) -> Position | InvalidError:
-    """An archive may hold both games and many setups, and a line need not fit them all."""
-    try:
-        return parse_variation(line, start)[1][-1] if line else start
-    except InvalidError as error:
-        return error.with_traceback(None)
-
-
-def _branch(fork: OpeningPosition, reaches: str, tally: Counter[tuple[str, str]]) -> Continuation:
-    turns, results = Counter[str](), Counter[str]()
-    for (turn, result), count in tally.items():
-        turns[turn] += count
-        results[result] += count
-    usual = min(turns, key=lambda turn: (-turns[turn], len(turn), turn))
-    scored = {result: results[result] for result in ("1-0", "1/2-1/2", "0-1")}
-    points = sum(POINTS[result][SIDES.index(fork.side)] * n for result, n in scored.items())
-    score = round(points / total, 4) if (total := sum(scored.values())) else None
-    red_wins, draws, blue_wins = scored.values()
-    return Continuation(fork, usual, reaches, turns.total(), red_wins, draws, blue_wins, score)
-
 
 _HEADINGS: Final = ("Turn", "Games", "1-0", "1/2", "0-1", "Score")
 _LEGEND: Final = (
@@ -137,33 +24,182 @@ _LEGEND: Final = (
     "count only under Games."
 )
 
+_Tally = Counter[tuple[str, str]]
+"""The number of games for each pair of a turn and a result."""
 
-def format_openings(branches: Sequence[Continuation], form: str) -> Iterator[str]:
+
+class OpeningPosition(NamedTuple):
+    """The position whose continuations are counted."""
+
+    game: str
+    position: str
+    side: Side
+
+
+class OpeningStep(NamedTuple):
+    """What one game played from the opening position."""
+
+    origin: OpeningPosition | None
+    """None if the game never reached the position."""
+    turn: str = ""
+    """Empty if the game went no further."""
+    reaches: str = ""
+    """The position after the turn."""
+    result: str = "*"
+
+
+class Continuation(NamedTuple):
+    """The totals of all games that went from the opening position to the same next position.
+
+    The fields after `origin` are also the keys of the JSON and CSV output.
+    """
+
+    origin: OpeningPosition
+    turn: str
+    reaches: str
+    games: int
+    red_wins: int
+    draws: int
+    blue_wins: int
+    score: float | None
+    """The share of the points that the side on turn took, or None if no game has a result."""
+
+
+def extract_opening_step(
+    selection: GameFilter, line: str | None, verdict: Verdict
+) -> FilterResult[OpeningStep | InvalidError]:
+    """Return what a selected game played after `line`, or first if there is no line.
+
+    If the line is illegal from this game's start, the error is returned and not raised. An
+    archive may hold both games and many setups, and a line need not fit them all.
+    """
+    game = verdict.require_game()
+    return selection.apply(game, lambda: _find_step(game, line))
+
+
+def _find_step(game: Game, line: str | None) -> OpeningStep | InvalidError:
+    target = _position_after(game.positions[0], line)
+    if isinstance(target, InvalidError):
+        return target
+    origin = OpeningPosition(game.rules.name, str(target.diagram()), target.side)
+    target_key = target.repetition_key()
+    for index, position in enumerate(game.positions):
+        if position.repetition_key() != target_key:
+            continue
+        if index == len(game.turns):
+            return OpeningStep(origin)
+        # A transposition may arrive at another move number, which must not split a row.
+        reached = game.positions[index + 1].diagram()
+        reached = reached._replace(number=reached.number - position.number + target.number)
+        result = game.result if is_contested(game.result, game.termination) else "*"
+        return OpeningStep(origin, game.turns[index].actions_text, str(reached), result)
+    return OpeningStep(None)
+
+
+@lru_cache(256)
+def _position_after(start: Position, line: str | None) -> Position | InvalidError:
+    """Return the position that a line leads to, or the error that makes the line illegal."""
+    if not line:
+        return start
+    try:
+        _, positions = parse_variation(line, start)
+    except InvalidError as error:
+        return error.with_traceback(None)
+    return positions[-1]
+
+
+def count_continuations(
+    steps: Iterable[OpeningStep | InvalidError], warn: Warn
+) -> list[Continuation]:
+    """Add up the games' steps, grouped by opening position, with the most played first.
+
+    Raises `InvalidError` if the line was illegal in every game.
+    """
+    tallies: dict[tuple[OpeningPosition, str], _Tally] = defaultdict(Counter)
+    first_error = None
+    is_legal = False
+    ended = 0
+    for step in steps:
+        if isinstance(step, InvalidError):
+            first_error = first_error or step
+            continue
+        is_legal = True
+        if step.origin and step.turn:
+            tallies[step.origin, step.reaches][step.turn, step.result] += 1
+        elif step.origin:
+            ended += 1
+    if first_error and not is_legal:
+        raise first_error
+    if ended:
+        warn(f"note: {pluralise(ended, 'game')} reached the position, and went no further.")
+
+    rows = [_summarise(origin, reaches, tally) for (origin, reaches), tally in tallies.items()]
+    games_from = Counter[OpeningPosition]()
+    for row in rows:
+        games_from[row.origin] += row.games
+    return sorted(rows, key=lambda row: (-games_from[row.origin], row.origin, -row.games, row.turn))
+
+
+def _summarise(origin: OpeningPosition, reaches: str, tally: _Tally) -> Continuation:
+    """Total the games that reached one position, under the most common turn that leads there."""
+    turns = Counter[str]()
+    results = Counter[str]()
+    for (turn, result), count in tally.items():
+        turns[turn] += count
+        results[result] += count
+    return Continuation(
+        origin=origin,
+        turn=min(turns, key=lambda turn: (-turns[turn], len(turn), turn)),
+        reaches=reaches,
+        games=turns.total(),
+        red_wins=results["1-0"],
+        draws=results["1/2-1/2"],
+        blue_wins=results["0-1"],
+        score=_average_score(results, origin.side),
+    )
+
+
+def _average_score(results: Counter[str], side: Side) -> float | None:
+    scored = ("1-0", "1/2-1/2", "0-1")
+    games = sum(results[result] for result in scored)
+    if not games:
+        return None
+    points = sum(POINTS[result][SIDES.index(side)] * results[result] for result in scored)
+    return round(points / games, 4)
+
+
+def format_openings(continuations: Sequence[Continuation], form: str) -> Iterator[str]:
+    """Yield the table of continuations as "text", "json" or "csv"."""
     if form == "text":
-        yield from (f"{line}\n" for line in _as_text(branches))
+        for line in _format_text(continuations):
+            yield f"{line}\n"
     elif form == "json":
-        yield from (json.dumps(_facts(branch)) + "\n" for branch in branches)
+        for continuation in continuations:
+            yield json.dumps(_to_dict(continuation)) + "\n"
     else:
-        yield csv_output.csv_header(_facts(branches[0]))
-        for branch in branches:
-            yield csv_output.csv_row("" if one is None else one for one in _facts(branch).values())
+        yield csv_output.csv_header(_to_dict(continuations[0]))
+        for continuation in continuations:
+            values = _to_dict(continuation).values()
+            yield csv_output.csv_row("" if value is None else value for value in values)
 
 
-def _facts(branch: Continuation) -> dict[str, Any]:
-    facts = {"game": branch.fork.game, "position": branch.fork.position, **branch._asdict()}
-    del facts["fork"]
-    return facts
+def _to_dict(continuation: Continuation) -> dict[str, Any]:
+    fields = continuation._asdict()
+    origin = fields.pop("origin")
+    return {"game": origin.game, "position": origin.position, **fields}
 
 
-def _as_text(branches: Sequence[Continuation]) -> Iterator[str]:
-    for fork, theirs in groupby(branches, key=lambda branch: branch.fork):
-        yield from (f"{fork.game}, {fork.side.title()} on turn in {fork.position}", "")
-        yield from align_columns([_HEADINGS, *map(_row, theirs)], right=range(1, len(_HEADINGS)))
+def _format_text(continuations: Sequence[Continuation]) -> Iterator[str]:
+    for origin, group in groupby(continuations, key=lambda continuation: continuation.origin):
+        yield f"{origin.game}, {origin.side.title()} on turn in {origin.position}"
+        yield ""
+        rows = [_HEADINGS, *map(_format_row, group)]
+        yield from align_columns(rows, right=range(1, len(_HEADINGS)))
         yield ""
     yield from wrap(_LEGEND)
 
 
-def _row(branch: Continuation) -> list[str]:
-    counts = (branch.games, branch.red_wins, branch.draws, branch.blue_wins)
-    score = "-" if branch.score is None else f"{branch.score:.0%}"
-    return [branch.turn, *(f"{count:,}" for count in counts), score]
+def _format_row(row: Continuation) -> list[str]:
+    counts = (row.games, row.red_wins, row.draws, row.blue_wins)
+    score = "-" if row.score is None else f"{row.score:.0%}"
+    return [row.turn, *(f"{count:,}" for count in counts), score]

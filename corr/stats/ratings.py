@@ -1,4 +1,4 @@
-"""Rates the players of an archive, month by month, in each of the two games apart."""
+"""Rate an archive's players month by month, separately for each game, and format the lists."""
 
 import json
 import math
@@ -14,9 +14,16 @@ from corr.render import csv_output
 from corr.render.terminal import align_columns, printable, wrap
 from corr.stats import glicko
 from corr.stats.glicko import GlickoRating, OpponentScore
-from corr.stats.results import POINTS, GameResult, preferred_spellings, require_names
+from corr.stats.results import POINTS, GameResult, is_contested, preferred_spellings, require_names
 from corr.verify.document import Verdict
-from corr_pgx.model import Termination
+
+_HEADINGS: Final = ("No", "Player", "Rating", "Deviation", "Played")
+_LEGEND: Final = (
+    "Glicko-2, by the month. A player's strength is very likely within two deviations of the "
+    "rating. The deviation falls with games, and grows in months without any."
+)
+# A plot's lowest and highest ratings are multiples of this.
+_GRID_STEP: Final = 100
 
 
 class MonthlyRating(NamedTuple):
@@ -28,92 +35,32 @@ class MonthlyRating(NamedTuple):
 
 
 class RatingHistory(NamedTuple):
+    """One player's ratings over time, in one kind of game."""
+
     game: str
     player: str
     played: int
     marks: list[MonthlyRating]
-    """For each month with a game of theirs, and for the newest month with anybody's."""
+    """A rating for each month in which they played, and for the last month in which anyone did."""
 
     @property
     def strength(self) -> GlickoRating:
+        """The player's latest rating."""
         return self.marks[-1].strength
 
 
-def find_end_month(verdict: Verdict) -> int | None:
-    """The month in which a game ended, if the record tells."""
-    days = require_names(verdict.require_document()).last_date_range
-    if days is None or _month(days[0]) != _month(days[1]):
-        return None
-    return _month(days[0])
+class RatingRow(NamedTuple):
+    """A row of the rating list. The field names are the keys of the JSON and CSV output."""
 
-
-def month_name(month: int) -> str:
-    return f"{month // 12:04}-{month % 12 + 1:02}"
-
-
-def compute_ratings(
-    counted: Iterable[tuple[GameResult, int | None]], warn: Warn
-) -> list[RatingHistory]:
-    """By game, and in each the strongest first."""
-    months = defaultdict[str, dict[int, list[GameResult]]](dict)
-    for result, month in counted:
-        if not is_contested(result.result, result.termination):
-            continue
-        if month is None:
-            warn(f"warning: {result.location} is left out: no stamp or Date gives its month.")
-        else:
-            months[result.game].setdefault(month, []).append(result)
-    found = (career for game, periods in months.items() for career in _careers(game, periods))
-    return sorted(found, key=lambda one: (one.game, -one.strength.rating, name_key(one.player)))
-
-
-def is_contested(result: str, termination: Termination | None) -> bool:
-    """Whether an outcome says anything of how well the two played."""
-    return result in POINTS and result != "0-0" and termination is not Termination.FORFEIT
-
-
-def _careers(game: str, periods: Mapping[int, Sequence[GameResult]]) -> Iterator[RatingHistory]:
-    marks, played = defaultdict[str, list[MonthlyRating]](list), Counter[str]()
-
-    def after(player: str, month: int) -> GlickoRating:
-        if not marks[player]:
-            return GlickoRating()
-        return glicko.apply_inactivity(marks[player][-1].strength, month - marks[player][-1].month)
-
-    for month in sorted(periods):
-        outcomes = defaultdict[str, list[OpponentScore]](list)
-        for result in periods[month]:
-            red, blue = name_key(result.red), name_key(result.blue)
-            outcomes[red].append((after(blue, month - 1), POINTS[result.result][0]))
-            outcomes[blue].append((after(red, month - 1), POINTS[result.result][1]))
-        for player, theirs in outcomes.items():
-            marks[player].append(
-                MonthlyRating(month, glicko.update_rating(after(player, month - 1), theirs))
-            )
-            played[player] += len(theirs)
-    names, newest = (
-        preferred_spellings([one for period in periods.values() for one in period]),
-        max(periods),
-    )
-    for player, theirs_so_far in marks.items():
-        idle = [MonthlyRating(newest, after(player, newest))] * (theirs_so_far[-1].month < newest)
-        yield RatingHistory(game, names[player], played[player], theirs_so_far + idle)
-
-
-def _month(day: date) -> int:
-    return day.year * 12 + day.month - 1
-
-
-_FIELDS: Final = ("game", "player", "rating", "deviation", "played")
-_LEGEND: Final = (
-    "Glicko-2, by the month. A player's strength is very likely within two deviations of the "
-    "rating. The deviation falls with games, and grows in months without any."
-)
-_GRID_STEP: Final = 100
+    game: str
+    player: str
+    rating: float
+    deviation: float
+    played: int
 
 
 class PlotScale(NamedTuple):
-    """What the plots of one game share, so that they can be compared."""
+    """The range of months and ratings that one game's plots share, so that they are comparable."""
 
     first: int
     last: int
@@ -121,61 +68,163 @@ class PlotScale(NamedTuple):
     high: int
 
     def point(self, month: int, rating: float) -> tuple[float, float]:
-        """In hundredths of the plot, from its top left."""
-        across = (month - self.first) / (self.last - self.first) if self.last > self.first else 0.5
-        return round(100 * across, 2), round(100 * (self.high - rating) / (self.high - self.low), 2)
+        """Return a rating's x and y, as percentages of the plot from its top left corner."""
+        across = 0.5
+        if self.last > self.first:
+            across = (month - self.first) / (self.last - self.first)
+        x = 100 * across
+        y = 100 * (self.high - rating) / (self.high - self.low)
+        return round(x, 2), round(y, 2)
 
 
-def format_ratings(careers: Sequence[RatingHistory], form: str) -> Iterator[str]:
+def find_end_month(verdict: Verdict) -> int | None:
+    """Return the month in which a game ended, or None if its record does not say.
+
+    Raises `RefusedError` unless the game has two different player names.
+    """
+    days = require_names(verdict.require_document()).last_date_range
+    if days is None:
+        return None
+    earliest, latest = map(_month_number, days)
+    return earliest if earliest == latest else None
+
+
+def _month_number(day: date) -> int:
+    return day.year * 12 + day.month - 1
+
+
+def month_name(month: int) -> str:
+    """Format a month's number as YYYY-MM."""
+    return f"{month // 12:04}-{month % 12 + 1:02}"
+
+
+def compute_ratings(
+    games: Iterable[tuple[GameResult, int | None]], warn: Warn
+) -> list[RatingHistory]:
+    """Rate the players of some games, each given with the month in which it ended.
+
+    The histories are sorted by kind of game, and then with the strongest player first.
+    """
+    by_game: dict[str, dict[int, list[GameResult]]] = defaultdict(dict)
+    for result, month in games:
+        if not is_contested(result.result, result.termination):
+            continue
+        if month is None:
+            warn(f"warning: {result.location} is left out: no stamp or Date gives its month.")
+        else:
+            by_game[result.game].setdefault(month, []).append(result)
+
+    histories: list[RatingHistory] = []
+    for game, by_month in by_game.items():
+        histories.extend(_rate_players(game, by_month))
+    return sorted(
+        histories,
+        key=lambda history: (history.game, -history.strength.rating, name_key(history.player)),
+    )
+
+
+def _rate_players(
+    game: str, by_month: Mapping[int, Sequence[GameResult]]
+) -> Iterator[RatingHistory]:
+    """Yield each player's history in one kind of game. Each month is a rating period."""
+    ratings: dict[str, list[MonthlyRating]] = defaultdict(list)
+    played = Counter[str]()
+    for month in sorted(by_month):
+        outcomes: dict[str, list[OpponentScore]] = defaultdict(list)
+        for result in by_month[month]:
+            red = name_key(result.red)
+            blue = name_key(result.blue)
+            red_points, blue_points = POINTS[result.result]
+            outcomes[red].append(OpponentScore(_rating_at(ratings[blue], month - 1), red_points))
+            outcomes[blue].append(OpponentScore(_rating_at(ratings[red], month - 1), blue_points))
+        for player, scores in outcomes.items():
+            before = _rating_at(ratings[player], month - 1)
+            ratings[player].append(MonthlyRating(month, glicko.update_rating(before, scores)))
+            played[player] += len(scores)
+
+    names = preferred_spellings([result for results in by_month.values() for result in results])
+    last_month = max(by_month)
+    for player, history in ratings.items():
+        if history[-1].month < last_month:
+            history.append(MonthlyRating(last_month, _rating_at(history, last_month)))
+        yield RatingHistory(game, names[player], played[player], history)
+
+
+def _rating_at(history: Sequence[MonthlyRating], month: int) -> GlickoRating:
+    """Return the rating at the end of a month, given no games since the history's last entry."""
+    if not history:
+        return GlickoRating()
+    latest = history[-1]
+    return glicko.apply_inactivity(latest.strength, month - latest.month)
+
+
+def rating_row(history: RatingHistory) -> RatingRow:
+    """Return a player's row in the rating list, rounded to two decimals."""
+    rating = round(history.strength.rating, 2)
+    deviation = round(history.strength.deviation, 2)
+    return RatingRow(history.game, history.player, rating, deviation, history.played)
+
+
+def format_ratings(histories: Sequence[RatingHistory], form: str) -> Iterator[str]:
+    """Format the rating lists as "text", "json", "csv" or "html"."""
+    rows = map(rating_row, histories)
     if form == "json":
-        return (
-            json.dumps(dict(zip(_FIELDS, rating_row(one), strict=True))) + "\n" for one in careers
-        )
+        return (json.dumps(row._asdict()) + "\n" for row in rows)
     if form == "csv":
-        return iter(
-            [csv_output.csv_header(_FIELDS), *map(csv_output.csv_row, map(rating_row, careers))]
-        )
-    lists = [list(theirs) for _, theirs in groupby(careers, key=lambda career: career.game)]
+        return iter([csv_output.csv_header(RatingRow._fields), *map(csv_output.csv_row, rows)])
     if form == "text":
-        lines = [*(line for one in lists for line in _as_text(one)), *wrap(_LEGEND)]
-        return (f"{line}\n" for line in lines)
+        return (f"{line}\n" for line in _format_text(histories))
+    return _format_html(histories)
+
+
+def _group_by_game(histories: Sequence[RatingHistory]) -> list[list[RatingHistory]]:
+    return [list(group) for _, group in groupby(histories, key=lambda history: history.game)]
+
+
+def _format_title(histories: Sequence[RatingHistory]) -> str:
+    first = histories[0]
+    return f"{first.game}, after {month_name(first.marks[-1].month)}"
+
+
+def _format_text(histories: Sequence[RatingHistory]) -> list[str]:
+    lines = []
+    for group in _group_by_game(histories):
+        rows = [_format_row(number, history) for number, history in enumerate(group, 1)]
+        grid = align_columns([_HEADINGS, *rows], right=(0, 2, 3, 4))
+        lines += [_format_title(group), "", *grid, ""]
+    return [*lines, *wrap(_LEGEND)]
+
+
+def _format_row(number: int, history: RatingHistory) -> list[str]:
+    return [
+        str(number),
+        printable(history.player),
+        f"{history.strength.rating:.0f}",
+        f"{history.strength.deviation:.0f}",
+        str(history.played),
+    ]
+
+
+def _format_html(histories: Sequence[RatingHistory]) -> Iterator[str]:
     from corr.render.web import load_template
 
+    groups = _group_by_game(histories)
     return load_template("ratings.html").generate(
-        lists=[(_title(one), _scale(one), one) for one in lists],
+        lists=[(_format_title(group), _fit_scale(group), group) for group in groups],
         legend=_LEGEND,
         month_name=month_name,
         printable=printable,
     )
 
 
-def rating_row(career: RatingHistory) -> tuple[str, str, float, float, int]:
-    rating, deviation, _ = career.strength
-    return career.game, career.player, round(rating, 2), round(deviation, 2), career.played
-
-
-def _title(careers: Sequence[RatingHistory]) -> str:
-    return f"{careers[0].game}, after {month_name(careers[0].marks[-1].month)}"
-
-
-def _as_text(careers: Sequence[RatingHistory]) -> list[str]:
-    rows = [
-        (str(n), printable(one.player), *(f"{x:.0f}" for x in one.strength[:2]), str(one.played))
-        for n, one in enumerate(careers, 1)
-    ]
-    grid = align_columns(
-        [("No", "Player", "Rating", "Deviation", "Played"), *rows], right=(0, 2, 3, 4)
-    )
-    return [_title(careers), "", *grid, ""]
-
-
-def _scale(careers: Sequence[RatingHistory]) -> PlotScale:
-    marks: list[MonthlyRating] = [mark for career in careers for mark in career.marks]
+def _fit_scale(histories: Sequence[RatingHistory]) -> PlotScale:
+    """Return a scale that holds every rating, with one deviation on each side of it."""
+    marks = [mark for history in histories for mark in history.marks]
     low = min(mark.strength.rating - mark.strength.deviation for mark in marks)
     high = max(mark.strength.rating + mark.strength.deviation for mark in marks)
     return PlotScale(
-        min(mark.month for mark in marks),
-        max(mark.month for mark in marks),
-        math.floor(low / _GRID_STEP) * _GRID_STEP,
-        math.ceil(high / _GRID_STEP) * _GRID_STEP,
+        first=min(mark.month for mark in marks),
+        last=max(mark.month for mark in marks),
+        low=math.floor(low / _GRID_STEP) * _GRID_STEP,
+        high=math.ceil(high / _GRID_STEP) * _GRID_STEP,
     )

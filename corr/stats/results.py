@@ -1,4 +1,4 @@
-"""From the records that players hand in to the games that count, each once."""
+"""Summarise games as results, and count each game once when there are several copies of it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -18,19 +18,23 @@ from corr_pgx.dates import possible_date_range
 from corr_pgx.model import Termination
 from corr_pgx.source import Source
 
-_Key = tuple[str, ...]
-T = TypeVar("T")
+POINTS: Final = {"1-0": (1.0, 0.0), "0-1": (0.0, 1.0), "1/2-1/2": (0.5, 0.5), "0-0": (0.0, 0.0)}
+"""Red's and Blue's points for each result of a finished game."""
 
 _WEEK: Final = timedelta(days=7)
 
+T = TypeVar("T")
+_Key = tuple[str, ...]
+
 
 class GameResult(NamedTuple):
-    """All that a table needs of a verified game."""
+    """The facts that a table needs about a verified game."""
 
     file: str
     index_in_file: int
     id: str
     key: _Key
+    """The tags that identify the game when a copy has no Id."""
     red: str
     blue: str
     event: str
@@ -39,29 +43,75 @@ class GameResult(NamedTuple):
     termination: Termination | None
     game: str
     days: tuple[date, date] | None
-    """The first and last day that its Date could mean."""
+    """The first and last day that its Date tag could mean."""
     last_position: str
     source: Source | Spooled[Source]
 
     @property
     def location(self) -> str:
-        return _place(self.file, self.index_in_file)
+        """Where the game is stored, as a message shows it."""
+        return _format_location(self.file, self.index_in_file)
 
     def load_source(self) -> Source:
-        return self.source if isinstance(self.source, Source) else self.source.load()
+        """Return the game's text, reading it from the spool if necessary."""
+        if isinstance(self.source, Source):
+            return self.source
+        return self.source.load()
 
     def load_document(self) -> Document:
+        """Replay the game from its text."""
         return replay(self.load_source()).require_document()
 
 
+_Copies = list[GameResult]
+"""All the records of one game."""
+
+
+def summarise_game(document: Document) -> GameResult:
+    """Return the facts that a table needs about a game."""
+    game = document.game
+    event = _read_optional_tag(game, "Event")
+    round_ = name_key(_read_optional_tag(game, "Round")).lstrip("0")
+    key: _Key = (game.rules.name, name_key(event), round_, game.identity.red, game.identity.blue)
+    if not _has_names(game):
+        # Tags cannot tell such games apart, so they are copies only if their moves are the same.
+        key += (fingerprint(game),)
+    return GameResult(
+        file=document.source.file,
+        index_in_file=document.source.index,
+        id=game.identity.id,
+        key=key,
+        red=game.player("red").name,
+        blue=game.player("blue").name,
+        event=event,
+        round=round_,
+        result=game.result,
+        termination=game.termination,
+        game=game.rules.name,
+        days=possible_date_range(game.tags.get("Date", "")),
+        last_position=str(game.position.diagram()),
+        source=replace(document.source),  # A copy, which drops the cached line offsets.
+    )
+
+
+def _read_optional_tag(game: Game, name: str) -> str:
+    """Return a tag's value, or "" if it has none. As in PGN, "?" and "-" mean none."""
+    value = game.tags.get(name, "")
+    return "" if value in ("?", "-") else value
+
+
 def extract_with_result(extract: Callable[[Verdict], T], verdict: Verdict) -> tuple[GameResult, T]:
-    """Raises `InvalidError` for a game that cannot count."""
+    """Return a game's result, and the value that `extract` takes from the game.
+
+    Raises `InvalidError` if the game is invalid.
+    """
     if verdict.game is None:
         raise InvalidError(verdict.errors)
     return summarise_game(verdict.require_document()), extract(verdict)
 
 
 def require_names(document: Document) -> Game:
+    """Return the game. Raises `RefusedError` unless it has two different player names."""
     if not _has_names(document.game):
         raise RefusedError(
             f"{describe_location(document.source)} is left out: "
@@ -70,176 +120,214 @@ def require_names(document: Document) -> Game:
     return document.game
 
 
-def deduplicate_games(
-    found: Iterable[tuple[GameResult, T]], shelf: Spool, on_error: OnError, warn: Warn
-) -> Iterator[tuple[GameResult, T]]:
-    """Records are one game if their Ids match or, where either lacks one, their other tags do.
+def _has_names(game: Game) -> bool:
+    red = game.identity.red
+    blue = game.identity.blue
+    return red != blue and red not in ("", "?") and blue not in ("", "?")
 
-    Each comes with whatever else is wanted of it. That and its text wait on the shelf.
+
+def is_contested(result: str, termination: Termination | None) -> bool:
+    """Return whether an outcome says anything about how well the two players played."""
+    return result in POINTS and result != "0-0" and termination is not Termination.FORFEIT
+
+
+def describe_location(source: Source) -> str:
+    """Return a game's file name, with its number in the file unless it is the first."""
+    return _format_location(source.file, source.index)
+
+
+def _format_location(file: str, index: int) -> str:
+    return file if index == 1 else f"{file} (game {index})"
+
+
+def preferred_spellings(results: Sequence[GameResult]) -> dict[str, str]:
+    """Choose one spelling of each player's name, keyed by `name_key`.
+
+    A spelling from a game that corr created is best. After that, usual capitalisation wins.
     """
-    results, shares = [], dict[int, Spooled[T]]()
-    for result, share in found:
-        results.append(result._replace(source=shelf.add(result.load_source())))
-        shares[id(results[-1])] = shelf.add(share)
-    for first, *others in _grouped(results, on_error, warn):
+    candidates = {
+        (not result.id, name.isupper(), not name.istitle(), name)
+        for result in results
+        for name in (result.red, result.blue)
+    }
+    # The best spelling sorts last, so it overwrites the others.
+    return {name_key(name): name for *_, name in sorted(candidates, reverse=True)}
+
+
+def deduplicate_games(
+    records: Iterable[tuple[GameResult, T]], spool: Spool, on_error: OnError, warn: Warn
+) -> Iterator[tuple[GameResult, T]]:
+    """Yield the copy that counts for each game, with the value that came with it.
+
+    Records are copies of one game if their Ids match or, where either has no Id, if their other
+    tags do. The texts and values wait in the spool, so that memory stays small.
+    """
+    results = []
+    values: dict[int, Spooled[T]] = {}
+    for result, value in records:
+        spooled = result._replace(source=spool.add(result.load_source()))
+        results.append(spooled)
+        values[id(spooled)] = spool.add(value)
+
+    for copies in _group_copies(results, on_error, warn):
+        first, *others = copies
         if all(copy.load_source().text == first.load_source().text for copy in others):
-            yield first, shares[id(first)].load()
-            continue
-        copies = [(copy.load_document(), copy) for copy in (first, *others)]
-        if counting := choose_best_copy([document for document, _ in copies], on_error):
-            best = next(copy for document, copy in copies if document is counting)
+            yield first, values[id(first)].load()
+        elif best := _choose_best_result(copies, on_error):
+            # If any copy has an Id then the first has, along with the names that corr wrote.
             yield (
                 best._replace(id=first.id, red=first.red, blue=first.blue),
-                shares[id(best)].load(),
+                values[id(best)].load(),
             )
 
 
 def deduplicate_by_id(
-    found: Iterable[tuple[GameResult, T]], shelf: Spool, on_error: OnError, warn: Warn
+    records: Iterable[tuple[GameResult, T]], spool: Spool, on_error: OnError, warn: Warn
 ) -> Iterator[T]:
-    """For a count of play and not of points, where each record without an Id is its own game."""
-    waiting = []
-    for result, share in found:
+    """Yield each game's value once, taking every record without an Id as a separate game.
+
+    This suits a count of what was played, and not a count of points.
+    """
+    with_id = []
+    for result, value in records:
         if result.id:
-            waiting.append(shelf.add((result, share)))
+            with_id.append(spool.add((result, value)))
         else:
-            yield share
-    for _, share in deduplicate_games((one.load() for one in waiting), shelf, on_error, warn):
-        yield share
+            yield value
+    reloaded = (record.load() for record in with_id)
+    for _, value in deduplicate_games(reloaded, spool, on_error, warn):
+        yield value
 
 
-def _grouped(results: list[GameResult], on_error: OnError, warn: Warn) -> list[list[GameResult]]:
-    """The copies of each game, in the order in which the games first came."""
-    by_id: dict[str, list[GameResult]] = {}
-    by_key: dict[_Key, list[list[GameResult]]] = {}
-    for result in (result for result in results if result.id):
+def _group_copies(results: list[GameResult], on_error: OnError, warn: Warn) -> list[_Copies]:
+    """Group the records by game, in the order in which the games first appear."""
+    by_id: dict[str, _Copies] = {}
+    by_key: dict[_Key, list[_Copies]] = {}
+    without_id = []
+    for result in results:
+        if not result.id:
+            without_id.append(result)
+            continue
         copies = by_id.setdefault(result.id, [])
         if not any(copy.key == result.key for copy in copies):
             by_key.setdefault(result.key, []).append(copies)
         copies.append(result)
+
     games = list(by_id.values())
-    without_id = (result for result in results if not result.id)
     for result in sorted(without_id, key=lambda result: (not result.days, result.days)):
-        fitting = _games_of(result, by_key.setdefault(result.key, []))
-        if len(fitting) > 1:
+        same_tags = by_key.setdefault(result.key, [])
+        matches = _find_matching_games(result, same_tags)
+        if not matches:
+            copies = [result]
+            games.append(copies)
+            same_tags.append(copies)
+        elif len(matches) == 1:
+            _add_copy(result, matches[0], warn)
+        else:
             message = (
                 f"{result.file} is left out: it has no Id, and could be any of "
-                f"{len(fitting)} games; two games need two Rounds"
+                f"{len(matches)} games; two games need two Rounds"
             )
             on_error(RefusedError(message))
-        elif fitting:
-            if all(_are_apart(result, copy) for copy in fitting[0]):
-                warn(
-                    f"warning: {fitting[0][0].location} and {result.location} are "
-                    "dated more than a week apart, but agree, so they count once. "
-                    "If they are two games, they need two Rounds."
-                )
-            fitting[0].append(result)
-        else:
-            games.append([result])
-            by_key[result.key].append(games[-1])
-    order = {id(result): place for place, result in enumerate(results)}
+
+    order = {id(result): index for index, result in enumerate(results)}
     return sorted(games, key=lambda copies: order[id(copies[0])])
 
 
-def _games_of(result: GameResult, games: list[list[GameResult]]) -> list[list[GameResult]]:
-    """Those that a record without an Id could be a copy of: by its date, or else by its play."""
-    near = [copies for copies in games if not all(_are_apart(result, copy) for copy in copies)]
-    if len(near) == 1 or not games:
-        return near
-    alike = [copies for copies in near or games if any(_agrees(result, copy) for copy in copies)]
-    return alike or near
+def _add_copy(result: GameResult, copies: _Copies, warn: Warn) -> None:
+    if _is_dated_apart(result, copies):
+        warn(
+            f"warning: {copies[0].location} and {result.location} are "
+            "dated more than a week apart, but agree, so they count once. "
+            "If they are two games, they need two Rounds."
+        )
+    copies.append(result)
 
 
-def _are_apart(one: GameResult, other: GameResult) -> bool:
-    if not (one.days and other.days):
+def _find_matching_games(result: GameResult, games: list[_Copies]) -> list[_Copies]:
+    """Return the games that a record without an Id may be a copy of, by date or else by moves."""
+    close_in_date = [copies for copies in games if not _is_dated_apart(result, copies)]
+    if len(close_in_date) == 1 or not games:
+        return close_in_date
+    candidates = close_in_date or games
+    same_moves = [
+        copies for copies in candidates if any(_moves_agree(result, copy) for copy in copies)
+    ]
+    return same_moves or close_in_date
+
+
+def _is_dated_apart(result: GameResult, copies: _Copies) -> bool:
+    """Return whether a record is certainly dated more than a week from every copy of a game."""
+    if not result.days:
         return False
-    return max(one.days[0] - other.days[1], other.days[0] - one.days[1]) > _WEEK
+    earliest, latest = result.days
+    for copy in copies:
+        if not copy.days:
+            return False
+        copy_earliest, copy_latest = copy.days
+        if max(earliest - copy_latest, copy_earliest - latest) <= _WEEK:
+            return False
+    return True
 
 
-def _agrees(result: GameResult, copy: GameResult) -> bool:
-    """A game with an Id is dated when it starts, and its scoresheet may be when it ends."""
+def _moves_agree(result: GameResult, copy: GameResult) -> bool:
+    """Return whether a record has the moves of `copy`, or continues an unfinished one with an Id.
+
+    Dates are not enough: a game with an Id is dated when it starts, but its scoresheet may be
+    dated when it ends.
+    """
     may_be_earlier = copy.id and copy.result == "*"
-    if not (may_be_earlier or copy.last_position == result.last_position):
+    if not may_be_earlier and copy.last_position != result.last_position:
         return False
-    game, other = result.load_document().game, copy.load_document().game
-    if game.identity.setup != other.identity.setup or count_common_turns(game, other) < len(
-        other.turns
-    ):
+    game = result.load_document().game
+    other = copy.load_document().game
+    if game.identity.setup != other.identity.setup:
         return False
-    is_same = (len(game.turns), game.result) == (len(other.turns), other.result)
-    return is_same or bool(copy.id and not other.is_over)
+    if count_common_turns(game, other) < len(other.turns):
+        return False
+    if len(game.turns) == len(other.turns) and game.result == other.result:
+        return True
+    return bool(copy.id) and not other.is_over
+
+
+def _choose_best_result(copies: _Copies, on_error: OnError) -> GameResult | None:
+    documents = [copy.load_document() for copy in copies]
+    best = choose_best_copy(documents, on_error)
+    for copy, document in zip(copies, documents, strict=True):
+        if document is best:
+            return copy
+    return None
 
 
 def choose_best_copy(copies: Sequence[Document], on_error: OnError) -> Document | None:
-    """The copy that counts; None if another contradicts it.
+    """Return the copy of a game that counts, or None if another copy contradicts it.
 
-    A ruling counts even then, if the Id shows that the contradiction is what it rules on.
+    Each contradiction goes to `on_error`. A copy with a ruling counts despite one, provided that
+    both copies have an Id, which shows that the ruling is about this very game.
     """
     best, *others = sorted(copies, key=lambda copy: precedence_key(copy.game))
     for other in others:
         try:
-            best = best if choose_counted_copy(best.game, other.game) is best.game else other
+            if choose_counted_copy(best.game, other.game) is not best.game:
+                best = other
         except ConflictError as conflict:
             is_ruled_on = best.game.has_ruling and not other.game.has_ruling
-            still_counts = is_ruled_on and bool(best.game.identity.id and other.game.identity.id)
-            outcome = "only the ruling counts" if still_counts else "it is left out"
-            headline = (
-                f"{describe_location(best.source)} and {describe_location(other.source)} are copies of one game "
-                "that contradict each other, "
-                f"so {outcome}: {conflict.reason}. If they are two games, they need two Rounds."
-            )
-            difference = conflict.describe_difference(
-                describe_location(best.source), describe_location(other.source)
-            )
-            on_error(RefusedError("\n".join([headline, *difference])))
-            if not still_counts:
+            if is_ruled_on and best.game.identity.id and other.game.identity.id:
+                on_error(_conflict_error(best, other, conflict, "only the ruling counts"))
+            else:
+                on_error(_conflict_error(best, other, conflict, "it is left out"))
                 return None
     return best
 
 
-def summarise_game(document: Document) -> GameResult:
-    game, source = document.game, document.source
-    # As in PGN, "?" and "-" say that there is none.
-    event, round_ = (game.tags.get(name, "") for name in ("Event", "Round"))
-    event, round_ = (value if value not in ("?", "-") else "" for value in (event, round_))
-    round_, last_position = name_key(round_).lstrip("0"), str(game.position.diagram())
-    key: _Key = (game.rules.name, name_key(event), round_, game.identity.red, game.identity.blue)
-    if not _has_names(game):
-        # Tags do not tell such games apart, so only the same play makes a copy.
-        key += (fingerprint(game),)
-    return GameResult(
-        *(source.file, source.index, game.identity.id, key),
-        *(game.player("red").name, game.player("blue").name, event, round_),
-        *(
-            game.result,
-            game.termination,
-            game.rules.name,
-            possible_date_range(game.tags.get("Date", "")),
-        ),
-        last_position,
-        replace(source),  # a copy, without the lines that it has counted
+def _conflict_error(
+    best: Document, other: Document, conflict: ConflictError, outcome: str
+) -> RefusedError:
+    best_location = describe_location(best.source)
+    other_location = describe_location(other.source)
+    headline = (
+        f"{best_location} and {other_location} are copies of one game that contradict each other, "
+        f"so {outcome}: {conflict.reason}. If they are two games, they need two Rounds."
     )
-
-
-def _has_names(game: Game) -> bool:
-    red, blue = game.identity.red, game.identity.blue
-    return red != blue and not {red, blue} & {"", "?"}
-
-
-def describe_location(source: Source) -> str:
-    return _place(source.file, source.index)
-
-
-def _place(file: str, index: int) -> str:
-    return file if index == 1 else f"{file} (game {index})"
-
-
-POINTS: Final = {"1-0": (1.0, 0.0), "0-1": (0.0, 1.0), "1/2-1/2": (0.5, 0.5), "0-0": (0.0, 0.0)}
-
-
-def preferred_spellings(results: Sequence[GameResult]) -> dict[str, str]:
-    """One spelling for each player: as corr dealt it, or else as a name is usually written."""
-    spelled = {(not result.id, name) for result in results for name in (result.red, result.blue)}
-    ranked = ((no_id, name.isupper(), not name.istitle(), name) for no_id, name in spelled)
-    return {name_key(name): name for *_, name in sorted(ranked, reverse=True)}
+    difference = conflict.describe_difference(best_location, other_location)
+    return RefusedError("\n".join([headline, *difference]))
