@@ -1,1 +1,1 @@
-"""Tournaments and archives: who plays, who meets whom, and how they stand."""
+"""Tournaments: rosters, pairings, a director's tasks, and standings."""

@@ -1,4 +1,4 @@
-"""The standings as a crosstable, in text, CSV, JSON, HTML and TRF."""
+"""Format the standings as a crosstable, in text, CSV, JSON, HTML or TRF."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,175 +7,249 @@ from typing import Final, NamedTuple
 from corr.errors import Warn
 from corr.render import csv_output
 from corr.render.terminal import align_columns, pluralise, printable, wrap
-from corr.tournament import standings, trf
-from corr.tournament.standings import BYE, CardEntry, PlayerStanding, TableGames
+from corr.tournament import trf
+from corr.tournament.cards import BYE, CardEntry, build_cards_by_round
+from corr.tournament.ranking import PlayerStanding
+from corr.tournament.standings import TableGames
 from corr_pgx.model import Termination
 
-# A cell for every pair grows with the square of the field, and soon fits no page.
-_MOST_COLUMNS: Final = 40
+# The grid grows with the square of the number of players, so a larger table has only totals.
+_MAX_GRID_PLAYERS: Final = 40
+
 _FIELDS: Final = ("rank", "player", "played", "points", "wins", "sonneborn_berger")
 _SWISS_FIELDS: Final = (*_FIELDS, "buchholz", "buchholz_cut_1")
+_HEADINGS: Final = ("Rank", "Player", "Points", "Played", "Wins", "SB")
+_SWISS_HEADINGS: Final = ("Rank", "Player", "Points", "Played", "Wins", "BC1", "Bu", "SB")
+
 _SCORES: Final = {1.0: "1", 0.5: "1/2", 0.0: "0", None: "*"}
+_OUTCOMES: Final = {1.0: "won", 0.5: "drawn", 0.0: "lost", None: "in play"}
 _MARKS: Final[dict[Termination | None, str]] = {
     Termination.ADJUDICATION: "a",
     Termination.FORFEIT: "f",
     Termination.TIME: "t",
 }
-_LEGEND: Final = {"*": "in play", "a": "adjudication", "f": "forfeit", "t": "on time"}
+_MARK_MEANINGS: Final = {"*": "in play", "a": "adjudication", "f": "forfeit", "t": "on time"}
 
 
 class CellEntry(NamedTuple):
-    """What a cell says of one game."""
+    """One game in a cell of the grid."""
 
     game: int
+    """The game's number among the results, from 1. It is 0 if there is no game to link to."""
     text: str
-    in_words: str
+    description: str
+
+
+Cell = list[CellEntry] | None
+"""The games against one opponent, or in one round. None is a player's cell against themselves."""
 
 
 class CrosstableRow(NamedTuple):
+    """One player's row, ready to print."""
+
     rank: int
     name: str
     totals: list[str]
-    cells: list[list[CellEntry] | None]
-    """Against each player in turn, and None against oneself. In a Swiss, for each round."""
+    cells: list[Cell]
+    """A cell for each player or, in a Swiss, for each round."""
     games: list[int]
+    """The numbers of this player's games among the results."""
 
 
 class Crosstable(NamedTuple):
+    """A whole table, ready to print."""
+
     title: str
     headings: list[str]
     rows: list[CrosstableRow]
     legend: list[str]
 
 
-def format_crosstable(league: TableGames, form: str, warn: Warn) -> Iterator[str]:
-    ranked = league.standings()
+def format_crosstable(games: TableGames, form: str, warn: Warn) -> Iterator[str]:
+    """Format the standings of at least one game as "text", "csv", "json", "html" or "trf"."""
+    ranked = games.standings()
     is_swiss = ranked[0].buchholz is not None
     fields = _SWISS_FIELDS if is_swiss else _FIELDS
-    facts = [{field: getattr(standing, field) for field in fields} for standing in ranked]
+    totals = [{field: getattr(standing, field) for field in fields} for standing in ranked]
     if form == "json":
-        return (json.dumps(one) + "\n" for one in facts)
+        return (json.dumps(row) + "\n" for row in totals)
     if form == "trf":
-        return (f"{line}\n" for line in _as_trf(league, ranked, warn))
-    table = _table(league, ranked, is_swiss=is_swiss)
+        return (f"{line}\n" for line in _format_trf(games, ranked, warn))
+    table = _build_table(games, ranked, is_swiss=is_swiss)
     if form == "text":
-        return (f"{line}\n" for line in _as_text(table, is_numbered=is_swiss))
+        return (f"{line}\n" for line in _format_text(table, is_numbered=is_swiss))
     if form == "csv":
-        return _as_csv(table, facts, "round_" if is_swiss else "v")
-    from corr.render import web
-
-    games = (web.game_page_data(result.load_document().game) for result in league.results)
-    return web.render_page(games, "standings.html", table=table)
+        return _format_csv(table, totals, column_prefix="round_" if is_swiss else "v")
+    return _format_html(table, games)
 
 
-def _title(league: TableGames) -> str:
-    events = {result.event for result in league.results}
-    return printable((events.pop() if len(events) == 1 else "") or "Standings")
+def _choose_title(games: TableGames) -> str:
+    """Return the event's name if all the games share one, and otherwise "Standings"."""
+    event, *other_events = {result.event for result in games.results}
+    if event and not other_events:
+        return printable(event)
+    return "Standings"
 
 
-def _table(league: TableGames, ranked: list[PlayerStanding], *, is_swiss: bool) -> Crosstable:
-    places = {standing.player: place for place, standing in enumerate(ranked, 1)}
-    rows = []
-    for standing in ranked:
-        forfeits = sum(one.termination is Termination.FORFEIT for one in standing.meetings)
-        breaks = (standing.buchholz_cut_1, standing.buchholz) if is_swiss else ()
-        played, last = standing.played - forfeits, standing.sonneborn_berger
-        totals = [f"{one:.10g}" for one in (standing.points, played, standing.wins, *breaks, last)]
-        cells = (_by_round if is_swiss else _by_opponent)(standing, places)
-        games = sorted(meeting.game for meeting in standing.meetings if meeting.game)
-        rows.append(CrosstableRow(standing.rank, printable(standing.player), totals, cells, games))
-    numbers = [f"{'R' * is_swiss}{n}" for n, _ in enumerate(rows[0].cells, 1)]
-    headings = ["Rank", "Player", "Points", "Played", "Wins", *["BC1", "Bu"] * is_swiss, "SB"]
-    legend = [*_key(league, has_grid=bool(numbers)), *_marks(ranked), *map(printable, league.notes)]
-    return Crosstable(_title(league), headings + numbers, rows, legend)
+def _build_table(games: TableGames, ranked: list[PlayerStanding], *, is_swiss: bool) -> Crosstable:
+    row_numbers = {standing.player: number for number, standing in enumerate(ranked, 1)}
+    rows = [_build_row(standing, row_numbers, is_swiss=is_swiss) for standing in ranked]
+    columns = range(1, len(rows[0].cells) + 1)
+    if is_swiss:
+        headings = [*_SWISS_HEADINGS, *(f"R{number}" for number in columns)]
+    else:
+        headings = [*_HEADINGS, *map(str, columns)]
+    legend = [
+        *_explain_columns(games, has_grid=bool(columns)),
+        *_explain_marks(ranked),
+        *map(printable, games.notes),
+    ]
+    return Crosstable(_choose_title(games), headings, rows, legend)
 
 
-def _by_opponent(
-    standing: PlayerStanding, places: Mapping[str, int]
-) -> list[list[CellEntry] | None]:
-    if len(places) > _MOST_COLUMNS:
+def _build_row(
+    standing: PlayerStanding, row_numbers: Mapping[str, int], *, is_swiss: bool
+) -> CrosstableRow:
+    forfeits = sum(entry.termination is Termination.FORFEIT for entry in standing.card)
+    totals: list[float | None] = [standing.points, standing.played - forfeits, standing.wins]
+    if is_swiss:
+        totals += [standing.buchholz_cut_1, standing.buchholz]
+        cells = _build_round_cells(standing, row_numbers)
+    else:
+        cells = _build_opponent_cells(standing, row_numbers)
+    totals.append(standing.sonneborn_berger)
+    return CrosstableRow(
+        rank=standing.rank,
+        name=printable(standing.player),
+        totals=[f"{total:.10g}" for total in totals],
+        cells=cells,
+        games=sorted(entry.game for entry in standing.card if entry.game),
+    )
+
+
+def _build_opponent_cells(standing: PlayerStanding, row_numbers: Mapping[str, int]) -> list[Cell]:
+    if len(row_numbers) > _MAX_GRID_PLAYERS:
         return []
-    cells: dict[str, list[CellEntry]] = {player: [] for player in places}
-    for meeting in standing.meetings:
-        cells[meeting.opponent].append(_entry(standing.player, meeting))
+    cells: dict[str, list[CellEntry]] = {player: [] for player in row_numbers}
+    for entry in standing.card:
+        cells[entry.opponent].append(_build_cell_entry(standing.player, entry))
     return [None if player == standing.player else cell for player, cell in cells.items()]
 
 
-def _by_round(standing: PlayerStanding, places: Mapping[str, int]) -> list[list[CellEntry] | None]:
-    def cell(one: CardEntry) -> list[CellEntry]:
-        if not one.side:
-            return [CellEntry(0, "bye", "")] if one == BYE else []
-        return [_entry(standing.player, one, f"{places[one.opponent]}{one.side[0]}")]
-
-    return [cell(meeting) for meeting in standing.meetings]
-
-
-def _entry(player: str, meeting: CardEntry, prefix: str = "") -> CellEntry:
-    mark = _MARKS.get(meeting.termination, "")
-    outcome = {1.0: "won", 0.5: "drawn", 0.0: "lost", None: "in play"}[meeting.points]
-    words = f"{player} against {meeting.opponent}: {outcome}" + (mark and f" ({_LEGEND[mark]})")
-    return CellEntry(meeting.game, prefix + _score(meeting), printable(words))
+def _build_round_cells(standing: PlayerStanding, row_numbers: Mapping[str, int]) -> list[Cell]:
+    cells: list[Cell] = []
+    for entry in standing.card:
+        if entry.side:
+            prefix = f"{row_numbers[entry.opponent]}{entry.side[0]}"
+            cells.append([_build_cell_entry(standing.player, entry, prefix)])
+        elif entry == BYE:
+            cells.append([CellEntry(0, "bye", "")])
+        else:
+            cells.append([])
+    return cells
 
 
-def _score(meeting: CardEntry) -> str:
-    return _SCORES[meeting.points] + _MARKS.get(meeting.termination, "")
+def _build_cell_entry(player: str, entry: CardEntry, prefix: str = "") -> CellEntry:
+    description = f"{player} against {entry.opponent}: {_OUTCOMES[entry.points]}"
+    if mark := _MARKS.get(entry.termination):
+        description += f" ({_MARK_MEANINGS[mark]})"
+    return CellEntry(entry.game, prefix + _format_score(entry), printable(description))
 
 
-def _key(league: TableGames, *, has_grid: bool) -> list[str]:
-    if not (swiss := league.tournament and league.tournament.swiss):
-        columns_note = " The numbered columns are the players, in this order." * has_grid
-        return [f"SB: Sonneborn-Berger.{columns_note}"]
-    return [
-        f"Round {len(swiss.byes)} of {swiss.rounds}. In a round, 4r1 is a win as Red against "
-        "number 4, and 4b0 a loss as Blue. A bye scores 1.",
-        "BC1: Buchholz Cut-1; Bu: Buchholz; SB: Sonneborn-Berger.",
-        *(f"{printable(name)} has withdrawn." for name in swiss.withdrawn),
-    ]
+def _format_score(entry: CardEntry) -> str:
+    return _SCORES[entry.points] + _MARKS.get(entry.termination, "")
 
 
-def _marks(ranked: Sequence[PlayerStanding]) -> Iterator[str]:
-    used = {_score(meeting)[-1] for standing in ranked for meeting in standing.meetings}
-    if marks := [f"{mark}: {meaning}" for mark, meaning in _LEGEND.items() if mark in used]:
-        unproven = " The turns do not prove a lettered result." * bool(used & {*_MARKS.values()})
-        yield f"{'; '.join(marks)}.{unproven}"
+def _explain_columns(games: TableGames, *, has_grid: bool) -> list[str]:
+    if games.tournament and games.tournament.swiss:
+        swiss = games.tournament.swiss
+        return [
+            f"Round {len(swiss.byes)} of {swiss.rounds}. In a round, 4r1 is a win as Red against "
+            "number 4, and 4b0 a loss as Blue. A bye scores 1.",
+            "BC1: Buchholz Cut-1; Bu: Buchholz; SB: Sonneborn-Berger.",
+            *(f"{printable(name)} has withdrawn." for name in swiss.withdrawn),
+        ]
+    line = "SB: Sonneborn-Berger."
+    if has_grid:
+        line += " The numbered columns are the players, in this order."
+    return [line]
+
+
+def _explain_marks(ranked: Sequence[PlayerStanding]) -> Iterator[str]:
+    """Yield the legend for the marks that the table uses."""
+    used = {_format_score(entry)[-1] for standing in ranked for entry in standing.card}
+    meanings = [f"{mark}: {meaning}" for mark, meaning in _MARK_MEANINGS.items() if mark in used]
+    if meanings:
+        line = f"{'; '.join(meanings)}."
+        if used.intersection(_MARKS.values()):
+            line += " The turns do not prove a lettered result."
+        yield line
     if "f" in used:
         yield "A forfeit does not count as played."
 
 
-def _scores(cell: list[CellEntry] | None) -> str:
+def _join_scores(cell: Cell) -> str:
     return " ".join(entry.text for entry in cell or ())
 
 
-def _as_text(table: Crosstable, *, is_numbered: bool) -> list[str]:
-    rows = [table.headings]
+def _format_text(table: Crosstable, *, is_numbered: bool) -> list[str]:
+    rows = [list(table.headings)]
     for row in table.rows:
-        cells = ("x" if cell is None else _scores(cell) or "." for cell in row.cells)
-        rows.append([str(row.rank), row.name, *row.totals, *cells])
+        rows.append([str(row.rank), row.name, *row.totals, *map(_format_text_cell, row.cells)])
+    name_column = 1
     if is_numbered:
-        rows = [[rank, str(n or "No"), *rest] for n, (rank, *rest) in enumerate(rows)]
-    name = 1 + is_numbered
-    grid = align_columns(rows, right={*range(name + 1 + len(table.rows[0].totals))} - {name})
-    return [table.title, "", *grid, "", *(line for text in table.legend for line in wrap(text))]
+        name_column = 2
+        rows[0].insert(1, "No")
+        for number, cells in enumerate(rows[1:], 1):
+            cells.insert(1, str(number))
+    last_total_column = name_column + len(table.rows[0].totals)
+    numeric_columns = set(range(last_total_column + 1)) - {name_column}
+
+    lines = [table.title, "", *align_columns(rows, right=numeric_columns), ""]
+    for paragraph in table.legend:
+        lines.extend(wrap(paragraph))
+    return lines
 
 
-def _as_csv(
-    table: Crosstable, facts: Sequence[Mapping[str, str | float]], prefix: str
+def _format_text_cell(cell: Cell) -> str:
+    if cell is None:
+        return "x"
+    return _join_scores(cell) or "."
+
+
+def _format_csv(
+    table: Crosstable, totals: Sequence[Mapping[str, str | float]], column_prefix: str
 ) -> Iterator[str]:
-    numbers = (f"{prefix}{n}" for n, _ in enumerate(table.rows[0].cells, 1))
-    yield csv_output.csv_header([*facts[0], *numbers])
-    for totals, row in zip(facts, table.rows, strict=True):
-        # A spreadsheet would take 1/2 for a date.
-        scores = (_scores(cell).replace("1/2", "0.5") for cell in row.cells)
-        yield csv_output.csv_row([*totals.values(), *scores])
+    columns = range(1, len(table.rows[0].cells) + 1)
+    yield csv_output.csv_header([*totals[0], *(f"{column_prefix}{number}" for number in columns)])
+    for player_totals, row in zip(totals, table.rows, strict=True):
+        # A spreadsheet would read 1/2 as a date.
+        scores = [_join_scores(cell).replace("1/2", "0.5") for cell in row.cells]
+        yield csv_output.csv_row([*player_totals.values(), *scores])
 
 
-def _as_trf(league: TableGames, ranked: Sequence[PlayerStanding], warn: Warn) -> Iterator[str]:
-    ranks, dealer = {standing.player: standing.rank for standing in ranked}, league.tournament
-    if dealer and dealer.swiss and (swiss := league.swiss_cards):
-        return trf.format_trf(_title(league), swiss, ranks, dealer.swiss.rounds)
-    found, moved = standings.build_cards_by_round(league.results)
+def _format_html(table: Crosstable, games: TableGames) -> Iterator[str]:
+    from corr.render import web
+
+    pages = (web.game_page_data(result.load_document().game) for result in games.results)
+    return web.render_page(pages, "standings.html", table=table)
+
+
+def _format_trf(games: TableGames, ranked: Sequence[PlayerStanding], warn: Warn) -> Iterator[str]:
+    title = _choose_title(games)
+    ranks = {standing.player: standing.rank for standing in ranked}
+    tournament = games.tournament
+    swiss_cards = games.swiss_cards
+    if tournament and tournament.swiss and swiss_cards:
+        return trf.format_trf(title, swiss_cards, ranks, tournament.swiss.rounds)
+
+    cards, moved = build_cards_by_round(games.results)
     if moved:
         warn(f"note: {pluralise(moved, 'game')} with no Round of its own went into a free one.")
-    entered = (player.name for player in dealer.players) if dealer else ()
-    ordered = {name: found[name] for name in (*entered, *ranks) if name in found}
-    return trf.format_trf(_title(league), ordered, ranks, len(found[ranked[0].player]))
+    # Players keep their tournament numbers. Without a tournament, they are numbered by rank.
+    names = list(ranks)
+    if tournament:
+        names = [player.name for player in tournament.players] + names
+    ordered_cards = {name: cards[name] for name in names if name in cards}
+    rounds = len(cards[ranked[0].player])
+    return trf.format_trf(title, ordered_cards, ranks, rounds)

@@ -1,4 +1,4 @@
-"""A director's work on a dealt tournament: checking its games, and withdrawing a player."""
+"""A director's tasks in a running tournament: checking its games, and withdrawing a player."""
 
 import os
 from collections.abc import Iterator
@@ -23,108 +23,141 @@ from corr_pgx.dates import format_time
 from corr_pgx.model import OTHER_SIDE, WIN_RESULT, Side, Termination
 
 RecordsById = dict[str, Document]
-"""The record that counts for each dealt game, by its Id."""
+"""The record that counts for each paired game, keyed by the game's Id."""
 
 
 def check_records(
     directory: str, tournament: Tournament, now: datetime, on_error: OnError
 ) -> RecordsById:
-    """Any fault in the folder goes to `on_error`."""
-    dealt, replaced = tournament.pairings_by_id(), {pairing.id for pairing in tournament.replaced}
-    present = set[str | None]()
-    sound: dict[str, list[Document]] = {}
+    """Verify a tournament's folder, and return the record that counts for each game.
+
+    Every problem goes to `on_error`: an invalid, altered, stray or missing record, or copies
+    that contradict each other.
+    """
+    pairings = tournament.pairings_by_id()
+    replaced_ids = {pairing.id for pairing in tournament.replaced}
+    present_ids: set[str | None] = set()
+    valid_copies: dict[str, list[Document]] = {}
     for source in scan_games([directory], on_error):
         verdict = verify(source, now)
-        present.add(verdict.tags.get("Id"))
+        present_ids.add(verdict.tags.get("Id"))
+        game = verdict.game
         try:
-            if (game := verdict.game) is None:
+            if game is None:
                 raise InvalidError(verdict.errors)
-            if pairing := dealt.get(game.identity.id):
+            if pairing := pairings.get(game.identity.id):
                 pairing.require_same_terms(game, source.file)
-                sound.setdefault(pairing.id, []).append(verdict.require_document())
-            elif game.identity.id not in replaced:
+                valid_copies.setdefault(pairing.id, []).append(verdict.require_document())
+            elif game.identity.id not in replaced_ids:
                 raise RefusedError(f"{source.file}: {game_title(game)} is not in the pairings")
         except RefusedError as error:
             on_error(error)
-    for game_id, pairing in dealt.items():
-        if game_id not in present:
+
+    for game_id, pairing in pairings.items():
+        if game_id not in present_ids:
             on_error(RefusedError(f"{pairing.file} is missing: {pairing}"))
-    return {
-        game_id: best
-        for game_id, copies in sound.items()
-        if (best := choose_best_copy(copies, on_error))
-    }
+
+    records = {}
+    for game_id, copies in valid_copies.items():
+        if best := choose_best_copy(copies, on_error):
+            records[game_id] = best
+    return records
 
 
 def require_valid_record(records: RecordsById, pairing: Pairing) -> Document:
+    """Return a pairing's record. Raises `RefusedError` if it has no valid one."""
     if pairing.id not in records:
         raise RefusedError(f"{pairing} has no sound record: see `corr tournament check`")
     return records[pairing.id]
 
 
 def describe_overdue_games(records: RecordsById, now: datetime) -> Iterator[str]:
+    """Yield a line for each game whose deadline has passed."""
     for document in records.values():
         game = document.game
-        if (due := clocks.current_deadline(game)) and now > due:
-            late = game.name_of(game.position.side)
-            yield f"{document.file}: {late} is overdue by {format_duration(now - due)}"
+        deadline = clocks.current_deadline(game)
+        if deadline and now > deadline:
+            player = game.name_of(game.position.side)
+            yield f"{document.file}: {player} is overdue by {format_duration(now - deadline)}"
 
 
 def game_status_rows(
     directory: str, tournament: Tournament, records: RecordsById, now: datetime
 ) -> Iterator[dict[str, object]]:
-    """The machine's form of each dealt game. One with no sound record has nulls."""
+    """Yield each paired game's status for JSON output. A game with no valid record has nulls."""
     for pairing in tournament.pairings:
-        document = records.get(pairing.id)
-        game = document.game if document else None
-        due = clocks.current_deadline(game) if game else None
-        yield {
-            "file": document.file if document else os.path.join(directory, pairing.file),
+        row: dict[str, object] = {
+            "file": os.path.join(directory, pairing.file),
             "id": pairing.id,
             "round": pairing.round,
             "red": pairing.red,
             "blue": pairing.blue,
-            "valid": game is not None,
-            "turns": game and len(game.turns),
-            "result": game and game.result,
-            "termination": game and game.termination,
-            "to_move": game.position.side if game and not game.is_over else None,
-            "deadline": due and format_time(due),
-            "overdue": bool(due and now > due),
+            "valid": False,
+            "turns": None,
+            "result": None,
+            "termination": None,
+            "to_move": None,
+            "deadline": None,
+            "overdue": False,
             "annulled": tournament.is_annulled(pairing),
         }
+        if document := records.get(pairing.id):
+            row.update(_read_status(document, now))
+        yield row
+
+
+def _read_status(document: Document, now: datetime) -> dict[str, object]:
+    """Return the fields of a status row that come from a valid record."""
+    game = document.game
+    status: dict[str, object] = {
+        "file": document.file,
+        "valid": True,
+        "turns": len(game.turns),
+        "result": game.result,
+        "termination": game.termination,
+    }
+    if not game.is_over:
+        status["to_move"] = game.position.side
+    if deadline := clocks.current_deadline(game):
+        status["deadline"] = format_time(deadline)
+        status["overdue"] = now > deadline
+    return status
 
 
 def forfeit_unfinished_games(
     directory: str, name: str, now: datetime, comment: str | None, on_error: OnError
 ) -> Iterator[GameUpdate]:
-    """Forfeit each of a player's unfinished games."""
-    tournament, notes = (
-        load_tournament(directory),
-        make_comments(comment or f"{name} has withdrawn."),
-    )
+    """Forfeit each of a player's unfinished games, and yield each update once it is saved.
+
+    An error in one game goes to `on_error`, and does not stop the others.
+    """
+    tournament = load_tournament(directory)
+    comments = make_comments(comment or f"{name} has withdrawn.")
 
     def forfeit(game: Game, loser: Side) -> Game:
         if game.is_over:
             return game
-        return endings.adjudicate(
-            game, Termination.FORFEIT, WIN_RESULT[OTHER_SIDE[loser]], now, notes
-        )
+        result = WIN_RESULT[OTHER_SIDE[loser]]
+        return endings.adjudicate(game, Termination.FORFEIT, result, now, comments)
 
     records = check_records(directory, tournament, now, ignore_error)
     for pairing in tournament.pairings:
+        side = pairing.side_of(name)
+        if not side:
+            continue
         try:
-            side = pairing.side_of(name)
-            if side and not (document := require_valid_record(records, pairing)).game.is_over:
+            document = require_valid_record(records, pairing)
+            if not document.game.is_over:
                 yield change_game(document.file, partial(forfeit, loser=side), now)
         except CorrError as error:
             on_error(error)
 
 
 def annul_games(directory: str, name: str) -> bool:
-    """Take a player's games out of the table. Says whether that is news."""
+    """Take a player's games out of the standings. Returns False if they were out already."""
     with lock_folder(directory):
         tournament = load_tournament(directory)
-        if is_news := name not in tournament.annulled:
-            save_tournament(directory, tournament._replace(annulled=(*tournament.annulled, name)))
-    return is_news
+        if name in tournament.annulled:
+            return False
+        save_tournament(directory, tournament._replace(annulled=(*tournament.annulled, name)))
+    return True

@@ -1,8 +1,11 @@
-"""A tournament's folder: `tournament.json`, and a record for each game that it deals."""
+"""A tournament's players and pairings, and how `tournament.json` stores them.
+
+That file is in the tournament's folder, beside a record for each game. The field names of
+`Pairing` and `Swiss` are its keys, so they must not change.
+"""
 
 import json
 import os
-from contextlib import suppress
 from typing import Any, Final, NamedTuple
 
 from corr.edit.new_game import Terms
@@ -15,31 +18,40 @@ from corr_pgx.model import Side
 from corr_pgx.source import quoted
 
 TOURNAMENT_FORMAT: Final = 3
-"""The lowest that can hold a tournament is written, so that an earlier corr reads what it can."""
+"""The newest format that this version reads."""
 
 
 class Pairing(NamedTuple):
+    """One scheduled game, and the name of its file in the tournament's folder."""
+
     round: int
     red: str
     blue: str
     file: str
     identity: dict[str, str]
-    """The terms of the game as it was dealt."""
+    """The terms with which the game was created."""
 
     @property
     def id(self) -> str:
+        """The game's Id tag."""
         return self.identity["Id"]
 
     def side_of(self, name: str) -> Side | None:
-        return "red" if name == self.red else "blue" if name == self.blue else None
+        """Return the side that a player has, or None if they are not in this game."""
+        if name == self.red:
+            return "red"
+        if name == self.blue:
+            return "blue"
+        return None
 
     def require_same_terms(self, game: Game, file: str) -> None:
-        """Raises `RefusedError` unless a game has the terms that it was dealt with."""
-        for name, term in game.identity.terms().items():
-            if term != (dealt := self.identity.get(name, "")):
+        """Raise `RefusedError` unless a game still has the terms with which it was created."""
+        for name, actual in game.identity.terms().items():
+            expected = self.identity.get(name, "")
+            if actual != expected:
                 raise RefusedError(
                     f"{file}: its identity is not the one dealt for {self}: "
-                    f"{name} is {quoted(term)}, not {quoted(dealt)}"
+                    f"{name} is {quoted(actual)}, not {quoted(expected)}"
                 )
 
     def __str__(self) -> str:
@@ -47,77 +59,98 @@ class Pairing(NamedTuple):
 
 
 class Swiss(NamedTuple):
+    """The extra state of a Swiss, which is paired one round at a time."""
+
     rounds: int
+    """The number of rounds planned."""
     terms: dict[str, str]
-    """The fields of `Terms` with which each round is dealt."""
+    """The fields of `Terms` with which each round's games are created."""
     byes: tuple[str, ...] = ()
-    """For each round that is dealt, who had the bye; empty if nobody did."""
+    """For each round paired so far, the player who had the bye, or "" if nobody did."""
     withdrawn: tuple[str, ...] = ()
 
 
 class Tournament(NamedTuple):
+    """The contents of `tournament.json`."""
+
     players: list[Player]
-    """A player's number is their place here, so one who leaves stays in the list."""
+    """A player's number is their position here, so a player who leaves stays in the list."""
     pairings: list[Pairing]
     annulled: tuple[str, ...] = ()
-    """The names of those whose games are out of the table."""
+    """The players whose games do not count in the standings."""
     replaced: tuple[Pairing, ...] = ()
-    """Games that were dealt anew, each with the file in which it is kept."""
+    """The games that were replaced by new ones, each with the file in which it is kept."""
     swiss: Swiss | None = None
 
     def pairings_by_id(self) -> dict[str, Pairing]:
+        """Return the current pairings, keyed by game Id."""
         return {pairing.id: pairing for pairing in self.pairings}
 
     def is_annulled(self, pairing: Pairing) -> bool:
+        """Return whether either player of a game has had their games annulled."""
         return pairing.red in self.annulled or pairing.blue in self.annulled
 
     def find_player(self, who: str) -> Player:
+        """Return the player that `who` names. Raises `RefusedError` unless exactly one matches."""
         wanted = parse_player(who).name
-        named = [player for player in self.players if player.is_called(wanted)]
-        if len(named) != 1:
+        matches = [player for player in self.players if player.is_called(wanted)]
+        if len(matches) != 1:
             names = ", ".join(player.name for player in self.players)
             raise RefusedError(f"{quoted(who)} is not one player of {names}")
-        return named[0]
+        return matches[0]
 
 
 def is_tournament_folder(folder: str) -> bool:
+    """Return whether a folder has a `tournament.json`."""
     return os.path.isfile(os.path.join(folder, TOURNAMENT_FILE))
 
 
 def is_tournament_game(file: str, game: Game) -> bool:
-    """Whether the game in a file is one of the tournament in that file's folder."""
-    directory = os.path.dirname(file) or os.curdir
-    with suppress(CorrError):
-        return (
-            is_tournament_folder(directory)
-            and game.identity.id in load_tournament(directory).pairings_by_id()
-        )
-    return False
+    """Return whether a game belongs to a tournament in the same folder as its file."""
+    folder = os.path.dirname(file) or os.curdir
+    if not is_tournament_folder(folder):
+        return False
+    try:
+        return game.identity.id in load_tournament(folder).pairings_by_id()
+    except CorrError:
+        return False
 
 
 def save_tournament(folder: str, tournament: Tournament) -> None:
-    """The folder's lock must be held."""
-    write_under_lock(os.path.join(folder, TOURNAMENT_FILE), [_as_json(tournament).encode()])
+    """Write a folder's `tournament.json`. The caller must hold the folder's lock."""
+    write_under_lock(os.path.join(folder, TOURNAMENT_FILE), [_to_json(tournament).encode()])
+
+
+def _to_json(tournament: Tournament) -> str:
+    """Serialise a tournament in the oldest format that holds it, for older versions to read."""
+    stored: dict[str, object] = {
+        "format": 1,
+        "players": [player._asdict() for player in tournament.players],
+        "pairings": [pairing._asdict() for pairing in tournament.pairings],
+    }
+    if tournament.annulled or tournament.replaced:
+        stored["format"] = 2
+        stored["annulled"] = tournament.annulled
+        stored["replaced"] = [pairing._asdict() for pairing in tournament.replaced]
+    if tournament.swiss:
+        stored["format"] = 3
+        stored["swiss"] = tournament.swiss._asdict()
+    return json.dumps(stored, indent=2, ensure_ascii=False) + "\n"
 
 
 def load_tournament(folder: str) -> Tournament:
+    """Read a folder's `tournament.json`.
+
+    Raises `FileError` if it is missing or unreadable, and `RefusedError` if it is damaged or in
+    a newer format.
+    """
     path = os.path.join(folder, TOURNAMENT_FILE)
     try:
         with open(path, "rb") as stream:
             stored = json.load(stream)
         if stored["format"] > TOURNAMENT_FORMAT:
             raise RefusedError(f"{path} is in a newer format than this corr reads: upgrade corr")
-        players = [
-            Player(*(str(player[field]) for field in Player._fields))
-            for player in stored["players"]
-        ]
-        tournament = Tournament(
-            players,
-            list(map(_pairing, stored["pairings"])),
-            tuple(map(str, stored.get("annulled", ()))),
-            tuple(map(_pairing, stored.get("replaced", ()))),
-        )
-        return _with_swiss(tournament, stored["swiss"]) if stored["format"] == 3 else tournament
+        return _parse_tournament(stored)
     except FileNotFoundError:
         raise FileError(
             f"{folder} has no {TOURNAMENT_FILE}: `corr tournament new` makes a tournament"
@@ -125,56 +158,72 @@ def load_tournament(folder: str) -> Tournament:
     except OSError as error:
         raise unreadable_error(path, error) from None
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        raise RefusedError(f"{path} is damaged{_place(error)}: restore it from a copy") from None
+        detail = _describe_damage(error)
+        raise RefusedError(f"{path} is damaged{detail}: restore it from a copy") from None
 
 
-def _place(error: Exception) -> str:
+def _describe_damage(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
         return f" at line {error.lineno}"
-    return f", and lacks {error}" if isinstance(error, KeyError) else ""
+    if isinstance(error, KeyError):
+        return f", and lacks {error}"
+    return ""
 
 
-def _pairing(stored: dict[str, object]) -> Pairing:
-    pairing = Pairing(**stored)  # type: ignore[arg-type]
-    identity = {name: str(term) for name, term in pairing.identity.items()}
-    return pairing._replace(
-        round=int(pairing.round),
-        file=os.path.basename(pairing.file),
-        red=str(pairing.red),
-        blue=str(pairing.blue),
-        identity={**identity, "Id": identity["Id"]},
+def _parse_tournament(stored: dict[str, Any]) -> Tournament:
+    tournament = Tournament(
+        players=[_parse_stored_player(player) for player in stored["players"]],
+        pairings=[_parse_pairing(pairing) for pairing in stored["pairings"]],
+        annulled=tuple(map(str, stored.get("annulled", ()))),
+        replaced=tuple(map(_parse_pairing, stored.get("replaced", ()))),
     )
-
-
-def _with_swiss(tournament: Tournament, stored: dict[str, Any]) -> Tournament:
-    swiss = Swiss(
-        int(stored["rounds"]),
-        {name: str(term) for name, term in stored["terms"].items()},
-        tuple(map(str, stored["byes"])),
-        tuple(map(str, stored["withdrawn"])),
-    )
-    seats = [(one.round, name) for one in tournament.pairings for name in (one.red, one.blue)]
-    seats += ((number, name) for number, name in enumerate(swiss.byes, 1) if name)
-    names, dealt = {player.name for player in tournament.players}, range(1, len(swiss.byes) + 1)
-    fits = all(number in dealt and name in names for number, name in seats)
-    if (
-        not fits
-        or len(set(seats)) < len(seats)
-        or not swiss.terms.keys() <= {*Terms._fields} - {"start"}
-    ):
-        raise ValueError
+    if stored["format"] != 3:
+        return tournament
+    swiss = _parse_swiss(stored["swiss"])
+    _validate_swiss(swiss, tournament)
     return tournament._replace(swiss=swiss)
 
 
-def _as_json(tournament: Tournament) -> str:
-    stored = {
-        "format": 1,
-        "players": [player._asdict() for player in tournament.players],
-        "pairings": [pairing._asdict() for pairing in tournament.pairings],
-    }
-    if tournament.annulled or tournament.replaced:
-        replaced = [pairing._asdict() for pairing in tournament.replaced]
-        stored |= {"format": 2, "annulled": tournament.annulled, "replaced": replaced}
-    if tournament.swiss:
-        stored |= {"format": 3, "swiss": tournament.swiss._asdict()}
-    return json.dumps(stored, indent=2, ensure_ascii=False) + "\n"
+def _parse_stored_player(stored: dict[str, Any]) -> Player:
+    return Player(*(str(stored[field]) for field in Player._fields))
+
+
+def _parse_pairing(stored: dict[str, Any]) -> Pairing:
+    pairing = Pairing(**stored)
+    identity = {name: str(term) for name, term in pairing.identity.items()}
+    pairing = Pairing(
+        round=int(pairing.round),
+        red=str(pairing.red),
+        blue=str(pairing.blue),
+        file=os.path.basename(pairing.file),
+        identity=identity,
+    )
+    if "Id" not in identity:
+        raise KeyError("Id")
+    return pairing
+
+
+def _parse_swiss(stored: dict[str, Any]) -> Swiss:
+    return Swiss(
+        rounds=int(stored["rounds"]),
+        terms={name: str(term) for name, term in stored["terms"].items()},
+        byes=tuple(map(str, stored["byes"])),
+        withdrawn=tuple(map(str, stored["withdrawn"])),
+    )
+
+
+def _validate_swiss(swiss: Swiss, tournament: Tournament) -> None:
+    """Raise `ValueError` unless a Swiss's rounds, players and terms are consistent."""
+    appearances = [(round_, name) for round_, name in enumerate(swiss.byes, 1) if name]
+    for pairing in tournament.pairings:
+        appearances.append((pairing.round, pairing.red))
+        appearances.append((pairing.round, pairing.blue))
+    names = {player.name for player in tournament.players}
+    for round_, name in appearances:
+        if not 1 <= round_ <= len(swiss.byes) or name not in names:
+            raise ValueError("unknown round or player")
+    if len(set(appearances)) < len(appearances):
+        raise ValueError("a player appears twice in one round")
+    allowed_terms = set(Terms._fields) - {"start"}
+    if not allowed_terms.issuperset(swiss.terms):
+        raise ValueError("unknown term")

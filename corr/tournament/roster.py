@@ -1,209 +1,138 @@
-"""Tells from a roster's headings which columns hold a player's name, address and key."""
+"""Read a tournament's players from a roster: lines of `Name <address>`, or a CSV table."""
 
 import csv
 import io
 import os
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Final, NamedTuple
 
 from corr.errors import CorrError, RefusedError
-from corr.model import players
 from corr.model.game import Player
 from corr.model.identity import name_key
+from corr.model.players import (
+    address_key,
+    is_address,
+    is_same_address,
+    parse_player,
+    validate_address,
+)
 from corr.storage.paths import unreadable_error
 from corr.storage.read import read_public_key
+from corr.tournament.roster_columns import (
+    RosterColumns,
+    add_rating_column,
+    identify_columns,
+    recognise_headings,
+)
 from corr.verify.tags import parse_public_key
 from corr_pgx import other_formats
 from corr_pgx.decoding import decode_text
 from corr_pgx.source import LINE_BREAK, quoted
 from corr_pgx.text import collapse_whitespace
 
-# A form asks a question where a sheet has one word.
-_FILLERS: Final = r"\(.*?\)|\b(?:what|is|s|your|the|please|enter|of|preferred|contact)\b"
-# For each part, headings that surely mean it; and others, which count only if there is no such.
-_HEADINGS: Final = {
-    "name": ("name fullname nameandsurname firstandlastname", "player participant entrant"),
-    "first": ("firstname firstnames givenname givennames forename vorname prenom", "first nombre"),
-    "middle": ("middlename middlenames", ""),
-    "last": ("lastname surname familyname nachname apellido apellidos", "last secondname nom"),
-    "email": (
-        "email emailaddress emailadresse",
-        "mail mailaddress address username courriel correo",
-    ),
-    "key": ("key", "publickey sshkey sshpublickey"),
-}
-_RATING: Final = r"rating$|^(?:elo|glicko|rtg)$"
-_NO_ANSWER: Final = ("", "anonymous")  # as Microsoft Forms fills its own Name and Email
-
-Cells = Sequence[str]
-
-
-class RosterColumns(NamedTuple):
-    """Where each part stands in a row."""
-
-    heading: Cells
-    indexes: dict[str, int]
-
-    def cell(self, row: Cells, part: str) -> str:
-        return _cell(row, self.indexes[part]) if part in self.indexes else ""
-
-    def name(self, row: Cells) -> str:
-        """Beside a first or a last name, `Name` is the other one; unless it is the whole."""
-        first, middle, name, last = (self.cell(row, part) for part in _NAME_PARTS)
-        words = f" {name_key(name)} "
-        if first and last:
-            return name or " ".join(filter(None, (first, middle, last)))
-        if name_key(name) != name_key(first or last) and f" {name_key(first or last)} " in words:
-            return name
-        parts = (first, middle, name) if first else (name, middle, last) if last else (name,)
-        return " ".join(filter(None, parts))
-
-    def describe(self) -> list[str]:
-        def headed(*parts: str) -> str:
-            return " and ".join(
-                quoted(self.heading[self.indexes[p]]) for p in parts if p in self.indexes
-            )
-
-        used = {
-            "names": headed(*_NAME_PARTS),
-            "addresses": headed("email"),
-            "keys": headed("key"),
-            "ratings": headed("rating"),
-        }
-        unread = [
-            quoted(one)
-            for n, one in enumerate(self.heading)
-            if one and n not in self.indexes.values()
-        ]
-        lines = [f"The {what} are from {where}." for what, where in used.items() if where]
-        return lines + ([f"Not read: {', '.join(unread)}."] if unread else [])
-
-
-_NAME_PARTS: Final = ("first", "middle", "name", "last")
-
-
-def recognise_headings(row: Cells) -> set[str]:
-    return {meaning[0] for cell in row if (meaning := _meaning(cell))}
-
-
-def identify_columns(heading: Cells, rows: Sequence[Cells]) -> RosterColumns:
-    """Raises `RefusedError` where a column would have to be guessed."""
-    candidates: dict[str, list[tuple[bool, int, int]]] = {}
-    for place, cell in enumerate(heading):
-        if meaning := _meaning(cell):
-            is_unused = all(_cell(row, place).lower() in _NO_ANSWER for row in rows)
-            candidates.setdefault(meaning[0], []).append((is_unused, meaning[1], place))
-    places = {}
-    for part, found in candidates.items():
-        best, *others = (one[2] for one in sorted(found) if one[:2] == min(found)[:2])
-        if any(_cell(row, best).lower() != _cell(row, n).lower() for n in others for row in rows):
-            raise RefusedError(f"two columns could each be the {part}, and they differ")
-        places[part] = best
-    if "email" not in places:
-        raise RefusedError("no column can be told to be the players' email")
-    if not ("name" in places or {"first", "last"} <= places.keys()):
-        raise RefusedError("no column can be told to be the name, nor two the first and last name")
-    return RosterColumns(heading, places)
-
-
-def add_rating_column(columns: RosterColumns) -> RosterColumns:
-    """Only a Swiss reads this column, so it can never stop a round robin."""
-    letters = [re.sub("[^a-z]", "", _without_fillers(cell)) for cell in columns.heading]
-    exact = [place for place, one in enumerate(letters) if one == "rating"]
-    found = exact or [place for place, one in enumerate(letters) if re.search(_RATING, one)]
-    if len(found) > 1:
-        named = " and ".join(quoted(columns.heading[place]) for place in found)
-        raise RefusedError(f'{named} could each be the rating: head one column "Rating"')
-    return columns._replace(indexes={**columns.indexes, "rating": found[0]}) if found else columns
-
-
-def _without_fillers(cell: str) -> str:
-    return re.sub(_FILLERS, " ", unicodedata.normalize("NFKD", cell[:200].lower()))
-
-
-def _cell(row: Cells, place: int) -> str:
-    return row[place] if place < len(row) else ""
-
-
-def _meaning(cell: str) -> tuple[str, int] | None:
-    """The part that a heading names, and how much doubt there is of that."""
-    letters = re.sub("[^a-z0-9]", "", _without_fillers(cell))
-    bare = re.sub(r"^(?:player|participant)(?=.)|(?<=.)player$|[0-9]+$", "", letters)
-    for part, (sure, likely) in _HEADINGS.items():
-        if bare in sure.split() or bare in likely.split():
-            is_plain = letters == re.sub("[^a-z0-9]", "", cell.lower()) == bare
-            return part, 2 * (bare not in sure.split()) + (not is_plain)
-    return None
-
-
 _SEPARATORS: Final = ",;\t|"
+_DOS_END_OF_FILE: Final = "\x1a"
 _UNRATED: Final = ("", "-", "?", "n/a", "none", "unrated")
-_NUMBER: Final = r"([0-9][,.' ][0-9]{3}|[0-9]{1,5})(?:[,.]([0-9]+))?"
-_FORMS: Final = (
+# The whole part, perhaps with a thousands separator, and then any decimals.
+_RATING: Final = r"([0-9][,.' ][0-9]{3}|[0-9]{1,5})(?:[,.]([0-9]+))?"
+_FORMAT_HINT: Final = (
     "a roster is lines of Name <address>, or a table headed name, email and optionally key"
 )
 
 
-NumberedRow = tuple[int, list[str]]
-"""A line's number, and its cells."""
-
-
 class Roster(NamedTuple):
+    """The players in a roster file, and what to tell the director about reading it."""
+
     players: list[Player]
     notices: list[str]
+    """A note for each player who is listed twice."""
     columns: list[str]
-    """How a table's columns were read, in words."""
+    """Sentences that say how a table's columns were read."""
+
+
+class _Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+class _Table(NamedTuple):
+    columns: RosterColumns
+    rows: list[_Row]
+
+
+class _Entrant(NamedTuple):
+    line: int
+    player: Player
 
 
 def read_roster(path: str, *, by_rating: bool = False) -> Roster:
-    """`by_rating` puts the highest first and the unrated last, if there is such a column."""
-    text, folder = _text(path), os.path.dirname(path)
-    columns, rows = _table(path, text) or (None, list(_lines(text)))
-    if columns and by_rating:
-        columns = add_rating_column(columns)
-    entries: dict[str, tuple[int, Player]] = {}
-    notices, ratings = [], dict[str, float]()
-    for line, cells in rows:
-        try:
-            player = _of_row(cells, columns, folder) if columns else _of_line(cells[0])
-            if columns and (rating := _rating(columns.cell(cells, "rating"))):
-                ratings[name_key(player.name)] = rating
-        except CorrError as error:
-            raise RefusedError(f"{path}:{line}: {error}") from None
-        first_line, first = entries.setdefault(name_key(player.name), (line, player))
-        if first_line == line:
-            continue
-        twice = f"{path}: {quoted(player.name)} is on lines {first_line} and {line}"
-        if not players.is_same_address(first.address, player.address) or first.key != player.key:
-            what = (
-                "keys"
-                if first.key != player.key
-                else f"addresses, {first.address} and {player.address}"
-            )
-            seen = f". {_seen(columns.heading)}" if columns else ""
-            raise RefusedError(
-                f"{twice}, with two {what}: delete one, or tell the names apart{seen}"
-            )
-        notices.append(f"note: {twice}, and is entered once.")
-    found = [entries[name][1] for name in sorted(entries, key=lambda name: -ratings.get(name, 0))]
-    return Roster(found, notices, columns.describe() if columns else [])
+    """Read the players in a roster file, in the order in which it lists them.
+
+    With `by_rating`, a table that has ratings is sorted with the highest first and the unrated
+    last. Raises `RefusedError` if a player or a column cannot be read with certainty.
+    """
+    text = _read_text(path)
+    columns = None
+    if table := _find_table(path, text):
+        columns, rows = table
+        if by_rating:
+            columns = add_rating_column(columns)
+    else:
+        rows = _split_lines(text)
+
+    entrants: dict[str, _Entrant] = {}
+    ratings: dict[str, float] = {}
+    notices = []
+    for row in rows:
+        player, rating = _parse_row(path, row, columns)
+        key = name_key(player.name)
+        if rating:
+            ratings[key] = rating
+        first = entrants.setdefault(key, _Entrant(row.line, player))
+        if first.line != row.line:
+            duplicate = f"{path}: {quoted(player.name)} is on lines {first.line} and {row.line}"
+            _require_same_player(first.player, player, duplicate, columns)
+            notices.append(f"note: {duplicate}, and is entered once.")
+
+    order = sorted(entrants, key=lambda key: -ratings.get(key, 0))
+    players = [entrants[key].player for key in order]
+    return Roster(players, notices, columns.describe() if columns else [])
 
 
-def shared_address_warnings(field: Sequence[Player]) -> Iterator[str]:
-    """A family may share one, and so may one person who entered under two names."""
+def _require_same_player(
+    first: Player, second: Player, headline: str, columns: RosterColumns | None
+) -> None:
+    """Raise `RefusedError` unless two entries with one name have the same key and address."""
+    if first.key != second.key:
+        difference = "keys"
+    elif not is_same_address(first.address, second.address):
+        difference = f"addresses, {first.address} and {second.address}"
+    else:
+        return
+    message = f"{headline}, with two {difference}: delete one, or tell the names apart"
+    if columns:
+        message += f". {_describe_heading(columns.heading)}"
+    raise RefusedError(message)
+
+
+def shared_address_warnings(players: Sequence[Player]) -> Iterator[str]:
+    """Yield a warning for each address that several players share.
+
+    They may be a family, or one person who entered under two names.
+    """
     by_address: dict[str, list[Player]] = {}
-    for player in field:
-        by_address.setdefault(players.address_key(player.address), []).append(player)
-    for first, *others in by_address.values():
-        if others and first.address:
-            names = " and ".join(player.name for player in (first, *others))
-            yield f"warning: {names} have one address, {first.address}: are they two players?"
+    for player in players:
+        by_address.setdefault(address_key(player.address), []).append(player)
+    for group in by_address.values():
+        address = group[0].address
+        if address and len(group) > 1:
+            names = " and ".join(player.name for player in group)
+            yield f"warning: {names} have one address, {address}: are they two players?"
 
 
-def _text(path: str) -> str:
+def _read_text(path: str) -> str:
     try:
         with open(path, "rb") as stream:
             data = stream.read()
@@ -211,96 +140,125 @@ def _text(path: str) -> str:
         raise unreadable_error(path, error) from None
     if other_formats.describe_other_format(data):
         raise RefusedError(f"{path} is not plain text: save the sheet as CSV (UTF-8)")
-    text, flaw = decode_text(data)
-    if flaw:
-        line = len(LINE_BREAK.findall(text, 0, flaw.offset)) + 1
+    text, problem = decode_text(data)
+    if problem:
+        line = len(LINE_BREAK.findall(text, 0, problem.offset)) + 1
         raise RefusedError(f"{path}:{line}: this text's encoding cannot be told: save it as UTF-8")
-    return text.rstrip("\x1a")
+    return text.rstrip(_DOS_END_OF_FILE)
 
 
-def _lines(text: str) -> Iterator[NumberedRow]:
-    for number, line in enumerate(map(collapse_whitespace, LINE_BREAK.split(text)), 1):
-        # A sheet of one column is saved with quotes, and perhaps with empty cells after it.
-        cell = line.rstrip(_SEPARATORS + " ")
-        cell = cell[1:-1].replace('""', '"') if cell[:1] == cell[-1:] == '"' else cell
-        if cell and not (cell.startswith("#") and "@" not in cell):
-            yield number, [cell]
+def _split_lines(text: str) -> list[_Row]:
+    """Split a roster that is not a table into rows of one cell, skipping blanks and comments."""
+    rows = []
+    for number, line in enumerate(LINE_BREAK.split(text), 1):
+        # A spreadsheet saves a single column with quotes, and perhaps with empty cells after it.
+        cell = collapse_whitespace(line).rstrip(_SEPARATORS + " ")
+        if cell.startswith('"') and cell.endswith('"'):
+            cell = cell[1:-1].replace('""', '"')
+        is_comment = cell.startswith("#") and "@" not in cell
+        if cell and not is_comment:
+            rows.append(_Row(number, [cell]))
+    return rows
 
 
-def _table(path: str, text: str) -> tuple[RosterColumns, list[NumberedRow]] | None:
-    """The rows below the heading, with whichever separator gives one; None if none does."""
-    tables = [_rows(path, text, separator) for separator in _SEPARATORS]
-    for rows in tables:
-        for index, (_, row) in enumerate(rows):
-            if "email" in (parts := recognise_headings(row)) and parts - {"email", "key"}:
-                return _below_heading(path, rows[:index], rows[index], rows[index + 1 :])
-    for rows in tables:
-        # Headings that we do not know, above a row that is a player's.
-        for above, below in pairwise(row for row in rows if sum(map(bool, row[1])) > 1):
-            if "@" not in "".join(above[1]) and any(map(players.is_address, below[1])):
-                return _below_heading(path, [], above, [below])
+def _find_table(path: str, text: str) -> _Table | None:
+    """Read the text as a table, with whichever separator gives a heading. None if none does."""
+    candidates = [_split_csv(path, text, separator) for separator in _SEPARATORS]
+    for rows in candidates:
+        for index, row in enumerate(rows):
+            fields = recognise_headings(row.cells)
+            has_name = bool(fields - {"email", "key"})
+            if "email" in fields and has_name:
+                return _build_table(path, rows[:index], row, rows[index + 1 :])
+    # Look for unknown headings above a player's row, so that the error can list them.
+    for rows in candidates:
+        wide_rows = [row for row in rows if sum(1 for cell in row.cells if cell) > 1]
+        for above, below in pairwise(wide_rows):
+            if "@" not in "".join(above.cells) and any(map(is_address, below.cells)):
+                return _build_table(path, [], above, [below])
     return None
 
 
-def _rows(path: str, text: str, separator: str) -> list[NumberedRow]:
+def _split_csv(path: str, text: str, separator: str) -> list[_Row]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     try:
-        return [(reader.line_num, [collapse_whitespace(cell) for cell in row]) for row in reader]
+        return [_Row(reader.line_num, list(map(collapse_whitespace, cells))) for cells in reader]
     except csv.Error as error:
         raise RefusedError(f"{path}:{reader.line_num}: {error}") from None
 
 
-def _below_heading(
-    path: str, above: list[NumberedRow], top: NumberedRow, below: list[NumberedRow]
-) -> tuple[RosterColumns, list[NumberedRow]]:
-    top_line, heading = top
-    for line, row in above:
-        if any(map(players.is_address, row)):
-            raise RefusedError(f"{path}:{line}: this player stands above the heading")
-    rows = [(line, row) for line, row in below if any(row) and row != heading]
+def _build_table(path: str, above: list[_Row], heading: _Row, below: list[_Row]) -> _Table:
+    """Check the rows around a heading, and identify the columns."""
+    for row in above:
+        if any(map(is_address, row.cells)):
+            raise RefusedError(f"{path}:{row.line}: this player stands above the heading")
+    rows = [row for row in below if any(row.cells) and row.cells != heading.cells]
     if not rows:
         raise RefusedError(f"{path} has a heading and no players")
-    for line, row in rows:
-        if any(row[len(heading) :]):
-            raise RefusedError(f"{path}:{line}: this row has more cells than the heading")
+    for row in rows:
+        if any(row.cells[len(heading.cells) :]):
+            raise RefusedError(f"{path}:{row.line}: this row has more cells than the heading")
     try:
-        return identify_columns(heading, [row for _, row in rows]), rows
+        columns = identify_columns(heading.cells, [row.cells for row in rows])
     except RefusedError as error:
-        advice = 'Head one column "Name" and one "Email"'
-        raise RefusedError(f"{path}:{top_line}: {error}. {_seen(heading)}. {advice}") from None
+        raise RefusedError(
+            f"{path}:{heading.line}: {error}. {_describe_heading(heading.cells)}. "
+            'Head one column "Name" and one "Email"'
+        ) from None
+    return _Table(columns, rows)
 
 
-def _seen(heading: Sequence[str]) -> str:
-    return f"The headings are {', '.join(map(quoted, filter(None, heading)))}"
+def _describe_heading(heading: Sequence[str]) -> str:
+    names = ", ".join(quoted(cell) for cell in heading if cell)
+    return f"The headings are {names}"
 
 
-def _of_line(line: str) -> Player:
-    player = players.parse_player(line)
-    holds_more = "@" in player.name and player.name != player.address
-    if not player.address or holds_more or line.startswith("#"):
-        raise RefusedError(f"{quoted(line)} is not one player with an address: {_FORMS}")
+def _parse_row(path: str, row: _Row, columns: RosterColumns | None) -> tuple[Player, float]:
+    """Return a row's player and rating, which is 0 if there is none. Errors give the line."""
+    try:
+        if not columns:
+            return _parse_player_line(row.cells[0]), 0
+        player = _parse_player_cells(row.cells, columns, os.path.dirname(path))
+        return player, _parse_rating(columns.read_field(row.cells, "rating"))
+    except CorrError as error:
+        raise RefusedError(f"{path}:{row.line}: {error}") from None
+
+
+def _parse_player_line(line: str) -> Player:
+    player = parse_player(line)
+    has_second_address = "@" in player.name and player.name != player.address
+    if not player.address or has_second_address or line.startswith("#"):
+        raise RefusedError(f"{quoted(line)} is not one player with an address: {_FORMAT_HINT}")
     return player
 
 
-def _of_row(row: list[str], columns: RosterColumns, folder: str) -> Player:
-    name, address, key = columns.name(row), columns.cell(row, "email"), columns.cell(row, "key")
-    if not (name_key(name) and address):
-        shown = name or address or next(filter(None, row), "")
+def _parse_player_cells(cells: list[str], columns: RosterColumns, folder: str) -> Player:
+    name = columns.read_name(cells)
+    address = columns.read_field(cells, "email")
+    if not name_key(name) or not address:
+        shown = next((text for text in (name, address, *cells) if text), "")
         raise RefusedError(f"{quoted(shown)} needs both a name and an email, or its row deleted")
-    return Player(name, players.validate_address(address), key and _key(key, folder))
+    address = validate_address(address)
+    key = _parse_key(columns.read_field(cells, "key"), folder)
+    return Player(name, address, key)
 
 
-def _rating(cell: str) -> float:
-    """0 for the unrated. A spreadsheet may write 1850.5 as 1,850.5 or as 1.850,5."""
+def _parse_rating(cell: str) -> float:
+    """Parse a rating, or return 0 if unrated. 1850.5 may be written as 1,850.5 or 1.850,5."""
     if cell.lower() in _UNRATED:
         return 0
-    if not (found := re.fullmatch(_NUMBER, cell)):
+    match = re.fullmatch(_RATING, cell)
+    if not match:
         raise RefusedError(f"{quoted(cell)} is no rating: give a number, or leave it empty")
-    return float(f"{re.sub('[^0-9]', '', found[1])}.{found[2] or 0}")
+    whole = re.sub("[^0-9]", "", match[1])
+    decimals = match[2] or "0"
+    return float(f"{whole}.{decimals}")
 
 
-def _key(cell: str, folder: str) -> str:
-    """The public key itself, or the name of its file beside the roster."""
+def _parse_key(cell: str, folder: str) -> str:
+    """Read a cell that is empty, or holds a public key, or names a key file beside the roster."""
+    if not cell:
+        return ""
     if cell.endswith(".pub"):
         return read_public_key(os.path.join(folder, cell))
     try:

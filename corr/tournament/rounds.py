@@ -1,4 +1,8 @@
-"""Deals a tournament's games, and deals them anew for a player who takes another's place."""
+"""Create a tournament's games, and change who plays in them.
+
+Creating games takes two steps: a `plan_` function works them out without writing anything, and
+`write_games` saves the plan. A round robin is planned whole, and a Swiss one round at a time.
+"""
 
 import os
 from collections import Counter
@@ -26,7 +30,8 @@ from corr.storage.write import (
     open_for_edit,
     write_under_lock,
 )
-from corr.tournament import director, standings
+from corr.tournament import director
+from corr.tournament.cards import build_swiss_cards
 from corr.tournament.model import (
     Pairing,
     Swiss,
@@ -40,170 +45,41 @@ from corr.verify.document import Document
 from corr_pgx.model import BOTH_LOSE, WINNER, Termination
 from corr_pgx.source import quoted
 
-_KEPT: Final = ".replaced"
+_REPLACED_SUFFIX: Final = ".replaced"
+# These tags differ between two runs that create the same game.
+_VARYING_TAGS: Final = ("Id", "Date", "Start")
 
 
 class TournamentPlan(NamedTuple):
-    """A tournament, and the records that are yet to be written for it."""
+    """A tournament, and the records that still have to be written for it."""
 
     tournament: Tournament
     records: dict[str, Document]
-
-
-def plan_round_robin(
-    directory: str, terms: Terms, players: Sequence[Player], now: datetime, cycles: int
-) -> TournamentPlan:
-    """A round robin."""
-    validate_players(players)
-    rounds = dict(enumerate(pair_round_robin(len(players), cycles), 1))
-    return plan_rounds(directory, Tournament(list(players), []), terms, rounds, now)
-
-
-def plan_rounds(
-    directory: str,
-    before: Tournament,
-    terms: Terms,
-    rounds: Mapping[int, RoundPairs],
-    now: datetime,
-) -> TournamentPlan:
-    """Writes nothing. A record left by an unfinished run is kept, if it is what would be dealt."""
-    deal = TournamentPlan(before._replace(pairings=[*before.pairings]), {})
-    for number, pairs in rounds.items():
-        for seats in pairs:
-            pairing, document = _dealt(terms, number, seats, before.players, now)
-            path = os.path.join(directory, pairing.file)
-            if os.path.lexists(path):
-                left = _left_over(path, document.game, now)
-                pairing = pairing._replace(identity=left.identity.terms())
-            else:
-                deal.records[pairing.file] = document
-            deal.tournament.pairings.append(pairing)
-    return deal
-
-
-def write_games(
-    directory: str, deal: TournamentPlan, *, replacing: Tournament | None = None
-) -> None:
-    """All or nothing. The pairings come last, and replace only those that are given as `over`."""
-    make_folder(directory)
-    with lock_folder(directory):
-        if (load_tournament(directory) if is_tournament_folder(directory) else None) != replacing:
-            raise _exists(os.path.join(directory, TOURNAMENT_FILE))
-        written = []
-        try:
-            for file, document in deal.records.items():
-                if os.path.lexists(path := os.path.join(directory, file)):
-                    raise _exists(path)
-                write_under_lock(path, [document.source.to_utf8()])
-                written.append(path)
-            save_tournament(directory, deal.tournament)
-        except (CorrError, KeyboardInterrupt):
-            for path in written:
-                with suppress(OSError):
-                    os.remove(path)
-            raise
+    """Keyed by file name."""
 
 
 class PlayerReplacement(NamedTuple):
+    """What `replace_player` changed."""
+
     new_pairings: list[Pairing]
     old_records: list[Document]
-    """The records that were dealt anew, as they were."""
+    """The records that were replaced, as they were before."""
     files: list[str]
-    """Every file that was written or removed."""
-
-
-def replace_player(directory: str, who: str, new: Player, now: datetime) -> PlayerReplacement:
-    """Deal anew each game in which a player has not acted. Its record is voided, and kept."""
-    before = load_tournament(directory)
-    if before.swiss:
-        raise RefusedError(
-            "nobody takes another's place in a Swiss: use `corr tournament withdraw`, then `add`"
-        )
-    old, players = before.find_player(who), [*before.players, new]
-    validate_players(players)
-    numbers = {player.name: number for number, player in enumerate(players, 1)}
-    numbers[old.name] = len(players)
-    note = make_comments(f"Void: {new.name} takes the place of {old.name}, in a new game.")
-    after, records = before._replace(players=players, pairings=[]), dict[str, Document]()
-    done, found = (
-        PlayerReplacement([], [], []),
-        director.check_records(directory, before, now, ignore_error),
-    )
-    for pairing in before.pairings:
-        side = pairing.side_of(old.name)
-        document = director.require_valid_record(found, pairing) if side else None
-        if document and not document.game.count_moves_through_last_by(side):
-            game = document.game
-            voided = endings.adjudicate(game, Termination.ADJUDICATION, BOTH_LOSE, now, note)
-            records[kept := _kept_name(directory, pairing)] = rewrite_document(
-                document, voided, now
-            )
-            after = after._replace(replaced=(*after.replaced, pairing._replace(file=kept)))
-            terms = Terms(director=game.tags.get("Director")).as_rematch_of(game)
-            terms = terms._replace(start=game.identity.start and max(game.identity.start, now))
-            seats = numbers[pairing.red], numbers[pairing.blue]
-            pairing, fresh = _dealt(terms, pairing.round, seats, players, now)
-            if game.termination is Termination.FORFEIT and WINNER.get(game.result) == side:
-                # The opponent has withdrawn, and will not play the newcomer either.
-                fresh = rewrite_document(fresh, replace(fresh.game, ending=game.ending), now)
-            records[pairing.file] = fresh
-            done.new_pairings.append(pairing)
-            done.old_records.append(document)
-        after.pairings.append(pairing)
-    if not done.new_pairings:
-        raise RefusedError(f"{old.name} has moved in every game, so none can be dealt anew")
-    write_games(directory, TournamentPlan(after, records), replacing=before)
-    gone = list(_remove(done.old_records, now))
-    done.files.extend([*gone, *(os.path.join(directory, file) for file in records)])
-    return done
-
-
-def _kept_name(directory: str, pairing: Pairing) -> str:
-    return os.path.basename(find_free_name(os.path.join(directory, pairing.file + _KEPT)))
-
-
-def _remove(documents: Iterable[Document], now: datetime) -> Iterable[str]:
-    """Only a file that holds just what is now kept elsewhere."""
-    for document in documents:
-        with suppress(CorrError, OSError), open_for_edit(document.file, now) as (present, _):
-            if present.text == document.text:
-                os.remove(document.file)
-                yield document.file
-
-
-def _dealt(
-    terms: Terms, round_: int, seats: tuple[int, int], players: Sequence[Player], now: datetime
-) -> tuple[Pairing, Document]:
-    """Files are named by numbers alone, so that no player's name picks a path."""
-    red, blue = (players[number - 1] for number in seats)
-    document = new_game(terms._replace(round=str(round_)), red, blue, now)
-    file = f"round-{round_:02}-{seats[0]}v{seats[1]}.pgx"
-    return Pairing(round_, red.name, blue.name, file, document.game.identity.terms()), document
-
-
-def _left_over(path: str, planned: Game, now: datetime) -> Game:
-    def fixed(tags: Mapping[str, str]) -> dict[str, str]:
-        return {name: tags[name] for name in tags if name not in ("Id", "Date", "Start")}
-
-    with suppress(CorrError):
-        game = load_game(path, now).require_game()
-        if game.identity.id and not game.moves and fixed(game.tags) == fixed(planned.tags):
-            return game
-    raise _exists(path)
-
-
-def _exists(path: str) -> RefusedError:
-    return RefusedError(f"{path} already exists, and corr never overwrites a tournament")
+    """Every game file that was written or removed."""
 
 
 def validate_players(players: Sequence[Player]) -> None:
+    """Raise `RefusedError` unless these players can make up a tournament.
+
+    There must be at least two, with different names. Either all of them have a key, or none.
+    """
     if len(players) < 2:
         raise RefusedError("a tournament needs at least two players")
-    names = Counter(name_key(player.name) for player in players)
+    name_counts = Counter(name_key(player.name) for player in players)
     for player in players:
         if name_key(player.name) in ("", "?"):
             raise RefusedError("every player needs a name")
-        if names[name_key(player.name)] > 1:
+        if name_counts[name_key(player.name)] > 1:
             raise RefusedError(
                 f"two players are named {quoted(player.name)}: the table could not tell them apart"
             )
@@ -214,105 +90,315 @@ def validate_players(players: Sequence[Player]) -> None:
             )
 
 
+def plan_round_robin(
+    directory: str, terms: Terms, players: Sequence[Player], now: datetime, cycles: int
+) -> TournamentPlan:
+    """Plan all the games of a round robin in which each pair meets `cycles` times."""
+    validate_players(players)
+    rounds = dict(enumerate(pair_round_robin(len(players), cycles), 1))
+    return plan_rounds(directory, Tournament(list(players), []), terms, rounds, now)
+
+
+def plan_rounds(
+    directory: str,
+    tournament: Tournament,
+    terms: Terms,
+    rounds: Mapping[int, RoundPairs],
+    now: datetime,
+) -> TournamentPlan:
+    """Plan the games of some further rounds, which are keyed by round number.
+
+    A record left by an interrupted run is reused if it is the same unplayed game. Any other file
+    in the way raises `RefusedError`.
+    """
+    pairings = list(tournament.pairings)
+    records = {}
+    for round_, pairs in rounds.items():
+        for pair in pairs:
+            pairing, document = _create_game(terms, round_, pair, tournament.players, now)
+            path = os.path.join(directory, pairing.file)
+            if os.path.lexists(path):
+                leftover = _load_leftover(path, document.game, now)
+                pairing = pairing._replace(identity=leftover.identity.terms())
+            else:
+                records[pairing.file] = document
+            pairings.append(pairing)
+    return TournamentPlan(tournament._replace(pairings=pairings), records)
+
+
+def _create_game(
+    terms: Terms, round_: int, pair: tuple[int, int], players: Sequence[Player], now: datetime
+) -> tuple[Pairing, Document]:
+    """Create the pairing and the record for two player numbers."""
+    red_number, blue_number = pair
+    red = players[red_number - 1]
+    blue = players[blue_number - 1]
+    document = new_game(terms._replace(round=str(round_)), red, blue, now)
+    # The file name has only numbers, so that a player's name can never choose a path.
+    file = f"round-{round_:02}-{red_number}v{blue_number}.pgx"
+    return Pairing(round_, red.name, blue.name, file, document.game.identity.terms()), document
+
+
+def _load_leftover(path: str, planned: Game, now: datetime) -> Game:
+    """Load an existing file. Raises `RefusedError` unless it is the planned game, unplayed."""
+    with suppress(CorrError):
+        game = load_game(path, now).require_game()
+        if game.identity.id and not game.moves and _stable_tags(game) == _stable_tags(planned):
+            return game
+    raise _already_exists_error(path)
+
+
+def _stable_tags(game: Game) -> dict[str, str]:
+    return {name: value for name, value in game.tags.items() if name not in _VARYING_TAGS}
+
+
+def _already_exists_error(path: str) -> RefusedError:
+    return RefusedError(f"{path} already exists, and corr never overwrites a tournament")
+
+
+def write_games(
+    directory: str, plan: TournamentPlan, *, replacing: Tournament | None = None
+) -> None:
+    """Write a plan's records and then `tournament.json`. On failure, remove the new records.
+
+    Raises `RefusedError` if a record already exists, or if the folder's tournament is not
+    `replacing`. By default, the folder must have no tournament.
+    """
+    make_folder(directory)
+    with lock_folder(directory):
+        current = None
+        if is_tournament_folder(directory):
+            current = load_tournament(directory)
+        if current != replacing:
+            raise _already_exists_error(os.path.join(directory, TOURNAMENT_FILE))
+        written = []
+        try:
+            for file, document in plan.records.items():
+                path = os.path.join(directory, file)
+                if os.path.lexists(path):
+                    raise _already_exists_error(path)
+                write_under_lock(path, [document.source.to_utf8()])
+                written.append(path)
+            save_tournament(directory, plan.tournament)
+        except (CorrError, KeyboardInterrupt):
+            for path in written:
+                with suppress(OSError):
+                    os.remove(path)
+            raise
+
+
+def replace_player(directory: str, who: str, new: Player, now: datetime) -> PlayerReplacement:
+    """Give a new player each round-robin game in which the player `who` has not yet moved.
+
+    Each such game starts again, and its old record is voided and kept under another name.
+    Raises `RefusedError` in a Swiss, or if there is no such game.
+    """
+    before = load_tournament(directory)
+    if before.swiss:
+        raise RefusedError(
+            "nobody takes another's place in a Swiss: use `corr tournament withdraw`, then `add`"
+        )
+    old = before.find_player(who)
+    players = [*before.players, new]
+    validate_players(players)
+    comments = make_comments(f"Void: {new.name} takes the place of {old.name}, in a new game.")
+    current_records = director.check_records(directory, before, now, ignore_error)
+
+    pairings = list(before.pairings)
+    replaced = list(before.replaced)
+    records = {}
+    new_pairings = []
+    old_records = []
+    for index, pairing in enumerate(before.pairings):
+        side = pairing.side_of(old.name)
+        if not side:
+            continue
+        document = director.require_valid_record(current_records, pairing)
+        game = document.game
+        if game.count_moves_through_last_by(side):
+            continue
+
+        voided = endings.adjudicate(game, Termination.ADJUDICATION, BOTH_LOSE, now, comments)
+        voided_record = rewrite_document(document, voided, now)
+        voided_file = _name_voided_file(directory, pairing)
+        records[voided_file] = voided_record
+        replaced.append(pairing._replace(file=voided_file))
+        old_records.append(document)
+
+        new_pairing, new_record = _recreate_game(pairing, game, old, players, now)
+        records[new_pairing.file] = new_record
+        pairings[index] = new_pairing
+        new_pairings.append(new_pairing)
+    if not new_pairings:
+        raise RefusedError(f"{old.name} has moved in every game, so none can be dealt anew")
+
+    after = before._replace(players=players, pairings=pairings, replaced=tuple(replaced))
+    write_games(directory, TournamentPlan(after, records), replacing=before)
+    removed = _remove_unchanged_files(old_records, now)
+    written = [os.path.join(directory, file) for file in records]
+    return PlayerReplacement(new_pairings, old_records, removed + written)
+
+
+def _name_voided_file(directory: str, pairing: Pairing) -> str:
+    path = os.path.join(directory, pairing.file + _REPLACED_SUFFIX)
+    return os.path.basename(find_free_name(path))
+
+
+def _recreate_game(
+    pairing: Pairing, game: Game, old: Player, players: Sequence[Player], now: datetime
+) -> tuple[Pairing, Document]:
+    """Create a game again on the same terms, with the last of `players` in place of `old`."""
+    numbers = {player.name: number for number, player in enumerate(players, 1)}
+    numbers[old.name] = len(players)
+    start = game.identity.start
+    if start:
+        start = max(start, now)
+    terms = Terms(director=game.tags.get("Director")).as_rematch_of(game)._replace(start=start)
+    pair = (numbers[pairing.red], numbers[pairing.blue])
+    new_pairing, document = _create_game(terms, pairing.round, pair, players, now)
+    is_forfeit = game.termination is Termination.FORFEIT
+    if is_forfeit and WINNER.get(game.result) == pairing.side_of(old.name):
+        # The opponent has withdrawn, and will not play the new player either.
+        document = rewrite_document(document, replace(document.game, ending=game.ending), now)
+    return new_pairing, document
+
+
+def _remove_unchanged_files(documents: Iterable[Document], now: datetime) -> list[str]:
+    """Remove each record's file if it still holds exactly that record. Returns those removed."""
+    removed = []
+    for document in documents:
+        with suppress(CorrError, OSError), open_for_edit(document.file, now) as (stored, _):
+            if stored.text == document.text:
+                os.remove(document.file)
+                removed.append(document.file)
+    return removed
+
+
 def plan_first_swiss_round(
     directory: str, terms: Terms, players: Sequence[Player], now: datetime, rounds: int
 ) -> TournamentPlan:
-    """`players` are in order, the strongest first."""
+    """Plan a new Swiss and its first round. `players` must have the strongest first."""
     validate_players(players)
-    # From a game, so that an opening which a later corr changes stays the same here.
-    lasting = terms.as_rematch_of(new_game(terms, players[0], players[1], now).game)._replace(
-        start=None
-    )
-    swiss = Swiss(rounds, {name: term for name, term in lasting._asdict().items() if term})
-    return _round(directory, Tournament(list(players), []), swiss, [], now, terms.start)
+    # Store the terms of a real game, so that the opening position stays the same in later rounds
+    # even if a newer corr changes the default.
+    sample = new_game(terms, players[0], players[1], now).game
+    lasting_terms = terms.as_rematch_of(sample)._replace(start=None)
+    swiss = Swiss(rounds, {name: term for name, term in lasting_terms._asdict().items() if term})
+    return _plan_swiss_round(directory, Tournament(list(players), []), swiss, [], now, terms.start)
 
 
-def plan_next_swiss_round(directory: str, before: Tournament, now: datetime) -> TournamentPlan:
-    swiss = _swiss_of(before)
-    _require_a_round_left(swiss)
-    return _round(directory, before, swiss, _results(directory, before, now), now)
+def plan_next_swiss_round(directory: str, tournament: Tournament, now: datetime) -> TournamentPlan:
+    """Plan the next round of a Swiss.
+
+    Raises `RefusedError` unless a round is left, and every game so far is valid and finished.
+    """
+    swiss = _require_swiss(tournament)
+    _require_round_left(swiss)
+    results = _load_final_results(directory, tournament, now)
+    return _plan_swiss_round(directory, tournament, swiss, results, now)
 
 
-def add_swiss_player(directory: str, player: Player, now: datetime) -> tuple[Player, bool]:
-    """Enter a player for the rounds to come. Says whether that is one who had withdrawn."""
-    _swiss_of(load_tournament(directory))  # Its errors say more than a lock's.
-    with lock_folder(directory):
-        tournament = load_tournament(directory)
-        swiss, players = _swiss_of(tournament), [*tournament.players]
-        _require_a_round_left(swiss)
-        known = [one for one in players if name_key(one.name) == name_key(player.name)]
-        if is_back := bool(known and known[0].name in swiss.withdrawn):
-            player = Player(
-                known[0].name, player.address or known[0].address, player.key or known[0].key
+def _load_final_results(directory: str, tournament: Tournament, now: datetime) -> list[GameResult]:
+    """Return every game's result. A pairing cannot be taken back, so all must be certain."""
+    errors: list[CorrError] = []
+    records = director.check_records(directory, tournament, now, errors.append)
+    for error in errors:
+        if isinstance(error, InvalidError):
+            file = error.problems[0].file
+            raise RefusedError(
+                f"{file} is invalid, so no round is dealt: see `corr tournament check`"
             )
-            players[players.index(known[0])] = player
-        else:
-            players.append(player)
-        validate_players(players)
-        other = next(one for one in players if one != player)
-        new_game(_terms(swiss), player, other, now)  # Refuses now what a record could not hold.
-        withdrawn = tuple(name for name in swiss.withdrawn if name != player.name)
-        swiss = swiss._replace(withdrawn=withdrawn)
-        save_tournament(directory, tournament._replace(players=players, swiss=swiss))
-    return player, is_back
-
-
-def withdraw_swiss_player(directory: str, name: str) -> None:
-    """Pair a player no more."""
-    with lock_folder(directory):
-        tournament = load_tournament(directory)
-        if name not in (swiss := _swiss_of(tournament)).withdrawn:
-            swiss = swiss._replace(withdrawn=(*swiss.withdrawn, name))
-            save_tournament(directory, tournament._replace(swiss=swiss))
-
-
-def _swiss_of(tournament: Tournament) -> Swiss:
-    if tournament.swiss is None:
-        raise RefusedError("this is a round robin, whose rounds and players are all dealt at once")
-    return tournament.swiss
-
-
-def _terms(swiss: Swiss) -> Terms:
-    stored: dict[str, Any] = swiss.terms
-    return Terms(**stored)
-
-
-def _require_a_round_left(swiss: Swiss) -> None:
-    if len(swiss.byes) >= swiss.rounds:
-        raise RefusedError(f"the last of this Swiss's {pluralise(swiss.rounds, 'round')} is dealt")
-
-
-def _results(directory: str, tournament: Tournament, now: datetime) -> list[GameResult]:
-    """Of every dealt game. A pairing cannot be taken back, so none may be in doubt."""
-    faults: list[CorrError] = []
-    records = director.check_records(directory, tournament, now, faults.append)
-    if invalid := next((fault for fault in faults if isinstance(fault, InvalidError)), None):
-        file = invalid.problems[0].file
-        raise RefusedError(f"{file} is invalid, so no round is dealt: see `corr tournament check`")
     documents = [director.require_valid_record(records, pairing) for pairing in tournament.pairings]
-    if unfinished := [document.file for document in documents if not document.game.is_over]:
+    unfinished = [document.file for document in documents if not document.game.is_over]
+    if unfinished:
         headline = f"no round is dealt with {pluralise(len(unfinished), 'game')} still in play:"
         raise RefusedError("\n  ".join([headline, *unfinished]))
-    return list(map(summarise_game, documents))
+    return [summarise_game(document) for document in documents]
 
 
-def _round(
+def _plan_swiss_round(
     directory: str,
-    before: Tournament,
+    tournament: Tournament,
     swiss: Swiss,
     results: Sequence[GameResult],
     now: datetime,
     start: datetime | None = None,
 ) -> TournamentPlan:
-    numbered = dict(enumerate((player.name for player in before.players), 1))
-    present = {number: name for number, name in numbered.items() if name not in swiss.withdrawn}
+    present = {
+        number: player.name
+        for number, player in enumerate(tournament.players, 1)
+        if player.name not in swiss.withdrawn
+    }
     if len(present) < 2:
         raise RefusedError("fewer than two players are left, so no round is dealt")
-    pairs = pair_swiss_round(
-        standings.build_swiss_cards(before, swiss, results), swiss.rounds, swiss.withdrawn
-    )
+    cards = build_swiss_cards(tournament, swiss, results)
+    pairs = pair_swiss_round(cards, swiss.rounds, swiss.withdrawn)
     unpaired = present.keys() - {number for pair in pairs for number in pair}
-    swiss = swiss._replace(byes=(*swiss.byes, present[min(unpaired)] if unpaired else ""))
-    terms = _terms(swiss)._replace(start=start)
-    rounds = {len(swiss.byes): pairs}
-    return plan_rounds(directory, before._replace(swiss=swiss), terms, rounds, now)
+    bye = present[min(unpaired)] if unpaired else ""
+    swiss = swiss._replace(byes=(*swiss.byes, bye))
+    round_ = len(swiss.byes)
+    terms = _stored_terms(swiss)._replace(start=start)
+    return plan_rounds(directory, tournament._replace(swiss=swiss), terms, {round_: pairs}, now)
+
+
+def add_swiss_player(directory: str, player: Player, now: datetime) -> tuple[Player, bool]:
+    """Enter a player for the remaining rounds of a Swiss.
+
+    Returns the player as stored, and whether they are returning after a withdrawal.
+    """
+    # Check before locking too, because these errors explain more than a failure to lock does.
+    _require_swiss(load_tournament(directory))
+    with lock_folder(directory):
+        tournament = load_tournament(directory)
+        swiss = _require_swiss(tournament)
+        _require_round_left(swiss)
+        players = list(tournament.players)
+        known = _find_by_name(players, player.name)
+        if known and known.name in swiss.withdrawn:
+            is_returning = True
+            player = Player(known.name, player.address or known.address, player.key or known.key)
+            players[players.index(known)] = player
+        else:
+            is_returning = False
+            players.append(player)
+        validate_players(players)
+        # Create a trial game, to refuse now a player whom no record could hold.
+        opponent = next(other for other in players if other != player)
+        new_game(_stored_terms(swiss), player, opponent, now)
+        withdrawn = tuple(name for name in swiss.withdrawn if name != player.name)
+        swiss = swiss._replace(withdrawn=withdrawn)
+        save_tournament(directory, tournament._replace(players=players, swiss=swiss))
+    return player, is_returning
+
+
+def _find_by_name(players: Iterable[Player], name: str) -> Player | None:
+    for player in players:
+        if name_key(player.name) == name_key(name):
+            return player
+    return None
+
+
+def withdraw_swiss_player(directory: str, name: str) -> None:
+    """Leave a player out of the remaining rounds of a Swiss."""
+    with lock_folder(directory):
+        tournament = load_tournament(directory)
+        swiss = _require_swiss(tournament)
+        if name not in swiss.withdrawn:
+            swiss = swiss._replace(withdrawn=(*swiss.withdrawn, name))
+            save_tournament(directory, tournament._replace(swiss=swiss))
+
+
+def _require_swiss(tournament: Tournament) -> Swiss:
+    if tournament.swiss is None:
+        raise RefusedError("this is a round robin, whose rounds and players are all dealt at once")
+    return tournament.swiss
+
+
+def _require_round_left(swiss: Swiss) -> None:
+    if len(swiss.byes) >= swiss.rounds:
+        raise RefusedError(f"the last of this Swiss's {pluralise(swiss.rounds, 'round')} is dealt")
+
+
+def _stored_terms(swiss: Swiss) -> Terms:
+    fields: dict[str, Any] = swiss.terms
+    return Terms(**fields)
