@@ -1,4 +1,4 @@
-"""The library: read games, play, write, rank and rate. `corr` exports exactly this."""
+"""The public library, which `corr` exports: read, play and write games, and rank players."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ class Turn:
 
 @dataclass(frozen=True)
 class Standing:
-    """A row of `corr standings`. Only a Swiss has the last two."""
+    """A row of `corr standings`. The two Buchholz fields are None unless it is a Swiss."""
 
     rank: int
     player: str
@@ -77,54 +77,61 @@ class Rating:
 
 
 class Game:
-    """A verified game. It never changes: playing gives a new one."""
+    """A verified game. It is immutable: playing a turn returns a new game."""
 
     def __init__(self, document: Document) -> None:
-        """Not for direct use: see `new`, `read` and `loads`."""
-        self._document, self._game = document, document.game
+        """Wrap a verified record. Do not call this directly: use `new`, `read` or `loads`."""
+        self._document = document
+        self._game = document.game
 
     @property
     def tags(self) -> Mapping[str, str]:
+        """The record's tags, as a read-only mapping."""
         return MappingProxyType(dict(self._game.to_record().tags))
 
     @property
     def turns(self) -> tuple[Turn, ...]:
+        """The turns of the main line, in order."""
         return tuple(
             Turn(
-                t.number,
-                t.side,
-                tuple(map(str, t.actions)),
-                own_comment_text(t.comments, t.side),
-                t.at,
-                str(after.diagram()),
+                number=turn.number,
+                side=turn.side,
+                actions=tuple(map(str, turn.actions)),
+                comment=own_comment_text(turn.comments, turn.side),
+                at=turn.at,
+                position=str(after.diagram()),
             )
-            for t, after in zip(self._game.turns, self._game.positions[1:], strict=True)
+            for turn, after in zip(self._game.turns, self._game.positions[1:], strict=True)
         )
 
     @property
     def position(self) -> str:
+        """The current position, as one line of text."""
         return str(self._game.position.diagram())
 
     @property
     def to_move(self) -> Literal["red", "blue"] | None:
-        """None once the game is over."""
+        """The side on turn, or None once the game is over."""
         return None if self._game.is_over else self._game.position.side
 
     @property
     def result(self) -> str:
+        """The result: "1-0", "0-1", "1/2-1/2" or "0-0", or "*" while the game is in play."""
         return self._game.result
 
     @property
     def termination(self) -> str | None:
+        """How the game ended, or None while it is in play."""
         termination = self._game.termination
         return termination.value if termination else None
 
     @property
     def fingerprint(self) -> str:
+        """A short code that two players can compare to check that their copies agree."""
         return fingerprints.fingerprint(self._game)
 
     def legal_actions(self, after: str = "") -> list[str]:
-        """The actions open to the side on turn, or those that can follow `after` in its turn."""
+        """Return the legal actions of the side on turn, or those that can follow `after`."""
         return list(map(str, turns.legal_actions(self._game, after)))
 
     def play(
@@ -136,17 +143,16 @@ class Game:
         at: datetime | None = None,
         key: str | os.PathLike[str] | None = None,
     ) -> Game:
-        """The game with one more whole turn. `key` signs it, if the game has keys."""
+        """Return the game with one more whole turn. If the game has keys, `key` signs the turn."""
         actor = Actor(_now(at), key=Path(key) if key else None)
         played = turns.play_move(self._game, turn, actor, make_comments(comment), offer=offer_draw)
         return Game(rewrite_document(self._document, played, actor.at))
 
     def undo(self) -> Game:
-        """The game without its last turn or ending."""
+        """Return the game without its last turn or ending."""
         actor = Actor(next_timestamp(self._game, clocks.current_time()))
-        return Game(
-            rewrite_document(self._document, turns.undo_last_move(self._game, actor), actor.at)
-        )
+        undone = turns.undo_last_move(self._game, actor)
+        return Game(rewrite_document(self._document, undone, actor.at))
 
     def __str__(self) -> str:
         return "\n".join(format_game(self._game, clocks.current_time()))
@@ -161,12 +167,13 @@ class Game:
         return hash(self.fingerprint)
 
     def _repr_svg_(self) -> str:
+        """Draw the board, for a Jupyter notebook."""
         from corr.render import web
 
         return web.draw_svg(self._game)
 
 
-_Stored = str | os.PathLike[str] | Game
+_GameOrPath = str | os.PathLike[str] | Game
 
 
 def new(
@@ -181,7 +188,7 @@ def new(
     time_control: str | None = None,
     at: datetime | None = None,
 ) -> Game:
-    """A game of "phalanx" or "egalicon". A player is a name, or "Name <address>"."""
+    """Create a game of "phalanx" or "egalicon". A player is a name, or "Name <address>"."""
     terms = Terms(
         game, event, setup=setup, monument=monument, rogue=rogue, time_control=time_control
     )
@@ -189,18 +196,25 @@ def new(
 
 
 def read(path: str | os.PathLike[str], *, at: datetime | None = None) -> Game:
-    """A file's only game. Raises `InvalidError` unless it passes every check of `corr validate`."""
+    """Read a file that holds one game.
+
+    Raises `InvalidError` unless the game passes every check of `corr validate`.
+    """
     return Game(load_game(path, _now(at), newest_only=False).require_document())
 
 
 def read_all(
     path: str | os.PathLike[str], *, at: datetime | None = None, on_error: OnError | None = None
 ) -> Iterator[Game]:
-    """A file's games, streamed. An invalid one raises `InvalidError`, or gives it to `on_error`."""
-    return _valid(read_sources(path), _now(at), on_error or _raise)
+    """Read a file's games one at a time.
+
+    An invalid game raises `InvalidError`. With `on_error`, the error goes there instead, and
+    reading continues.
+    """
+    return _verify_games(read_sources(path), _now(at), on_error or _raise)
 
 
-def _valid(sources: Iterable[Source], now: datetime, on_error: OnError) -> Iterator[Game]:
+def _verify_games(sources: Iterable[Source], now: datetime, on_error: OnError) -> Iterator[Game]:
     for source in sources:
         try:
             document = verify(source, now).require_document()
@@ -211,16 +225,19 @@ def _valid(sources: Iterable[Source], now: datetime, on_error: OnError) -> Itera
 
 
 def validate(path: str | os.PathLike[str], *, at: datetime | None = None) -> list[Problem]:
-    """Every error and warning in a file's games."""
+    """Return every error and warning in a file's games. Raises `RefusedError` if it has no game."""
     now = _now(at)
-    found = [verify(source, now).problems for source in read_sources(path)]
-    if not found:
+    problems_by_game = [verify(source, now).problems for source in read_sources(path)]
+    if not problems_by_game:
         raise RefusedError(f"{path} holds no game")
-    return [problem for problems in found for problem in problems]
+    return [problem for problems in problems_by_game for problem in problems]
 
 
 def loads(text: str, *, at: datetime | None = None) -> Game:
-    """The one game in a text."""
+    """Parse a text that holds one game.
+
+    Raises `InvalidError` if the game is invalid, and `RefusedError` unless there is exactly one.
+    """
     sources = list(split_bytes(text.encode(errors="surrogatepass"), "<text>"))
     games = [verify(source, _now(at)).require_document() for source in sources]
     if len(games) != 1:
@@ -229,12 +246,16 @@ def loads(text: str, *, at: datetime | None = None) -> Game:
 
 
 def dumps(game: Game) -> str:
-    """A game's text, in the layout that it was read in."""
+    """Return a game's text, in the layout in which it was read."""
     return game._document.text
 
 
 def write(game: Game, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-    """Save a game safely. Without `overwrite`, an existing file must be an earlier state of it."""
+    """Save a game atomically.
+
+    Without `overwrite`, an existing file must hold an earlier state of the same game, or else
+    `RefusedError` is raised.
+    """
     ours = game._game
     data = game._document.source.to_utf8()
     if overwrite:
@@ -242,8 +263,10 @@ def write(game: Game, path: str | os.PathLike[str], *, overwrite: bool = False) 
     elif not os.path.lexists(path):
         create_file(path, data)
     else:
-        with open_for_edit(path, next_timestamp(ours, clocks.current_time())) as (stored, save):
-            if reconcile(ours, stored.game, None).game != ours or stored.game.tags != ours.tags:
+        now = next_timestamp(ours, clocks.current_time())
+        with open_for_edit(path, now) as (stored, save):
+            merged = reconcile(ours, stored.game, None).game
+            if merged != ours or stored.game.tags != ours.tags:
                 raise RefusedError(
                     f"{path} has changed in a way that this game lacks, so it was not replaced"
                 )
@@ -251,48 +274,69 @@ def write(game: Game, path: str | os.PathLike[str], *, overwrite: bool = False) 
 
 
 def standings(
-    games: _Stored | Iterable[_Stored],
+    games: _GameOrPath | Iterable[_GameOrPath],
     *,
     at: datetime | None = None,
     on_error: OnError | None = None,
 ) -> list[Standing]:
-    """The table of some files, folders or games, best first."""
-    given, report = _listed(games), on_error or _raise
-    files = [one._document.file if isinstance(one, Game) else os.fspath(one) for one in given]
-    with open_spool() as shelf:
-        once = _once(partial(select_for_table, GameFilter()), given, _now(at), shelf, report)
-        league = collect_table_games(once, files, GameFilter(), report, _warn)
+    """Return the standings of some files, folders or games, with the best player first.
+
+    A game that cannot count raises an error. With `on_error`, the error goes there instead.
+    """
+    inputs = _to_list(games)
+    on_error = on_error or _raise
+    paths = [_to_path(item) for item in inputs]
+    with open_spool() as spool:
+        select = partial(select_for_table, GameFilter())
+        unique = _read_unique_games(select, inputs, _now(at), spool, on_error)
+        table = collect_table_games(unique, paths, GameFilter(), on_error, _warn)
     names = [field.name for field in fields(Standing)]
-    return [Standing(*(getattr(row, name) for name in names)) for row in league.standings()]
+    return [Standing(*(getattr(row, name) for name in names)) for row in table.standings()]
 
 
 def ratings(
-    games: _Stored | Iterable[_Stored],
+    games: _GameOrPath | Iterable[_GameOrPath],
     *,
     at: datetime | None = None,
     on_error: OnError | None = None,
 ) -> list[Rating]:
-    """The Glicko-2 ratings from some files, folders or games: by game, and the best first."""
-    with open_spool() as shelf:
-        once = _once(find_end_month, _listed(games), _now(at), shelf, on_error or _raise)
-        return [Rating(*rating_row(career)) for career in compute_ratings(once, _warn)]
+    """Return the Glicko-2 ratings from some files, folders or games.
+
+    They are sorted by kind of game, and then with the best player first. A game that cannot
+    count raises an error. With `on_error`, the error goes there instead.
+    """
+    inputs = _to_list(games)
+    with open_spool() as spool:
+        unique = _read_unique_games(find_end_month, inputs, _now(at), spool, on_error or _raise)
+        return [Rating(*rating_row(history)) for history in compute_ratings(unique, _warn)]
 
 
-def _listed(games: _Stored | Iterable[_Stored]) -> list[_Stored]:
-    return [games] if isinstance(games, str | os.PathLike | Game) else list(games)
+def _to_list(games: _GameOrPath | Iterable[_GameOrPath]) -> list[_GameOrPath]:
+    if isinstance(games, str | os.PathLike | Game):
+        return [games]
+    return list(games)
 
 
-def _once(
-    share: Callable[[Verdict], T],
-    given: Iterable[_Stored],
+def _to_path(item: _GameOrPath) -> str:
+    if isinstance(item, Game):
+        return item._document.file
+    return os.fspath(item)
+
+
+def _read_unique_games(
+    extract: Callable[[Verdict], T],
+    inputs: Iterable[_GameOrPath],
     now: datetime,
-    shelf: Spool,
+    spool: Spool,
     on_error: OnError,
 ) -> Iterator[tuple[results.GameResult, T]]:
-    """In this process: starting others would need the caller's script to be ready for that."""
-    stored = (one._document.source if isinstance(one, Game) else one for one in given)
-    found = map_verdicts(partial(results.extract_with_result, share), stored, now, on_error, jobs=1)
-    return results.deduplicate_games(found, shelf, on_error, _warn)
+    """Verify the inputs, and yield each game once with the value that `extract` takes from it."""
+    sources = (item._document.source if isinstance(item, Game) else item for item in inputs)
+    # Use one process, because the caller's script may not be safe for a worker to import.
+    records = map_verdicts(
+        partial(results.extract_with_result, extract), sources, now, on_error, jobs=1
+    )
+    return results.deduplicate_games(records, spool, on_error, _warn)
 
 
 def _raise(error: CorrError) -> NoReturn:
