@@ -1,4 +1,4 @@
-"""`corr export`."""
+"""The `export` command, which writes games in other formats."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -19,7 +19,8 @@ from corr.storage.filters import FilterResult, GameFilter, selected_values
 from corr.storage.spool import open_spool
 from corr.verify.document import Verdict
 
-Part = Callable[[Verdict], FilterResult[Any]]
+_Exporter = Callable[[Verdict], FilterResult[Any]]
+"""Turns one game into its part of the output, if the game passes the filters."""
 
 
 @click.command()
@@ -61,7 +62,9 @@ def export(
     Example:
       corr export game.pgx -o game.html
     """
-    form = form or FORMAT_BY_SUFFIX.get(os.path.splitext(out or "")[1].lower())
+    if not form and out:
+        suffix = os.path.splitext(out)[1]
+        form = FORMAT_BY_SUFFIX.get(suffix.lower())
     if form is None:
         raise click.UsageError("Choose a format with --to, or by the extension of -o.")
     if turn is not None and form != "svg":
@@ -70,9 +73,15 @@ def export(
         )
     batch = Batch(paths, now, 1 if notes else jobs)
     batch.refuse_overwriting_input(out)
-    part = partial(_part, partial(export_game, form=form, selection=selection, turn=turn), notes)
-    picks = _each_once(batch, part, index) if unique else batch.map(part, index)
-    parts = selected_values(picks, selection, batch.warn)
+    exporter: _Exporter = partial(export_game, form=form, selection=selection, turn=turn)
+    if notes:
+        exporter = partial(_export_with_notes, exporter)
+    if unique:
+        exported = _export_unique_games(batch, exporter, index)
+    else:
+        exported = batch.map(exporter, index)
+    parts = selected_values(exported, selection, batch.warn)
+    # Two parts are enough to tell no game, one game and several apart.
     head = list(islice(parts, 2))
     if not head:
         batch.report(RefusedError("there is no game to export"))
@@ -83,12 +92,14 @@ def export(
     batch.exit()
 
 
-def _part(part: Part, with_notes: bool, verdict: Verdict) -> FilterResult[Any]:
-    return part(notes.add_private_notes(verdict) if with_notes else verdict)
+def _export_with_notes(exporter: _Exporter, verdict: Verdict) -> FilterResult[Any]:
+    return exporter(notes.add_private_notes(verdict))
 
 
-def _each_once(batch: Batch, part: Part, index: int | None) -> Iterator[FilterResult[Any]]:
-    found = batch.map(partial(results.extract_with_result, part), index)
-    with open_spool() as shelf:
-        for _, pick in results.deduplicate_games(found, shelf, batch.report, batch.warn):
-            yield pick
+def _export_unique_games(
+    batch: Batch, exporter: _Exporter, index: int | None
+) -> Iterator[FilterResult[Any]]:
+    records = batch.map(partial(results.extract_with_result, exporter), index)
+    with open_spool() as spool:
+        for _, exported in results.deduplicate_games(records, spool, batch.report, batch.warn):
+            yield exported

@@ -1,4 +1,4 @@
-"""`corr ratings` and `corr openings`."""
+"""The commands that print a table about many games: `ratings`, `openings` and `standings`."""
 
 from datetime import datetime
 from functools import partial
@@ -39,13 +39,13 @@ def ratings(
     form = options.format_from_suffix(form, out, "csv", "json", "html")
     batch = Batch(paths, now, jobs)
     batch.refuse_overwriting_input(out)
-    found = batch.map(partial(results.extract_with_result, find_end_month))
-    with open_spool() as shelf:
-        rated = compute_ratings(
-            results.deduplicate_games(found, shelf, batch.report, batch.warn), batch.warn
+    records = batch.map(partial(results.extract_with_result, find_end_month))
+    with open_spool() as spool:
+        histories = compute_ratings(
+            results.deduplicate_games(records, spool, batch.report, batch.warn), batch.warn
         )
-    if rated:
-        batch.write_document(format_ratings(rated, form), out)
+    if histories:
+        batch.write_document(format_ratings(histories, form), out)
     else:
         batch.report(RefusedError("there is no game to rate: it must be finished, and no forfeit"))
     batch.exit()
@@ -80,16 +80,20 @@ def openings(
     form = options.format_from_suffix(form, out, "csv", "json")
     batch = Batch(paths, now, jobs)
     batch.refuse_overwriting_input(out)
-    found = batch.map(
+    records = batch.map(
         partial(results.extract_with_result, partial(extract_opening_step, selection, line))
     )
-    with open_spool() as shelf:
-        once = results.deduplicate_by_id(found, shelf, batch.report, batch.warn)
-        played = count_continuations(selected_values(once, selection, batch.warn), batch.warn)
-    if played:
-        batch.write_document(format_openings(played, form), out)
+    with open_spool() as spool:
+        unique = results.deduplicate_by_id(records, spool, batch.report, batch.warn)
+        continuations = count_continuations(
+            selected_values(unique, selection, batch.warn), batch.warn
+        )
+    if continuations:
+        batch.write_document(format_openings(continuations, form), out)
+    elif line:
+        batch.report(RefusedError("no game has a turn after that line"))
     else:
-        batch.report(RefusedError("no game has a turn" + " after that line" * bool(line)))
+        batch.report(RefusedError("no game has a turn"))
     batch.exit()
 
 
@@ -122,18 +126,18 @@ def standings(
     form = options.format_from_suffix(form, out, "csv", "json", "html", "trf")
     batch = Batch(paths, now, jobs)
     batch.refuse_overwriting_input(out)
-    found = batch.map(partial(results.extract_with_result, partial(select_for_table, selection)))
-    with open_spool() as shelf:
-        once = results.deduplicate_games(found, shelf, batch.report, batch.warn)
-        league = collect_table_games(once, paths, selection, batch.report, batch.warn)
-        for what, option in find_mixed_tags(league.results):
+    records = batch.map(partial(results.extract_with_result, partial(select_for_table, selection)))
+    with open_spool() as spool:
+        unique = results.deduplicate_games(records, spool, batch.report, batch.warn)
+        table = collect_table_games(unique, paths, selection, batch.report, batch.warn)
+        for mixture, option in find_mixed_tags(table.results):
             output.echo_err(
-                f"warning: this table adds up {what}. To take one alone, use --{option}."
+                f"warning: this table adds up {mixture}. To take one alone, use --{option}."
             )
         if form not in ("text", "html"):
-            output.echo_err(*(f"note: {note}" for note in league.notes))
-        if league.results:
-            batch.write_document(crosstable.format_crosstable(league, form, batch.warn), out)
+            output.echo_err(*(f"note: {note}" for note in table.notes))
+        if table.results:
+            batch.write_document(crosstable.format_crosstable(table, form, batch.warn), out)
         else:
             batch.report(RefusedError("there is no game to count"))
     batch.exit()
