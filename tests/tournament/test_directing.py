@@ -9,8 +9,8 @@ import subprocess
 import pytest
 
 from corr.errors import FileError
-from corr.storage import write as storage_write
 from corr.storage.write import write_under_lock
+from corr.tournament import rounds
 from tests.helpers import objects, read, refused, replace_in, run, shown, write
 
 NAMES = ["Ann", "Bob", "Cy", "Dee", "Eli"]
@@ -217,7 +217,7 @@ def test_dealing_that_fails_or_is_killed_half_way_can_be_run_again(monkeypatch, 
 
     write_locked = write_under_lock
     with monkeypatch.context() as patch:
-        patch.setattr(storage_write, "write_under_lock", failing)
+        patch.setattr(rounds, "write_under_lock", failing)
         run("tournament", "new", "league", "phalanx", *PLAYERS, status=2)
     assert len(os.listdir("league")) == left
     deal()
