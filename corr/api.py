@@ -22,12 +22,11 @@ from corr.model import clocks, fingerprints
 from corr.model.comments import own_comment_text
 from corr.model.players import parse_player
 from corr.render.text import format_game
-from corr.stats import results
 from corr.stats.ratings import compute_ratings, find_end_month, rating_row
+from corr.stats.results import unique_games
 from corr.storage.filters import GameFilter
 from corr.storage.read import load_game, read_sources
 from corr.storage.scan import map_verdicts
-from corr.storage.spool import Spool, open_spool
 from corr.storage.write import create_file, open_for_edit, write_file
 from corr.tournament.standings import collect_table_games, select_for_table
 from corr.verify.checks import verify
@@ -286,9 +285,9 @@ def standings(
     inputs = _to_list(games)
     on_error = on_error or _raise
     paths = [_to_path(item) for item in inputs]
-    with open_spool() as spool:
-        select = partial(select_for_table, GameFilter())
-        unique = _read_unique_games(select, inputs, _now(at), spool, on_error)
+    select = partial(select_for_table, GameFilter())
+    map_games = partial(_map_games, inputs, _now(at), on_error)
+    with unique_games(map_games, select, on_error, _warn) as unique:
         table = collect_table_games(unique, paths, GameFilter(), on_error, _warn)
     names = [field.name for field in fields(Standing)]
     return [Standing(*(getattr(row, name) for name in names)) for row in table.standings()]
@@ -305,9 +304,9 @@ def ratings(
     They are sorted by kind of game, and then with the best player first. A game that cannot
     count raises an error. With `on_error`, the error goes there instead.
     """
-    inputs = _to_list(games)
-    with open_spool() as spool:
-        unique = _read_unique_games(find_end_month, inputs, _now(at), spool, on_error or _raise)
+    on_error = on_error or _raise
+    map_games = partial(_map_games, _to_list(games), _now(at), on_error)
+    with unique_games(map_games, find_end_month, on_error, _warn) as unique:
         return [Rating(*rating_row(history)) for history in compute_ratings(unique, _warn)]
 
 
@@ -323,20 +322,16 @@ def _to_path(item: _GameOrPath) -> str:
     return os.fspath(item)
 
 
-def _read_unique_games(
-    extract: Callable[[Verdict], T],
+def _map_games(
     inputs: Iterable[_GameOrPath],
     now: datetime,
-    spool: Spool,
     on_error: OnError,
-) -> Iterator[tuple[results.GameResult, T]]:
-    """Verify the inputs, and yield each game once with the value that `extract` takes from it."""
+    function: Callable[[Verdict], T],
+) -> Iterator[T]:
+    """Verify each game in the inputs, and yield what `function` returns for it."""
     sources = (item._document.source if isinstance(item, Game) else item for item in inputs)
     # Use one process, because the caller's script may not be safe for a worker to import.
-    records = map_verdicts(
-        partial(results.extract_with_result, extract), sources, now, on_error, jobs=1
-    )
-    return results.deduplicate_games(records, spool, on_error, _warn)
+    return map_verdicts(function, sources, now, on_error, jobs=1)
 
 
 def _raise(error: CorrError) -> NoReturn:

@@ -1,6 +1,5 @@
 """Opening statistics: which turns were played from a position, and how those games ended."""
 
-import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
@@ -10,10 +9,10 @@ from typing import Any, Final, NamedTuple
 from corr.edit.variations import parse_variation
 from corr.errors import InvalidError, Warn
 from corr.model.game import Game
-from corr.render import csv_output
 from corr.render.terminal import align_columns, pluralise, wrap
 from corr.rules.position import Position
 from corr.stats.results import POINTS, is_contested
+from corr.stats.tables import format_table
 from corr.storage.filters import FilterResult, GameFilter
 from corr.verify.document import Verdict
 from corr_pgx.model import SIDES, Side
@@ -169,18 +168,9 @@ def _average_score(results: Counter[str], side: Side) -> float | None:
 
 
 def format_openings(continuations: Sequence[Continuation], form: str) -> Iterator[str]:
-    """Yield the table of continuations as "text", "json" or "csv"."""
-    if form == "text":
-        for line in _format_text(continuations):
-            yield f"{line}\n"
-    elif form == "json":
-        for continuation in continuations:
-            yield json.dumps(_to_dict(continuation)) + "\n"
-    else:
-        yield csv_output.csv_header(_to_dict(continuations[0]))
-        for continuation in continuations:
-            values = _to_dict(continuation).values()
-            yield csv_output.csv_row("" if value is None else value for value in values)
+    """Format the table of continuations as "text", "json" or "csv"."""
+    rows = [_to_dict(continuation) for continuation in continuations]
+    return format_table(form, rows, lambda: _format_text(continuations))
 
 
 def _to_dict(continuation: Continuation) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Rate an archive's players month by month, separately for each game, and format the lists."""
 
-import json
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -10,11 +9,11 @@ from typing import Final, NamedTuple
 
 from corr.errors import Warn
 from corr.model.identity import name_key
-from corr.render import csv_output
 from corr.render.terminal import align_columns, printable, wrap
 from corr.stats import glicko
 from corr.stats.glicko import GlickoRating, OpponentScore
 from corr.stats.results import POINTS, GameResult, is_contested, preferred_spellings, require_names
+from corr.stats.tables import format_table
 from corr.verify.document import Verdict
 
 _HEADINGS: Final = ("No", "Player", "Rating", "Deviation", "Played")
@@ -167,14 +166,10 @@ def rating_row(history: RatingHistory) -> RatingRow:
 
 def format_ratings(histories: Sequence[RatingHistory], form: str) -> Iterator[str]:
     """Format the rating lists as "text", "json", "csv" or "html"."""
-    rows = map(rating_row, histories)
-    if form == "json":
-        return (json.dumps(row._asdict()) + "\n" for row in rows)
-    if form == "csv":
-        return iter([csv_output.csv_header(RatingRow._fields), *map(csv_output.csv_row, rows)])
-    if form == "text":
-        return (f"{line}\n" for line in _format_text(histories))
-    return _format_html(histories)
+    if form == "html":
+        return _format_html(histories)
+    rows = [rating_row(history)._asdict() for history in histories]
+    return format_table(form, rows, lambda: _format_text(histories))
 
 
 def _group_by_game(histories: Sequence[RatingHistory]) -> list[list[RatingHistory]]:

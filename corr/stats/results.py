@@ -1,9 +1,11 @@
 """Summarise games as results, and count each game once when there are several copies of it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date, timedelta
-from typing import Final, NamedTuple, TypeVar
+from functools import partial
+from typing import Final, NamedTuple, Protocol, TypeVar
 
 from corr.errors import InvalidError, OnError, RefusedError, Warn
 from corr.exchange.precedence import choose_counted_copy, precedence_key
@@ -11,7 +13,7 @@ from corr.exchange.reconcile import ConflictError, count_common_turns
 from corr.model.fingerprints import fingerprint
 from corr.model.game import Game
 from corr.model.identity import name_key
-from corr.storage.spool import Spool, Spooled
+from corr.storage.spool import Spool, Spooled, open_spool
 from corr.verify.document import Document, Verdict
 from corr.verify.replay import replay
 from corr_pgx.dates import possible_date_range
@@ -67,6 +69,13 @@ _Copies = list[GameResult]
 """All the records of one game."""
 
 
+class GameMapper(Protocol):
+    """A source of games, such as the files that a command was given."""
+
+    def __call__(self, function: Callable[[Verdict], T], /) -> Iterable[T]:
+        """Verify each game, and yield what `function` returns for it."""
+
+
 def summarise_game(document: Document) -> GameResult:
     """Return the facts that a table needs about a game."""
     game = document.game
@@ -98,16 +107,6 @@ def _read_optional_tag(game: Game, name: str) -> str:
     """Return a tag's value, or "" if it has none. As in PGN, "?" and "-" mean none."""
     value = game.tags.get(name, "")
     return "" if value in ("?", "-") else value
-
-
-def extract_with_result(extract: Callable[[Verdict], T], verdict: Verdict) -> tuple[GameResult, T]:
-    """Return a game's result, and the value that `extract` takes from the game.
-
-    Raises `InvalidError` if the game is invalid.
-    """
-    if verdict.game is None:
-        raise InvalidError(verdict.errors)
-    return summarise_game(verdict.require_document()), extract(verdict)
 
 
 def require_names(document: Document) -> Game:
@@ -154,14 +153,43 @@ def preferred_spellings(results: Sequence[GameResult]) -> dict[str, str]:
     return {name_key(name): name for *_, name in sorted(candidates, reverse=True)}
 
 
-def deduplicate_games(
-    records: Iterable[tuple[GameResult, T]], spool: Spool, on_error: OnError, warn: Warn
-) -> Iterator[tuple[GameResult, T]]:
-    """Yield the copy that counts for each game, with the value that came with it.
+@contextmanager
+def unique_games(
+    map_games: GameMapper,
+    extract: Callable[[Verdict], T],
+    on_error: OnError,
+    warn: Warn,
+    *,
+    only_by_id: bool = False,
+) -> Iterator[Iterator[tuple[GameResult, T]]]:
+    """Read some games, and give each one once, with the value that `extract` takes from it.
 
     Records are copies of one game if their Ids match or, where either has no Id, if their other
-    tags do. The texts and values wait in the spool, so that memory stays small.
+    tags do. With `only_by_id`, every record without an Id is a separate game, which suits a count
+    of what was played but not a count of points. Invalid games and contradictory copies go to
+    `on_error`.
+
+    The games' texts wait in a temporary file, so that memory stays small. The iterator, and each
+    result's `load_source` and `load_document`, therefore work only inside the `with` block.
     """
+    records = map_games(partial(_extract_with_result, extract))
+    with open_spool() as spool:
+        if only_by_id:
+            yield _deduplicate_by_id(records, spool, on_error, warn)
+        else:
+            yield _deduplicate(records, spool, on_error, warn)
+
+
+def _extract_with_result(extract: Callable[[Verdict], T], verdict: Verdict) -> tuple[GameResult, T]:
+    if verdict.game is None:
+        raise InvalidError(verdict.errors)
+    return summarise_game(verdict.require_document()), extract(verdict)
+
+
+def _deduplicate(
+    records: Iterable[tuple[GameResult, T]], spool: Spool, on_error: OnError, warn: Warn
+) -> Iterator[tuple[GameResult, T]]:
+    """Yield the copy that counts for each game, with the value that came with that copy."""
     results = []
     values: dict[int, Spooled[T]] = {}
     for result, value in records:
@@ -181,22 +209,18 @@ def deduplicate_games(
             )
 
 
-def deduplicate_by_id(
+def _deduplicate_by_id(
     records: Iterable[tuple[GameResult, T]], spool: Spool, on_error: OnError, warn: Warn
-) -> Iterator[T]:
-    """Yield each game's value once, taking every record without an Id as a separate game.
-
-    This suits a count of what was played, and not a count of points.
-    """
+) -> Iterator[tuple[GameResult, T]]:
+    """Yield every record without an Id, and then the copy that counts for each Id."""
     with_id = []
     for result, value in records:
         if result.id:
             with_id.append(spool.add((result, value)))
         else:
-            yield value
+            yield result, value
     reloaded = (record.load() for record in with_id)
-    for _, value in deduplicate_games(reloaded, spool, on_error, warn):
-        yield value
+    yield from _deduplicate(reloaded, spool, on_error, warn)
 
 
 def _group_copies(results: list[GameResult], on_error: OnError, warn: Warn) -> list[_Copies]:

@@ -1,12 +1,11 @@
 """Format the standings as a crosstable, in text, CSV, JSON, HTML or TRF."""
 
-import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Final, NamedTuple
 
 from corr.errors import Warn
-from corr.render import csv_output
 from corr.render.terminal import align_columns, pluralise, printable, wrap
+from corr.stats.tables import format_table
 from corr.tournament import trf
 from corr.tournament.cards import BYE, CardEntry, build_cards_by_round
 from corr.tournament.ranking import PlayerStanding
@@ -68,19 +67,18 @@ class Crosstable(NamedTuple):
 def format_crosstable(games: TableGames, form: str, warn: Warn) -> Iterator[str]:
     """Format the standings of at least one game as "text", "csv", "json", "html" or "trf"."""
     ranked = games.standings()
-    is_swiss = ranked[0].buchholz is not None
-    fields = _SWISS_FIELDS if is_swiss else _FIELDS
-    totals = [{field: getattr(standing, field) for field in fields} for standing in ranked]
-    if form == "json":
-        return (json.dumps(row) + "\n" for row in totals)
     if form == "trf":
         return (f"{line}\n" for line in _format_trf(games, ranked, warn))
+    is_swiss = ranked[0].buchholz is not None
     table = _build_table(games, ranked, is_swiss=is_swiss)
-    if form == "text":
-        return (f"{line}\n" for line in _format_text(table, is_numbered=is_swiss))
+    if form == "html":
+        return _format_html(table, games)
+    fields = _SWISS_FIELDS if is_swiss else _FIELDS
+    rows = [{field: getattr(standing, field) for field in fields} for standing in ranked]
     if form == "csv":
-        return _format_csv(table, totals, column_prefix="round_" if is_swiss else "v")
-    return _format_html(table, games)
+        for row, table_row in zip(rows, table.rows, strict=True):
+            row.update(_format_csv_cells(table_row.cells, is_swiss=is_swiss))
+    return format_table(form, rows, lambda: _format_text(table, is_numbered=is_swiss))
 
 
 def _choose_title(games: TableGames) -> str:
@@ -217,15 +215,12 @@ def _format_text_cell(cell: Cell) -> str:
     return _join_scores(cell) or "."
 
 
-def _format_csv(
-    table: Crosstable, totals: Sequence[Mapping[str, str | float]], column_prefix: str
-) -> Iterator[str]:
-    columns = range(1, len(table.rows[0].cells) + 1)
-    yield csv_output.csv_header([*totals[0], *(f"{column_prefix}{number}" for number in columns)])
-    for player_totals, row in zip(totals, table.rows, strict=True):
-        # A spreadsheet would read 1/2 as a date.
-        scores = [_join_scores(cell).replace("1/2", "0.5") for cell in row.cells]
-        yield csv_output.csv_row([*player_totals.values(), *scores])
+def _format_csv_cells(cells: Sequence[Cell], *, is_swiss: bool) -> dict[str, str]:
+    """Return one row of the grid, keyed by CSV column name."""
+    prefix = "round_" if is_swiss else "v"
+    # A spreadsheet would read 1/2 as a date.
+    scores = [_join_scores(cell).replace("1/2", "0.5") for cell in cells]
+    return {f"{prefix}{number}": score for number, score in enumerate(scores, 1)}
 
 
 def _format_html(table: Crosstable, games: TableGames) -> Iterator[str]:

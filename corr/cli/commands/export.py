@@ -14,9 +14,8 @@ from corr.cli.batch import Batch
 from corr.cli.commands import notes
 from corr.errors import RefusedError
 from corr.render.export import FORMAT_BY_SUFFIX, build_document, export_game
-from corr.stats import results
+from corr.stats.results import unique_games
 from corr.storage.filters import FilterResult, GameFilter, selected_values
-from corr.storage.spool import open_spool
 from corr.verify.document import Verdict
 
 _Exporter = Callable[[Verdict], FilterResult[Any]]
@@ -99,7 +98,7 @@ def _export_with_notes(exporter: _Exporter, verdict: Verdict) -> FilterResult[An
 def _export_unique_games(
     batch: Batch, exporter: _Exporter, index: int | None
 ) -> Iterator[FilterResult[Any]]:
-    records = batch.map(partial(results.extract_with_result, exporter), index)
-    with open_spool() as spool:
-        for _, exported in results.deduplicate_games(records, spool, batch.report, batch.warn):
+    map_games = partial(batch.map, index=index)
+    with unique_games(map_games, exporter, batch.report, batch.warn) as games:
+        for _, exported in games:
             yield exported

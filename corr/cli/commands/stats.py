@@ -8,11 +8,10 @@ import click
 from corr.cli import batch, options, output
 from corr.cli.batch import Batch
 from corr.errors import RefusedError
-from corr.stats import results
 from corr.stats.openings import count_continuations, extract_opening_step, format_openings
 from corr.stats.ratings import compute_ratings, find_end_month, format_ratings
+from corr.stats.results import unique_games
 from corr.storage.filters import GameFilter, selected_values
-from corr.storage.spool import open_spool
 from corr.tournament import crosstable
 from corr.tournament.standings import collect_table_games, find_mixed_tags, select_for_table
 
@@ -39,11 +38,8 @@ def ratings(
     form = options.format_from_suffix(form, out, "csv", "json", "html")
     batch = Batch(paths, now, jobs)
     batch.refuse_overwriting_input(out)
-    records = batch.map(partial(results.extract_with_result, find_end_month))
-    with open_spool() as spool:
-        histories = compute_ratings(
-            results.deduplicate_games(records, spool, batch.report, batch.warn), batch.warn
-        )
+    with unique_games(batch.map, find_end_month, batch.report, batch.warn) as games:
+        histories = compute_ratings(games, batch.warn)
     if histories:
         batch.write_document(format_ratings(histories, form), out)
     else:
@@ -80,14 +76,10 @@ def openings(
     form = options.format_from_suffix(form, out, "csv", "json")
     batch = Batch(paths, now, jobs)
     batch.refuse_overwriting_input(out)
-    records = batch.map(
-        partial(results.extract_with_result, partial(extract_opening_step, selection, line))
-    )
-    with open_spool() as spool:
-        unique = results.deduplicate_by_id(records, spool, batch.report, batch.warn)
-        continuations = count_continuations(
-            selected_values(unique, selection, batch.warn), batch.warn
-        )
+    extract = partial(extract_opening_step, selection, line)
+    with unique_games(batch.map, extract, batch.report, batch.warn, only_by_id=True) as games:
+        steps = selected_values((step for _, step in games), selection, batch.warn)
+        continuations = count_continuations(steps, batch.warn)
     if continuations:
         batch.write_document(format_openings(continuations, form), out)
     elif line:
@@ -126,10 +118,9 @@ def standings(
     form = options.format_from_suffix(form, out, "csv", "json", "html", "trf")
     batch = Batch(paths, now, jobs)
     batch.refuse_overwriting_input(out)
-    records = batch.map(partial(results.extract_with_result, partial(select_for_table, selection)))
-    with open_spool() as spool:
-        unique = results.deduplicate_games(records, spool, batch.report, batch.warn)
-        table = collect_table_games(unique, paths, selection, batch.report, batch.warn)
+    select = partial(select_for_table, selection)
+    with unique_games(batch.map, select, batch.report, batch.warn) as games:
+        table = collect_table_games(games, paths, selection, batch.report, batch.warn)
         for mixture, option in find_mixed_tags(table.results):
             output.echo_err(
                 f"warning: this table adds up {mixture}. To take one alone, use --{option}."
