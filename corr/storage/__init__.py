@@ -1,1 +1,1 @@
-"""Finds, reads, indexes and writes files of games."""
+"""Find, read, index and write files of games."""

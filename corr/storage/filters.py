@@ -1,4 +1,7 @@
-"""Picks games from an archive: `Selection.pick` for each game, and `picked` over them all."""
+"""Select games from an archive by player, game, result, event, date or position.
+
+Call `GameFilter.apply` on each game, in any process, and pass the results to `selected_values`.
+"""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from datetime import date
@@ -19,54 +22,75 @@ T = TypeVar("T")
 
 
 class PositionFilter(NamedTuple):
-    """A position, whatever its move number."""
+    """A position to look for, at any move number."""
 
     diagram: Diagram
     has_side: bool
-    arrangements: frozenset[Hashable]
-    """A quick first test. Empty if no game could go on from the position."""
+    """Whether the side on turn must match too."""
+    repetition_keys: frozenset[Hashable]
+    """The position's keys, for a quick first test. Empty if no game could continue from it."""
     error: str = ""
+    """Why the position cannot be set up, if it cannot."""
 
     def occurs_in(self, game: Game) -> bool:
+        """Return whether the game ever reaches this position."""
         if game.rules.opening.size != self.diagram.size:
             return False
-        # A decided position cannot be built, and only the last can be one.
-        likely = (one for one in game.positions if one.repetition_key() in self.arrangements)
-        return any(self._is(position.diagram()) for position in (*likely, game.position))
+        candidates = [
+            position
+            for position in game.positions
+            if position.repetition_key() in self.repetition_keys
+        ]
+        # A decided position cannot be set up, so we have no key for it. Only the last can be one.
+        candidates.append(game.position)
+        return any(self._matches(position.diagram()) for position in candidates)
 
-    def _is(self, found: Diagram) -> bool:
+    def _matches(self, diagram: Diagram) -> bool:
         if self.has_side:
-            return found._replace(number=self.diagram.number) == self.diagram
-        return found.cells == self.diagram.cells
+            return diagram._replace(number=self.diagram.number) == self.diagram
+        return diagram.cells == self.diagram.cells
 
 
 def parse_position_filter(typed: str) -> PositionFilter:
-    """With no side after the ranks, either may be on turn. Raises `SetupError`."""
-    by_size = {rules.opening.size: rules for rules in RULES.values()}
-    if (size := typed.count("/") + 1) not in by_size:
-        sizes = " or ".join(f"{ranks} in {rules.name}" for ranks, rules in by_size.items())
+    """Parse a position in the notation of the Setup tag. Raise `SetupError` if it is malformed.
+
+    The number of ranks tells which game it is. If no side follows them, either may be on turn.
+    """
+    rules_by_size = {rules.opening.size: rules for rules in RULES.values()}
+    size = typed.count("/") + 1
+    if size not in rules_by_size:
+        sizes = " or ".join(f"{ranks} in {rules.name}" for ranks, rules in rules_by_size.items())
         raise SetupError(f"a position's ranks are joined by /: {sizes}, and this has {size}")
-    diagram, has_side = parse_diagram(typed, size), len(split_fields(typed)) > 1
-    arrangements, flaw = set(), ""
-    for side in (diagram.side,) if has_side else SIDES:
+
+    diagram = parse_diagram(typed, size)
+    has_side = len(split_fields(typed)) > 1
+    sides = (diagram.side,) if has_side else SIDES
+    keys = set()
+    setup_error = ""
+    for side in sides:
         try:
-            arrangements.add(
-                by_size[size].build_position(diagram._replace(side=side)).repetition_key()
-            )
+            position = rules_by_size[size].build_position(diagram._replace(side=side))
         except SetupError as error:
-            flaw = str(error)
-    return PositionFilter(diagram, has_side, frozenset(arrangements), flaw)
+            setup_error = str(error)
+        else:
+            keys.add(position.repetition_key())
+    return PositionFilter(diagram, has_side, frozenset(keys), setup_error)
 
 
 class FilterResult(NamedTuple, Generic[T]):
+    """The result of applying a `GameFilter` to one game."""
+
     value: T | None = None
-    """What is wanted of the game; None if it is not picked."""
+    """What the caller wants from the game, or None if the game is not selected."""
     is_exact_name: bool = True
-    """Whether it has the wanted player, accents and all."""
+    """Whether the game has the wanted player, with the same accents."""
     is_undated: bool = False
+    """Whether the game was left out only because it has no date."""
 
 
 class GameFilter(NamedTuple):
+    """The conditions that a game must meet. A field that is None matches every game."""
+
     player: str | None = None
     game: str | None = None
     result: str | None = None
@@ -76,21 +100,29 @@ class GameFilter(NamedTuple):
     until: date | None = None
 
     def apply(self, game: Game, get_value: Callable[[], T]) -> FilterResult[T]:
-        is_named = self._has_player(game, name_key)
-        if not ((is_named or self._has_player(game, unaccented_name_key)) and self._fits(game)):
-            return FilterResult(None, is_named)
+        """Test one game. Call `get_value` only if it is selected."""
+        is_exact_name = self._has_player(game, name_key)
+        has_player = is_exact_name or self._has_player(game, unaccented_name_key)
+        if not has_player or not self._matches_details(game):
+            return FilterResult(None, is_exact_name)
         if self.since or self.until:
-            if (days := game.last_date_range) is None:
-                return FilterResult(None, is_named, is_undated=True)
-            if days[1] < (self.since or date.min) or days[0] > (self.until or date.max):
-                return FilterResult(None, is_named)
-        return FilterResult(get_value(), is_named)
+            date_range = game.last_date_range
+            if date_range is None:
+                return FilterResult(None, is_exact_name, is_undated=True)
+            earliest, latest = date_range
+            if latest < (self.since or date.min) or earliest > (self.until or date.max):
+                return FilterResult(None, is_exact_name)
+        return FilterResult(get_value(), is_exact_name)
 
     def _has_player(self, game: Game, fold: Callable[[str], str]) -> bool:
+        """Return whether the wanted player, if any, plays. `fold` normalises the names."""
         wanted = players.parse_player(self.player).name if self.player else ""
-        return not fold(wanted) or any(game.player(side).is_called(wanted, fold) for side in SIDES)
+        if not fold(wanted):
+            return True
+        return any(game.player(side).is_called(wanted, fold) for side in SIDES)
 
-    def _fits(self, game: Game) -> bool:
+    def _matches_details(self, game: Game) -> bool:
+        """Test every condition except the player and the dates."""
         return (
             self.game in (None, game.rules.name.lower())
             and self.result in (None, game.result)
@@ -102,23 +134,32 @@ class GameFilter(NamedTuple):
 def selected_values(
     picks: Iterable[FilterResult[T]], selection: GameFilter, warn: Warn
 ) -> Iterator[T]:
-    """A name that fits only without its accents must wait until no other is known to fit."""
-    is_named, count, undated = False, 0, 0
-    with open_spool() as shelf:
-        waiting: list[Spooled[T]] = []
-        for pick in picks:
-            is_named, undated = is_named or pick.is_exact_name, undated + pick.is_undated
-            if pick.value is not None and pick.is_exact_name:
-                count += 1
-                yield pick.value
-            elif pick.value is not None and not is_named:
-                waiting.append(shelf.add(pick.value))
-        if waiting and not is_named:
-            warn(
-                f"note: nobody is called {quoted(selection.player or '')}, so accents are ignored."
-            )
-            yield from (share.load() for share in waiting)
+    """Yield the values of the selected games, and warn about games that were left out.
+
+    A player's name that matches only without its accents counts only if no game has the exact
+    name. Such games are therefore held back until all have been seen.
+    """
+    has_exact_name = False
+    selected = 0
+    undated = 0
+    with open_spool() as spool:
+        held_back: list[Spooled[T]] = []
+        for result in picks:
+            has_exact_name |= result.is_exact_name
+            undated += result.is_undated
+            if result.value is None:
+                continue
+            if result.is_exact_name:
+                selected += 1
+                yield result.value
+            elif not has_exact_name:
+                held_back.append(spool.add(result.value))
+        if held_back and not has_exact_name:
+            name = quoted(selection.player or "")
+            warn(f"note: nobody is called {name}, so accents are ignored.")
+            for spooled in held_back:
+                yield spooled.load()
     if undated:
         warn(f"warning: games with no stamp and no Date are left out: {undated:,}.")
-    if selection.position and selection.position.error and not (count or waiting):
+    if selection.position and selection.position.error and not selected and not held_back:
         warn(f"note: in that position, {selection.position.error}.")

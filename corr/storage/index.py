@@ -1,4 +1,4 @@
-"""The games below a folder, found by their Id."""
+"""Find the games below a folder by their Id, and save new games there."""
 
 import os
 from collections import defaultdict
@@ -13,67 +13,80 @@ from corr.storage.write import find_free_name, lock_folder, make_folder, write_u
 from corr_pgx import reader, writer
 
 
-def default_file_name(game: Game) -> str:
-    return f"{game.rules.name.lower()}-{safe_id(game.identity.id)}.pgx"
-
-
-def scan_tags(folder: str) -> Iterator[tuple[str, dict[str, str]]]:
-    """The file and the unchecked tags of each game below a folder, if there is such a folder."""
-    for source in scan_games([folder] if os.path.isdir(folder) else [], ignore_error):
-        yield source.file, reader.parse_tags(source)
-
-
 class GameIndex:
-    """`incoming` is files that are being received, which may lie in the folder too."""
+    """The games below a folder, by label. A game's label is the `safe_id` of its Id.
+
+    `incoming` names the files that are being received, which may lie in the folder too.
+    """
 
     def __init__(self, folder: str, incoming: Collection[str] = ()) -> None:
         self.folder = folder
         self._incoming = {os.path.realpath(path) for path in incoming}
         self._files: dict[str, list[str]] = defaultdict(list)
         self.tags: dict[str, Mapping[str, str]] = {}
-        """Each game's tags by its label, unchecked."""
+        """Each game's tags, by label. They have not been verified."""
         if os.path.exists(folder) and not os.path.isdir(folder):
             raise FileError(f"{folder} is not a folder")
         for file, tags in scan_tags(folder):
             if game_id := tags.get("Id"):
-                self._files[safe_id(game_id)].append(file)
-                self.tags[safe_id(game_id)] = tags
+                label = safe_id(game_id)
+                self._files[label].append(file)
+                self.tags[label] = tags
 
     def has_game(self, label: str) -> bool:
+        """Return whether any file holds the game with this label."""
         return label in self._files
 
     def find(self, label: str) -> str | None:
-        """The file of the game whose Id has this label."""
-        found = {os.path.realpath(file): file for file in self._files.get(label, ())}
-        ours = [file for real, file in found.items() if real not in self._incoming]
-        if len(ours) > 1:
+        """Return the file of the game with this label, or None.
+
+        An incoming file is returned only if no other holds the game. Raise `RefusedError` if two
+        others do.
+        """
+        files = {os.path.realpath(file): file for file in self._files.get(label, ())}
+        own_files = [file for real_path, file in files.items() if real_path not in self._incoming]
+        if len(own_files) > 1:
             raise RefusedError(
-                f"{ours[0]} and {ours[1]} are both game {label}, and only one can be yours: "
-                "move one away",
+                f"{own_files[0]} and {own_files[1]} are both game {label}, "
+                "and only one can be yours: move one away",
                 code="two-files",
             )
-        return next(iter(ours or found.values()), None)
+        if own_files:
+            return own_files[0]
+        return next(iter(files.values()), None)
 
     def add(self, game: Game, title: str = "") -> str | None:
-        """Save a new game under a name of our own making.
+        """Save a new game under a generated name, and return its path.
 
-        Gives None if another process has just saved this game, which `find` then knows.
+        Return None if another process has just saved the same game. `find` then returns that file.
         """
         make_folder(self.folder)
-        label, usual = safe_id(game.identity.id), os.path.join(self.folder, default_file_name(game))
+        game_id = game.identity.id
+        default_path = os.path.normpath(os.path.join(self.folder, default_file_name(game)))
         with lock_folder(self.folder):
-            path = find_free_name(
-                os.path.normpath(usual), lambda one: _holds(one, game.identity.id)
-            )
-            if is_free := not os.path.lexists(path):
+            path = find_free_name(default_path, lambda taken: _holds_game(taken, game_id))
+            is_new = not os.path.lexists(path)
+            if is_new:
                 write_under_lock(path, [writer.write_record(game.to_record(title)).encode()])
+        label = safe_id(game_id)
         self._files[label].append(path)
         self.tags[label] = game.to_record().tags
-        return path if is_free else None
+        return path if is_new else None
 
 
-def _holds(path: str, game_id: str) -> bool:
-    return any(
-        reader.parse_tags(source).get("Id") == game_id
-        for source in scan_games([path], ignore_error)
-    )
+def _holds_game(path: str, game_id: str) -> bool:
+    sources = scan_games([path], ignore_error)
+    return any(reader.parse_tags(source).get("Id") == game_id for source in sources)
+
+
+def default_file_name(game: Game) -> str:
+    """Return a file name made of the game's kind and its Id."""
+    return f"{game.rules.name.lower()}-{safe_id(game.identity.id)}.pgx"
+
+
+def scan_tags(folder: str) -> Iterator[tuple[str, dict[str, str]]]:
+    """Yield the file and the unverified tags of each game below a folder, which need not exist."""
+    if not os.path.isdir(folder):
+        return
+    for source in scan_games([folder], ignore_error):
+        yield source.file, reader.parse_tags(source)

@@ -1,4 +1,4 @@
-"""Finds the records that a command is given."""
+"""Find record files and repositories on disk, and build the errors for unusable files."""
 
 import os
 from collections.abc import Iterator
@@ -9,52 +9,106 @@ from corr.errors import CorrError, FileError, OnError, RefusedError
 
 STDIN: Final = "-"
 RECORD_SUFFIX: Final = ".pgx"
+TOURNAMENT_FILE: Final = "tournament.json"
+
+_APPLE_DOUBLE_MAGIC: Final = b"\x00\x05\x16\x07"
+# With one more name, a path of this length could pass macOS's limit of 1,024 bytes.
+_LONG_PATH: Final = 700
+
 StrPath = str | os.PathLike[str]
-
-_APPLE_DOUBLE: Final = b"\x00\x05\x16\x07"
-_LONG_PATH: Final = 700  # With one more name, this could pass the 1,024 bytes of macOS.
-
-
-def is_record_name(name: str) -> bool:
-    return name.lower().endswith(RECORD_SUFFIX)
 
 
 def unreadable_error(path: StrPath, error: OSError) -> FileError:
+    """Return the error to report for a file or folder that cannot be read."""
     return FileError(f"cannot read {path}: {error.strerror}")
 
 
 def empty_file_error(path: str) -> RefusedError:
+    """Return the error to report for a record file that holds no game."""
     return RefusedError(f"no game found in {path}: it is empty")
 
 
+def ignore_error(_error: CorrError) -> None:
+    """Do nothing. Pass this as `on_error` to skip whatever cannot be read."""
+
+
+def is_record_name(name: str) -> bool:
+    """Return whether a file name ends in `.pgx`, in any case."""
+    return name.lower().endswith(RECORD_SUFFIX)
+
+
 def is_apple_double(path: str, head: bytes) -> bool:
-    """Whether it is the `._NAME` in which macOS keeps a file's attributes on a foreign disk."""
-    return os.path.basename(path).startswith("._") and head.startswith(_APPLE_DOUBLE)
+    """Return whether a file that starts with `head` is an AppleDouble file.
+
+    macOS writes one, as `._NAME`, to keep a file's attributes on a foreign disk.
+    """
+    return os.path.basename(path).startswith("._") and head.startswith(_APPLE_DOUBLE_MAGIC)
+
+
+def require_records(path: StrPath, on_error: OnError, why_none: str = "") -> Iterator[str]:
+    """Yield the same files as `walk_records`, and report an error if there are none.
+
+    `why_none` is added to that error's message. It is not reported if another error already was.
+    """
+    has_file_or_error = False
+
+    def report(error: CorrError) -> None:
+        nonlocal has_file_or_error
+        has_file_or_error = True
+        on_error(error)
+
+    for file in walk_records(path, report):
+        has_file_or_error = True
+        yield file
+    if not has_file_or_error:
+        message = f"no game found in {path}"
+        if why_none:
+            message += f": {why_none}"
+        on_error(RefusedError(message))
 
 
 def walk_records(path: StrPath, on_error: OnError) -> Iterator[str]:
-    """A file itself, or every record below a folder, in the order of their names."""
+    """Yield every record file below a folder, in name order. Yield any other path as it is."""
     if not os.path.isdir(path):
         yield os.fspath(path)
         return
-    yield from filter(_is_record, walk_paths(os.fspath(path), on_error))
+    yield from filter(_is_record_file, walk_paths(os.fspath(path), on_error))
+
+
+def _is_record_file(path: str) -> bool:
+    name = os.path.basename(path)
+    if not is_record_name(name):
+        return False
+    if not os.path.isfile(path):
+        # Keep a broken link, so that it is reported, unless it is an Emacs lock (.#NAME).
+        return not os.path.exists(path) and not name.startswith(".#")
+    if name.startswith("._"):
+        with suppress(OSError), open(path, "rb") as stream:
+            return not is_apple_double(path, stream.read(len(_APPLE_DOUBLE_MAGIC)))
+    return True
 
 
 def walk_paths(top: str, on_error: OnError) -> Iterator[str]:
-    """Every file and folder, at any depth, but nothing inside a `.git` or a linked folder."""
-    waiting = _listed(top, on_error)
-    while waiting:
-        yield (path := waiting.pop())
-        if os.path.isdir(path) and not (os.path.basename(path) == ".git" or os.path.islink(path)):
-            waiting += _listed(path, on_error)
+    """Yield every file and folder below `top`, depth first and in name order.
+
+    A `.git` folder or a link to a folder is yielded, but not entered.
+    """
+    stack = _list_in_reverse(top, on_error)
+    while stack:
+        path = stack.pop()
+        yield path
+        if os.path.isdir(path) and os.path.basename(path) != ".git" and not os.path.islink(path):
+            stack += _list_in_reverse(path, on_error)
 
 
-def _listed(folder: str, on_error: OnError) -> list[str]:
-    """Last name first. A path that is too long to be looked at may be a folder of games."""
+def _list_in_reverse(folder: str, on_error: OnError) -> list[str]:
+    """Return the paths in a folder, last name first. Report a folder that cannot be read."""
     try:
-        names = sorted(os.listdir(folder), reverse=True)
-        paths = names if folder == os.curdir else [os.path.join(folder, name) for name in names]
+        paths = sorted(os.listdir(folder), reverse=True)
+        if folder != os.curdir:
+            paths = [os.path.join(folder, name) for name in paths]
         if len(folder) > _LONG_PATH and paths:
+            # A path that is too long to inspect may be a folder of games, so it must be reported.
             os.lstat(max(paths, key=len))
     except OSError as error:
         on_error(unreadable_error(folder, error))
@@ -62,45 +116,12 @@ def _listed(folder: str, on_error: OnError) -> list[str]:
     return paths
 
 
-def _is_record(path: str) -> bool:
-    if not is_record_name(name := os.path.basename(path)):
-        return False
-    if not os.path.isfile(path):
-        # A broken link is to be reported. Emacs makes its locks so, as .#NAME.
-        return not (os.path.exists(path) or name.startswith(".#"))
-    if name.startswith("._"):
-        with suppress(OSError), open(path, "rb") as stream:
-            return not is_apple_double(path, stream.read(len(_APPLE_DOUBLE)))
-    return True
-
-
-def require_records(path: StrPath, on_error: OnError, why_none: str = "") -> Iterator[str]:
-    """As `files_below`, where to find nothing at all is an error too."""
-    found = False
-
-    def report(error: CorrError) -> None:
-        nonlocal found
-        found = True
-        on_error(error)
-
-    for file in walk_records(path, report):
-        found = True
-        yield file
-    if not found:
-        on_error(RefusedError(f"no game found in {path}" + (why_none and f": {why_none}")))
-
-
-def ignore_error(_error: CorrError) -> None:
-    """An `OnError` for a search that does without what it cannot read."""
-
-
 def find_repository_root(path: str) -> str | None:
-    """The top of the git work tree that a path is in, found without running git."""
+    """Return the top of the git work tree that holds `path`, or None. This does not run git."""
     folder = os.path.realpath(path)
     while not os.path.lexists(os.path.join(folder, ".git")):
-        if folder == (folder := os.path.dirname(folder)):
+        parent = os.path.dirname(folder)
+        if parent == folder:
             return None
+        folder = parent
     return folder
-
-
-TOURNAMENT_FILE: Final = "tournament.json"

@@ -1,11 +1,11 @@
-"""Reads the games of a file."""
+"""Read games and public keys from files."""
 
 import os
 import sys
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import islice
-from typing import BinaryIO
+from typing import BinaryIO, Final
 
 from corr.errors import FileError, RefusedError
 from corr.storage.paths import STDIN, StrPath, is_record_name, unreadable_error
@@ -17,9 +17,15 @@ from corr_pgx.reader import parse_tags
 from corr_pgx.source import Source
 from corr_pgx.splitter import split_games
 
+_IDENTIFYING_TAGS: Final = ("Id", "Game", "Red", "Blue", "Round")
+_MAX_KEY_FILE_BYTES: Final = 1 << 16
+
 
 def read_sources(path: StrPath) -> Iterator[Source]:
-    """The games of one file, streamed."""
+    """Yield the text of each game in a file, or in standard input for `-`, as it is read.
+
+    Raise `FileError` if the file is missing or cannot be read.
+    """
     try:
         if path == STDIN:
             yield from split_games(sys.stdin.buffer, "<stdin>")
@@ -35,57 +41,75 @@ def read_sources(path: StrPath) -> Iterator[Source]:
 def load_game(
     path: StrPath, now: datetime, index: int | None = None, *, newest_only: bool = True
 ) -> Verdict:
-    """The verdict on a file's only game, or on the one at `index`. The game is valid."""
-    verdict, has_more = _verdict_on(path, now, index, newest_only=newest_only)
+    """Read and verify a file's only game, or game number `index`, counted from 1.
+
+    Raise `InvalidError` if the game is invalid. Raise `RefusedError` if there is no such game, or
+    if there are several and no `index`. `newest_only` is passed on to `verify`.
+    """
+    source, has_more = _read_one_source(path, index)
+    verdict = verify(source, now, newest_only=newest_only)
     verdict.require_game()
-    return _alone(verdict, path, has_more=has_more)
-
-
-def load_game_even_if_invalid(path: StrPath, now: datetime, index: int | None) -> Verdict:
-    verdict, has_more = _verdict_on(path, now, index, newest_only=True)
     if has_more:
-        verdict.require_game()
-    return _alone(verdict, path, has_more=has_more)
-
-
-def _verdict_on(
-    path: StrPath, now: datetime, index: int | None, *, newest_only: bool
-) -> tuple[Verdict, bool]:
-    if index is None:
-        found = list(islice(read_sources(path), 2))
-    else:
-        found = list(islice(read_sources(path), index - 1, index))
-    if not found:
-        raise RefusedError(f"{path} holds no game" + (f" number {index}" if index else ""))
-    return verify(found[0], now, newest_only=newest_only), len(found) > 1
-
-
-def _alone(verdict: Verdict, path: StrPath, *, has_more: bool) -> Verdict:
-    if has_more:
-        raise RefusedError(f"{path} holds more than one game", code="many-games")
+        raise _many_games_error(path)
     return verdict
 
 
+def load_game_even_if_invalid(path: StrPath, now: datetime, index: int | None) -> Verdict:
+    """Load a game as `load_game` does, but return the verdict on an invalid one too."""
+    source, has_more = _read_one_source(path, index)
+    verdict = verify(source, now, newest_only=True)
+    if has_more:
+        verdict.require_game()
+        raise _many_games_error(path)
+    return verdict
+
+
+def _read_one_source(path: StrPath, index: int | None) -> tuple[Source, bool]:
+    """Return the wanted game, and whether the file has several although `index` is None."""
+    if index is None:
+        sources = list(islice(read_sources(path), 2))
+    else:
+        sources = list(islice(read_sources(path), index - 1, index))
+    if not sources:
+        message = f"{path} holds no game"
+        if index:
+            message += f" number {index}"
+        raise RefusedError(message)
+    return sources[0], len(sources) > 1
+
+
+def _many_games_error(path: StrPath) -> RefusedError:
+    return RefusedError(f"{path} holds more than one game", code="many-games")
+
+
 def require_no_game_lost(path: str, replacement: BinaryIO) -> None:
-    """A record may be replaced only by a text that holds its games too, as a new export does."""
-    if not (is_record_name(path) and os.path.isfile(path)):
+    """Raise `RefusedError` if `path` is a record file with a game that `replacement` lacks.
+
+    This lets a new export replace an older one, but never an unrelated game.
+    """
+    if not is_record_name(path) or not os.path.isfile(path):
         return
-    kept = set(map(_which_game, split_games(replacement, path)))
-    if any(_which_game(source) not in kept for source in read_sources(path)):
+    kept = {_identify_game(source) for source in split_games(replacement, path)}
+    if any(_identify_game(source) not in kept for source in read_sources(path)):
         raise RefusedError(
             f"{path} holds a game that would be lost: delete it first, or choose another name"
         )
 
 
-def _which_game(source: Source) -> tuple[str, ...]:
+def _identify_game(source: Source) -> tuple[str, ...]:
     tags = parse_tags(source)
-    return tuple(tags.get(name, "").lower() for name in ("Id", "Game", "Red", "Blue", "Round"))
+    return tuple(tags.get(name, "").lower() for name in _IDENTIFYING_TAGS)
 
 
 def read_public_key(path: StrPath) -> str:
+    """Return the SSH public key in a file.
+
+    Raise `RefusedError` if the file holds a private key or no key, and `FileError` if it cannot be
+    read.
+    """
     try:
         with open(path, "rb") as stream:
-            text = decode_with_replacement(stream.read(1 << 16))
+            text = decode_with_replacement(stream.read(_MAX_KEY_FILE_BYTES))
     except OSError as error:
         raise unreadable_error(path, error) from None
     if "PRIVATE KEY" in text:

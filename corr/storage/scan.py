@@ -1,4 +1,7 @@
-"""Verifies any number of games, in order, in bounded memory, and on every core if that pays."""
+"""Read and verify any number of games, in order and in bounded memory.
+
+Games are verified in batches. If there are enough batches, worker processes share them.
+"""
 
 import os
 import signal
@@ -18,49 +21,27 @@ from corr.verify.checks import verify
 from corr.verify.document import Verdict
 from corr_pgx.source import Source
 
-T = TypeVar("T")
-_Batch = list[Source | CorrError]
-
 _BATCH_CHARACTERS: Final = 96 * 1024
 _BATCH_GAMES: Final = 500
-_BATCHES_WORTH_WORKERS: Final = 6
+_MIN_BATCHES_FOR_WORKERS: Final = 6
+_MAX_WORKERS_ON_WINDOWS: Final = 61
+_PENDING_ITEMS_PER_WORKER: Final = 3
+# Workers start in the standard library's folder. A new Python imports from its current folder,
+# where an opponent may have committed a `signal.py`. Setting PYTHONSAFEPATH is not enough, because
+# pipx runs Python with -E.
+_SAFE_FOLDER: Final = os.path.dirname(signal.__file__)
 
-
-def map_verdicts(
-    function: Callable[[Verdict], T],
-    paths: Iterable[StrPath | Source],
-    now: datetime,
-    on_error: OnError,
-    *,
-    jobs: int | None = None,
-    progress: Callable[[int], None] | None = None,
-    index: int | None = None,
-) -> Iterator[T]:
-    """`function` of each game's verdict. What it raises goes to `on_error`, in the same order.
-
-    `function` and its results may cross between processes. `progress` is told characters done.
-    With `index`, only the game that has that place in each file is read.
-    """
-    batches = _batches(paths, index)
-    head = list(islice(batches, _BATCHES_WORTH_WORKERS)) if jobs != 1 else []
-    work = partial(_work, function, now)
-    jobs = jobs or count_cores()
-    if jobs > 1 and len(head) == _BATCHES_WORTH_WORKERS:
-        done = map_in_order(work, chain(head, batches), jobs)
-    else:
-        done = (work(batch) for batch in chain(head, batches))
-    for results, characters in done:
-        for result in results:
-            if isinstance(result, CorrError):
-                on_error(result)
-            else:
-                yield result
-        if progress:
-            progress(characters)
+T = TypeVar("T")
+Item = TypeVar("Item")
+_Batch = list[Source | CorrError]
 
 
 def scan_games(paths: Iterable[StrPath | Source], on_error: OnError) -> Iterator[Source]:
-    """Every game in some files and folders. A path with no game is an error."""
+    """Yield the unverified text of every game in some files and folders.
+
+    A path that cannot be read or holds no game is reported to `on_error`. A `Source` among the
+    paths is yielded as it is.
+    """
     for path in paths:
         if isinstance(path, Source):
             yield path
@@ -77,63 +58,106 @@ def scan_games(paths: Iterable[StrPath | Source], on_error: OnError) -> Iterator
                     on_error(empty_file_error(file))
 
 
-def _batches(paths: Iterable[StrPath | Source], index: int | None) -> Iterator[_Batch]:
-    """Errors travel with the games, to keep their place in the order."""
+def map_verdicts(
+    function: Callable[[Verdict], T],
+    paths: Iterable[StrPath | Source],
+    now: datetime,
+    on_error: OnError,
+    *,
+    jobs: int | None = None,
+    progress: Callable[[int], None] | None = None,
+    index: int | None = None,
+) -> Iterator[T]:
+    """Verify every game in `paths`, and yield `function(verdict)` for each, in order.
+
+    A `CorrError` from reading or from `function` goes to `on_error`, at its place in that order.
+    `function` and its results must be picklable, since up to `jobs` processes do the work (by
+    default, one for each core). `progress` is called with the number of characters in each finished
+    batch. With `index`, only the game with that number in each file is verified.
+    """
+    batches = _read_batches(paths, index)
+    first_batches = []
+    if jobs != 1:
+        first_batches = list(islice(batches, _MIN_BATCHES_FOR_WORKERS))
+    all_batches = chain(first_batches, batches)
+
+    process = partial(_process_batch, function, now)
+    jobs = jobs or count_cores()
+    if jobs > 1 and len(first_batches) == _MIN_BATCHES_FOR_WORKERS:
+        processed = map_in_order(process, all_batches, jobs)
+    else:
+        processed = (process(batch) for batch in all_batches)
+
+    for results, characters in processed:
+        for result in results:
+            if isinstance(result, CorrError):
+                on_error(result)
+            else:
+                yield result
+        if progress:
+            progress(characters)
+
+
+def _read_batches(paths: Iterable[StrPath | Source], index: int | None) -> Iterator[_Batch]:
+    """Yield the games in batches. Errors go into the batches too, to keep their order."""
     batch: _Batch = []
-    size = 0
-    for source in scan_games(paths, batch.append):
+    characters = 0
+    for source in scan_games(paths, on_error=batch.append):
         if index not in (None, source.index):
             continue
         batch.append(source)
-        size += len(source.text)
-        if size >= _BATCH_CHARACTERS or len(batch) >= _BATCH_GAMES:
-            yield batch.copy()
+        characters += len(source.text)
+        if characters >= _BATCH_CHARACTERS or len(batch) >= _BATCH_GAMES:
+            yield batch.copy()  # `on_error` is bound to this list, so it must be reused.
             batch.clear()
-            size = 0
+            characters = 0
     if batch:
         yield batch
 
 
-def _work(
+def _process_batch(
     function: Callable[[Verdict], T], now: datetime, batch: _Batch
 ) -> tuple[list[T | CorrError], int]:
+    """Return a result or an error for each item, and the number of characters in the batch."""
     results: list[T | CorrError] = []
+    characters = 0
     for item in batch:
+        if not isinstance(item, Source):
+            results.append(item)
+            continue
+        characters += len(item.text)
         try:
-            results.append(function(verify(item, now)) if isinstance(item, Source) else item)
+            results.append(function(verify(item, now)))
         except CorrError as error:
             results.append(error.with_traceback(None))
-    return results, sum(len(item.text) for item in batch if isinstance(item, Source))
-
-
-Item = TypeVar("Item")
-U = TypeVar("U")
-
-_MOST_ON_WINDOWS: Final = 61
-# A new Python imports from its current folder, where an opponent may have committed a `signal.py`.
-# PYTHONSAFEPATH would not do, as pipx runs Python with -E.
-_SAFE_FOLDER: Final = os.path.dirname(signal.__file__)
+    return results, characters
 
 
 def count_cores() -> int:
+    """Return the number of cores that this process may use."""
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
 
 
-def map_in_order(work: Callable[[Item], U], items: Iterable[Item], jobs: int) -> Iterator[U]:
-    """Unlike `Executor.map`, this reads only a few items ahead. `work` runs in another folder."""
+def map_in_order(work: Callable[[Item], T], items: Iterable[Item], jobs: int) -> Iterator[T]:
+    """Yield `work(item)` for each item, in order, using `jobs` worker processes.
+
+    Unlike `Executor.map`, this reads only a few items ahead. The workers have a different current
+    folder, so `work` must not use relative paths. Raise `CorrError` if a worker is killed.
+    """
     from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 
-    jobs = min(jobs, _MOST_ON_WINDOWS) if is_windows() else jobs
+    if is_windows():
+        jobs = min(jobs, _MAX_WORKERS_ON_WINDOWS)
     with chdir(_SAFE_FOLDER):
         pool = ProcessPoolExecutor(jobs, initializer=_prepare_worker)
-    pending: deque[Future[U]] = deque()
+    pending: deque[Future[T]] = deque()
     try:
         for item in items:
-            with chdir(_SAFE_FOLDER):  # Any of these may start a worker.
+            with chdir(_SAFE_FOLDER):  # Any call of `submit` may start a worker.
                 pending.append(pool.submit(work, item))
-            if len(pending) > 3 * jobs:
+            if len(pending) > _PENDING_ITEMS_PER_WORKER * jobs:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
@@ -146,13 +170,14 @@ def map_in_order(work: Callable[[Item], U], items: Iterable[Item], jobs: int) ->
 
 
 def _prepare_worker() -> None:
+    """Make a worker ignore Ctrl-C, and exit when its parent does."""
     import multiprocessing
     import threading
 
-    def end_with_parent() -> None:
+    def exit_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
             os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()

@@ -1,4 +1,4 @@
-"""Keeps on disk what a pass over an archive may need again, so that memory stays small."""
+"""Keep values in a temporary file, so that a pass over a large archive needs little memory."""
 
 import os
 import pickle
@@ -9,30 +9,40 @@ from typing import IO, Final, Generic, NamedTuple, TypeVar
 
 T = TypeVar("T")
 
-_IN_MEMORY: Final = 1 << 20
+_MAX_BYTES_IN_MEMORY: Final = 1 << 20
 
 
 class Spooled(NamedTuple, Generic[T]):
+    """The place of one value in a spool."""
+
     stream: IO[bytes]
     offset: int
 
     def load(self) -> T:
+        """Read the value back. The spool must still be open."""
         self.stream.seek(self.offset)
         value: T = pickle.load(self.stream)
         return value
 
 
-class Spool(NamedTuple):
-    stream: IO[bytes]
+class Spool:
+    """A temporary file of pickled values. Create one with `open_spool`."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
 
     def add(self, value: T) -> Spooled[T]:
-        offset = self.stream.seek(0, os.SEEK_END)
-        pickle.dump(value, self.stream)
-        return Spooled(self.stream, offset)
+        """Store a value, and return a handle that can load it again."""
+        offset = self._stream.seek(0, os.SEEK_END)
+        pickle.dump(value, self._stream)
+        return Spooled(self._stream, offset)
 
 
 @contextmanager
 def open_spool() -> Iterator[Spool]:
-    """The file has no name, so nothing but this process can put a pickle in it."""
-    with tempfile.SpooledTemporaryFile(_IN_MEMORY) as stream:
+    """Open an empty spool, which is deleted on exit.
+
+    Unpickling is safe here: the file has no name, so only this process can write to it.
+    """
+    with tempfile.SpooledTemporaryFile(_MAX_BYTES_IN_MEMORY) as stream:
         yield Spool(stream)

@@ -1,8 +1,10 @@
-"""The only code that writes a player's file.
+"""Edit, format and write files safely. No other module writes a player's file.
 
-A file is written aside, synced, and renamed into place, so a kill or a full disk leaves the old
-file or the new one, whole. The lock is on the folder: one on the file would break at the rename,
-and a lock file would be litter.
+The new content goes to a temporary file, which is synced and then renamed into place. A kill or a
+full disk therefore leaves either the old file or the new one, complete.
+
+Writers lock the file's folder. A lock on the file itself would be lost at the rename, and a lock
+file would clutter the folder.
 """
 
 import os
@@ -13,7 +15,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import Final, NamedTuple
@@ -31,20 +33,40 @@ from corr_pgx import limits, writer
 from corr_pgx.model import Span
 from corr_pgx.source import Problem, Source
 
-# One name is enough, as the folder is locked. The next write removes any that a kill left.
+# One name is enough, because the folder is locked. If a kill leaves the file behind, the next write
+# removes it.
 TEMP_FILE_NAME: Final = ".corr-write.tmp"
+
+_BLOCK_BYTES: Final = 1 << 20
+_MAX_BYTES_IN_MEMORY: Final = 8 * _BLOCK_BYTES
 
 
 class GameUpdate(NamedTuple):
+    """A game before and after an edit."""
+
     before: Document
     after: Document
 
     @property
     def changed(self) -> bool:
+        """Whether the edit changed the text."""
         return self.before.text != self.after.text
 
 
+class FormatResult(NamedTuple):
+    """The result of putting a file into the canonical form."""
+
+    differs: bool
+    """Whether the canonical form differs from the file."""
+    warnings: list[Problem]
+    """The warnings on the old text. Show them: formatting removes their causes for good."""
+
+
+# Editing a game
+
+
 def change_game(path: StrPath, change: Callable[[Game], Game], now: datetime) -> GameUpdate:
+    """Apply `change` to the only game in a file, and save the result."""
     with open_for_edit(path, now) as (document, save):
         return save(rewrite_document(document, change(document.game), now))
 
@@ -53,133 +75,236 @@ def change_game(path: StrPath, change: Callable[[Game], Game], now: datetime) ->
 def open_for_edit(
     path: StrPath, now: datetime
 ) -> Iterator[tuple[Document, Callable[[Document], GameUpdate]]]:
-    """A one-game record and the function that replaces it, with no other writer in between."""
+    """Lock a one-game file, and yield its game and a function that saves a new version.
+
+    That function writes nothing if the text is unchanged. Raise as `load_game` does.
+    """
     if path == STDIN:
         raise FileError("standard input cannot be changed: name the game's file")
     if not os.path.exists(path):
-        load_game(path, now)  # Its error names the file, where the lock's would name the folder.
-    with lock_for_writing(path) as write_file:
+        # This raises an error that names the file. The lock's error would name the folder.
+        load_game(path, now)
+    with lock_for_writing(path) as write:
         before = load_game(path, now).require_document()
 
         def save(after: Document) -> GameUpdate:
-            if (update := GameUpdate(before, after)).changed:
-                write_file([after.source.to_utf8()])
+            update = GameUpdate(before, after)
+            if update.changed:
+                write([after.source.to_utf8()])
             return update
 
         yield before, save
 
 
 def undo_invalid_move(path: StrPath, now: datetime) -> tuple[Document, str] | None:
-    """As `without_last_act`, in a one-game file. None too if the file is valid."""
-    with lock_for_writing(path) as write_file:
+    """Remove an invalid last move from a one-game file. Return the game and the move's text.
+
+    Return None, and change nothing, if the game is valid, if more is wrong than its last move, or
+    if the file does not hold exactly one game.
+    """
+    with lock_for_writing(path) as write:
         sources = list(islice(read_sources(path), 2))
-        verdict = verify(sources[0], now, newest_only=True) if len(sources) == 1 else None
-        mended = remove_invalid_last_move(verdict, now) if verdict and not verdict.game else None
-        if mended:
-            write_file([mended[0].source.to_utf8()])
-        return mended
+        if len(sources) != 1:
+            return None
+        verdict = verify(sources[0], now, newest_only=True)
+        if verdict.game:
+            return None
+        repair = remove_invalid_last_move(verdict, now)
+        if repair:
+            document, _ = repair
+            write([document.source.to_utf8()])
+        return repair
+
+
+def replace_span(source: Source, span: Span, text: str) -> Source:
+    """Replace a span of a game's text with `text`, save its file, and return the new source.
+
+    Raise `RefusedError` if the game has changed on disk, or if part of the file could not be read.
+    """
+    start, end = span
+    edited = replace(source, text=source.text[:start] + text + source.text[end:])
+    place = source.index - 1
+    with lock_for_writing(source.file) as write:
+        games = list(read_sources(source.file))
+        if place >= len(games) or games[place].text != source.text:
+            raise RefusedError(f"{source.file} was changed meanwhile, so nothing was written")
+        for game in games:
+            if game.failure:
+                raise RefusedError(
+                    f"{source.file} cannot be saved without loss: {game.failure.message}"
+                )
+        games[place] = edited
+        whole_file = replace(games[0], text="".join(game.text for game in games))
+        write([whole_file.to_utf8()])
+    return replace(edited, codec="utf-8")
+
+
+# Formatting
+
+
+def canonical_text(document: Document) -> str:
+    """Return a game's text in the canonical form."""
+    return writer.write_record(document.to_record())
+
+
+def format_in_place(path: str, now: datetime) -> FormatResult:
+    """Rewrite a file in the canonical form, unless it already is. Raise as `format_file` does."""
+    with lock_for_writing(path) as write:
+
+        def save_if_different(pieces: Iterator[bytes], differs: bool) -> None:
+            if differs:
+                write(pieces)
+
+        return format_file(path, now, save_if_different)
+
+
+def format_file(
+    path: str, now: datetime, save: Callable[[Iterator[bytes], bool], None]
+) -> FormatResult:
+    """Call `save` with a file's canonical bytes, and with whether they differ from the file.
+
+    Raise `InvalidError` if any game is invalid, since it then has no canonical form. Raise
+    `RefusedError` if the file is empty, or if formatting would change a game.
+    """
+    problems: list[Problem] = []
+    differs = False
+    trailing_text = None  # What followed the canonical text in the previous game's source.
+    source = None
+    with SpooledTemporaryFile(_MAX_BYTES_IN_MEMORY) as output:
+        for source in read_sources(path):
+            verdict = verify(source, now)
+            problems += verdict.problems
+            if verdict.game is None:
+                continue
+            text = canonical_text(verdict.require_document())
+            # The blank line between two games is the end of the first one's source.
+            if trailing_text not in (None, "\n") or source.bom or source.codec != "utf-8":
+                differs = True
+            if source.text.startswith(text):
+                trailing_text = source.text[len(text) :]
+            else:
+                differs = True
+                _require_same_game(verdict.game, Source(text, path))
+            if source.index != 1:
+                text = "\n" + text
+            output.write(text.encode())
+
+        if source is None:
+            raise empty_file_error(path)
+        errors = [problem for problem in problems if problem.severity == "error"]
+        if errors:
+            raise InvalidError(errors)
+        if trailing_text:
+            differs = True
+        output.seek(0)
+        blocks = iter(partial(output.read, _BLOCK_BYTES), b"")
+        save(blocks, differs)
+    return FormatResult(differs, problems)
+
+
+def _require_same_game(game: Game, rewritten: Source) -> None:
+    """Raise `RefusedError` unless the rewritten text reads back as `game`."""
+    if len(rewritten.text.encode()) >= limits.MAX_BYTES:
+        raise RefusedError(f"{rewritten.file}: in the canonical form, {limits.TOO_BIG.message}")
+    if replay(rewritten).game != game:
+        raise RefusedError(f"{rewritten.file}: the canonical form would not read back the same")
+
+
+# Writing whole files
 
 
 def create_file(path: StrPath, data: bytes) -> None:
-    """Write a new file. Never overwrites."""
-    with lock_for_writing(path) as save:
+    """Write a new file. Raise `RefusedError` if the path is taken."""
+    with lock_for_writing(path) as write:
         if os.path.lexists(path):
             raise RefusedError(f"{path} already exists, and corr never overwrites a game")
-        save([data])
+        write([data])
 
 
 def find_free_name(path: str, is_fitting: Callable[[str], bool] = lambda _path: False) -> str:
-    """The first of `a.pgx`, `a-2.pgx` and so on that is not taken, or that `is_fitting`."""
+    """Return the first of `a.pgx`, `a-2.pgx` and so on that is free or passes `is_fitting`."""
     stem, suffix = os.path.splitext(path)
-    names = (f"{stem}-{number}{suffix}" if number > 1 else path for number in count(1))
-    return next(name for name in names if not os.path.lexists(name) or is_fitting(name))
+    candidate = path
+    number = 1
+    while os.path.lexists(candidate) and not is_fitting(candidate):
+        number += 1
+        candidate = f"{stem}-{number}{suffix}"
+    return candidate
 
 
 def write_file(path: StrPath, pieces: Iterable[bytes]) -> None:
-    """Write or replace a file that corr makes from others, such as an export."""
+    """Write or replace a generated file, such as an export. Raise `FileError` on failure."""
     if not os.path.exists(path) or os.path.isfile(path):
-        with lock_for_writing(path) as save:
-            save(pieces)
+        with lock_for_writing(path) as write:
+            write(pieces)
         return
+    # A device, such as /dev/null, must be written to and not replaced.
     try:
-        with open(path, "wb") as device:  # such as /dev/null, which must not be replaced
+        with open(path, "wb") as device:
             device.writelines(pieces)
     except OSError as error:
         raise FileError(f"cannot write {path}: {error.strerror}") from None
 
 
 def make_folder(path: StrPath, *, private: bool = False) -> None:
+    """Create a folder and its parents, if they are missing. Raise `FileError` on failure.
+
+    Only its owner can enter a folder that is created as `private`.
+    """
+    mode = 0o700 if private else 0o777
     try:
-        os.makedirs(path, 0o700 if private else 0o777, exist_ok=True)
+        os.makedirs(path, mode, exist_ok=True)
     except OSError as error:
         raise FileError(f"cannot make the folder {path}: {error.strerror}") from None
     except RecursionError:
         raise FileError(f"cannot make the folder {path}: it is nested too deep") from None
 
 
-@contextmanager
-def lock_for_writing(path: StrPath) -> Iterator[Callable[[Iterable[bytes]], None]]:
-    """Keep other writers out of a file's folder, and give the function that saves the file."""
-    target = Path(os.path.realpath(path))
-    if not os.path.isdir(target.parent):
-        raise FileError(f"there is no folder {os.path.dirname(path) or target.parent} for {path}")
-
-    with lock_folder(target.parent):
-        yield partial(write_under_lock, path)
-
-
-@contextmanager
-def lock_folder(folder: StrPath) -> Iterator[None]:
-    try:
-        lock = _lock(Path(os.path.realpath(folder)))
-    except OSError as error:
-        raise FileError(f"cannot lock the folder {folder}: {error.strerror}") from None
-    try:
-        yield
-    finally:
-        os.close(lock)
-
-
 def write_under_lock(path: StrPath, pieces: Iterable[bytes]) -> None:
-    """Write a file in a folder whose lock is held."""
+    """Write a file atomically. The caller must hold the lock on its folder.
+
+    Raise `FileError` on failure, in which case the old file is untouched.
+    """
     try:
-        _replace(Path(os.path.realpath(path)), pieces)
+        _replace_atomically(Path(os.path.realpath(path)), pieces)
     except OSError as error:
         raise FileError(f"cannot write {path}: {error.strerror}. Nothing was changed") from None
 
 
-def _replace(target: Path, pieces: Iterable[bytes]) -> None:
-    old = target.stat() if target.exists() else None
-    if old and not (stat.S_ISREG(old.st_mode) and os.access(target, os.W_OK)):
+def _replace_atomically(target: Path, pieces: Iterable[bytes]) -> None:
+    old_stat = target.stat() if target.exists() else None
+    if old_stat and not (stat.S_ISREG(old_stat.st_mode) and os.access(target, os.W_OK)):
         raise PermissionError(0, "it is read-only, or not a plain file")
-    aside = target.with_name(TEMP_FILE_NAME)
-    aside.unlink(missing_ok=True)
+    temporary = target.with_name(TEMP_FILE_NAME)
+    temporary.unlink(missing_ok=True)
     try:
-        with open(aside, "xb") as stream:
-            if old:
-                _copy_permissions(old, aside)
+        with open(temporary, "xb") as stream:
+            if old_stat:
+                _copy_permissions(old_stat, temporary)
             stream.writelines(pieces)
             stream.flush()
             os.fsync(stream.fileno())
-        os.replace(aside, target)
+        os.replace(temporary, target)
     except BaseException:
         with suppress(OSError):
-            aside.unlink()
+            temporary.unlink()
         raise
     _sync_folder(target.parent)
 
 
-def _copy_permissions(old: os.stat_result, path: Path) -> None:
+def _copy_permissions(old_stat: os.stat_result, path: Path) -> None:
+    """Give `path` the old file's group, owner and mode, as far as that is allowed."""
     if sys.platform != "win32":
-        for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
-            with suppress(OSError):  # Only root may give a file away.
-                os.chown(path, owner, group)
-    with suppress(PermissionError):  # FAT and some shares have no modes.
-        os.chmod(path, stat.S_IMODE(old.st_mode))
+        with suppress(OSError):
+            os.chown(path, -1, old_stat.st_gid)
+        with suppress(OSError):  # Only root may give a file away.
+            os.chown(path, old_stat.st_uid, -1)
+    with suppress(PermissionError):  # FAT and some network shares have no modes.
+        os.chmod(path, stat.S_IMODE(old_stat.st_mode))
 
 
 def _sync_folder(folder: Path) -> None:
-    """Make the rename outlast a power cut, where the system lets a folder be synced."""
+    """Make a rename survive a power cut, if the system can sync a folder."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
@@ -188,20 +313,52 @@ def _sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
-def _lock(folder: Path) -> int:
-    """A descriptor that holds the folder's lock until it is closed."""
+# Locking
+
+
+@contextmanager
+def lock_for_writing(path: StrPath) -> Iterator[Callable[[Iterable[bytes]], None]]:
+    """Lock a file's folder, and yield a function that writes the file.
+
+    Raise `FileError` if the folder is missing or cannot be locked.
+    """
+    folder = Path(os.path.realpath(path)).parent
+    if not os.path.isdir(folder):
+        raise FileError(f"there is no folder {os.path.dirname(path) or folder} for {path}")
+    with lock_folder(folder):
+        yield partial(write_under_lock, path)
+
+
+@contextmanager
+def lock_folder(folder: StrPath) -> Iterator[None]:
+    """Wait for a folder's lock, and hold it. Raise `FileError` if it cannot be locked."""
+    try:
+        descriptor = _acquire_lock(Path(os.path.realpath(folder)))
+    except OSError as error:
+        raise FileError(f"cannot lock the folder {folder}: {error.strerror}") from None
+    try:
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _acquire_lock(folder: Path) -> int:
+    """Return a descriptor that holds the folder's lock until it is closed."""
     try:
         return _open_locked(folder, os.O_RDONLY)
     except OSError:
-        # Windows and NFS cannot lock a folder. A stand-in keeps this machine's writers apart.
+        # Windows and NFS cannot lock a folder. A lock file in the temporary folder at least keeps
+        # the writers on one computer apart.
         import hashlib
         import tempfile
 
-        name = f"corr-{hashlib.sha256(os.fsencode(folder)).hexdigest()[:16]}.lock"
-        return _open_locked(Path(tempfile.gettempdir(), name), os.O_RDWR | os.O_CREAT)
+        digest = hashlib.sha256(os.fsencode(folder)).hexdigest()
+        lock_file = Path(tempfile.gettempdir(), f"corr-{digest[:16]}.lock")
+        return _open_locked(lock_file, os.O_RDWR | os.O_CREAT)
 
 
 def _open_locked(path: Path, flags: int) -> int:
+    """Open a file or folder, wait for an exclusive lock on it, and return the descriptor."""
     descriptor = os.open(path, flags, 0o600)
     try:
         if sys.platform == "win32":
@@ -213,7 +370,8 @@ def _open_locked(path: Path, flags: int) -> int:
                     msvcrt.locking(descriptor, msvcrt.LK_LOCK, 1)
                     break
                 except OSError as error:
-                    if error.errno != errno.EDEADLK:  # It gives up so after ten seconds.
+                    # EDEADLK means only that `locking` gave up after ten seconds.
+                    if error.errno != errno.EDEADLK:
                         raise
         else:
             import fcntl
@@ -223,76 +381,3 @@ def _open_locked(path: Path, flags: int) -> int:
         os.close(descriptor)
         raise
     return descriptor
-
-
-def replace_span(source: Source, span: Span, text: str) -> Source:
-    """Save the file with `text` for a span of one of its games. Gives that game as it is then."""
-    mended = replace(source, text=source.text[: span[0]] + text + source.text[span[1] :])
-    with lock_for_writing(source.file) as save:
-        games = list(read_sources(source.file))
-        if [game.text for game in games[source.index - 1 :][:1]] != [source.text]:
-            raise RefusedError(f"{source.file} was changed meanwhile, so nothing was written")
-        if flaw := next((game.failure for game in games if game.failure), None):
-            raise RefusedError(f"{source.file} cannot be saved without loss: {flaw.message}")
-        games[source.index - 1] = mended
-        save([replace(games[0], text="".join(game.text for game in games)).to_utf8()])
-    return replace(mended, codec="utf-8")
-
-
-_BLOCK: Final = 1 << 20
-
-
-def canonical_text(document: Document) -> str:
-    return writer.write_record(document.to_record())
-
-
-class FormatResult(NamedTuple):
-    differs: bool
-    warnings: list[Problem]
-    """The canonical form settles these doubts for good, so the player must hear of them."""
-
-
-def format_file(
-    path: str, now: datetime, save: Callable[[Iterator[bytes], bool], None]
-) -> FormatResult:
-    """Give `save` a file's canonical bytes, and whether they differ.
-
-    A file with an invalid game has no canonical form, and raises `InvalidError`.
-    """
-    problems: list[Problem] = []
-    differs, tail, source = False, None, None
-    with SpooledTemporaryFile(8 * _BLOCK) as spool:
-        for source in read_sources(path):
-            verdict = verify(source, now)
-            problems += verdict.problems
-            if verdict.game is None:
-                continue
-            text = canonical_text(verdict.require_document())
-            # The blank line between two games is the end of the first one's source.
-            differs |= tail not in (None, "\n") or source.bom or source.codec != "utf-8"
-            if source.text.startswith(text):
-                tail = source.text[len(text) :]
-            else:
-                differs = True
-                _require_same_game(verdict.game, Source(text, path))
-            spool.write((text if source.index == 1 else f"\n{text}").encode())
-        if source is None:
-            raise empty_file_error(path)
-        if errors := [problem for problem in problems if problem.severity == "error"]:
-            raise InvalidError(errors)
-        differs |= bool(tail)
-        spool.seek(0)
-        save(iter(partial(spool.read, _BLOCK), b""), differs)
-    return FormatResult(differs, problems)
-
-
-def format_in_place(path: str, now: datetime) -> FormatResult:
-    with lock_for_writing(path) as save:
-        return format_file(path, now, lambda pieces, differs: save(pieces) if differs else None)
-
-
-def _require_same_game(game: Game, rewritten: Source) -> None:
-    if len(rewritten.text.encode()) >= limits.MAX_BYTES:
-        raise RefusedError(f"{rewritten.file}: in the canonical form, {limits.TOO_BIG.message}")
-    if replay(rewritten).game != game:
-        raise RefusedError(f"{rewritten.file}: the canonical form would not read back the same")
