@@ -1,1 +1,1 @@
-"""A practice opponent, and the analysis of a game."""
+"""Choose turns as a practice opponent, and analyse games."""

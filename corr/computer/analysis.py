@@ -1,4 +1,4 @@
-"""Finds what decided a game: the wins that were missed, and the turns that allowed one."""
+"""Find the missed and allowed wins in a game, and the wins and threats in a position."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -12,158 +12,209 @@ from corr.rules.position import Position
 from corr_pgx.model import OTHER_SIDE, Turn
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+"""A function that works like `map`, perhaps in several processes."""
 
 
 class _Effort(NamedTuple):
-    """Positions for each turn of a game. Few turns need `judging`, so those share it all."""
+    """The number of positions that an analysis may visit, for each turn of the game."""
 
     searching: int
+    """For finding forced wins."""
     judging: int
+    """For finding better turns. Few turns need this, so those few share the whole amount."""
     turns: int
-    """A shorter game has as much as one of this length."""
+    """A shorter game gets as much effort as a game of this length."""
 
 
 _EFFORT: Final = {
-    "Phalanx": _Effort(50_000, 50_000, turns=20),
-    "Egalicon": _Effort(250_000, 150_000, turns=60),
+    "Phalanx": _Effort(searching=50_000, judging=50_000, turns=20),
+    "Egalicon": _Effort(searching=250_000, judging=150_000, turns=60),
 }
-_LARGEST_SHARE: Final = 12
-_EFFORT_OF_A_HINT: Final = 300_000
+# One task gets at most the effort of this many turns.
+_MAX_EFFORT_FACTOR: Final = 12
+_POSITION_EFFORT: Final = 300_000
+_MAX_THREAT_DEPTH: Final = 2
 
 
 class WinSearchResult(NamedTuple):
-    """The shortest forced win of the side on turn, if it has one."""
+    """The result of searching one position for a forced win."""
 
     win: Line = ()
+    """The shortest forced win for the side on turn, if one was found."""
     is_proved: bool = True
-    """If not, effort ran out, and a win may have been overlooked."""
+    """False if effort ran out, so that a win may have been overlooked."""
 
 
 class TurnAnalysis(NamedTuple):
+    """What the analysis found about one turn of a game."""
+
     turn: Turn
     missed_win: Line = ()
-    """From the position before the turn."""
+    """A win that the player had, starting from the position before the turn."""
     allowed_win: Line = ()
-    """From the position after it. There is one only if `better` avoids it."""
+    """A win for the opponent, starting after the turn. It is given only if `better` avoids it."""
     better: Turn | None = None
+    """A turn that should have been played instead."""
     is_proved: bool = True
+    """False if effort ran out, so that there may be more to find."""
     is_lost: bool = False
-    """Whether every turn allowed a win."""
+    """Whether every possible turn allowed a win."""
     material: int = 0
-    """Pieces that it seems to lose, and `better` does not. Only an opinion."""
+    """The number of pieces that the turn seems to lose and `better` does not. It is not proved."""
     wins_for_opponent: bool = False
     """Whether the turn itself won the game for the other side."""
 
 
-class _Question(NamedTuple):
+class PositionAnalysis(NamedTuple):
+    """What is proved about an undecided position. An empty field may mean only "unknown"."""
+
+    win: Line = ()
+    """A forced win for the side on turn."""
+    threat: Line = ()
+    """A forced win that the other side would have, if it were on turn."""
+    is_lost: bool = False
+    """Whether every turn allows a forced win."""
+
+
+class _SearchTask(NamedTuple):
+    """A position to search for a forced win."""
+
     position: Position
-    turn: Turn
-    own: WinSearchResult
-    theirs: WinSearchResult
     effort: int
 
 
-def analyse_game(game: Game, mapper: Mapper = map) -> list[TurnAnalysis]:
-    """`mapper` is given each position, and then each turn. It does not change the result."""
-    effort = _EFFORT[game.rules.name]
+class _JudgeTask(NamedTuple):
+    """A turn to judge, with the position it was played in and the wins before and after it."""
 
-    def share(each: int, among: int) -> int:
-        total = each * max(len(game.turns), effort.turns)
-        return min(each * _LARGEST_SHARE, total // max(among, 1))
-
-    searching = share(effort.searching, len(game.turns))
-    prospects = list(mapper(_prospect, ((position, searching) for position in game.positions)))
-    judging = share(effort.judging, sum(bool(prospect.win) for prospect in prospects[1:]))
-    questions = (
-        _Question(game.positions[n], turn, prospects[n], prospects[n + 1], judging)
-        for n, turn in enumerate(game.turns)
-    )
-    return list(mapper(_judge, questions))
+    position: Position
+    turn: Turn
+    before: WinSearchResult
+    after: WinSearchResult
+    effort: int
 
 
 def count_own_turns(line: Line) -> int:
+    """Return the number of turns in a line that are played by the side that starts it."""
     return (len(line) + 1) // 2
 
 
-def _prospect(asked: tuple[Position, int]) -> WinSearchResult:
-    position, effort = asked
+def analyse_game(game: Game, mapper: Mapper = map) -> list[TurnAnalysis]:
+    """Return an analysis of each turn of a game.
+
+    `mapper` is called twice: to search each position, and then to judge each turn. The choice of
+    mapper does not change the result.
+    """
+    effort = _EFFORT[game.rules.name]
+
+    def divide_effort(per_turn: int, task_count: int) -> int:
+        total = per_turn * max(len(game.turns), effort.turns)
+        return min(per_turn * _MAX_EFFORT_FACTOR, total // max(task_count, 1))
+
+    search_effort = divide_effort(effort.searching, len(game.turns))
+    search_tasks = (_SearchTask(position, search_effort) for position in game.positions)
+    results = list(mapper(_search_for_win, search_tasks))
+
+    losing_turn_count = sum(1 for result in results[1:] if result.win)
+    judge_effort = divide_effort(effort.judging, losing_turn_count)
+    judge_tasks = (
+        _JudgeTask(game.positions[index], turn, results[index], results[index + 1], judge_effort)
+        for index, turn in enumerate(game.turns)
+    )
+    return list(mapper(_judge_turn, judge_tasks))
+
+
+def _search_for_win(task: _SearchTask) -> WinSearchResult:
+    position = task.position
+    if position.outcome:
+        return WinSearchResult()
+    prover = Prover(position, task.effort)
     try:
-        prover = Prover(position, effort)
-        return WinSearchResult(
-            () if position.outcome else prover.shortest_win(position, max_proof_depth(position))
-        )
+        return WinSearchResult(prover.shortest_win(position, max_proof_depth(position)))
     except SearchLimitError:
         return WinSearchResult(is_proved=False)
 
 
-def _judge(question: _Question) -> TurnAnalysis:
-    """Each finding is kept as it is made, so that running out of effort loses only the rest."""
-    turn = question.turn.without_annotations()
-    found = TurnAnalysis(turn, is_proved=question.own.is_proved and question.theirs.is_proved)
+def _judge_turn(task: _JudgeTask) -> TurnAnalysis:
+    """Analyse one turn. If effort runs out, return what was found until then."""
+    is_proved = task.before.is_proved and task.after.is_proved
+    initial = TurnAnalysis(task.turn.without_annotations(), is_proved=is_proved)
+    latest = initial
     try:
-        for finding in _findings(question, found):
-            found = finding
+        for refined in _refine_analysis(task, initial):
+            latest = refined
     except SearchLimitError:
-        return found._replace(is_proved=False)
-    return found
+        return latest._replace(is_proved=False)
+    return latest
 
 
-def _findings(question: _Question, found: TurnAnalysis) -> Iterator[TurnAnalysis]:
-    position, turn, (win, _), (their_win, _), effort = question
-    prover, after = Prover(position, effort), position_after_turn(position, turn)
-    if after.outcome and after.outcome.winner == turn.side:
+def _refine_analysis(task: _JudgeTask, initial: TurnAnalysis) -> Iterator[TurnAnalysis]:
+    """Yield ever deeper analyses of a turn, or nothing if no fault is found with it."""
+    position = task.position
+    after = position_after_turn(position, task.turn)
+    if after.outcome and after.outcome.winner == task.turn.side:
         return
-    loses = bool(their_win or after.outcome)
-    allowing = found._replace(allowed_win=their_win, wins_for_opponent=bool(after.outcome))
-    if win:
-        depth = count_own_turns(win)
+
+    prover = Prover(position, task.effort)
+    own_win = task.before.win
+    opponent_win = task.after.win
+    loses = bool(opponent_win or after.outcome)
+    mistake = initial._replace(allowed_win=opponent_win, wins_for_opponent=bool(after.outcome))
+    if own_win:
+        depth = count_own_turns(own_win)
         if loses or depth == 1 or not prover.is_lost(after, depth - 1):
-            yield allowing._replace(missed_win=win, better=win[0])
+            yield mistake._replace(missed_win=own_win, better=own_win[0])
     elif loses:
-        for depth in range(max(count_own_turns(their_win), 1), max_proof_depth(position) + 1):
-            better = prover.safe_turn(position, depth)
-            yield allowing._replace(better=better) if better else found._replace(is_lost=True)
+        first_depth = max(count_own_turns(opponent_win), 1)
+        for depth in range(first_depth, max_proof_depth(position) + 1):
+            better = prover.find_safe_turn(position, depth)
             if better is None:
+                yield initial._replace(is_lost=True)
                 return
+            yield mistake._replace(better=better)
     elif isinstance(position, Egalicon):
-        yield from _loss_of_material(prover, position, found)
+        yield _check_material(prover, position, initial)
 
 
-def _loss_of_material(
-    prover: Prover, position: Egalicon, found: TurnAnalysis
-) -> Iterator[TurnAnalysis]:
-    if (played := prover.material_after(position, found.turn.actions[0])) >= 0:
-        return
-    gains = {action: prover.material_after(position, action) for action in position.actions()}
+def _check_material(prover: Prover, position: Egalicon, analysis: TurnAnalysis) -> TurnAnalysis:
+    """Add a better turn to the analysis, if the one played loses more pieces than a safe one."""
+    played_gain = prover.material_gain(position, analysis.turn.actions[0])
+    if played_gain >= 0:
+        return analysis
+    gains = {action: prover.material_gain(position, action) for action in position.actions()}
     for action in sorted(gains, key=lambda action: -gains[action]):
-        if gains[action] > played and prover.is_safe(position.play(action)[1], 2):
-            lost = min(gains[action], 0) - played
-            yield found._replace(better=found.turn._replace(actions=(action,)), material=lost)
-            return
-
-
-class PositionAnalysis(NamedTuple):
-    """What is proved of a position in play. Whatever is empty may only be unknown."""
-
-    win: Line = ()
-    threat: Line = ()
-    """What the other side would have, if it were on turn."""
-    is_lost: bool = False
+        if gains[action] <= played_gain:
+            break
+        _, after = position.play(action)
+        if prover.is_safe(after, depth=2):
+            better = analysis.turn._replace(actions=(action,))
+            pieces_lost = min(gains[action], 0) - played_gain
+            return analysis._replace(better=better, material=pieces_lost)
+    return analysis
 
 
 def analyse_position(position: Position) -> PositionAnalysis:
-    found, depth = PositionAnalysis(), max_proof_depth(position)
-    prover = Prover(position, _EFFORT_OF_A_HINT)
+    """Look for a forced win, or else for a threat and for whether the position is lost.
+
+    If effort runs out, return what was found until then.
+    """
+    max_depth = max_proof_depth(position)
+    prover = Prover(position, _POSITION_EFFORT)
+    threat: Line = ()
+    is_lost = False
     with suppress(SearchLimitError):
-        if win := prover.shortest_win(position, depth):
+        if win := prover.shortest_win(position, max_depth):
             return PositionAnalysis(win)
-        found = PositionAnalysis(threat=prover.shortest_win(_passed(position), min(depth, 2)))
-        return found._replace(is_lost=any(prover.is_lost(position, n + 1) for n in range(depth)))
-    return found
+        threat = prover.shortest_win(_pass_turn(position), min(max_depth, _MAX_THREAT_DEPTH))
+        is_lost = any(prover.is_lost(position, depth) for depth in range(1, max_depth + 1))
+    return PositionAnalysis(threat=threat, is_lost=is_lost)
 
 
-def _passed(position: Position) -> Position:
+def _pass_turn(position: Position) -> Position:
+    """Return the position with the other side on turn, even in Egalicon, which has no passing."""
     if not isinstance(position, Egalicon):
         return position.end_turn()
     side = OTHER_SIDE[position.side]
-    return position._replace(side=side, number=position.number + (side == "red"))
+    number = position.number
+    if side == "red":
+        number += 1
+    return position._replace(side=side, number=number)

@@ -1,4 +1,4 @@
-"""The computer's choice of a turn, at each level."""
+"""Choose the computer's turn at a given level of play."""
 
 import random
 from typing import Final
@@ -21,9 +21,14 @@ _EVALUATIONS: Final[dict[type, Evaluation]] = {
 
 
 def choose_turn(position: Position, level: str = "normal", seed: int | None = None) -> Turn:
-    """A turn for the side on turn in an undecided game. The same seed gives the same turn."""
+    """Return a turn for the side on turn in an undecided position.
+
+    The level "easy" looks one action ahead, and "normal" searches. The same seed and position
+    always give the same turn.
+    """
     # With the position in the seed, one seed can serve a whole game.
-    chance = random.Random(None if seed is None else f"{seed} {position.diagram()}")
-    search = Search(_EVALUATIONS[type(position)], chance)
-    actions = search.greedy_turn(position) if level == "easy" else search.best_turn(position)
+    rng = random.Random(None if seed is None else f"{seed} {position.diagram()}")
+    search = Search(_EVALUATIONS[type(position)], rng)
+    choose_actions = search.greedy_turn if level == "easy" else search.best_turn
+    actions = choose_actions(position)
     return Turn(position.number, position.side, actions)

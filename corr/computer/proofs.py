@@ -1,4 +1,7 @@
-"""Proves forced wins by trying every defence. When its effort is spent, it raises."""
+"""Prove forced wins by trying every defence.
+
+A depth is a number of the winning side's own turns.
+"""
 
 from collections.abc import Iterator
 from itertools import chain
@@ -11,112 +14,136 @@ from corr.rules.egalicon import Egalicon
 from corr.rules.position import Position
 from corr_pgx.model import Action, Turn
 
-Line = tuple[Turn, ...]
+# Listing a position's actions takes about as long as playing this many.
+_LISTING_COST: Final = 3
 
-# To list a position's actions takes about as long as to play this many.
-_COST_OF_A_LIST: Final = 3
+Line = tuple[Turn, ...]
+"""Consecutive turns, by each side in turn."""
 
 
 def max_proof_depth(position: Position) -> int:
-    """How many of a side's own turns a proof may take. A Phalanx turn has thousands of forms."""
+    """Return the depth to which wins are searched for in this kind of game.
+
+    It is only 1 in Phalanx, where a single turn has thousands of forms.
+    """
     return 3 if isinstance(position, Egalicon) else 1
 
 
 class Prover(Lookahead):
-    """Its effort is a count of positions. It knows nothing of claims by repetition."""
+    """An exhaustive search in the kind of game that `position` belongs to.
+
+    All calls share one `effort`, a number of positions, and raise `SearchLimitError` once it is
+    spent. Claims of a draw by repetition are ignored.
+    """
 
     def __init__(self, position: Position, effort: float) -> None:
-        is_egalicon = isinstance(position, Egalicon)
-        super().__init__(
-            egalicon_eval.proof_candidates if is_egalicon else phalanx_eval.winning_candidates
-        )
-        self.effort = effort
-        self._known: dict[tuple[Position, int], Actions] = {}
+        if isinstance(position, Egalicon):
+            super().__init__(egalicon_eval.proof_candidates)
+        else:
+            super().__init__(phalanx_eval.winning_candidates)
+        self._effort_left = effort
+        self._win_cache: dict[tuple[Position, int], Actions] = {}
 
-    def shortest_win(self, position: Position, deepest: int) -> Line:
-        """With the longest defence; empty if there is no win within `deepest` own turns."""
-        depth = self._depth_of_win(position, deepest)
-        effort, self.effort = self.effort, float("inf")  # The proof is done, and is only told.
+    def shortest_win(self, position: Position, max_depth: int) -> Line:
+        """Return the quickest forced win against the longest defence, or an empty line."""
+        depth = self._find_win_depth(position, max_depth)
+        # The proof is complete. Writing out its line costs no effort, so that it cannot fail.
+        effort_left = self._effort_left
+        self._effort_left = float("inf")
         line = []
         while depth:
-            line.append(Turn(position.number, position.side, self._win_within(position, depth)))
-            position = position_after_turn(position, line[-1])
+            attack = Turn(position.number, position.side, self._find_win_within(position, depth))
+            line.append(attack)
+            position = position_after_turn(position, attack)
             if position.outcome:
                 break
             defences = (
-                (self._depth_of_win(after, depth - 1), actions, after)
+                (self._find_win_depth(after, depth - 1), actions, after)
                 for actions, after in self._turns(position)
             )
             depth, actions, after = max(defences, key=lambda defence: defence[0])
             line.append(Turn(position.number, position.side, actions))
             position = after
-        self.effort = effort
+        self._effort_left = effort_left
         return tuple(line)
 
     def is_lost(self, position: Position, depth: int) -> bool:
-        """Whether every turn lets the other side win within `depth` of its own."""
-        return self.safe_turn(position, depth) is None
+        """Return whether every turn lets the other side win within `depth`."""
+        return self.find_safe_turn(position, depth) is None
 
-    def safe_turn(self, position: Position, depth: int) -> Turn | None:
-        """One after which the other side has no win within `depth` turns."""
+    def find_safe_turn(self, position: Position, depth: int) -> Turn | None:
+        """Return a turn after which the other side has no win within `depth`, or None."""
         for actions, after in self._turns(position):
             if self.is_safe(after, depth):
                 return Turn(position.number, position.side, actions)
         return None
 
     def is_safe(self, after: Position, depth: int) -> bool:
-        """For the side that has just played."""
+        """Return whether the side that has just played cannot be beaten within `depth`."""
         if after.outcome:
             return after.outcome.winner != after.side
         if not isinstance(after, Egalicon):
-            return self._is_safe(after)
-        return not self._depth_of_win(after, depth)
+            return self._has_no_winning_reply(after)
+        return not self._find_win_depth(after, depth)
 
-    def material(self, position: Egalicon, depth: int = 4) -> int:
-        """The pieces that the side on turn gains by the exchanges that it may start. No proof."""
-        best = 0
-        for action in egalicon_eval.captures(position) if depth and not position.outcome else ():
-            best = max(best, self.material_after(position, action, depth - 1))
-        return best
+    def material_gain(self, position: Egalicon, action: Action, max_captures: int = 4) -> int:
+        """Estimate how many pieces an action gains, after the exchange of captures that follows.
 
-    def material_after(self, position: Egalicon, action: Action, depth: int = 4) -> int:
+        A loss is negative. This is not a proof.
+        """
         after = self._play(position, action)
         assert isinstance(after, Egalicon)
-        taken = len("".join(position.towers)) - len("".join(after.towers))
-        return taken - self.material(after, depth)
+        captured = len("".join(position.towers)) - len("".join(after.towers))
+        return captured - self._best_exchange(after, max_captures)
 
-    def _depth_of_win(self, position: Position, deepest: int) -> int:
-        return next((n for n in range(1, deepest + 1) if self._win_within(position, n)), 0)
+    def _best_exchange(self, position: Egalicon, max_captures: int) -> int:
+        """Return the most pieces that the side on turn gains by starting an exchange, or 0."""
+        if not max_captures or position.outcome:
+            return 0
+        best = 0
+        for action in egalicon_eval.captures(position):
+            best = max(best, self.material_gain(position, action, max_captures - 1))
+        return best
 
-    def _win_within(self, position: Position, depth: int) -> Actions:
+    def _find_win_depth(self, position: Position, max_depth: int) -> int:
+        """Return the depth of the quickest forced win, or 0 if there is none."""
+        for depth in range(1, max_depth + 1):
+            if self._find_win_within(position, depth):
+                return depth
+        return 0
+
+    def _find_win_within(self, position: Position, depth: int) -> Actions:
+        """Return the first turn of a forced win within `depth`, or an empty tuple."""
         if depth == 1:
-            return self._win(position, set())
-        if (known := self._known.get((position, depth))) is None:
-            wins = (
-                actions
-                for actions, after in self._turns(position)
-                if after.outcome or self.is_lost(after, depth - 1)
-            )
-            known = self._known[position, depth] = next(wins, ())
-        return known
+            return self._find_win(position, set())
+        win = self._win_cache.get((position, depth))
+        if win is None:
+            win = ()
+            for actions, after in self._turns(position):
+                if after.outcome or self.is_lost(after, depth - 1):
+                    win = actions
+                    break
+            self._win_cache[position, depth] = win
+        return win
 
     def _turns(self, position: Position) -> Iterator[tuple[Actions, Position]]:
-        self._spend(_COST_OF_A_LIST)
+        """Iterate over each turn and the position after it. In Egalicon, captures come first."""
+        self._spend(_LISTING_COST)
         if not isinstance(position, Egalicon):
-            return self._every_turn(position)
-        quiet = (action for action in position.actions() if not action.capture)
-        actions = chain(egalicon_eval.captures(position), quiet)
+            return self._all_turns(position)
+        quiet_actions = (action for action in position.actions() if not action.capture)
+        actions = chain(egalicon_eval.captures(position), quiet_actions)
         return (((action,), self._play(position, action)) for action in actions)
 
-    def _win(self, position: Position, seen: set[Position]) -> Actions:
-        self._spend(_COST_OF_A_LIST)
-        return super()._win(position, seen)
+    def _find_win(self, position: Position, seen: set[Position]) -> Actions:
+        self._spend(_LISTING_COST)
+        return super()._find_win(position, seen)
 
     def _play(self, position: Position, action: Action) -> Position:
         self._spend(1)
         return position.play(action)[1]
 
     def _spend(self, positions: int) -> None:
-        self.effort -= positions
-        if self.effort < 0:
+        self._effort_left -= positions
+        if self._effort_left < 0:
             raise SearchLimitError

@@ -1,4 +1,4 @@
-"""An analysis in words, as JSON, and as marks and variations in a record."""
+"""Present an analysis as text, as JSON, or as annotations in the game's record."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -13,103 +13,140 @@ from corr.rules.position import Position
 from corr_pgx.model import OTHER_SIDE, WINNER, Comment, Variation, turn_label
 
 
-def analysis_to_json(found: TurnAnalysis) -> dict[str, object]:
+def analysis_to_json(analysis: TurnAnalysis) -> dict[str, object]:
+    """Return the JSON object for the analysis of one turn."""
     return {
-        "number": found.turn.number,
-        "side": found.turn.side,
-        "missed_win": format_variation(found.missed_win) or None,
-        "allowed_win": format_variation(found.allowed_win) or None,
-        "better": found.better and str(found.better),
-        "proved": found.is_proved,
-        "material": found.material,
+        "number": analysis.turn.number,
+        "side": analysis.turn.side,
+        "missed_win": format_variation(analysis.missed_win) or None,
+        "allowed_win": format_variation(analysis.allowed_win) or None,
+        "better": str(analysis.better) if analysis.better else None,
+        "proved": analysis.is_proved,
+        "material": analysis.material,
     }
 
 
-def format_analysis(game: Game, judgements: Sequence[TurnAnalysis]) -> Iterator[str]:
+def format_analysis(game: Game, analyses: Sequence[TurnAnalysis]) -> Iterator[str]:
+    """Yield the lines of a report: the game's title, each mistake, and a summary."""
     yield from wrap(game_title(game))
-    for found in judgements:
-        if remarks := list(_remarks(found)):
-            yield from ("", f"{found.turn} {_glyph(found)}")
-            yield from (line for remark in remarks for line in wrap(remark, "  ", "    "))
+    for analysis in analyses:
+        sentences = list(_describe_turn(analysis))
+        if not sentences:
+            continue
+        yield ""
+        yield f"{analysis.turn} {_choose_glyph(analysis)}"
+        for sentence in sentences:
+            yield from wrap(sentence, "  ", "    ")
     yield ""
-    for paragraph in _summary(game, judgements):
+    for paragraph in _summarise(game, analyses):
         yield from wrap(paragraph)
 
 
-def annotate_game(game: Game, judgements: Sequence[TurnAnalysis]) -> Game:
+def annotate_game(game: Game, analyses: Sequence[TurnAnalysis]) -> Game:
+    """Return the game with a summary, and a glyph, a comment and variations on each mistake."""
     turns = list(game.turns)
-    for index, found in enumerate(judgements):
-        if not found.better:
+    for index, analysis in enumerate(analyses):
+        if not analysis.better:
             continue
-        lines = [found.missed_win or (found.better,)]
-        lines += [(found.turn, *found.allowed_win)] if found.allowed_win else []
-        words = Comment(f"Analysis. {' '.join(_remarks(found))}")
+        variations = [Variation(analysis.missed_win or (analysis.better,))]
+        if analysis.allowed_win:
+            variations.append(Variation((analysis.turn, *analysis.allowed_win)))
+        comment = Comment(f"Analysis. {' '.join(_describe_turn(analysis))}")
         turn = turns[index]
         turns[index] = turn._replace(
-            glyphs=turn.glyphs or (_glyph(found),),
-            notes=(*turn.notes, words, *map(Variation, lines)),
+            glyphs=turn.glyphs or (_choose_glyph(analysis),),
+            notes=(*turn.notes, comment, *variations),
         )
-    summary = Comment(f"Analysis. {' '.join(_summary(game, judgements))}")
+    summary = Comment(f"Analysis. {' '.join(_summarise(game, analyses))}")
     return replace(game, turns=tuple(turns), preface=(*game.preface, summary))
 
 
-def describe_position_analysis(position: Position, known: PositionAnalysis) -> Iterator[str]:
-    if known.win:
-        yield f"{position.side.title()} wins {_how_soon(known.win)}: {format_variation(known.win)}"
-    if known.threat:
-        threat = f"to win {_how_soon(known.threat)}: {format_variation(known.threat)}"
-        yield f"{OTHER_SIDE[position.side].title()} threatens {threat}"
-    if known.is_lost:
+def describe_position_analysis(position: Position, analysis: PositionAnalysis) -> Iterator[str]:
+    """Yield a sentence for each thing that is proved about a position."""
+    if win := analysis.win:
+        player = position.side.title()
+        yield f"{player} wins {_describe_speed(win)}: {format_variation(win)}"
+    if threat := analysis.threat:
+        opponent = OTHER_SIDE[position.side].title()
+        yield f"{opponent} threatens to win {_describe_speed(threat)}: {format_variation(threat)}"
+    if analysis.is_lost:
         yield "Against the best play, every turn loses."
 
 
-def _how_soon(win: Line) -> str:
-    return "at once" if len(win) == 1 else f"by force in {count_own_turns(win)} turns"
+def _describe_speed(win: Line) -> str:
+    if len(win) == 1:
+        return "at once"
+    return f"by force in {count_own_turns(win)} turns"
 
 
-def _glyph(found: TurnAnalysis) -> str:
-    return "?" if found.material else "??"
+def _choose_glyph(analysis: TurnAnalysis) -> str:
+    """Return "?" for a loss of material, and "??" for a missed or allowed win."""
+    return "?" if analysis.material else "??"
 
 
-def _remarks(found: TurnAnalysis) -> Iterator[str]:
-    other = OTHER_SIDE[found.turn.side].title()
-    if found.missed_win:
-        line = format_variation(found.missed_win)
-        yield f"Proved: it misses a win {_how_soon(found.missed_win)}, {line}."
-    if found.allowed_win:
-        line = format_variation(found.allowed_win)
-        yield f"Proved: it lets {other} win {_how_soon(found.allowed_win)}, {line}."
-    if found.wins_for_opponent:
-        yield f"It wins the game for {other}."
-    if found.material:
-        yield f"Opinion: it loses {pluralise(found.material, 'piece')}, and {found.better} does not."
-    elif found.better and not found.missed_win:
-        doubt = "" if found.is_proved else ", though effort ran out before it was fully searched"
-        yield f"{found.better} avoids that{doubt}."
+def _describe_turn(analysis: TurnAnalysis) -> Iterator[str]:
+    """Yield a sentence for each thing that is wrong with a turn."""
+    opponent = OTHER_SIDE[analysis.turn.side].title()
+    if missed := analysis.missed_win:
+        yield f"Proved: it misses a win {_describe_speed(missed)}, {format_variation(missed)}."
+    if allowed := analysis.allowed_win:
+        line = format_variation(allowed)
+        yield f"Proved: it lets {opponent} win {_describe_speed(allowed)}, {line}."
+    if analysis.wins_for_opponent:
+        yield f"It wins the game for {opponent}."
+
+    better = analysis.better
+    if analysis.material:
+        yield f"Opinion: it loses {pluralise(analysis.material, 'piece')}, and {better} does not."
+    elif better and not analysis.missed_win:
+        if analysis.is_proved:
+            yield f"{better} avoids that."
+        else:
+            yield f"{better} avoids that, though effort ran out before it was fully searched."
 
 
-def _summary(game: Game, judgements: Sequence[TurnAnalysis]) -> Iterator[str]:
-    state = describe_result(game) if game.is_over else "The game is in play"
-    yield f"{state}."
+def _summarise(game: Game, analyses: Sequence[TurnAnalysis]) -> Iterator[str]:
+    """Yield paragraphs on the result, on what decided it, and on the limits of the search."""
+    if game.is_over:
+        yield f"{describe_result(game)}."
+    else:
+        yield "The game is in play."
+
     if winner := WINNER.get(game.result):
-        yield _last_chance([found for found in judgements if found.turn.side != winner])
-    elif not any(found.better for found in judgements):
+        loser_turns = [analysis for analysis in analyses if analysis.turn.side != winner]
+        yield _describe_last_chance(loser_turns)
+    elif not any(analysis.better for analysis in analyses):
         yield "No missed or allowed win was found."
+
     depth = max_proof_depth(game.position)
-    reach = "within one turn" if depth == 1 else f"forced within {depth} of a side's own turns"
-    yield f"Only wins {reach} are looked for."
-    if unproved := [found.turn for found in judgements if not found.is_proved]:
+    if depth == 1:
+        yield "Only wins within one turn are looked for."
+    else:
+        yield f"Only wins forced within {depth} of a side's own turns are looked for."
+
+    unproved = [analysis.turn for analysis in analyses if not analysis.is_proved]
+    if unproved:
         labels = " ".join(turn_label(turn.number, turn.side) for turn in unproved)
         yield f"Effort ran out, so there may be more to find, at {labels}"
 
 
-def _last_chance(losers: Sequence[TurnAnalysis]) -> str:
-    chances = [n for n, found in enumerate(losers) if found.better and not found.material]
+def _describe_last_chance(loser_turns: Sequence[TurnAnalysis]) -> str:
+    """Describe the last turn at which the loser could have won, or avoided a forced loss."""
+    chances = [
+        index
+        for index, analysis in enumerate(loser_turns)
+        if analysis.better and not analysis.material
+    ]
     if not chances:
         return "No turn of the loser's was found to allow a win that another avoided."
-    last, *later = losers[chances[-1] :]
-    is_last = last.is_proved and all(found.is_lost for found in later)
-    claim = "last chance" if is_last else "last chance that was found"
+
+    last, *later = loser_turns[chances[-1] :]
+    loser = last.turn.side.title()
     line = format_variation(last.missed_win) or last.better
-    after = " After that, every turn lost." if is_last and later else ""
-    return f"{last.turn.side.title()}'s {claim} was {line}, in place of {last.turn}.{after}"
+    is_certain = last.is_proved and all(analysis.is_lost for analysis in later)
+    if not is_certain:
+        return f"{loser}'s last chance that was found was {line}, in place of {last.turn}."
+    text = f"{loser}'s last chance was {line}, in place of {last.turn}."
+    if later:
+        text += " After that, every turn lost."
+    return text

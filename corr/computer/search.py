@@ -1,4 +1,7 @@
-"""Looks ahead over whole turns. Its effort is a count of positions, never a time."""
+"""Choose a good turn by a beam search over whole turns.
+
+Effort is measured in positions visited, never in time, so a seed gives the same turn everywhere.
+"""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -10,141 +13,170 @@ from corr.computer.lookahead import Actions, Lookahead, SearchLimitError
 from corr.rules.position import Position
 from corr_pgx.model import Action, Side
 
-_WON: Final = 1_000_000
-_FIRST_TURNS: Final = 80
-_FEWEST_KEPT: Final = 8
-_DEEPEST: Final = 8
-# A position that is only checked for a win costs a fraction of one that is scored.
-_GUARDING_EFFORT: Final = 6
+_WIN_SCORE: Final = 1_000_000
+_BELOW_ANY_SCORE: Final = -2.0 * _WIN_SCORE
+_ROOT_WIDTH: Final = 80
+_MIN_CANDIDATES: Final = 8
+_MAX_DEPTH: Final = 7
+# Checking a position for a win costs a fraction of scoring it, so the search for a safe turn may
+# visit this many times more positions.
+_SAFETY_EFFORT_FACTOR: Final = 6
+
+_BY_SCORE: Final = attrgetter("score")
 
 
 class Evaluation(NamedTuple):
-    """What the search needs to be told about a game."""
+    """What the search needs to know about one kind of game."""
 
     score: Callable[[Any], int]
-    """How good an undecided position is for the side on turn."""
+    """Returns how good an undecided position is for the side on turn."""
     winning_candidates: Callable[[Any], Iterable[Action]]
-    """Legal actions, among them every one that can lead to a win within this turn."""
+    """Returns legal actions, including every one that can lead to a win within this turn."""
     effort: int
-    """How many positions make about two seconds."""
+    """The number of positions to visit, which takes about two seconds."""
     replies: int
-    """How many turns to follow from each position after the first."""
+    """The number of turns to follow from each position after the first."""
 
 
-class _Choice(NamedTuple):
+class _Candidate(NamedTuple):
+    """A turn or the start of one, with the position after it and its score for the mover."""
+
     score: float
     actions: Actions
     position: Position
 
 
 class Search(Lookahead):
-    def __init__(self, evaluation: Evaluation, chance: Random) -> None:
-        self._evaluation = evaluation
-        self._chance = chance
+    """The search for one turn. `rng` breaks ties between equal scores."""
+
+    def __init__(self, evaluation: Evaluation, rng: Random) -> None:
         super().__init__(evaluation.winning_candidates)
+        self._evaluation = evaluation
+        self._rng = rng
 
     def greedy_turn(self, position: Position) -> Actions:
-        """Each action is the one that looks best at once."""
-        side, actions = position.side, list[Action]()
-        while position.side == side and (choices := self._steps(_Choice(0, (), position), set())):
-            best = max(choices, key=attrgetter("score"))
+        """Return the turn made by always taking the action with the best immediate score."""
+        side = position.side
+        actions: list[Action] = []
+        while position.side == side:
+            candidates = self._extend(_Candidate(0, (), position), set())
+            if not candidates:
+                break
+            best = max(candidates, key=_BY_SCORE)
             actions += best.actions
             position = best.position
         return tuple(actions)
 
     def best_turn(self, position: Position) -> Actions:
-        """A win if there is one; else the best of the turns that leave the opponent none."""
-        if win := self._win(position, set()):
+        """Return a winning turn, or else the best turn that does not let the opponent win."""
+        if win := self._find_win(position, set()):
             return win
-        choices = self._turns(position, _FIRST_TURNS)
-        choices = self._guarding(position, choices) or choices[:1]
+        promising = self._promising_turns(position, _ROOT_WIDTH)
+        candidates = self._keep_safe(position, promising)
+        if not candidates:
+            return promising[0].actions
         with suppress(SearchLimitError):
-            for depth in range(1, _DEEPEST):
-                if len(choices) > 1:
-                    self._rank(choices, depth)
-                    del choices[max(_FEWEST_KEPT, len(choices) // 2) :]
-        return choices[0].actions
+            for depth in range(1, _MAX_DEPTH + 1):
+                if len(candidates) == 1:
+                    break
+                self._rank(candidates, depth)
+                keep = max(_MIN_CANDIDATES, len(candidates) // 2)
+                del candidates[keep:]
+        return candidates[0].actions
 
-    def _guarding(self, position: Position, choices: list[_Choice]) -> list[_Choice]:
-        """Those of the good-looking turns that are safe; if none is, any safe turn at all."""
+    def _keep_safe(self, position: Position, candidates: list[_Candidate]) -> list[_Candidate]:
+        """Return the candidates that allow no winning reply, or failing that any such turn.
+
+        Return an empty list if there is none, or if effort runs out before one is found.
+        """
         effort = self._evaluation.effort
-        safe: list[_Choice] = []
-        for choice in choices:
-            if self._visited > effort * (1 if safe else _GUARDING_EFFORT):
+        extended_effort = effort * _SAFETY_EFFORT_FACTOR
+        safe: list[_Candidate] = []
+        for candidate in candidates:
+            limit = effort if safe else extended_effort
+            if self._visited > limit:
                 return safe
-            if self._is_safe(choice.position):
-                safe.append(choice)
-            if len(safe) == _FIRST_TURNS:
+            if self._has_no_winning_reply(candidate.position):
+                safe.append(candidate)
+            if len(safe) == _ROOT_WIDTH:
                 break
         if safe:
             return safe
-        for actions, after in self._every_turn(position):
-            if self._visited > effort * _GUARDING_EFFORT:
+        for actions, after in self._all_turns(position):
+            if self._visited > extended_effort:
                 break
-            if self._is_safe(after):
-                return [_Choice(0, actions, after)]
+            if self._has_no_winning_reply(after):
+                return [_Candidate(0, actions, after)]
         return []
 
-    def _rank(self, choices: list[_Choice], depth: int) -> None:
-        """Sort the choices, best first. If effort runs out, the best so far is still first."""
-        best = float(-2 * _WON)
-        for index, choice in enumerate(choices):
-            score = -self._value(choice.position, depth, -2 * _WON, -best)
-            choices[index] = choice._replace(score=score)
+    def _rank(self, candidates: list[_Candidate], depth: int) -> None:
+        """Rescore the candidates at this depth, and sort them in place, best first.
+
+        If `SearchLimitError` interrupts this, the best so far is still first.
+        """
+        best = _BELOW_ANY_SCORE
+        for index, candidate in enumerate(candidates):
+            score = -self._negamax(candidate.position, depth, _BELOW_ANY_SCORE, -best)
+            candidates[index] = candidate._replace(score=score)
             if score > best:
                 best = score
-                choices.insert(0, choices.pop(index))
-        choices.sort(key=attrgetter("score"), reverse=True)
+                candidates.insert(0, candidates.pop(index))
+        candidates.sort(key=_BY_SCORE, reverse=True)
 
-    def _value(self, position: Position, depth: int, alpha: float, beta: float) -> float:
-        """Negamax with cut-offs, over the few turns that look best."""
+    def _negamax(self, position: Position, depth: int, alpha: float, beta: float) -> float:
+        """Score a position by alpha-beta search over the few turns that look best."""
         if self._visited > self._evaluation.effort:
             raise SearchLimitError
-        best = float(-2 * _WON)
-        for choice in self._turns(position, self._evaluation.replies)[: self._evaluation.replies]:
-            if choice.position.outcome:
-                score = choice.score * (1 + depth / 100)  # Win soon, and lose late.
+        width = self._evaluation.replies
+        best = _BELOW_ANY_SCORE
+        for candidate in self._promising_turns(position, width)[:width]:
+            if candidate.position.outcome:
+                score = candidate.score * (1 + depth / 100)  # Win soon, and lose late.
             elif depth == 1:
-                score = choice.score
+                score = candidate.score
             else:
-                score = -self._value(choice.position, depth - 1, -beta, -max(alpha, best))
+                score = -self._negamax(candidate.position, depth - 1, -beta, -max(alpha, best))
             best = max(best, score)
             if best >= beta:
                 break
         return best
 
-    def _turns(self, position: Position, width: int) -> list[_Choice]:
-        """Whole turns, best first. After each action, only the best `width` go on."""
-        turns: list[_Choice] = []
-        unfinished, seen = [_Choice(0, (), position)], set[Position]()
+    def _promising_turns(self, position: Position, width: int) -> list[_Candidate]:
+        """Return whole turns, best first. After each action, only the best `width` go on."""
+        side = position.side
+        finished: list[_Candidate] = []
+        unfinished = [_Candidate(0, (), position)]
+        seen: set[Position] = set()
         while unfinished:
             steps = []
-            for choice in unfinished:
-                further = self._steps(choice, seen)
-                steps += further
-                if not further:
-                    ended = choice.position.end_turn()
-                    turns.append(_Choice(self._score(ended, position.side), choice.actions, ended))
-            steps.sort(key=attrgetter("score"), reverse=True)
-            turns += (step for step in steps if step.position.side != position.side)
-            unfinished = [step for step in steps if step.position.side == position.side][:width]
-        return sorted(turns, key=attrgetter("score"), reverse=True)
+            for candidate in unfinished:
+                extensions = self._extend(candidate, seen)
+                steps += extensions
+                if not extensions:
+                    ended = candidate.position.end_turn()
+                    finished.append(_Candidate(self._score(ended, side), candidate.actions, ended))
+            steps.sort(key=_BY_SCORE, reverse=True)
+            finished.extend(step for step in steps if step.position.side != side)
+            unfinished = [step for step in steps if step.position.side == side][:width]
+        return sorted(finished, key=_BY_SCORE, reverse=True)
 
-    def _steps(self, choice: _Choice, seen: set[Position]) -> list[_Choice]:
-        """The choice with each further action that leads somewhere new."""
-        steps, position = [], choice.position
+    def _extend(self, candidate: _Candidate, seen: set[Position]) -> list[_Candidate]:
+        """Return the candidate extended by each action that leads to a position not yet seen."""
+        position = candidate.position
+        extensions = []
         for action in position.actions():
             after = self._play(position, action)
             if after not in seen:
                 seen.add(after)
-                steps.append(
-                    _Choice(self._score(after, position.side), (*choice.actions, action), after)
-                )
-        return steps
+                score = self._score(after, position.side)
+                extensions.append(_Candidate(score, (*candidate.actions, action), after))
+        return extensions
 
     def _score(self, position: Position, side: Side) -> float:
-        """For `side`. Chance adds less than one point, so it only breaks ties."""
+        """Score a position for `side`. The random part is below 1, so it only breaks ties."""
         if position.outcome:
-            return _WON if position.outcome.winner == side else -_WON
+            return _WIN_SCORE if position.outcome.winner == side else -_WIN_SCORE
         score = self._evaluation.score(position)
-        return (score if position.side == side else -score) + self._chance.random()
+        if position.side != side:
+            score = -score
+        return score + self._rng.random()

@@ -60,7 +60,7 @@ def test_normal_takes_a_win_that_is_there(game, setup, termination, actions):
 def test_the_search_for_a_win_misses_none(position):
     if position.actions_left > 2:  # or trying every action would take too long
         position = position._replace(actions_left=2)
-    found = Search(levels._EVALUATIONS[type(position)], Random())._win(position, set())
+    found = Search(levels._EVALUATIONS[type(position)], Random())._find_win(position, set())
     assert bool(found) == can_win(position)
     if not found:
         meet("no win")
