@@ -1,4 +1,4 @@
-"""Commits one game's file, and checks the records that are staged."""
+"""Commit games and tournament files, and verify the records that are staged."""
 
 import os
 import shlex
@@ -22,25 +22,35 @@ from corr_pgx.model import Variation
 from corr_pgx.splitter import split_bytes
 
 HOOK_TIME_VARIABLE: Final = "CORR_HOOK_AT"
-"""The variable by which a command that was given `--at` tells the hook."""
-_LONGEST_SUBJECT: Final = 100
+"""The environment variable that passes a command's time, as set by `--at`, to the commit hook."""
+
+_MAX_SUBJECT_LENGTH: Final = 100
+_MAX_NAME_LENGTH: Final = 100
 
 
 class NotCommittedError(CorrError):
-    """The file is saved, so this is no refusal. The message says how to commit it by hand."""
+    """A change was saved but not committed. The message says how to commit it by hand.
+
+    This is not a `RefusedError`, because the files did change.
+    """
 
 
 def commit_game(file: str, subject: str, now: datetime, author: Player | None = None) -> str:
-    """Commit this file alone. Whatever else is staged stays staged. Gives any warning."""
+    """Commit one game's file, and return a warning for the player, or "".
+
+    Anything else that is staged stays staged. `author` is used only if it has a mail address.
+    Raise `NotCommittedError` if git fails.
+    """
     warning = _variation_warning(file)
     folder, path = repo.locate_in_repo(file)
-    pathspec, subject = repo.literal_pathspec(path), printable(subject)[:_LONGEST_SUBJECT]
-    env, again = {HOOK_TIME_VARIABLE: format_time(now)}, ["git", "commit", "-m", subject]
+    pathspec = repo.literal_pathspec(path)
+    subject = _clean_subject(subject)
+    env = {HOOK_TIME_VARIABLE: format_time(now)}
+    retry = ["git", "commit", "-m", subject]
     if author and is_address(author.address):
-        # git refuses a name that is all punctuation.
-        signed = printable(author.name) if any(map(str.isalnum, author.name)) else author.address
-        env |= {"GIT_AUTHOR_NAME": signed[:_LONGEST_SUBJECT], "GIT_AUTHOR_EMAIL": author.address}
-        again.append(f"--author={env['GIT_AUTHOR_NAME']} <{author.address}>")
+        name = _author_name(author)
+        env |= {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": author.address}
+        retry.append(f"--author={name} <{author.address}>")
     try:
         git("add", "--", pathspec, folder=folder)
         options = ("--only", "--cleanup=whitespace", "--file=-")
@@ -48,28 +58,30 @@ def commit_game(file: str, subject: str, now: datetime, author: Player | None = 
     except GitError as error:
         raise NotCommittedError(
             f"{error}\n{file} is saved, but not committed. When that is put right, run:\n"
-            f"  {shlex.join(['git', 'add', '--', file])} && {shlex.join([*again, '--', file])}"
+            f"  {shlex.join(['git', 'add', '--', file])} && {shlex.join([*retry, '--', file])}"
         ) from None
     return warning
 
 
 def commit_files(files: Sequence[str], subject: str, now: datetime) -> None:
-    """Commit files of one repository as one change. Some may have been removed."""
-    folder = repo.locate_in_repo(files[-1])[0]
-    specs = [repo.literal_pathspec(repo.locate_in_repo(file)[1]) for file in files]
-    tracked = [
-        spec
-        for file, spec in zip(files, specs, strict=True)
-        if os.path.lexists(file) or repo.try_git("ls-files", "--", spec, folder=folder)
-    ]
-    message, env = (
-        printable(subject)[:_LONGEST_SUBJECT].encode(),
-        {HOOK_TIME_VARIABLE: format_time(now)},
-    )
+    """Commit several files of one repository as one change. Some may have been removed.
+
+    Anything else that is staged stays staged. Raise `NotCommittedError` if git fails.
+    """
+    folder, _ = repo.locate_in_repo(files[-1])
+    pathspecs = []
+    for file in files:
+        _, path = repo.locate_in_repo(file)
+        pathspec = repo.literal_pathspec(path)
+        # git rejects a path that is neither on disk nor tracked.
+        if os.path.lexists(file) or repo.try_git("ls-files", "--", pathspec, folder=folder):
+            pathspecs.append(pathspec)
+    message = _clean_subject(subject).encode()
+    env = {HOOK_TIME_VARIABLE: format_time(now)}
     try:
-        git("add", "--intent-to-add", "--ignore-removal", "--", *tracked, folder=folder)
+        git("add", "--intent-to-add", "--ignore-removal", "--", *pathspecs, folder=folder)
         options = ("--only", "--cleanup=whitespace", "--file=-")
-        git("commit", *options, "--", *tracked, folder=folder, stdin=message, env=env)
+        git("commit", *options, "--", *pathspecs, folder=folder, stdin=message, env=env)
     except GitError as error:
         raise NotCommittedError(
             f"{error}\nThe change is saved, but not committed. When that is put right, commit "
@@ -77,23 +89,30 @@ def commit_files(files: Sequence[str], subject: str, now: datetime) -> None:
         ) from None
 
 
+def _clean_subject(subject: str) -> str:
+    return printable(subject)[:_MAX_SUBJECT_LENGTH]
+
+
+def _author_name(author: Player) -> str:
+    """Return a name that git accepts. It refuses one that is all punctuation."""
+    if any(character.isalnum() for character in author.name):
+        return printable(author.name)[:_MAX_NAME_LENGTH]
+    return author.address[:_MAX_NAME_LENGTH]
+
+
 def _variation_warning(file: str) -> str:
-    """`send` keeps variations at home, but a commit is the whole file."""
+    """Return a warning if committing the file would reveal a new variation, or else "".
 
-    def variations(data: bytes) -> set[Variation]:
-        games = (replay(source).game for source in split_bytes(data, file)) if b"(" in data else ()
-        in_play = (game for game in games if game and not game.is_over)
-        return {
-            variation for game in in_play for turn in game.turns for variation in turn.variations
-        }
-
-    if not (is_record_name(file) and (ours := variations(Path(file).read_bytes()))):
+    `corr send` leaves variations out, but a commit holds the whole file.
+    """
+    if not is_record_name(file):
+        return ""
+    variations = _find_variations(Path(file).read_bytes(), file)
+    if not variations:
         return ""
     folder, path = repo.locate_in_repo(file)
-    known = variations(
-        os.fsencode(repo.try_git("cat-file", "blob", f"HEAD:{path}", folder=folder) or "")
-    )
-    if not ours - known:
+    committed_text = repo.try_git("cat-file", "blob", f"HEAD:{path}", folder=folder) or ""
+    if variations <= _find_variations(os.fsencode(committed_text), file):
         return ""
     return (
         f"warning: this commit holds a new variation in {file}, "
@@ -101,23 +120,45 @@ def _variation_warning(file: str) -> str:
     )
 
 
-def verify_staged(now: datetime, on_error: OnError) -> Iterator[Verdict]:
-    """The verdicts on the records as they are staged, whatever the work tree holds."""
-    repo.find_work_tree()
-    diff = git("diff", "--cached", "--raw", "-z", "--no-renames", "--no-abbrev", "--no-relative")
-    with repo.blob_reader() as read:
-        for change in repo.read_raw_diff(diff):
-            if isinstance(change, ChangedFile) and change.blob:
-                if is_apple_double(change.path, data := read(change.blob)):
-                    continue
-                source = None
-                for source in split_bytes(data, change.path):
-                    yield verify(source, now)
-                if source is None:
-                    on_error(empty_file_error(change.path))
+def _find_variations(data: bytes, file: str) -> set[Variation]:
+    """Return the variations in those of a file's games that are still in play."""
+    variations: set[Variation] = set()
+    if b"(" not in data:  # There can be none, so save the replay.
+        return variations
+    for source in split_bytes(data, file):
+        game = replay(source).game
+        if game and not game.is_over:
+            for turn in game.turns:
+                variations.update(turn.variations)
+    return variations
 
 
 def is_committed(file: str) -> bool:
+    """Return whether a file is in a repository, and git reports no change to it."""
     folder, path = repo.locate_in_repo(file)
-    question = ("status", "--porcelain", "--untracked-files=all", "--", repo.literal_pathspec(path))
-    return repo.try_git(*question, folder=folder) == ""
+    pathspec = repo.literal_pathspec(path)
+    status = repo.try_git(
+        "status", "--porcelain", "--untracked-files=all", "--", pathspec, folder=folder
+    )
+    return status == ""
+
+
+def verify_staged(now: datetime, on_error: OnError) -> Iterator[Verdict]:
+    """Yield a verdict on each game in the staged records, whatever the work tree holds.
+
+    An empty record is reported to `on_error`. Raise `FileError` outside a work tree.
+    """
+    repo.find_work_tree()
+    diff = git("diff", "--cached", "--raw", "-z", "--no-renames", "--no-abbrev", "--no-relative")
+    with repo.blob_reader() as read_blob:
+        for change in repo.read_raw_diff(diff):
+            if not isinstance(change, ChangedFile) or not change.blob:
+                continue
+            data = read_blob(change.blob)
+            if is_apple_double(change.path, data):
+                continue
+            source = None
+            for source in split_bytes(data, change.path):
+                yield verify(source, now)
+            if source is None:
+                on_error(empty_file_error(change.path))

@@ -1,4 +1,4 @@
-"""A branch and its upstream: what is pushed, and bringing the two together without risk."""
+"""Keep a branch in step with its upstream, without ever losing work."""
 
 import os
 import shutil
@@ -21,132 +21,144 @@ from corr.verify.replay import replay
 from corr_pgx.splitter import split_bytes
 
 _NO_PROMPTS: Final = {"GIT_TERMINAL_PROMPT": "0"}
+_REBASE_SETTINGS: Final = {"core.hooksPath": os.devnull, "rebase.updateRefs": "false"}
+_UNFINISHED_OPERATION_REFS: Final = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 
 
 class TrackingBranch(NamedTuple):
-    """The branch that a work tree has checked out."""
+    """The branch that a work tree has checked out, and its upstream."""
 
     top: str
+    """The top folder of the work tree."""
     name: str
     remote: str
     remote_ref: str
 
     def resolve(self, revision: str) -> str:
+        """Return the id of a revision. Raise `GitError` if there is no such revision."""
         return git_line("rev-parse", "--verify", revision, folder=self.top)
 
     def count_commits(self, revisions: str) -> int:
+        """Return the number of commits in a range, such as `a..b`."""
         return int(git_line("rev-list", "--count", revisions, "--", folder=self.top))
 
 
+class ChangedGame(NamedTuple):
+    """A game that differs between two commits."""
+
+    file: str
+    before: Game | None
+    """None if the older commit has no valid game in that file."""
+    after: Game
+
+
 def find_tracking_branch(top: str) -> TrackingBranch | None:
-    """None unless `corr git setup` was run here, and the branch has an upstream."""
+    """Return the current branch, or None if it has no upstream or `corr git setup` never ran."""
     name = try_git("symbolic-ref", "--quiet", "--short", "HEAD", folder=top)
-    keys = ("corr.command", f"branch.{name}.remote", f"branch.{name}.merge")
-    is_set_up, remote, remote_ref = (try_git("config", "--get", key, folder=top) for key in keys)
-    return (
-        TrackingBranch(top, name, remote, remote_ref)
-        if name and is_set_up and remote and remote_ref
-        else None
-    )
-
-
-def read_pushed_move_keys(file: str) -> set[str] | None:
-    """The keys of the acts in a file's upstream copy; None if the game is not played in git."""
-    folder, path = locate_in_repo(file)
-    try:
-        data = git("cat-file", "blob", f"@{{upstream}}:{path}", folder=folder)
-    except GitError:
-        is_tracked = try_git("ls-files", "--", literal_pathspec(path), folder=folder)
-        return set() if is_tracked and try_git("rev-parse", "@{upstream}", folder=folder) else None
-    return {key for game in _games_in(data, file) for key in move_keys(game)}
+    corr_command = try_git("config", "--get", "corr.command", folder=top)
+    remote = try_git("config", "--get", f"branch.{name}.remote", folder=top)
+    remote_ref = try_git("config", "--get", f"branch.{name}.merge", folder=top)
+    if name and corr_command and remote and remote_ref:
+        return TrackingBranch(top, name, remote, remote_ref)
+    return None
 
 
 def fetch_upstream(branch: TrackingBranch, *, unattended: bool) -> None:
-    env = _NO_PROMPTS if unattended else None
-    git("fetch", "--quiet", "--", branch.remote, folder=branch.top, env=env, unattended=unattended)
+    """Fetch from the branch's remote. If `unattended`, fail instead of asking for a password."""
+    _contact_remote(branch, "fetch", unattended=unattended)
 
 
 def push_branch(branch: TrackingBranch, *, unattended: bool) -> None:
-    """Never by force: with no + before it, the ref moves only forward."""
-    refs, env = f"HEAD:{branch.remote_ref}", _NO_PROMPTS if unattended else None
-    git(
-        "push",
-        "--quiet",
-        "--",
-        branch.remote,
-        refs,
-        folder=branch.top,
-        env=env,
-        unattended=unattended,
-    )
+    """Push the branch, never by force. If `unattended`, fail instead of asking for a password."""
+    # With no "+" before it, a refspec only moves the remote branch forward.
+    _contact_remote(branch, "push", f"HEAD:{branch.remote_ref}", unattended=unattended)
+
+
+def _contact_remote(branch: TrackingBranch, command: str, *refspecs: str, unattended: bool) -> None:
+    env = _NO_PROMPTS if unattended else None
+    arguments = (command, "--quiet", "--", branch.remote, *refspecs)
+    git(*arguments, folder=branch.top, env=env, unattended=unattended)
 
 
 def rebase_on_upstream(branch: TrackingBranch) -> str:
-    """The commit that our own make on top of the upstream. No branch or file of ours is touched.
+    """Replay our commits on top of the upstream, and return the id of the resulting commit.
 
-    The rebase is done in a work tree of its own, so a conflict or a kill leaves nothing half done.
+    No branch or file of the player's is touched. The rebase runs in a scratch work tree, so a
+    conflict or a kill leaves nothing half done. Raise `GitError` on a conflict.
     """
-    theirs = branch.resolve("@{upstream}")
-    if not branch.count_commits(f"{theirs}..HEAD"):
-        return theirs
-    scratch = os.path.join(
-        git_line("rev-parse", "--absolute-git-dir", folder=branch.top), "corr-rebase"
-    )
-    settings = {"core.hooksPath": os.devnull, "rebase.updateRefs": "false"}
+    upstream = branch.resolve("@{upstream}")
+    if not branch.count_commits(f"{upstream}..HEAD"):
+        return upstream
+    git_dir = git_line("rev-parse", "--absolute-git-dir", folder=branch.top)
+    scratch = os.path.join(git_dir, "corr-rebase")
     _remove_work_tree(branch, scratch)
     try:
-        git(
-            "worktree",
-            "add",
-            "--force",
-            "--force",
-            "--detach",
-            scratch,
-            "HEAD",
-            folder=branch.top,
-            settings=settings,
-        )
-        git("rebase", "--quiet", theirs, folder=scratch, settings=settings)
+        add_work_tree = ("worktree", "add", "--force", "--force", "--detach", scratch, "HEAD")
+        git(*add_work_tree, folder=branch.top, settings=_REBASE_SETTINGS)
+        git("rebase", "--quiet", upstream, folder=scratch, settings=_REBASE_SETTINGS)
         return git_line("rev-parse", "HEAD", folder=scratch)
     finally:
         _remove_work_tree(branch, scratch)
 
 
-def move_branch_to(branch: TrackingBranch, commit: str) -> None:
-    """git refuses, and changes nothing, if uncommitted work is in the way."""
-    for state in ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"):
-        if try_git("rev-parse", "--quiet", "--verify", state, folder=branch.top):
-            raise GitError("a merge or the like is not finished there")
-    git(
-        "checkout", "--quiet", "--no-overwrite-ignore", "-B", branch.name, commit, folder=branch.top
-    )
-
-
-def find_changed_games(
-    branch: TrackingBranch, old: str, new: str
-) -> Iterator[tuple[str, Game | None, Game]]:
-    """Each one-game file that two commits differ in, with its game before and after."""
-    diff = git(
-        "diff-tree", "-r", "--raw", "-z", "--no-renames", "--no-abbrev", old, new, folder=branch.top
-    )
-    for change in read_raw_diff(diff):
-        if isinstance(change, ChangedFile) and change.blob:
-            before, after = (_games_at(branch, commit, change.path) for commit in (old, new))
-            if len(after) == 1:
-                yield os.path.join(branch.top, change.path), next(iter(before), None), after[0]
-
-
-def _games_at(branch: TrackingBranch, commit: str, path: str) -> list[Game]:
-    try:
-        return _games_in(git("cat-file", "blob", f"{commit}:{path}", folder=branch.top), path)
-    except GitError:
-        return []
-
-
-def _games_in(data: bytes, file: str) -> list[Game]:
-    return [game for source in split_bytes(data, file) if (game := replay(source).game)]
-
-
 def _remove_work_tree(branch: TrackingBranch, folder: str) -> None:
     try_git("worktree", "remove", "--force", "--force", folder, folder=branch.top)
     shutil.rmtree(folder, ignore_errors=True)
+
+
+def move_branch_to(branch: TrackingBranch, commit: str) -> None:
+    """Point the branch at a commit, and check it out.
+
+    Raise `GitError`, and change nothing, if uncommitted work or an unfinished merge is in the way.
+    """
+    for ref in _UNFINISHED_OPERATION_REFS:
+        if try_git("rev-parse", "--quiet", "--verify", ref, folder=branch.top):
+            raise GitError("a merge or the like is not finished there")
+    options = ("--quiet", "--no-overwrite-ignore", "-B", branch.name)
+    git("checkout", *options, commit, folder=branch.top)
+
+
+def read_pushed_move_keys(file: str) -> set[str] | None:
+    """Return the keys of the moves in a file's upstream copy.
+
+    The set is empty if the file is tracked but not pushed yet. Return None if the game is not
+    played through git.
+    """
+    folder, path = locate_in_repo(file)
+    try:
+        data = git("cat-file", "blob", f"@{{upstream}}:{path}", folder=folder)
+    except GitError:
+        is_tracked = try_git("ls-files", "--", literal_pathspec(path), folder=folder)
+        if is_tracked and try_git("rev-parse", "@{upstream}", folder=folder):
+            return set()
+        return None
+    return {key for game in _parse_games(data, file) for key in move_keys(game)}
+
+
+def find_changed_games(branch: TrackingBranch, old: str, new: str) -> Iterator[ChangedGame]:
+    """Yield the game in each one-game file that differs between the commits `old` and `new`."""
+    options = ("-r", "--raw", "-z", "--no-renames", "--no-abbrev")
+    diff = git("diff-tree", *options, old, new, folder=branch.top)
+    for change in read_raw_diff(diff):
+        if not isinstance(change, ChangedFile) or not change.blob:
+            continue
+        old_games = _read_games_at(branch, old, change.path)
+        new_games = _read_games_at(branch, new, change.path)
+        if len(new_games) == 1:
+            before = old_games[0] if old_games else None
+            yield ChangedGame(os.path.join(branch.top, change.path), before, new_games[0])
+
+
+def _read_games_at(branch: TrackingBranch, commit: str, path: str) -> list[Game]:
+    """Return the valid games in a file as of a commit, which need not have that file."""
+    try:
+        data = git("cat-file", "blob", f"{commit}:{path}", folder=branch.top)
+    except GitError:
+        return []
+    return _parse_games(data, path)
+
+
+def _parse_games(data: bytes, file: str) -> list[Game]:
+    """Return the valid games in a file's content."""
+    verdicts = (replay(source) for source in split_bytes(data, file))
+    return [verdict.game for verdict in verdicts if verdict.game]

@@ -1,4 +1,4 @@
-"""Runs git, and reads its objects through one long-lived process."""
+"""Run git, and read a repository's diffs, blobs and commits."""
 
 import os
 import subprocess
@@ -12,34 +12,72 @@ from corr.errors import FileError, RefusedError
 from corr.storage.paths import TOURNAMENT_FILE, find_repository_root, is_record_name
 from corr.system import find_program
 
-# A replacement ref would let a clone show another history than the one that was pushed.
-_OPTIONS: Final = (
+_GLOBAL_OPTIONS: Final = (
+    # A replacement ref would let a clone show a different history from the one that was pushed.
     "--no-replace-objects",
-    *("-c", "i18n.logOutputEncoding=UTF-8", "-c", "i18n.commitEncoding=UTF-8"),
+    "-c",
+    "i18n.logOutputEncoding=UTF-8",
+    "-c",
+    "i18n.commitEncoding=UTF-8",
 )
-_OF_PATHSPECS: Final = tuple(
-    f"GIT_{how}_PATHSPECS" for how in ("LITERAL", "GLOB", "NOGLOB", "ICASE")
+_PATHSPEC_VARIABLES: Final = (
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
 )
-# What git sets for a hook or an alias. It is about the current folder, and no other.
-_OF_A_REPOSITORY: Final = tuple(
-    f"GIT_{name}"
-    for name in (
-        *("DIR", "WORK_TREE", "IMPLICIT_WORK_TREE", "COMMON_DIR", "INDEX_FILE", "PREFIX"),
-        *("OBJECT_DIRECTORY", "ALTERNATE_OBJECT_DIRECTORIES", "QUARANTINE_PATH"),
-    )
+# git sets these for a hook or an alias. They describe the current folder's repository only.
+_REPOSITORY_VARIABLES: Final = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_PREFIX",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_QUARANTINE_PATH",
 )
-_PLAIN_FILE: Final = "100"
+_RAW_DIFF_OPTIONS: Final = ("-r", "--raw", "-z", "--no-renames", "--no-abbrev", "--no-relative")
+# The ids of the commit and its parents, the author's address before and after `.mailmap`, the
+# commit time, and the committer's address.
+_COMMIT_FORMAT: Final = "%H %P%x00%ae%x00%aE%x00%ct%x00%ce"
+_REGULAR_FILE_MODE_PREFIX: Final = "100"
+_EPOCH: Final = datetime.fromtimestamp(0, UTC)
 
 
 class GitError(RefusedError):
-    """git failed. The message is what it said."""
+    """A git command failed. The message includes git's own."""
 
 
 class ChangedFile(NamedTuple):
-    """A record that a diff touches. `blob` is empty if it is gone."""
+    """A file that a diff touches."""
 
     path: str
     blob: str
+    """The id of its new content. Empty if it was removed, or is not a regular file."""
+
+
+class Commit(NamedTuple):
+    """A commit, with the files that it changes compared with its first parent."""
+
+    id: str
+    parents: tuple[str, ...]
+    address: str
+    """The author's address."""
+    mapped_address: str
+    """The author's address after `.mailmap` is applied."""
+    changes: list[ChangedFile]
+    """The changed records."""
+    date: datetime
+    """The commit time, which the committer can set freely."""
+    committer: str
+    """The committer's address."""
+    tournament_changes: list[ChangedFile]
+    """The changed `tournament.json` files."""
+
+
+# Running git
 
 
 def git(
@@ -50,208 +88,247 @@ def git(
     settings: Mapping[str, str] | None = None,
     unattended: bool = False,
 ) -> bytes:
-    """`unattended` leaves git and ssh no terminal on which to ask for a password."""
-    overrides = [
-        word for name, value in (settings or {}).items() for word in ("-c", f"{name}={value}")
-    ]
-    done = subprocess.run(
-        [*_git(), *overrides, *arguments],
+    """Run git in `folder`, and return its output. Raise `GitError` if it fails.
+
+    `env` adds environment variables, and `settings` overrides git's configuration. `unattended`
+    detaches the terminal, so that neither git nor ssh can ask for a password.
+    """
+    command = _base_command()
+    for name, value in (settings or {}).items():
+        command += ["-c", f"{name}={value}"]
+    process = subprocess.run(
+        [*command, *arguments],
         cwd=folder,
         input=stdin,
-        env={**_environment(folder), **(env or {})},
+        env={**_clean_environment(folder), **(env or {})},
         capture_output=True,
         check=False,
         start_new_session=unattended,
     )
-    if done.returncode:
-        said = (done.stderr or done.stdout).decode(errors="replace").strip()
-        raise GitError(f"git {arguments[0]} failed: {said}")
-    return done.stdout
-
-
-def _git() -> list[str]:
-    try:
-        return [find_program("git"), *_OPTIONS]
-    except FileNotFoundError:
-        raise GitError("git is not installed") from None
-
-
-def _environment(folder: str) -> dict[str, str]:
-    dropped = _OF_PATHSPECS if folder == os.curdir else _OF_PATHSPECS + _OF_A_REPOSITORY
-    return {name: value for name, value in os.environ.items() if name not in dropped}
-
-
-def locate_in_repo(file: str) -> tuple[str, str]:
-    """The folder in which to run git for a file, and the file's path from the top.
-
-    Never the file's own folder: with GIT_DIR set, git would take that for the top; and an opponent
-    can commit one that passes for a bare repository, with settings that run commands.
-    """
-    path, found = os.path.realpath(file), find_repository_root(file)
-    if "GIT_WORK_TREE" in os.environ or ("GIT_DIR" in os.environ and not found):
-        named = try_git("rev-parse", "--show-toplevel")
-        if named and Path(path).is_relative_to(named) and len(named) >= len(found or ""):
-            return os.curdir, Path(path).relative_to(named).as_posix()
-    top = found or os.path.dirname(path)
-    return top, Path(path).relative_to(top).as_posix()
-
-
-def literal_pathspec(path: str) -> str:
-    return f":(top,literal){path}"
+    if process.returncode:
+        message = (process.stderr or process.stdout).decode(errors="replace").strip()
+        raise GitError(f"git {arguments[0]} failed: {message}")
+    return process.stdout
 
 
 def git_line(*arguments: str, folder: str = ".") -> str:
+    """Run git, and return its output as text without the final newline."""
     return os.fsdecode(git(*arguments, folder=folder)).removesuffix("\n")
 
 
 def try_git(*arguments: str, folder: str = ".") -> str | None:
-    """As `git_line`, for a question that git answers with a failure if there is no answer."""
+    """Run git as `git_line` does, but return None if it fails."""
     try:
         return git_line(*arguments, folder=folder)
     except GitError:
         return None
 
 
+def _base_command() -> list[str]:
+    try:
+        return [find_program("git"), *_GLOBAL_OPTIONS]
+    except FileNotFoundError:
+        raise GitError("git is not installed") from None
+
+
+def _clean_environment(folder: str) -> dict[str, str]:
+    """Return our environment without the variables that would mislead git in `folder`."""
+    dropped: tuple[str, ...] = _PATHSPEC_VARIABLES
+    if folder != os.curdir:
+        dropped += _REPOSITORY_VARIABLES
+    return {name: value for name, value in os.environ.items() if name not in dropped}
+
+
+# Paths and settings
+
+
+def locate_in_repo(file: str) -> tuple[str, str]:
+    """Return the folder in which to run git for a file, and the file's path from the top.
+
+    git must not run in a subfolder that holds the file. With GIT_DIR set, it would take that folder
+    for the top. An opponent could also commit a folder that looks like a bare repository, with
+    settings that run commands.
+    """
+    path = Path(os.path.realpath(file))
+    root = find_repository_root(file)
+    if "GIT_WORK_TREE" in os.environ or ("GIT_DIR" in os.environ and not root):
+        work_tree = try_git("rev-parse", "--show-toplevel")
+        # Use the work tree that the environment names, unless a nested repository is closer.
+        if work_tree and path.is_relative_to(work_tree) and len(work_tree) >= len(root or ""):
+            return os.curdir, path.relative_to(work_tree).as_posix()
+    top = root or os.path.dirname(path)
+    return top, path.relative_to(top).as_posix()
+
+
+def literal_pathspec(path: str) -> str:
+    """Return a pathspec that matches exactly this path from the top, with no wildcards."""
+    return f":(top,literal){path}"
+
+
 def find_work_tree(folder: str = ".") -> str:
+    """Return the top of the work tree that holds `folder`. Raise `FileError` if there is none."""
     try:
         return git_line("rev-parse", "--show-toplevel", folder=folder)
     except GitError as error:
         raise FileError(f"this needs a git repository's work tree, and {error}") from None
 
 
-def read_raw_diff(diff: bytes, extra_name: str = "") -> Iterator[ChangedFile | str]:
-    """The records in a `--raw -z --no-renames` diff, and the commit ids that head its parts.
+def read_directors(folder: str = ".") -> list[str]:
+    """Return the addresses in `git config corr.director`."""
+    addresses = try_git("config", "--get-all", "corr.director", folder=folder) or ""
+    return addresses.split()
 
-    Files with the name `also` count too.
+
+def is_shallow(folder: str = ".") -> bool:
+    """Return whether the repository is a shallow clone."""
+    return git_line("rev-parse", "--is-shallow-repository", folder=folder) == "true"
+
+
+# Diffs and blobs
+
+
+def read_raw_diff(diff: bytes, extra_name: str = "") -> Iterator[ChangedFile | str]:
+    """Yield the records, and files named `extra_name`, in a `--raw -z --no-renames` diff.
+
+    If the diff covers several commits, each one's id is yielded before its files.
     """
     fields = iter(diff.split(b"\0")[:-1])
     for field in fields:
         if not field.startswith(b":"):
             yield field.decode()
             continue
-        _, mode, _, blob, _ = field.decode().split()
+        _old_mode, mode, _old_blob, blob, _status = field.decode().split()
         path = os.fsdecode(next(fields))
         if is_record_name(path) or path.rpartition("/")[2] == extra_name:
-            yield ChangedFile(path, blob if mode.startswith(_PLAIN_FILE) else "")
+            is_regular_file = mode.startswith(_REGULAR_FILE_MODE_PREFIX)
+            yield ChangedFile(path, blob if is_regular_file else "")
 
 
 @contextmanager
 def blob_reader(folder: str = ".") -> Iterator[Callable[[str], bytes]]:
-    pipes = subprocess.PIPE
+    """Yield a function that returns a blob's content by its id, or raises `GitError`.
+
+    One long-lived git process serves all of its calls.
+    """
     with subprocess.Popen(
-        [*_git(), "cat-file", "--batch"],
-        stdin=pipes,
-        stdout=pipes,
+        [*_base_command(), "cat-file", "--batch"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
         cwd=folder,
-        env=_environment(folder),
+        env=_clean_environment(folder),
     ) as process:
 
-        def read(blob: str) -> bytes:
+        def read_blob(blob: str) -> bytes:
             assert process.stdin
             assert process.stdout
             process.stdin.write(f"{blob}\n".encode())
             process.stdin.flush()
-            heading = process.stdout.readline().split()
-            if heading[1:2] != [b"blob"]:
+            # The answer is a line "ID TYPE SIZE", then the content, then a newline.
+            header = process.stdout.readline().split()
+            if header[1:2] != [b"blob"]:
                 raise GitError(f"git cannot read the object {blob}: is the clone whole?")
-            return process.stdout.read(int(heading[2]) + 1)[:-1]
+            size = int(header[2])
+            return process.stdout.read(size + 1)[:-1]
 
-        yield read
-
-
-def read_directors(folder: str = ".") -> list[str]:
-    """The addresses in `git config corr.director`."""
-    return (try_git("config", "--get-all", "corr.director", folder=folder) or "").split()
+        yield read_blob
 
 
-def is_shallow(folder: str = ".") -> bool:
-    return git_line("rev-parse", "--is-shallow-repository", folder=folder) == "true"
-
-
-_RAW: Final = ("-r", "--raw", "-z", "--no-renames", "--no-abbrev", "--no-relative")
-
-
-class Commit(NamedTuple):
-    id: str
-    parents: tuple[str, ...]
-    address: str
-    mapped_address: str
-    """The author's address through `.mailmap`."""
-    changes: list[ChangedFile]
-    """The records, against the first parent."""
-    date: datetime
-    """The committer's, which is their own word."""
-    committer: str
-    tournament_changes: list[ChangedFile]
-    """As `changes`, for the files of pairings."""
+# History
 
 
 def read_commits(*revisions: str, folder: str = ".") -> list[Commit]:
-    """Parents first. No path narrows the list: that would hide a dropped side's commits."""
-    listing = git(
-        *("rev-list", "--topo-order", "--reverse", "--format=%H %P%x00%ae%x00%aE%x00%ct%x00%ce"),
-        *("--end-of-options", *revisions, "--"),
-        folder=folder,
+    """Return the commits that `revisions` select, with each parent before its children.
+
+    The list is not limited by path, because git would then hide the side that a merge dropped.
+    """
+    options = ("--topo-order", "--reverse", f"--format={_COMMIT_FORMAT}", "--end-of-options")
+    listing = git("rev-list", *options, *revisions, "--", folder=folder)
+    # rev-list prints a line "commit ID" before each formatted line.
+    commits = [_parse_commit(line) for line in listing.split(b"\n")[1::2]]
+
+    # Given a commit and its first parent on one line, diff-tree compares those two.
+    pairs = "".join(" ".join([commit.id, *commit.parents[:1]]) + "\n" for commit in commits)
+    diff = git(
+        "diff-tree", "--stdin", "--root", *_RAW_DIFF_OPTIONS, stdin=pairs.encode(), folder=folder
     )
-    found: dict[str, Commit] = {}
-    for line in listing.split(b"\n")[1::2]:
-        ids, address, mapped, seconds, committer = os.fsdecode(line).split("\0")
-        commit, *parents = ids.split()
-        found[commit] = Commit(
-            commit, tuple(parents), address, mapped, [], _date(seconds), committer, []
-        )
-    pairs = "".join(" ".join([commit.id, *commit.parents[:1]]) + "\n" for commit in found.values())
-    diff = git("diff-tree", "--stdin", "--root", *_RAW, stdin=pairs.encode(), folder=folder)
-    _add_changes(found, diff)
-    return list(found.values())
+    _add_changes({commit.id: commit for commit in commits}, diff)
+    return commits
+
+
+def _parse_commit(line: bytes) -> Commit:
+    """Parse a line in `_COMMIT_FORMAT`. The commit's lists of changes are left empty."""
+    ids, address, mapped_address, seconds, committer = os.fsdecode(line).split("\0")
+    commit_id, *parents = ids.split()
+    return Commit(
+        id=commit_id,
+        parents=tuple(parents),
+        address=address,
+        mapped_address=mapped_address,
+        changes=[],
+        date=_parse_commit_time(seconds),
+        committer=committer,
+        tournament_changes=[],
+    )
+
+
+def _parse_commit_time(seconds: str) -> datetime:
+    try:
+        return datetime.fromtimestamp(int(seconds), UTC)
+    except (ValueError, OverflowError, OSError):
+        return _EPOCH
+
+
+def _add_changes(commits: Mapping[str, Commit], diff: bytes) -> None:
+    """Append each file in a diff to its commit. Files before any commit id go to the key ""."""
+    commit_id = ""
+    for item in read_raw_diff(diff, extra_name=TOURNAMENT_FILE):
+        if isinstance(item, str):
+            commit_id = item
+        elif is_record_name(item.path):
+            commits[commit_id].changes.append(item)
+        else:
+            commits[commit_id].tournament_changes.append(item)
 
 
 def read_commits_since_base(
     later: Sequence[Commit], parents: Sequence[str], folder: str
 ) -> list[Commit]:
-    """The newest commit that every path from `parents` to a root goes through, and those after it.
+    """Return the history of `parents`, cut off at a base commit, or [] if there is no base.
 
-    That base is given as a root, with all its files as changes. Empty if there is none.
+    `parents` are the commits that `later` builds on. The base is the newest commit that lies on
+    every path from them to a root. It comes first, as a root commit that adds all of its files.
     """
     if any(not commit.parents for commit in later):
         return []
     listing = git("rev-list", "--topo-order", "--parents", *parents, "--", folder=folder)
     frontier = set(parents)
-    for commit, *its_parents in map(str.split, listing.decode().splitlines()):
-        if frontier == {commit}:
-            between = (
-                read_commits(*parents, f"^{commit}", folder=folder)
-                if {commit} != {*parents}
-                else []
-            )
-            return [_as_root(commit, folder), *between]
-        if not its_parents:
+    for line in listing.decode().splitlines():
+        commit_id, *parent_ids = line.split()
+        if frontier == {commit_id}:
+            after_base = []
+            if set(parents) != {commit_id}:
+                after_base = read_commits(*parents, f"^{commit_id}", folder=folder)
+            return [_read_as_root(commit_id, folder), *after_base]
+        if not parent_ids:
             break
-        frontier = frontier - {commit} | {*its_parents}
+        frontier.discard(commit_id)
+        frontier.update(parent_ids)
     return []
 
 
-def _as_root(commit: str, folder: str) -> Commit:
-    root = Commit(commit, (), "", "", [], _date("0"), "", [])
-    nothing = git_line("hash-object", "-t", "tree", "--stdin", folder=folder)
-    _add_changes({"": root}, git("diff-tree", *_RAW, nothing, commit, folder=folder))
+def _read_as_root(commit_id: str, folder: str) -> Commit:
+    """Return a commit as if it had no parents and no author, and added all of its files."""
+    root = Commit(
+        id=commit_id,
+        parents=(),
+        address="",
+        mapped_address="",
+        changes=[],
+        date=_EPOCH,
+        committer="",
+        tournament_changes=[],
+    )
+    empty_tree = git_line("hash-object", "-t", "tree", "--stdin", folder=folder)
+    diff = git("diff-tree", *_RAW_DIFF_OPTIONS, empty_tree, commit_id, folder=folder)
+    _add_changes({"": root}, diff)
     return root
-
-
-def _add_changes(found: Mapping[str, Commit], diff: bytes) -> None:
-    heading = ""
-    for item in read_raw_diff(diff, extra_name=TOURNAMENT_FILE):
-        if isinstance(item, str):
-            heading = item
-        else:
-            commit = found[heading]
-            (commit.changes if is_record_name(item.path) else commit.tournament_changes).append(
-                item
-            )
-
-
-def _date(seconds: str) -> datetime:
-    try:
-        return datetime.fromtimestamp(int(seconds), UTC)
-    except (ValueError, OverflowError, OSError):
-        return datetime.fromtimestamp(0, UTC)

@@ -1,10 +1,10 @@
-"""Judges what one commit did to one game, by the rule of exchange."""
+"""Check what one commit did to one game, by the same rules that apply to a copy sent by mail."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from operator import is_
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from corr.exchange.reconcile import (
     ConflictError,
@@ -25,33 +25,61 @@ from corr.render.text import describe_ending, describe_last_move, describe_resul
 from corr_pgx.model import SIDES, Side, Turn, turn_label
 from corr_pgx.source import quoted
 
-_ADDRESS_TAGS = ("RedEmail", "BlueEmail")
+_ADDRESS_TAGS: Final = ("RedEmail", "BlueEmail")
+# Before the first turn, either player may change these terms, and also their own key.
+_NEGOTIABLE_TERMS: Final = ("Game", "Setup", "TimeControl", "Start")
+# This many earlier turns are enough to judge the turns that are added after them.
+_CONTEXT_TURNS: Final = 2
 
 
 class AuditIssue(NamedTuple):
+    """A fault, which breaks the rules, or a note, which is only worth knowing."""
+
     is_fault: bool
     message: str
     is_unverified: bool = False
-    """Whether it is about a game whose earlier acts nothing proves."""
+    """Whether it is about a game whose earlier moves cannot be verified."""
 
 
 def make_fault(message: str) -> AuditIssue:
-    return AuditIssue(True, message)
+    """Return an issue that fails the audit."""
+    return AuditIssue(is_fault=True, message=message)
 
 
 def make_note(message: str) -> AuditIssue:
-    return AuditIssue(False, message)
+    """Return an issue that is reported, but does not fail the audit."""
+    return AuditIssue(is_fault=False, message=message)
 
 
 def author_sides(game: Game, commit: Commit) -> list[Side]:
+    """Return the sides that a commit's author plays: none, one or both.
+
+    The address from `.mailmap` is tried only if the author's own matches neither player.
+    """
     for address in (commit.address, commit.mapped_address):
-        if sides := [side for side in SIDES if is_same_address(game.player(side).address, address)]:
+        sides = [side for side in SIDES if is_same_address(game.player(side).address, address)]
+        if sides:
             return sides
     return []
 
 
+def changed_terms(old: Game, new: Game) -> list[str]:
+    """Return the names of the terms that differ, except the Id, which may be added later."""
+    if old.identity == new.identity:
+        return []
+    before = old.identity.terms()
+    after = new.identity.terms()
+    return [name for name in before if name != "Id" and before[name] != after[name]]
+
+
+def has_turns_by_both_sides(game: Game) -> bool:
+    """Return whether each side has played at least one turn."""
+    return len({turn.side for turn in game.turns}) > 1
+
+
 def check_new_game(game: Game, commit: Commit, *, in_tournament: bool) -> Iterator[AuditIssue]:
-    if len({turn.side for turn in game.turns}) < 2:
+    """Yield the issues with a commit that adds a game."""
+    if not has_turns_by_both_sides(game):
         yield from check_game_change(game.first_turns(0), game, commit, in_tournament=in_tournament)
         return
     message = f"the game first appears with both sides' turns, up to {game.turns[-1]}"
@@ -61,191 +89,254 @@ def check_new_game(game: Game, commit: Commit, *, in_tournament: bool) -> Iterat
         yield AuditIssue(is_fault=False, message=message, is_unverified=not game.is_signed)
 
 
-def changed_terms(old: Game, new: Game) -> list[str]:
-    """The terms that differ, apart from an Id, which a game is given late."""
-    if old.identity == new.identity:
-        return []
-    before, after = old.identity.terms(), new.identity.terms()
-    return [name for name in before if name != "Id" and before[name] != after[name]]
-
-
 def check_game_change(
     old: Game, new: Game, commit: Commit, *, in_tournament: bool
 ) -> Iterator[AuditIssue]:
-    """A player without an address yet may name one, and is then known by it."""
-    old, new = _without_shared_start(old, new)
-    unknown = [side for side in author_sides(new, commit) if not old.player(side).address]
-    sides = author_sides(old, commit) or unknown
-    terms = [] if old.moves or in_tournament or not sides else changed_terms(old, new)
-    if terms and {*terms} <= {
-        "Game",
-        "Setup",
-        "TimeControl",
-        "Start",
-        *(f"{side.title()}Key" for side in sides),
-    }:
-        yield make_note(f"the terms were changed before the first turn: {', '.join(terms)}")
-        tags = {**new.tags, **{name: old.tags.get(name, "") for name in _ADDRESS_TAGS}}
-        old = replace(new.first_turns(0), tags=tags, preface=old.preface)
+    """Yield the issues with a commit that changes a game, and is not a merge."""
+    old, new = _trim_shared_turns(old, new)
+    sides = author_sides(old, commit)
+    if not sides:
+        # A player who has no address yet may add one, and is then recognised by it.
+        sides = [side for side in author_sides(new, commit) if not old.player(side).address]
+
+    if sides and not old.moves and not in_tournament:
+        terms = changed_terms(old, new)
+        if terms and _may_change_terms(terms, sides):
+            yield make_note(f"the terms were changed before the first turn: {', '.join(terms)}")
+            old = _adopt_terms(old, new)
+
     try:
-        _require_same_stamps(old, new, sides)
-        joined = reconcile(old, new, sides[0] if len(sides) == 1 else None, takeback=bool(sides))
-        if joined.has_moves and not sides:
-            reason = f"{commit.address} is neither player's address, and may only add comments"
-            raise ConflictError(reason, describe_last_move(old), describe_last_move(new))
-        _require_same_play(joined.game, new)
+        notices = _require_allowed_moves(old, new, sides, commit)
     except ConflictError as conflict:
-        yield _as_fault(conflict)
+        yield _conflict_to_fault(conflict)
         return
-    yield from map(make_note, joined.notices)
-    yield from _of_words([old], new, sides)
+    for notice in notices:
+        yield make_note(notice)
+    yield from _check_comments([old], new, sides)
+    yield from _check_tags(old, new, sides)
+
+
+def _trim_shared_turns(old: Game, new: Game) -> tuple[Game, Game]:
+    """Drop the early turns from both games, for speed, if the commit only added turns."""
+    added = new.turns[len(old.turns) :]
+    is_extension = added and not old.ending and all(map(is_, old.turns, new.turns))
+    if not is_extension or len(old.turns) <= _CONTEXT_TURNS:
+        return old, new
+    if any(turn.variations for turn in added):
+        return old, new
+    return old.last_turns(_CONTEXT_TURNS), new.last_turns(_CONTEXT_TURNS + len(added))
+
+
+def _may_change_terms(terms: Sequence[str], sides: Sequence[Side]) -> bool:
+    own_keys = [f"{side.title()}Key" for side in sides]
+    return all(term in _NEGOTIABLE_TERMS or term in own_keys for term in terms)
+
+
+def _adopt_terms(old: Game, new: Game) -> Game:
+    """Return the unplayed game `old` with the terms of `new`, but its own addresses and preface."""
+    tags = dict(new.tags)
+    for name in _ADDRESS_TAGS:
+        tags[name] = old.tags.get(name, "")
+    return replace(new.first_turns(0), tags=tags, preface=old.preface)
+
+
+def _require_allowed_moves(
+    old: Game, new: Game, sides: Sequence[Side], commit: Commit
+) -> Sequence[str]:
+    """Raise `ConflictError` unless the author may make this change. Return any notices on it."""
+    _require_same_timestamps(old, new, sides)
+    sender = sides[0] if len(sides) == 1 else None
+    joined = reconcile(old, new, sender, takeback=bool(sides))
+    if joined.has_moves and not sides:
+        reason = f"{commit.address} is neither player's address, and may only add comments"
+        raise ConflictError(reason, describe_last_move(old), describe_last_move(new))
+    _require_same_moves(joined.game, new)
+    return joined.notices
+
+
+def _check_tags(old: Game, new: Game, sides: Sequence[Side]) -> Iterator[AuditIssue]:
+    """Yield a fault if another player's address changed, and a note if other tags did."""
     for side in SIDES:
         if old.player(side).address != new.player(side).address and side not in sides:
             yield make_fault(f"the address of {old.name_of(side)} was changed by someone else")
-    changed = [
-        name for name in {**old.tags, **new.tags} if old.tags.get(name) != new.tags.get(name)
-    ]
-    if others := [name for name in changed if name not in ("Id", *_ADDRESS_TAGS)]:
-        yield make_note(f"tags changed: {', '.join(others)}")
+    names = [name for name in _changed_tags(old, new) if name not in ("Id", *_ADDRESS_TAGS)]
+    if names:
+        yield make_note(f"tags changed: {', '.join(names)}")
 
 
-def _without_shared_start(old: Game, new: Game) -> tuple[Game, Game]:
-    """Where turns were only added, two of the earlier ones are enough to judge them by."""
-    added = new.turns[len(old.turns) :]
-    is_extension = added and not old.ending and all(map(is_, old.turns, new.turns))
-    if not is_extension or len(old.turns) <= 2 or any(turn.variations for turn in added):
-        return old, new
-    return old.last_turns(2), new.last_turns(2 + len(added))
+def _changed_tags(old: Game, new: Game) -> list[str]:
+    return [name for name in {**old.tags, **new.tags} if old.tags.get(name) != new.tags.get(name)]
 
 
 def check_game_merge(parents: Sequence[Game], merged: Game) -> Iterator[AuditIssue]:
-    """A merge has no author, so it may hold only what its parents come to."""
+    """Yield the issues with a merge of several versions of a game.
+
+    Nobody plays in a merge, so it may hold only what merging its parents gives.
+    """
     try:
         expected = parents[0]
         for parent in parents[1:]:
-            # A ruling was judged in the commit that made it.
-            ordered = (parent, expected) if has_unproven_ending(parent) else (expected, parent)
-            joined = merge_copies(*ordered)
+            if has_unproven_ending(parent):
+                # Keep a ruling: it was judged in the commit that made it.
+                joined = merge_copies(parent, expected)
+            else:
+                joined = merge_copies(expected, parent)
             expected = joined.game
-            yield from map(make_note, joined.notices)
+            for notice in joined.notices:
+                yield make_note(notice)
         require_same_identity(expected, merged)
-        _require_same_play(expected, merged)
-        _require_furthest_stamps(parents, merged)
+        _require_same_moves(expected, merged)
+        _require_timestamps_from_parent(parents, merged)
     except ConflictError as conflict:
-        yield _as_fault(conflict, "in a merge, ")
+        yield _conflict_to_fault(conflict, "in a merge, ")
     else:
-        yield from _of_words(parents, merged, ())
+        yield from _check_comments(parents, merged, ())
 
 
-def _of_words(olds: Sequence[Game], new: Game, sides: Sequence[Side]) -> Iterator[AuditIssue]:
-    """Comments are anyone's to change, but words in another's name should not pass unseen."""
-    before, after = {said for old in olds for said in list_comments(old)}, set(list_comments(new))
-    kept = min(count_common_turns(old, new) for old in olds)
-    gone = {said for said in before - after if said.move_index <= kept}
-    # A merge keeps one of two comments that differ only in their author.
-    gone = {
-        said for said in gone if not any(one.comment.text == said.comment.text for one in after)
+def _check_comments(
+    old_games: Sequence[Game], new: Game, sides: Sequence[Side]
+) -> Iterator[AuditIssue]:
+    """Yield a note for each comment that was added, changed or removed in another player's name.
+
+    Anyone may edit comments, so this is never a fault.
+    """
+    before = {entry for old in old_games for entry in list_comments(old)}
+    after = set(list_comments(new))
+    common_turns = min(count_common_turns(old, new) for old in old_games)
+    added = after - before
+    # A comment whose text survives is not lost: of two that differ only in their author, a merge
+    # keeps one.
+    removed = {
+        entry
+        for entry in before - after
+        if entry.move_index <= common_turns
+        and not any(kept.comment.text == entry.comment.text for kept in after)
     }
-    for verb, comments in (
-        ("added under the name of", after - before),
-        ("changed or removed, of", gone),
-    ):
-        for said in sorted(comments, key=lambda said: (said.move_index, said.comment)):
-            if said.comment.text and said.author and said.author not in sides:
-                yield make_note(
-                    f"words were {verb} {new.name_of(said.author)}: {quoted(said.comment.text)}"
-                )
+    for verb, entries in (("added under the name of", added), ("changed or removed, of", removed)):
+        for entry in sorted(entries, key=lambda entry: (entry.move_index, entry.comment)):
+            text = entry.comment.text
+            if text and entry.author and entry.author not in sides:
+                yield make_note(f"words were {verb} {new.name_of(entry.author)}: {quoted(text)}")
 
 
-def _as_fault(conflict: ConflictError, prefix: str = "") -> AuditIssue:
-    return make_fault(
-        "\n".join([prefix + conflict.reason, *conflict.describe_difference("before", "after")])
-    )
+def _conflict_to_fault(conflict: ConflictError, prefix: str = "") -> AuditIssue:
+    lines = [prefix + conflict.reason, *conflict.describe_difference("before", "after")]
+    return make_fault("\n".join(lines))
 
 
-def _require_same_play(expected: Game, new: Game) -> None:
-    if not has_same_moves(expected, new):
-        raise _first_difference(expected, new)
-
-
-def _first_difference(expected: Game, found: Game) -> ConflictError:
+def _require_same_moves(expected: Game, found: Game) -> None:
+    """Raise a `ConflictError` that names the first difference in the moves, if there is one."""
+    if has_same_moves(expected, found):
+        return
     common = count_common_turns(expected, found)
-    before, after = (
-        [*map(str, game.turns[common : common + 1]), ""][0] for game in (expected, found)
-    )
+    before = _format_turn_at(expected, common)
+    after = _format_turn_at(found, common)
     if before and after:
-        return ConflictError("a turn was changed", before, after)
-    if before or after:
-        return ConflictError(f"the turn {before or after} was {'removed' if before else 'added'}")
-    endings = (
-        describe_ending(game) if game.ending else "(no ending)" for game in (expected, found)
-    )
-    return ConflictError("the ending was changed", *endings)
+        raise ConflictError("a turn was changed", before, after)
+    if before:
+        raise ConflictError(f"the turn {before} was removed")
+    if after:
+        raise ConflictError(f"the turn {after} was added")
+    raise ConflictError("the ending was changed", _format_ending(expected), _format_ending(found))
 
 
-def _require_same_stamps(old: Game, new: Game, sides: Sequence[Side]) -> None:
-    """Stamps and offers stay, except in the author's own turn while it is unanswered."""
-    is_own_replay = is_last_turn_replayed(old, new) and old.turns[-1].side in sides
-    common = count_common_turns(old, new) - is_own_replay
-    for turn, twin in zip(old.turns[:common], new.turns, strict=False):
-        if (turn.at, turn.offer) != (twin.at, twin.offer):
-            name = f"{turn.side.title()}'s turn {turn_label(turn.number, turn.side)}"
+def _format_turn_at(game: Game, index: int) -> str:
+    return str(game.turns[index]) if index < len(game.turns) else ""
+
+
+def _format_ending(game: Game) -> str:
+    return describe_ending(game) if game.ending else "(no ending)"
+
+
+def _require_same_timestamps(old: Game, new: Game, sides: Sequence[Side]) -> None:
+    """Raise `ConflictError` if a move's timestamp or offer was changed.
+
+    The author may change those of their own last turn, as long as it is unanswered.
+    """
+    fixed_turns = count_common_turns(old, new)
+    if is_last_turn_replayed(old, new) and old.turns[-1].side in sides:
+        fixed_turns -= 1
+    for before, after in zip(old.turns[:fixed_turns], new.turns, strict=False):
+        if (before.at, before.offer) != (after.at, after.offer):
+            name = f"{before.side.title()}'s turn {turn_label(before.number, before.side)}"
             raise ConflictError(f"the stamp or offer of {name} was changed")
     if old.ending and new.ending and has_same_moves(old, new) and old.ending.at != new.ending.at:
         raise ConflictError("the stamp of the ending was changed")
 
 
-def _require_furthest_stamps(parents: Sequence[Game], merged: Game) -> None:
-    furthest = [parent for parent in parents if has_same_moves(parent, merged)]
-    if furthest and all(
-        timestamps_and_offers(parent) != timestamps_and_offers(merged) for parent in furthest
-    ):
-        _require_same_stamps(furthest[0], merged, ())
+def _require_timestamps_from_parent(parents: Sequence[Game], merged: Game) -> None:
+    """If some parents have all the merge's moves, require the timestamps and offers of one."""
+    complete = [parent for parent in parents if has_same_moves(parent, merged)]
+    if not complete:
+        return
+    merged_timestamps = timestamps_and_offers(merged)
+    if all(timestamps_and_offers(parent) != merged_timestamps for parent in complete):
+        _require_same_timestamps(complete[0], merged, ())
 
 
 class AddressHistory:
+    """Every address that each player of each game has had, oldest first.
+
+    In its methods, `key` identifies the game.
+    """
+
     def __init__(self) -> None:
-        self._had: dict[tuple[Hashable, Side], list[str]] = defaultdict(list)
+        self._addresses: dict[tuple[Hashable, Side], list[str]] = defaultdict(list)
 
     def record(self, key: Hashable, old: Game | None, new: Game) -> None:
+        """Remember the addresses that are new in this version. `old` is None for a new game."""
         for side in SIDES:
-            if old is None or old.player(side).address != new.player(side).address:
-                self._had[key, side].append(new.player(side).address)
+            address = new.player(side).address
+            if old is None or old.player(side).address != address:
+                self._addresses[key, side].append(address)
 
     def without_mailmap(self, key: Hashable, game: Game, commit: Commit) -> Commit:
-        """The commit, ignoring `.mailmap` if its author's address is or was a player's own."""
+        """Return the commit, overriding `.mailmap` if its author's address is or was a player's.
+
+        The mapped address is then that player's current one.
+        """
         for side in SIDES:
-            if any(is_same_address(address, commit.address) for address in self._had[key, side]):
+            addresses = self._addresses[key, side]
+            if any(is_same_address(address, commit.address) for address in addresses):
                 return commit._replace(mapped_address=game.player(side).address)
         return commit
 
     def check_merge(
         self, key: Hashable, parents: Sequence[Game], merged: Game
     ) -> Iterator[AuditIssue]:
-        """A merge must keep the newest of its parents' addresses."""
+        """Yield a fault for each player whose newest address among the parents was not kept."""
         for side in SIDES:
-            offered = [parent.player(side).address for parent in parents]
-            newest = [address for address in self._had[key, side] if address in offered][-1:]
-            if merged.player(side).address not in (newest or offered):
+            allowed = [parent.player(side).address for parent in parents]
+            known = [address for address in self._addresses[key, side] if address in allowed]
+            if known:
+                allowed = [known[-1]]
+            if merged.player(side).address not in allowed:
                 yield make_fault(f"in a merge, the address of {merged.name_of(side)} was changed")
 
 
 def describe_changes(old: Game | None, new: Game | None) -> str:
-    if new is None:
-        return f"removed the game, {game_title(old)}" if old else "removed the game"
-    return "; ".join(_deeds(old, new)) or "merged the game's versions"
+    """Describe what a director's commit did to a game. None stands for a game that is absent."""
+    if new is not None:
+        return "; ".join(_list_changes(old, new)) or "merged the game's versions"
+    if old:
+        return f"removed the game, {game_title(old)}"
+    return "removed the game"
 
 
-def _deeds(old: Game | None, new: Game) -> Iterator[str]:
+def _list_changes(old: Game | None, new: Game) -> Iterator[str]:
     if old is None:
-        yield f"{'added' if new.turns else 'dealt'} the game, {game_title(new)}"
+        verb = "added" if new.turns else "dealt"
+        yield f"{verb} the game, {game_title(new)}"
         old = new.first_turns(0)
+
     common = count_common_turns(old, new)
-    for verb, turns in (("removed", old.turns[common:]), ("added", new.turns[common:])):
-        if turns:
-            yield f"{verb} {_listed(turns)}"
+    if removed := old.turns[common:]:
+        yield f"removed {_describe_turns(removed)}"
+    if added := new.turns[common:]:
+        yield f"added {_describe_turns(added)}"
     if timestamps_and_offers(old)[:common] != timestamps_and_offers(new)[:common]:
         yield "changed a stamp or an offer"
+
     if not has_same_moves(old, new):
         if old.ending:
             yield f"took back the ending ({describe_result(old)})"
@@ -255,13 +346,12 @@ def _deeds(old: Game | None, new: Game) -> Iterator[str]:
             yield f"recorded that {describe_ending(new)}"
     elif list_comments(old) != list_comments(new):
         yield "changed the comments"
-    if tags := [
-        name for name in {**old.tags, **new.tags} if old.tags.get(name) != new.tags.get(name)
-    ]:
+
+    if tags := _changed_tags(old, new):
         yield f"changed {', '.join(tags)}"
 
 
-def _listed(turns: tuple[Turn, ...]) -> str:
-    return (
-        str(turns[0]) if len(turns) == 1 else f"{len(turns)} turns, from {turns[0]} to {turns[-1]}"
-    )
+def _describe_turns(turns: Sequence[Turn]) -> str:
+    if len(turns) == 1:
+        return str(turns[0])
+    return f"{len(turns)} turns, from {turns[0]} to {turns[-1]}"

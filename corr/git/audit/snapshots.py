@@ -1,4 +1,9 @@
-"""Follows each `tournament.json` through a history."""
+"""Build a snapshot of the games and tournament files in each commit of a history.
+
+Each commit is given one bit of an integer, so that a set of ancestors is a bit mask. A version of a
+game or file carries the bit of the commit that introduced it. Testing that bit against a commit's
+ancestors tells whether the commit has seen that version.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,148 +20,198 @@ from corr.verify.incremental import IncrementalVerifier
 from corr_pgx.source import Problem, Source
 from corr_pgx.splitter import split_bytes
 
+GameKey = str | tuple[str, int]
+"""A game's Id or, until it has one, its file and its number in that file."""
+
+
+class GameVersion(NamedTuple):
+    """One version of a game."""
+
+    game: Game
+    path: str
+    commit_bit: int
+    """The bit of the commit that introduced this version."""
+
 
 class TournamentVersion(NamedTuple):
+    """One version of a `tournament.json` file."""
+
     blob: str
     """Empty once the file is removed."""
     commit_bit: int
-    """That commit's bit in a set of ancestors."""
+    """The bit of the commit that introduced this version."""
 
 
 TournamentFiles = Mapping[str, TournamentVersion]
 
 
-def track_tournament_files(
-    commit: Commit, bit: int, parents: Sequence[tuple[TournamentFiles, int]]
-) -> tuple[TournamentFiles, list[str]]:
-    """The files in a commit, and those that it changed or removed itself, beyond merging.
-
-    Each parent is given as its files and its set of ancestors.
-    """
-    first = parents[0][0] if parents else {}
-    if len(parents) < 2 and not commit.tournament_changes:
-        return first, []
-    blobs = {path: version.blob for path, version in first.items()}
-    blobs |= {change.path: change.blob for change in commit.tournament_changes}
-    files, changed = {}, []
-    for path in {*blobs, *(path for known, _ in parents for path in known)}:
-        versions = {known[path] for known, _ in parents if path in known}
-        # A parent that has seen a version, and holds another, has replaced it.
-        live = {
-            version
-            for version in versions
-            if not any(
-                seen & version.commit_bit and known.get(path) != version for known, seen in parents
-            )
-        }
-        kept = next((version for version in live if version.blob == blobs.get(path, "")), None)
-        files[path] = kept or TournamentVersion(blobs.get(path, ""), bit)
-        changed += [path] if kept is None and any(version.blob for version in versions) else []
-    return files, sorted(changed)
-
-
-def is_in_tournament(files: TournamentFiles, record: str) -> bool:
-    """Whether a record is in the folder of a tournament, or below one."""
-    folders = (
-        path.removesuffix(TOURNAMENT_FILE) for path, version in files.items() if version.blob
-    )
-    return any(record.startswith(folder) for folder in folders)
-
-
-GameKey = str | tuple[str, int]
-"""A game's Id; or, until it has one, its file and place."""
-
-
-class GameVersion(NamedTuple):
-    """A game as a commit left it."""
-
-    game: Game
-    path: str
-    commit_bit: int
-    """That commit's bit in a set of ancestors."""
-
-
 @dataclass
 class Snapshot:
-    """The games in one commit. A broken record keeps its last good version, to be compared with."""
+    """The games and tournament files in one commit.
+
+    A game whose record is invalid keeps its last valid version, for later commits to be compared
+    with.
+    """
 
     ancestors: int = 0
+    """The bits of this commit and of all its ancestors."""
     files: dict[str, tuple[GameKey, ...]] = field(default_factory=dict)
     games: dict[GameKey, GameVersion] = field(default_factory=dict)
     tournaments: TournamentFiles = field(default_factory=dict)
 
+    def is_in_tournament(self, record: str) -> bool:
+        """Return whether a record's path is in a tournament's folder, or below one."""
+        return any(
+            version.blob and record.startswith(path.removesuffix(TOURNAMENT_FILE))
+            for path, version in self.tournaments.items()
+        )
+
+
+class FileIssue(NamedTuple):
+    """An issue, and the file that it is about."""
+
+    path: str
+    issue: AuditIssue
+
+
+class LoadedCommit(NamedTuple):
+    """A commit's snapshot, and what was noticed while building it."""
+
+    snapshot: Snapshot
+    record_faults: list[FileIssue]
+    """The invalid and duplicate games in the records that the commit changed."""
+    changed_tournaments: list[str]
+    """The tournament files that the commit itself changed or removed."""
+
 
 class SnapshotLoader:
-    """Makes each commit's state from its parents'."""
+    """Builds each commit's snapshot from those of its parents."""
 
-    def __init__(self, read: Callable[[str], bytes], now: datetime) -> None:
-        self._read, self._now = read, now
-        self._bit = 1
-        self._latest: dict[tuple[str, int], IncrementalVerifier | None] = {}
+    def __init__(self, read_blob: Callable[[str], bytes], now: datetime) -> None:
+        self._read_blob = read_blob
+        self._now = now
+        self._commit_bit = 1
+        self._verifiers: dict[tuple[str, int], IncrementalVerifier | None] = {}
 
-    def advance(
-        self, parents: Sequence[Snapshot], commit: Commit
-    ) -> tuple[Snapshot, list[tuple[str, AuditIssue]], list[str]]:
-        """The state, the records' own faults, and the files of pairings that the commit changed."""
-        self._bit <<= 1
-        first = parents[0] if parents else Snapshot()
-        state = Snapshot(self._bit, dict(first.files), dict(first.games))
+    def load_commit(self, commit: Commit, parents: Sequence[Snapshot]) -> LoadedCommit:
+        """Apply a commit's changes to its first parent's snapshot. Call this once per commit."""
+        self._commit_bit <<= 1
+        first_parent = parents[0] if parents else Snapshot()
+        snapshot = Snapshot(self._commit_bit, dict(first_parent.files), dict(first_parent.games))
         for parent in parents:
-            state.ancestors |= parent.ancestors
-        for change in commit.changes:
-            for key in state.files.pop(change.path, ()):
-                if key in state.games and state.games[key].path == change.path:
-                    del state.games[key]
-        known = [(parent.tournaments, parent.ancestors) for parent in parents]
-        state.tournaments, changed = track_tournament_files(commit, self._bit, known)
-        broken = [
-            (change.path, remark)
-            for change in commit.changes
-            if change.blob
-            for remark in self._load(change.path, change.blob, parents, state)
-        ]
-        return state, broken, changed
-
-    def _verified(self, source: Source) -> Game | Problem:
-        """Most commits add a turn to a record that was verified a moment ago."""
-        place = source.file, source.index
-        latest = self._latest.get(place)
-        if latest and (grown := latest.extend_to(source, self._now)):
-            self._latest[place] = grown
-            return grown.game
-        verdict = verify(source, self._now)
-        self._latest[place] = (
-            IncrementalVerifier.from_document(verdict.require_document()) if verdict.game else None
+            snapshot.ancestors |= parent.ancestors
+        snapshot.tournaments, changed_tournaments = _track_tournament_files(
+            commit, self._commit_bit, parents
         )
-        return verdict.game or verdict.errors[0]
 
-    def _load(
-        self, path: str, blob: str, parents: Sequence[Snapshot], state: Snapshot
+        # Remove all the old games first, so that one that moves between files is not a duplicate.
+        for change in commit.changes:
+            for key in snapshot.files.pop(change.path, ()):
+                if key in snapshot.games and snapshot.games[key].path == change.path:
+                    del snapshot.games[key]
+        faults = []
+        for change in commit.changes:
+            if change.blob:
+                for fault in self._load_file(change.path, change.blob, parents, snapshot):
+                    faults.append(FileIssue(change.path, fault))
+        return LoadedCommit(snapshot, faults, changed_tournaments)
+
+    def _load_file(
+        self, path: str, blob: str, parents: Sequence[Snapshot], snapshot: Snapshot
     ) -> Iterator[AuditIssue]:
+        """Add a file's games to `snapshot`, and yield a fault for each invalid or duplicate one."""
+        data = self._read_blob(blob)
+        if is_apple_double(path, data):
+            snapshot.files[path] = ()
+            return
+
         keys: list[GameKey] = []
-        is_whole = True
-        data = self._read(blob)
-        for source in () if is_apple_double(path, data) else split_bytes(data, path):
-            if isinstance(game := self._verified(source), Problem):
-                is_whole, error = False, game
+        has_invalid_game = False
+        for source in split_bytes(data, path):
+            result = self._verify(source)
+            if isinstance(result, Problem):
+                has_invalid_game = True
                 yield make_fault(
-                    f"the record is invalid at line {error.line}: "
-                    f"{diagnostics.explain_problem(error)} [{error.code}]"
+                    f"the record is invalid at line {result.line}: "
+                    f"{diagnostics.explain_problem(result)} [{result.code}]"
                 )
                 continue
-            key = game.identity.id or (path, source.index)
-            if key in state.games:
+            key = result.identity.id or (path, source.index)
+            if key in snapshot.games:
                 yield make_fault(
-                    f"game {key} is in {state.games[key].path} too: a game has one record"
+                    f"game {key} is in {snapshot.games[key].path} too: a game has one record"
                 )
                 continue
             keys.append(key)
-            known = (parent.games[key] for parent in parents if key in parent.games)
-            same = next((old.commit_bit for old in known if old.game == game), self._bit)
-            state.games[key] = GameVersion(game, path, same)
-        if parents and not is_whole:
-            for key in parents[0].files.get(path, ()):
-                if key in parents[0].games and key not in state.games:
+            snapshot.games[key] = GameVersion(result, path, self._find_origin(key, result, parents))
+
+        if has_invalid_game and parents:
+            first_parent = parents[0]
+            for key in first_parent.files.get(path, ()):
+                if key in first_parent.games and key not in snapshot.games:
                     keys.append(key)
-                    state.games[key] = parents[0].games[key]
-        state.files[path] = tuple(keys)
+                    snapshot.games[key] = first_parent.games[key]
+        snapshot.files[path] = tuple(keys)
+
+    def _find_origin(self, key: GameKey, game: Game, parents: Sequence[Snapshot]) -> int:
+        """Return the bit of the commit that introduced this version of a game."""
+        for parent in parents:
+            version = parent.games.get(key)
+            if version and version.game == game:
+                return version.commit_bit
+        return self._commit_bit
+
+    def _verify(self, source: Source) -> Game | Problem:
+        """Return the game in a source, or its first error.
+
+        Most commits add a turn to a record that was just verified, so only that turn is checked.
+        """
+        place = (source.file, source.index)
+        if previous := self._verifiers.get(place):
+            extended = previous.extend_to(source, self._now)
+            if extended:
+                self._verifiers[place] = extended
+                return extended.game
+        verdict = verify(source, self._now)
+        if not verdict.game:
+            self._verifiers[place] = None
+            return verdict.errors[0]
+        self._verifiers[place] = IncrementalVerifier.from_document(verdict.require_document())
+        return verdict.game
+
+
+def _track_tournament_files(
+    commit: Commit, commit_bit: int, parents: Sequence[Snapshot]
+) -> tuple[TournamentFiles, list[str]]:
+    """Return a commit's tournament files, and the paths of those it changed or removed itself.
+
+    A merge that takes a file from one of its parents does not count as changing it.
+    """
+    inherited = parents[0].tournaments if parents else {}
+    if len(parents) < 2 and not commit.tournament_changes:
+        return inherited, []
+
+    blobs = {path: version.blob for path, version in inherited.items()}
+    for change in commit.tournament_changes:
+        blobs[change.path] = change.blob
+    paths = set(blobs).union(*(parent.tournaments for parent in parents))
+
+    files = {}
+    changed = []
+    for path in sorted(paths):
+        blob = blobs.get(path, "")
+        versions = {parent.tournaments[path] for parent in parents if path in parent.tournaments}
+        current = {version for version in versions if not _is_replaced(path, version, parents)}
+        kept = next((version for version in current if version.blob == blob), None)
+        files[path] = kept or TournamentVersion(blob, commit_bit)
+        if kept is None and any(version.blob for version in versions):
+            changed.append(path)
+    return files, changed
+
+
+def _is_replaced(path: str, version: TournamentVersion, parents: Sequence[Snapshot]) -> bool:
+    """Return whether some parent has seen this version of a file, and now holds another."""
+    return any(
+        parent.ancestors & version.commit_bit and parent.tournaments.get(path) != version
+        for parent in parents
+    )
