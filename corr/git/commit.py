@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Final
@@ -43,18 +43,14 @@ def commit_game(file: str, subject: str, now: datetime, author: Player | None = 
     """
     warning = _variation_warning(file)
     folder, path = repo.locate_in_repo(file)
-    pathspec = repo.literal_pathspec(path)
-    subject = _clean_subject(subject)
-    env = {HOOK_TIME_VARIABLE: format_time(now)}
-    retry = ["git", "commit", "-m", subject]
+    retry = ["git", "commit", "-m", _clean_subject(subject)]
+    author_env = {}
     if author and is_address(author.address):
         name = _author_name(author)
-        env |= {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": author.address}
+        author_env = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": author.address}
         retry.append(f"--author={name} <{author.address}>")
     try:
-        git("add", "--", pathspec, folder=folder)
-        options = ("--only", "--cleanup=whitespace", "--file=-")
-        git("commit", *options, "--", pathspec, folder=folder, stdin=subject.encode(), env=env)
+        _add_and_commit(folder, [repo.literal_pathspec(path)], subject, now, author_env=author_env)
     except GitError as error:
         raise NotCommittedError(
             f"{error}\n{file} is saved, but not committed. When that is put right, run:\n"
@@ -76,17 +72,32 @@ def commit_files(files: Sequence[str], subject: str, now: datetime) -> None:
         # git rejects a path that is neither on disk nor tracked.
         if os.path.lexists(file) or repo.try_git("ls-files", "--", pathspec, folder=folder):
             pathspecs.append(pathspec)
-    message = _clean_subject(subject).encode()
-    env = {HOOK_TIME_VARIABLE: format_time(now)}
+    # Only make new files known to git. The commit itself takes their content and the removals.
+    add_options = ("--intent-to-add", "--ignore-removal")
     try:
-        git("add", "--intent-to-add", "--ignore-removal", "--", *pathspecs, folder=folder)
-        options = ("--only", "--cleanup=whitespace", "--file=-")
-        git("commit", *options, "--", *pathspecs, folder=folder, stdin=message, env=env)
+        _add_and_commit(folder, pathspecs, subject, now, add_options=add_options)
     except GitError as error:
         raise NotCommittedError(
             f"{error}\nThe change is saved, but not committed. When that is put right, commit "
             f"{os.path.dirname(files[-1])} by hand."
         ) from None
+
+
+def _add_and_commit(
+    folder: str,
+    pathspecs: Sequence[str],
+    subject: str,
+    now: datetime,
+    *,
+    add_options: Sequence[str] = (),
+    author_env: Mapping[str, str] | None = None,
+) -> None:
+    """Add these paths, and commit them and nothing else. Raise `GitError` if git fails."""
+    message = _clean_subject(subject).encode()
+    env = {HOOK_TIME_VARIABLE: format_time(now), **(author_env or {})}
+    git("add", *add_options, "--", *pathspecs, folder=folder)
+    commit_options = ("--only", "--cleanup=whitespace", "--file=-")
+    git("commit", *commit_options, "--", *pathspecs, folder=folder, stdin=message, env=env)
 
 
 def _clean_subject(subject: str) -> str:
