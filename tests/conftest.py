@@ -5,6 +5,10 @@ import subprocess
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.helpers import start, write
+from tests.people import Person
+from tests.repositories import clone, git
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -57,3 +61,18 @@ def browser():
     ]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+
+
+@pytest.fixture
+def players():
+    """Ann has pushed her first turn of g.pgx, and Bob has cloned that."""
+    ann, bob = Person("Ann"), Person("Bob")
+    git(".", "init", "-q", "-b", "main", "--bare", "club.git")
+    clone(ann)
+    start(ann.club / "g.pgx", "R c4")
+    write(ann.club / "notes.txt", "one\n")
+    git(ann.club, "add", ".")
+    git(ann.club, "commit", "-qm", "Start")
+    git(ann.club, "push", "-qu", "origin", "HEAD")
+    clone(bob)
+    return ann, bob

@@ -1,16 +1,19 @@
 """What the tests share: running the command, and reading and making records."""
 
 import json
+import os
 import subprocess
 import sys
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import wraps
 from pathlib import Path
 
+import click
 from click.testing import CliRunner
 
 from corr.cli.main import corr
 from corr.verify.checks import verify
+from corr_pgx.dates import format_time
 from corr_pgx.splitter import split_bytes
 
 ROOT = Path(__file__).parent.parent
@@ -23,6 +26,17 @@ PHALANX, EGALICON = (
     '[Game "Phalanx"]\n',
     '[Game "Egalicon"]\n[Setup "dpsspd/sdppds/6/6/SDPPDS/DPSSPD"]\n',
 )
+
+# The start of an AppleDouble file, which macOS leaves beside a file as ._NAME.
+SIDECAR = b"\x00\x05\x16\x07\x00\x02\x00\x00Mac OS X        " + bytes(60)
+# A loosely typed record with every kind of annotation.
+ANNOTATED = (
+    'A title\n[Club "X"] [red "Ann"] [game "phalanx"] {before} 1) rc4! {one [%clk 1:00]} {two}\n'
+    "({if} 1. b2c4 $3 1.. pass (1... Rg6)) {after} 1… pass {[%draw]} "
+    "{[%end 2026-01-01 10:00] bye} ½-½"
+)
+# Text that every export must escape.
+MARKUP = '</title></script><img src=x onerror="alert(1)"> & \x1b'
 
 # Short whole games. Red wins the first at a goal, and the second by taking the last diamond.
 WHOLE_GAMES = {
@@ -148,3 +162,23 @@ def must_meet(*cases):
         return test
 
     return decorate
+
+
+def shell(*words):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    merged = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "stdin": subprocess.DEVNULL}
+    return subprocess.run(words, env={**os.environ, "PATH": path}, text=True, check=False, **merged)
+
+
+def commands(group=corr, path=("corr",)):
+    context = click.Context(group)
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        yield (*path, name), command
+        if isinstance(command, click.Group):
+            yield from commands(command, (*path, name))
+
+
+def at(day):
+    """Return the timestamp of a day of March 2026."""
+    return format_time(datetime(2026, 2, 28, tzinfo=UTC) + timedelta(days=day))

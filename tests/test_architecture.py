@@ -115,6 +115,19 @@ def test_a_circle_inside_a_folder_is_found():
     assert circle(sources) == {"corr.edit.actor", "corr.edit.turns"}
 
 
+def test_no_test_module_is_imported():
+    """Shared code belongs in a helper module, and shared fixtures in a conftest.py."""
+    paths = list((ROOT / "tests").rglob("*.py"))
+    assert len(paths) > 50
+    found = [
+        f"{path.relative_to(ROOT)} imports {name}"
+        for path in paths
+        for name in imports(path.read_text("utf-8"))
+        if any(part.startswith("test_") for part in name.split("."))
+    ]
+    assert found == []
+
+
 def test_a_folders_init_is_only_its_docstring():
     inits = [name for name in SOURCES if name.endswith(".__init__") and name != "corr.__init__"]
     assert len(inits) > 10

@@ -7,8 +7,7 @@ import click
 import pytest
 
 import corr
-from tests.helpers import DATA, objects, read, run, shown, start
-from tests.test_docs import commands
+from tests.helpers import DATA, commands, objects, read, run, shown, start
 
 FROZEN = DATA / "format-1"
 POST = "--smtp --from --to --annotations --board-url"

@@ -6,15 +6,11 @@ import re
 import runpy
 import shlex
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
-import click
 import pytest
 
-from corr.cli.main import corr
-from tests.helpers import ROOT, SAMPLES, objects, read, run, verdict
+from tests.helpers import ROOT, SAMPLES, commands, objects, read, run, shell, verdict
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NEXT = "--- next command, after status"
@@ -28,12 +24,6 @@ def pages_with(language):
     return pytest.mark.parametrize(
         "page", [page for page in PAGES if blocks(page, language)], ids=lambda page: page.name
     )
-
-
-def shell(*words):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    merged = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "stdin": subprocess.DEVNULL}
-    return subprocess.run(words, env={**os.environ, "PATH": path}, text=True, check=False, **merged)
 
 
 @pages_with("console")
@@ -85,15 +75,6 @@ def test_the_man_pages_and_the_rules_are_not_stale():
 def test_the_man_pages_pass_lint():
     done = shell("mandoc", "-T", "lint", *(ROOT / "man").glob("*.[0-9]"))
     assert (done.stdout, done.returncode) == ("", 0)
-
-
-def commands(group=corr, path=("corr",)):
-    context = click.Context(group)
-    for name in group.list_commands(context):
-        command = group.get_command(context, name)
-        yield (*path, name), command
-        if isinstance(command, click.Group):
-            yield from commands(command, (*path, name))
 
 
 @pytest.mark.parametrize(

@@ -19,10 +19,9 @@ from corr.cli.main import corr
 from corr.storage import scan
 from corr.storage import write as storage_write
 from corr.system import find_program
-from tests.helpers import key_options, process, read, refused, run, shown, start, write
+from tests.helpers import SIDECAR, key_options, process, read, refused, run, shown, start, write
 from tests.random_play import random_record
 
-SIDECAR = b"\x00\x05\x16\x07\x00\x02\x00\x00Mac OS X        " + bytes(60)
 TRAP = "open({!r}, 'w').close()"
 start_methods = pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
 

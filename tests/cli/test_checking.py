@@ -1,15 +1,10 @@
 import os
 
 from corr.storage import scan
-from tests.helpers import PHALANX, objects, read, refused, run, start, write
+from tests.helpers import ANNOTATED, PHALANX, objects, read, refused, run, start, write
 from tests.random_play import random_record
 
 GOOD, BAD = f"{PHALANX}1. R c4\n*\n", f"{PHALANX}1. R c4\n1... R g6, R e6\n*\n"
-ANNOTATED = (
-    'A title\n[Club "X"] [red "Ann"] [game "phalanx"] {before} 1) rc4! {one [%clk 1:00]} {two}\n'
-    "({if} 1. b2c4 $3 1.. pass (1... Rg6)) {after} 1… pass {[%draw]} "
-    "{[%end 2026-01-01 10:00] bye} ½-½"
-)
 
 
 def test_a_refusal_has_the_place_the_cause_the_line_a_caret_and_the_board():

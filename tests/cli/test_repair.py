@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from tests.cli.test_terminal import finish, terminal, type_at
 from tests.helpers import PHALANX, key_options, read, refused, replace_in, run, start, write
+from tests.terminal import finish, terminal, type_at
 
 WHICH = "Which was played?"
 TWO_TYPOS = f"{PHALANX} {{caf\u00e9}}\r\n1. R c9,  R c5, R c6 1... g6, R g5, R g4 *\r\n\r\n"

@@ -5,35 +5,14 @@ import shutil
 import signal
 import subprocess
 
-import pexpect
 import pytest
 
 from tests.helpers import CORR, PHALANX, key_options, process, read, run, shown, start, write
 from tests.mail.layouts import quoted
 from tests.random_play import random_record
+from tests.terminal import finish, terminal, type_at
 
 ESCAPES = "\x1b]0;owned\x07\x1b[2J\x9b\u202e"
-
-
-def terminal(*words, **env):
-    return pexpect.spawn(
-        CORR[0], [*CORR[1:], *words], env={**os.environ, **env}, encoding="utf-8", timeout=60
-    )
-
-
-def finish(child, status=0):
-    child.expect(pexpect.EOF)
-    child.close()
-    assert child.exitstatus == status, child.before
-    assert "Traceback" not in child.before
-    return child.before
-
-
-def type_at(child, prompt, line):
-    child.expect_exact(prompt)
-    printed = child.before
-    child.sendline(line)
-    return printed
 
 
 def big_file():

@@ -14,10 +14,10 @@ from corr.model.game import position_after_turn
 from corr.rules.egalicon import Egalicon
 from corr_pgx import writer
 from corr_pgx.model import Record, Turn
-from tests.cli.test_terminal import finish, terminal, type_at
-from tests.computer.test_search import can_win
+from tests.computer.brute_force import can_win
 from tests.helpers import SAMPLES, game_of, key_options, objects, read, refused, run, start, write
 from tests.random_play import opening, random_play
+from tests.terminal import finish, terminal, type_at
 
 # Between them, these random games end with each kind of finding.
 SEEDS = (0, 2, 6, 51, 61, 79, 98)

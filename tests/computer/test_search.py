@@ -11,28 +11,13 @@ from corr.model.game import position_after_turn
 from corr.rules.catalog import RULES
 from corr_pgx.diagram import parse_diagram
 from corr_pgx.model import Turn
+from tests.computer.brute_force import can_win
 from tests.helpers import key_options, meet, must_meet, process, read, refused, run, start
-from tests.rules.test_properties import positions
+from tests.rules.strategies import positions
 
 
 def position(game, setup):
     return RULES[game].build_position(parse_diagram(setup, RULES[game].opening.size))
-
-
-def can_win(position, seen=None):
-    """By trying every action."""
-    seen = set() if seen is None else seen
-    for action in position.actions():
-        after = position.play(action)[1]
-        if after.outcome and after.outcome.winner == position.side:
-            return True
-        if (
-            after.side == position.side
-            and after not in seen
-            and (seen.add(after) or can_win(after, seen))
-        ):
-            return True
-    return False
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from corr.rules.catalog import ONE_ACTION_GAMES
 from corr_pgx import grammar, reader, writer
 from corr_pgx.source import Source
 from corr_pgx.splitter import split_bytes
-from tests.corr_pgx.test_round_trips import damaged_records, records
+from tests.corr_pgx.strategies import damaged_records, records
 from tests.helpers import DATA, PHALANX, SAMPLES
 from tests.random_play import random_record
 

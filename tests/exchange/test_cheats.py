@@ -2,8 +2,7 @@
 
 import pytest
 
-from tests.helpers import DATA
-from tests.test_docs import shell
+from tests.helpers import DATA, shell
 
 
 @pytest.mark.parametrize(

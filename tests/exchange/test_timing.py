@@ -2,20 +2,15 @@
 
 import glob
 import re
-from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from pathlib import Path
 
 import pytest
 
-from corr_pgx.dates import format_time, parse_time
-from tests.helpers import PHALANX, objects, read, refused, run, shown, start, write
+from corr_pgx.dates import parse_time
+from tests.helpers import PHALANX, at, objects, read, refused, run, shown, start, write
 from tests.mail.layouts import mail
 from tests.people import Person
-
-
-def at(day):
-    return format_time(datetime(2026, 2, 28, tzinfo=UTC) + timedelta(days=day))
 
 
 def post(sender, arrives, sent=None):

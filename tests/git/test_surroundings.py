@@ -10,9 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import ROOT, read, run, start, write
-from tests.test_docs import shell
-from tests.test_platforms import SIDECAR
+from tests.helpers import ROOT, SIDECAR, read, run, shell, start, write
 
 
 @pytest.fixture

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.exchange.test_timing import at
-from tests.helpers import ANN, BOB, replace_in, run, start, write
+from tests.helpers import ANN, BOB, at, replace_in, run, start, write
 
 
 class Repository:

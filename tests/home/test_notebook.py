@@ -10,7 +10,6 @@ from pathlib import Path
 
 import pytest
 
-from tests.cli.test_terminal import finish, terminal, type_at
 from tests.helpers import (
     DATA,
     PHALANX,
@@ -24,7 +23,8 @@ from tests.helpers import (
     write,
 )
 from tests.people import begun
-from tests.workflows.test_git import git, players  # noqa: F401
+from tests.repositories import git
+from tests.terminal import finish, terminal, type_at
 
 LINE = "1... R g6 2. R c5"
 MARKER = "zebrafinch"
@@ -171,7 +171,7 @@ def test_nothing_of_the_notebook_is_in_a_mail_a_record_an_export_or_a_board():
     assert_private("".join(put_out).encode() + mails + ann.file.read_bytes())
 
 
-def test_nothing_of_the_notebook_is_in_a_commit(players):  # noqa: F811
+def test_nothing_of_the_notebook_is_in_a_commit(players):
     ann, bob = players
     think(ann, "bob")
     bob("move", "ann", "R g6", "--commit")

@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from tests.helpers import CORR, EGALICON, read, run, write
+from tests.mail.helpers import as_mbox
 from tests.mail.layouts import mail, multipart
-from tests.mail.test_sources import as_mbox
 
 LINE = "x" * 75 + "\n"
 MEASURED = """

@@ -3,7 +3,6 @@
 import base64
 import glob
 import html
-import mailbox
 import quopri
 import re
 import shutil
@@ -16,9 +15,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.helpers import read, refused, replace_in, run, shown, start, write
+from tests.mail.helpers import RECEIVE, make_box
 from tests.mail.layouts import mail, multipart
-
-RECEIVE = ("receive", "in.eml", "--as", "Ann", "--into", "ann")
 
 
 def attached(data, kind="application/octet-stream"):
@@ -252,13 +250,6 @@ def exchange(turns):
         if command[0] != "undo":
             mails.append(run("send", "both/game.pgx", "-o", "-").stdout_bytes)
     return mails
-
-
-def make_box(kind, mails):
-    box = {"mbox": mailbox.mbox, "maildir": mailbox.Maildir}[kind]("box")
-    for data in mails:
-        box.add(data.replace(b"\r\n", b"\n"))
-    box.close()
 
 
 @pytest.mark.parametrize("kind", ["mbox", "maildir"])

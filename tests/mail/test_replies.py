@@ -7,8 +7,8 @@ import shlex
 import pytest
 
 from tests.helpers import WHOLE_GAMES, key_options, read, refused, run, shown, start, write
+from tests.mail.helpers import RECEIVE, make_box
 from tests.mail.layouts import DATE, mail, multipart, quoted
-from tests.mail.test_receiving import RECEIVE, make_box
 
 
 def gmail(words, ours):

@@ -1,7 +1,5 @@
 """Whole games through a real SMTP server on the loopback, and by paste."""
 
-import email
-import email.policy
 import glob
 import re
 import ssl
@@ -17,6 +15,7 @@ from corr.mail.transport import server as transport_server
 from corr.mail.transport.server import may_send_password
 from corr.rules.catalog import RULES
 from tests.helpers import PHALANX, WHOLE_GAMES, read, refused, replace_in, run, shown, start, write
+from tests.mail.helpers import message
 from tests.servers import free_port
 
 pytestmark = pytest.mark.filterwarnings("ignore:::aiosmtpd")
@@ -147,11 +146,6 @@ def test_a_bad_server_url_is_refused_without_repeating_it(url):
     said = refused("move", start(), "R c4", "--send", "--smtp", url, status=2)
     assert "URL" in said or "looks like" in said
     assert "hunter2" not in said
-
-
-def message(path="game.pgx", *options):
-    run("send", path, "-o", "out.eml", *options)
-    return email.message_from_string(read("out.eml"), policy=email.policy.default)
 
 
 def test_a_game_is_one_thread():

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from corr.mail.transport import mailbox
 from tests.helpers import process, read, refused, run, write
+from tests.mail.helpers import SEPARATORS, as_mbox
 from tests.mail.layouts import mail
 
 AS_ANN = ("--as", "Ann", "--into", "ann")
@@ -17,16 +18,6 @@ OTHER = mail(
     "Hello.\n\nFrom the top, then.\nPS: From me\nFrom 10:30 on\nNote: x\n",
     sender="aunt@example.org",
 )
-SEPARATORS = [
-    b"From bob@example.org Mon Mar  2 10:15:00 2026\n",
-    b"From - Mon Mar 02 10:15:00 2026\n",
-    b"From \n",
-    b"From \r\n",
-]
-
-
-def as_mbox(*mails, separator=SEPARATORS[0]):
-    return b"".join(separator + data + b"\n" for data in mails)
 
 
 def emlx(data):

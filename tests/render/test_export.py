@@ -5,10 +5,19 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.cli.test_checking import ANNOTATED
-from tests.helpers import PHALANX, game_of, objects, read, refused, run, start, verdicts, write
-
-MARKUP = '</title></script><img src=x onerror="alert(1)"> & \x1b'
+from tests.helpers import (
+    ANNOTATED,
+    MARKUP,
+    PHALANX,
+    game_of,
+    objects,
+    read,
+    refused,
+    run,
+    start,
+    verdicts,
+    write,
+)
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.helpers import start
-from tests.mail.test_sending import message
+from tests.mail.helpers import message
 
 TALL = ["--setup", "(dpsdps)5/6/6/6/6/(DPSDPSDPSDPS)5"]
 CELLS = """() => [...document.querySelectorAll("td[style*=background]")].map(cell => {

@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.helpers import PHALANX, read, run, start, write
-from tests.render.test_export import MARKUP
+from tests.helpers import MARKUP, PHALANX, read, run, start, write
 
 GAME = (
     f'{PHALANX}[Setup "9/9/6BB1/9/4B4/2RRB4/9/9/9"] 1. R b4, P d4-e4 {{A push.}} '

@@ -13,10 +13,8 @@ import pytest
 
 from tests.helpers import game_of, key_options, read, replace_in, write
 from tests.people import Person, begun, reply_to
-from tests.workflows import test_servers
-from tests.workflows.test_git import git, players  # noqa: F401
-from tests.workflows.test_servers import imap, person, smtp  # noqa: F401
-from tests.workflows.test_sync import KILLER
+from tests.repositories import git
+from tests.workflows.crashes import KILLER
 
 LINE = "1... R g6 2. R c5"
 
@@ -31,10 +29,9 @@ def prepared(line=LINE, *terms):
     return ann, bob
 
 
-@test_servers.pytestmark[0]
-@test_servers.pytestmark[1]
+@pytest.mark.filterwarnings("ignore:::aiosmtpd")
 @pytest.mark.parametrize("is_signed", [False, True])
-def test_two_desks_play_on_until_the_lines_end(person, keys, is_signed):  # noqa: F811
+def test_two_desks_play_on_until_the_lines_end(person, keys, is_signed):
     ann, bob = person("Ann"), person("Bob")
     for one in (ann, bob) * is_signed:
         one("config", "key", keys[one.name.lower()])
@@ -54,7 +51,7 @@ def test_two_desks_play_on_until_the_lines_end(person, keys, is_signed):  # noqa
     assert ann("if", "bob").stdout == bob("if", "ann").stdout == "No conditional lines.\n"
 
 
-def test_an_answer_is_committed_and_pushed(players):  # noqa: F811
+def test_an_answer_is_committed_and_pushed(players):
     ann, bob = players
     ann("if", "bob", LINE)
     bob("move", "ann", "R g6", "--commit")
@@ -209,7 +206,7 @@ def test_a_killed_sync_answers_once_by_mail():
     assert re.fullmatch("1+2*1+", "".join(map(str, copies)))
 
 
-def test_a_killed_sync_answers_once_in_git(players):  # noqa: F811
+def test_a_killed_sync_answers_once_in_git(players):
     ann, bob = players
     ann("if", "bob", LINE)
     bob("move", "ann", "R g6", "--commit")

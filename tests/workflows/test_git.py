@@ -1,45 +1,11 @@
 """`corr sync` and `corr next` with real repositories."""
 
-import contextlib
-import subprocess
-
 import pytest
 
-from tests.cli.test_terminal import finish, terminal, type_at
 from tests.helpers import read, run, shown, start, write
 from tests.people import Person
-
-
-def git(folder, *words):
-    done = subprocess.run(
-        ["git", *map(str, words)], cwd=folder, capture_output=True, text=True, check=False
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
-def clone(person):
-    person.club = person.games / "club"
-    git(".", "clone", "-q", "club.git", person.club)
-    git(person.club, "config", "user.name", person.name)
-    git(person.club, "config", "user.email", person.address)
-    with contextlib.chdir(person.club):
-        run("git", "setup")
-
-
-@pytest.fixture
-def players():
-    """Ann has pushed her first turn of g.pgx, and Bob has cloned that."""
-    ann, bob = Person("Ann"), Person("Bob")
-    git(".", "init", "-q", "-b", "main", "--bare", "club.git")
-    clone(ann)
-    start(ann.club / "g.pgx", "R c4")
-    write(ann.club / "notes.txt", "one\n")
-    git(ann.club, "add", ".")
-    git(ann.club, "commit", "-qm", "Start")
-    git(ann.club, "push", "-qu", "origin", "HEAD")
-    clone(bob)
-    return ann, bob
+from tests.repositories import git
+from tests.terminal import finish, terminal, type_at
 
 
 def state(folder):

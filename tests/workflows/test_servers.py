@@ -1,6 +1,5 @@
 """Days of play through real IMAP and SMTP."""
 
-import os
 import smtplib
 from pathlib import Path
 
@@ -11,46 +10,9 @@ from corr.cli.main import corr
 from tests import servers
 from tests.helpers import WHOLE_GAMES, read
 from tests.mail.layouts import mail
-from tests.people import Person, reply_to
+from tests.people import reply_to
 
-pytestmark = [
-    pytest.mark.skipif(
-        not (servers.DOVECOT or os.environ.get("CI")),
-        reason="Dovecot (dovecot-imapd) is not installed, so IMAP is not tested",
-    ),
-    pytest.mark.filterwarnings("ignore:::aiosmtpd"),
-]
-
-
-@pytest.fixture(scope="module")
-def imap():
-    with servers.dovecot() as server:
-        yield server
-
-
-@pytest.fixture
-def smtp(imap):
-    with servers.relay(imap.deliver) as server:
-        yield server
-
-
-@pytest.fixture
-def person(imap, smtp, monkeypatch):
-    """Makes a player with a desk, and with a mailbox that no other test has."""
-    monkeypatch.setenv("SSL_CERT_FILE", str(imap.authority))
-    domain = f"{os.urandom(4).hex()}.example.org"
-
-    def make(name, scheme="imap", port=imap.port, login=("--password-command", "echo secret")):
-        user = f"{name.lower()}%40{domain}@127.0.0.1"
-        urls = (
-            "--inbox",
-            f"{scheme}://{user}:{port}/INBOX",
-            "--smtp",
-            f"smtp://{user}:{smtp.port}",
-        )
-        return Person(name, *urls, *login, domain=domain)
-
-    return make
+pytestmark = pytest.mark.filterwarnings("ignore:::aiosmtpd")
 
 
 def confirmed(turn, kind):

@@ -1,0 +1,41 @@
+"""Real IMAP and SMTP servers, and players who use them."""
+
+import os
+
+import pytest
+
+from tests import servers
+from tests.people import Person
+
+
+@pytest.fixture(scope="module")
+def imap():
+    if not (servers.DOVECOT or os.environ.get("CI")):
+        pytest.skip("Dovecot (dovecot-imapd) is not installed, so IMAP is not tested")
+    with servers.dovecot() as server:
+        yield server
+
+
+@pytest.fixture
+def smtp(imap):
+    with servers.relay(imap.deliver) as server:
+        yield server
+
+
+@pytest.fixture
+def person(imap, smtp, monkeypatch):
+    """Makes a player with a desk, and with a mailbox that no other test has."""
+    monkeypatch.setenv("SSL_CERT_FILE", str(imap.authority))
+    domain = f"{os.urandom(4).hex()}.example.org"
+
+    def make(name, scheme="imap", port=imap.port, login=("--password-command", "echo secret")):
+        user = f"{name.lower()}%40{domain}@127.0.0.1"
+        urls = (
+            "--inbox",
+            f"{scheme}://{user}:{port}/INBOX",
+            "--smtp",
+            f"smtp://{user}:{smtp.port}",
+        )
+        return Person(name, *urls, *login, domain=domain)
+
+    return make
