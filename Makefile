@@ -4,12 +4,18 @@ BIN := $(VENV)/bin
 NODE_BIN := $(abspath $(VENV))/node/node_modules/.bin
 SCRIPTS := corr/render/templates/scripts
 
-.PHONY: demo test lint man samples bench bench-computer
+.PHONY: demo test test-slow test-all lint man samples bench bench-computer
 
 demo: $(VENV)/has-corr
 	PATH="$(abspath $(BIN)):$$PATH" sh samples/demo.sh
 
 test: $(VENV)/has-test
+	$(BIN)/python -m pytest -n auto -m "not slow"
+
+test-slow: $(VENV)/has-test
+	$(BIN)/python -m pytest -n auto -m slow
+
+test-all: $(VENV)/has-test
 	$(BIN)/python -m pytest -n auto
 
 lint: $(VENV)/has-test $(VENV)/has-lint $(VENV)/has-node-tools

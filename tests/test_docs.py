@@ -26,6 +26,7 @@ def pages_with(language):
     )
 
 
+@pytest.mark.slow
 @pages_with("console")
 def test_commands_print_what_the_manual_shows(page):
     """`...` stands for any text. A command must fail exactly if an error is shown."""
@@ -110,6 +111,7 @@ def test_the_samples_are_canonical_and_each_broken_one_shows_its_refusal():
         assert [problem["code"] for problem in game["problems"]] == [Path(game["file"]).stem]
 
 
+@pytest.mark.slow
 def test_the_demo_runs_and_ends_on_the_crosstable():
     done = shell("sh", SAMPLES / "demo.sh")
     assert done.returncode == 0, done.stdout

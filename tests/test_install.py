@@ -33,6 +33,7 @@ def git_url():
     return f"git+{Path('source').resolve().as_uri()}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("origin", [wheel, git_url])
 def test_an_installed_copy_is_whole(origin):
     os.mkdir("source")

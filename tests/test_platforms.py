@@ -33,6 +33,7 @@ def started_by(method, *flags):
     return [sys.executable, *flags, write("bin/corr", script)]
 
 
+@pytest.mark.slow
 @start_methods
 def test_workers_import_nothing_from_the_current_folder(method):
     for name in ("signal", "multiprocessing", "re", "pickle", "corr"):
@@ -76,6 +77,7 @@ def in_session(session):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
 @start_methods
 def test_workers_end_when_corr_is_killed(method):

@@ -19,12 +19,14 @@ def big_file():
     return write("many.pgx", random_record("egalicon", 1, 80) * 3000)
 
 
+@pytest.mark.slow
 def test_colour_is_for_a_terminal_only_and_honours_no_color():
     assert "\x1b[" in finish(terminal("show", start()))
     assert "\x1b" not in finish(terminal("show", "game.pgx", NO_COLOR="1"))
     assert b"\x1b" not in process("show", "game.pgx").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "words",
     [
@@ -88,6 +90,7 @@ def test_long_work_shows_progress_and_ctrl_c_ends_it_and_its_workers_cleanly():
     assert "Interrupted" in finish(child, 128 + signal.SIGINT)
 
 
+@pytest.mark.slow
 def test_a_turn_is_composed_action_by_action():
     child = terminal("move", start(), "--comment", "composed", NO_COLOR="1")
     type_at(child, "Red, 3 actions left> ", "R d4")
@@ -105,6 +108,7 @@ def test_a_turn_is_composed_action_by_action():
     assert (move["actions"], move["comment"]) == (["R c4", "R d4"], "composed")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("key", "status"), [("c", 130), ("d", 1)])
 def test_giving_up_half_way_writes_nothing(key, status):
     before = read(start())
@@ -127,6 +131,7 @@ def test_the_file_is_not_locked_while_the_player_thinks():
     assert read("game.pgx") == changed
 
 
+@pytest.mark.slow
 def test_play_is_the_same_prompt_with_the_computer_answering():
     child = terminal(
         "play", start(game="egalicon"), "--as", "Bob", "--level", "easy", "--seed", "1"
@@ -143,6 +148,7 @@ def test_play_is_the_same_prompt_with_the_computer_answering():
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("answer", "turns"), [("n", 0), ("y", 1)])
 def test_send_asks_first_if_the_turn_has_actions_left_over(answer, turns):
     child = terminal("move", start(), "R c4", "--send")
@@ -168,6 +174,7 @@ def test_extending_at_the_prompt_confirms_the_whole_turn():
     assert shown("game.pgx")["moves"][0]["actions"] == ["R c4", "R d4", "R e4"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "typed", "taken"),
     [
@@ -188,6 +195,7 @@ def test_an_unclear_reply_is_asked_about_and_has_no_default(words, typed, taken)
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("answer", "result"), [("", "*"), ("y", "1-0")])
 def test_resign_without_as_names_the_player_and_asks(answer, result):
     child = terminal("resign", start("game.pgx", "R c4"))
@@ -196,6 +204,7 @@ def test_resign_without_as_names_the_player_and_asks(answer, result):
     assert shown("game.pgx")["result"] == result
 
 
+@pytest.mark.slow
 def test_play_with_a_games_name_starts_one_and_the_prompt_has_hints_and_rules():
     child = terminal("play", "phalanx", "--level", "easy")
     type_at(child, "left> ", "rules")
@@ -216,6 +225,7 @@ def test_play_never_overwrites_and_a_file_of_that_name_comes_first():
     assert "saved in phalanx." in run("play", "phalanx", stdin="quit\n").stdout
 
 
+@pytest.mark.slow
 def test_a_passphrase_is_asked_for_with_a_display_and_no_askpass(keys):
     subprocess.run(
         ["ssh-keygen", "-q", "-t", "ed25519", "-N", "open sesame", "-f", "ann"], check=True

@@ -90,6 +90,7 @@ def checked(game, horizon):
             yield "lost"
 
 
+@pytest.mark.slow
 def test_egalicons_proofs_agree_with_a_plain_search():
     met = Counter(
         kind for seed in SEEDS for kind in checked(ending_of("Egalicon", seed, 6), horizon=3)
@@ -98,6 +99,7 @@ def test_egalicons_proofs_agree_with_a_plain_search():
     assert set(met) == {*expected, "lost"}
 
 
+@pytest.mark.slow
 def test_phalanxs_proofs_agree_with_a_plain_search():
     met = {kind for seed in range(3) for kind in checked(ending_of("Phalanx", seed, 4), horizon=1)}
     assert met == {"missed in 1", "allowed in 1"}
@@ -116,6 +118,7 @@ def test_nothing_is_claimed_when_effort_runs_out(monkeypatch):
             assert ours.missed_win in ((), true.missed_win)
 
 
+@pytest.mark.slow
 def test_json_has_an_object_for_each_turn_whatever_the_jobs():
     red, blue = objects(run("analyse", write("g.pgx", BLUNDERS), "--format", "json"))
     assert red == {
@@ -164,6 +167,7 @@ def test_the_annotated_copy_of_a_game_in_play_blocks_no_mail(keys):
     assert "R g6" in read("ann/g.pgx")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("setup", "known"),
     [
@@ -178,12 +182,14 @@ def test_hint_says_what_it_knows_on_stderr(setup, known):
     run("move", "game.pgx", hint.stdout)
 
 
+@pytest.mark.slow
 def test_hint_looks_back_into_a_finished_game():
     assert run("hint", write("g.pgx", BLUNDERS), "--turn", 1).stdout == "d4xd3\n"
     assert "over" in refused("hint", "g.pgx")
     assert run("hint", start()).stderr == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("answer", "said"), [("y", "Only wins"), ("", "corr analyse game.pgx")])
 def test_play_ends_by_offering_the_analysis(answer, said):
     start(game="egalicon", options=["--setup", "1s4/6/2dp2/2PD2/6/S5"])

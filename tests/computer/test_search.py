@@ -39,6 +39,7 @@ def test_normal_takes_a_win_that_is_there(game, setup, termination, actions):
     assert len(turn.actions) == actions
 
 
+@pytest.mark.slow
 @must_meet("no win", "goal", "elimination", "capture", "a win in two actions")
 @settings(max_examples=150)
 @given(positions(near_the_end=True))
@@ -55,6 +56,7 @@ def test_the_search_for_a_win_misses_none(position):
     meet(outcome.termination, "a win in two actions" if len(found) == 2 else "a win at once")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "setup"),
     [
@@ -80,6 +82,7 @@ def test_easy_looks_one_action_ahead():
     assert choose_turn(before, "easy", 1).actions[0].capture
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_turn_in_any_process():
     start()
     hints = [

@@ -12,6 +12,7 @@ def nested(depth):
     return f"{PHALANX}1. R c4 " + "(1. R b4 " * depth + ")" * depth + " *"
 
 
+@pytest.mark.slow
 def test_a_game_may_have_20000_turns_with_its_variations():
     assert len(game_of(f"{PHALANX}{passes(MAX_TURNS)} *").turns) == MAX_TURNS
     assert error_of(f"{PHALANX}{passes(MAX_TURNS + 1)} *").code == "limit"
@@ -45,6 +46,7 @@ def test_a_game_may_be_8_mib(filler):
     assert error_of(frame.replace("{}", f"{{{filler * (room + 1)}}}")).code == "limit"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "huge", ["1. R c4 {%s}\n*\n", '[Event "%s"]\n[Red "Ann"]\n*\n', "1. R c4 {%s\n"]
 )

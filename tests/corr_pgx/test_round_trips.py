@@ -22,6 +22,7 @@ from tests.helpers import PHALANX, game_of, meet, must_meet, verdicts
 from tests.random_play import random_record
 
 
+@pytest.mark.slow
 @given(records)
 def test_write_then_read_gives_the_same_record(record):
     reading = reader.parse_record(Source(writer.write_record(record)), ONE_ACTION_GAMES)

@@ -28,6 +28,7 @@ def assert_read_alike(source):
     assert with_places(fast.record) == with_places(plain.record)
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(records, st.sampled_from(["Phalanx", "Egalicon"]), st.sampled_from(["\n", "\r\n", " "]))
 def test_on_generated_records(record, game, line_break):
@@ -35,6 +36,7 @@ def test_on_generated_records(record, game, line_break):
     assert_read_alike(Source(text.replace("\n", line_break)))
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(damaged_records())
 def test_on_damaged_records(data):

@@ -39,6 +39,7 @@ def test_each_game_gets_its_own_verdict(broken, good):
     assert [found.game for found in verdicts(broken + good)] == [None, game_of(good)]
 
 
+@pytest.mark.slow
 def test_a_game_cut_off_anywhere_damages_neither_neighbour():
     cut = random_record("egalicon", 2, 3)
     for length in range(1, len(cut)):

@@ -94,6 +94,7 @@ SPELLINGS = [
 ]
 
 
+@pytest.mark.slow
 @must_meet(*range(len(SPELLINGS)))
 @given(
     st.sampled_from(["phalanx", "egalicon"]),

@@ -29,6 +29,7 @@ def edited(document, change, *arguments, **options):
     return rewrite_document(document, change(document.game, *arguments, Actor(NOW), **options), NOW)
 
 
+@pytest.mark.slow
 @must_meet("*", "1-0", "0-1")
 @given(
     st.sampled_from(["phalanx", "egalicon"]),

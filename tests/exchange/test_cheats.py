@@ -5,6 +5,7 @@ import pytest
 from tests.helpers import DATA, shell
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "script", sorted((DATA / "trust").glob("*.sh")), ids=lambda path: path.stem
 )

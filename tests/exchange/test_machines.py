@@ -16,6 +16,7 @@ from email.utils import format_datetime
 from functools import partial
 from pathlib import Path
 
+import pytest
 from click.testing import CliRunner
 from hypothesis import seed, settings
 from hypothesis import strategies as st
@@ -396,18 +397,22 @@ def play(machine, keys, monkeypatch, *cases, cheats, examples, steps):
     assert set(cases) <= MET
 
 
+@pytest.mark.slow
 def test_honest_players_by_mail_agree_or_are_told(keys, monkeypatch):
     cases = (*HONEST, "a resignation", "a loss by time", "in order", "out of order", "told")
     play(ByMail, keys, monkeypatch, *cases, cheats=False, examples=6, steps=30)
 
 
+@pytest.mark.slow
 def test_no_cheat_by_mail_wins(keys, monkeypatch):
     play(ByMail, keys, monkeypatch, *CHEATS, cheats=True, examples=4, steps=25)
 
 
+@pytest.mark.slow
 def test_an_honest_history_has_no_fault(keys, monkeypatch):
     play(InGit, keys, monkeypatch, *HONEST, cheats=False, examples=2, steps=20)
 
 
+@pytest.mark.slow
 def test_no_cheat_in_git_wins(keys, monkeypatch):
     play(InGit, keys, monkeypatch, *CHEATS, cheats=True, examples=2, steps=20)

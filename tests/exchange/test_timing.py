@@ -107,6 +107,7 @@ def test_a_claim_sent_early_is_refused_however_late_it_is_read(players, is_enclo
     assert f"arrived at {at(2)}" in receive(bob, early, status=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("arrives", "status", "result"), [(5, 0, "*"), (5.01, 1, "1-0")])
 @pytest.mark.parametrize("how", [[], ["--catch-up"]])
 def test_a_claim_is_voided_only_by_a_turn_that_arrives_within_a_day(

@@ -51,6 +51,7 @@ def test_a_cheat_is_named_with_its_commit_and_turn(club, old, new, reason):
     assert "0 faults" in club.audit(f"{commit}..HEAD")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("author", ["ann", "bob"])
 def test_a_removed_turn_is_a_fault(club, author):
     club.by(author)
@@ -98,6 +99,7 @@ def test_a_turn_dropped_in_a_merge_is_a_fault(club):
     assert "in a merge, the turn 2... R h6 was removed" in only_fault(club, club.head())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "reason"),
     [
@@ -206,6 +208,7 @@ def test_mailmap_lends_no_other_name_to_a_players_old_address(club):
     only_fault(club, club.head(), "--director", "td@example.org")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("old", "new", "reason"),
     [

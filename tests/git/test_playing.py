@@ -30,6 +30,7 @@ def share(first, second, how="--rebase"):
     first.git("pull", "-q", "--ff-only")
 
 
+@pytest.mark.slow
 def test_a_whole_game_with_comments_and_turns_crossing_passes_the_audit(clones):
     for index, turn in enumerate(WHOLE_GAMES["phalanx"][1]):
         mover, waiter = clones[:: -1 if index % 2 else 1]
@@ -45,6 +46,7 @@ def test_a_whole_game_with_comments_and_turns_crossing_passes_the_audit(clones):
     assert ann.git("log", "--merges", "--oneline")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", HOW)
 def test_two_different_turns_are_a_conflict_with_markers(clones, how):
     ann, bob = clones
@@ -59,6 +61,7 @@ def test_two_different_turns_are_a_conflict_with_markers(clones, how):
     assert "conflict markers" in bob.git("commit", "-m", "oops", status=1)
 
 
+@pytest.mark.slow
 def test_the_driver_does_not_join_a_rewritten_first_turn_to_a_new_last_one(club):
     club.git("branch", "rewrite")
     club.move("R h6")
@@ -69,6 +72,7 @@ def test_the_driver_does_not_join_a_rewritten_first_turn_to_a_new_last_one(club)
     assert "<<<<<<<" in read(club.game)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", HOW)
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_resignation_that_crosses_a_turn_stands_and_is_only_noted(clones, how, order):
@@ -80,6 +84,7 @@ def test_a_resignation_that_crosses_a_turn_stands_and_is_only_noted(clones, how,
     assert "0 faults" in ann.audit()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", HOW)
 def test_other_tags_merge_three_way_and_a_ruling_merges_with_a_comment(clones, how):
     ann, bob = clones
@@ -97,6 +102,7 @@ def test_other_tags_merge_three_way_and_a_ruling_merges_with_a_comment(clones, h
     assert "both sides changed the Event tag" in bob.git("pull", how, status=1)
 
 
+@pytest.mark.slow
 def test_a_file_of_many_games_merges_game_by_game(clones):
     ann, bob = clones
     one, two, three = (f'{PHALANX}[Id "{n}"]\n*\n' for n in "123")
@@ -111,6 +117,7 @@ def test_a_file_of_many_games_merges_game_by_game(clones):
     assert [shown("ann/all.pgx", "--index", n)["turns"] for n in (1, 2, 3)] == [1, 1, 0]
 
 
+@pytest.mark.slow
 def test_the_driver_and_the_audit_hold_a_signed_game_to_its_signatures(club, keys):
     club.corr(
         "new",
@@ -163,6 +170,7 @@ def test_on_receive_the_sender_is_the_author(clones):
     assert "0 faults" in bob.audit()
 
 
+@pytest.mark.slow
 def test_the_hook_takes_the_present_of_the_command(clones):
     ann, _ = clones
     ann.corr(
@@ -172,6 +180,7 @@ def test_the_hook_takes_the_present_of_the_command(clones):
     assert ann.git("log", "-1", "--format=%s") == "1. R c4"
 
 
+@pytest.mark.slow
 def test_the_hook_judges_what_is_staged_and_not_the_work_tree(clones):
     ann, _ = clones
     good = read(ann.game).replace("\n*", "\n1. R c4\n*")
@@ -200,6 +209,7 @@ def test_the_hook_runs_on_a_clean_merge_and_imports_nothing_from_the_repository(
     assert "imported" not in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "old",
     ["#!/bin/sh\ntouch ran\nexit 0\n", f"#!{sys.executable}\nopen('ran', 'w').close()\n"],
@@ -241,6 +251,7 @@ def test_the_pre_commit_frameworks_hook_is_a_command_that_refuses_a_broken_recor
     run(*words, write("bad.pgx", "broken"), status=1)
 
 
+@pytest.mark.slow
 def test_a_rebase_brings_back_no_offer_or_ending_that_was_undone(clones):
     ann, bob = clones
     bob.corr("tag", "game.pgx", "Event", "Cup", "--commit")

@@ -58,6 +58,7 @@ def claimed_under_own_terms(club):
     club.corr("claim", "timed.pgx", "time", "--at", "2026-03-05", "--commit")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "history",
     [

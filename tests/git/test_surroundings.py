@@ -19,6 +19,7 @@ def ann(clones):
     return clones[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "env",
     [
@@ -37,6 +38,7 @@ def test_commit_takes_the_right_path_whatever_git_has_set(ann, env):
     assert ann.git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 def test_an_alias_in_a_linked_work_tree(ann):
     ann.git("worktree", "add", "../linked")
     start("linked/games/g.pgx")
@@ -45,6 +47,7 @@ def test_an_alias_in_a_linked_work_tree(ann):
     assert ann.git("show", "--name-only", "--format=", "linked") == "games/g.pgx"
 
 
+@pytest.mark.slow
 def test_a_work_tree_whose_repository_is_elsewhere(ann):
     shutil.move("ann/.git", "kept.git")
     env = {"GIT_DIR": os.path.abspath("kept.git"), "GIT_WORK_TREE": os.path.abspath("ann")}
@@ -53,6 +56,7 @@ def test_a_work_tree_whose_repository_is_elsewhere(ann):
     assert ann.git("--git-dir=../kept.git", "show", "--name-only", "--format=") == "games/g.pgx"
 
 
+@pytest.mark.slow
 def test_a_committed_folder_that_passes_for_a_repository_runs_nothing(ann):
     settings = "[core]\nrepositoryformatversion=0\nbare=false\nworktree=.\n"
     settings += f"fsmonitor=touch {os.getcwd()}/sprung\n"
@@ -68,6 +72,7 @@ def test_a_committed_folder_that_passes_for_a_repository_runs_nothing(ann):
     assert not os.path.exists("sprung")
 
 
+@pytest.mark.slow
 def test_gits_encodings_change_nothing(club):
     found = club.audit()
     club.git("config", "i18n.logOutputEncoding", "UTF-16")
@@ -77,6 +82,7 @@ def test_gits_encodings_change_nothing(club):
     assert "encoding" not in club.git("cat-file", "commit", "HEAD")
 
 
+@pytest.mark.slow
 def test_a_committed_sidecar_is_no_record(ann):
     write("ann/._game.pgx", SIDECAR)
     ann.git("add", "-A")
@@ -91,6 +97,7 @@ def test_setup_covers_any_letter_case_and_mends_a_hook_that_cannot_run(ann):
     assert os.access(hook, os.X_OK)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", ["games/.gitattributes", ".git/info/attributes", ".gitattributes"])
 def test_setup_warns_of_an_attribute_that_overrides_ours(ann, path):
     ann.commit()
@@ -108,6 +115,7 @@ def test_setup_leaves_the_pre_commit_frameworks_hook_and_says_what_to_add(ann):
     assert ann.corr("git", "setup").stderr == ""
 
 
+@pytest.mark.slow
 def test_the_documented_job_passes_with_no_game_and_fails_with_a_broken_one():
     steps = re.findall(r"- run: (.*corr (?:validate|git).*)", read(ROOT / "docs" / "git.md"))
     assert len(steps) == 2

@@ -76,6 +76,7 @@ def test_a_claim_with_its_turn_is_a_fault(repo):
     assert "in one commit" in faults()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("in_a_merge", [False, True])
 @pytest.mark.parametrize("turn", ["R c4", "R b4"])
 def test_a_turn_is_not_replaced_by_an_earlier_one(repo, in_a_merge, turn):
@@ -101,6 +102,7 @@ def test_a_merge_keeps_no_claim_that_the_other_sides_stamps_refute(repo):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("in_a_merge", [False, True])
 def test_a_backdated_turn_voids_no_claim_unless_the_claimant_lets_it(repo, in_a_merge):
     repo.commit("move", "R c4")

@@ -61,6 +61,7 @@ def test_a_wrong_line_is_refused_with_its_place(command, line, cause):
     )
 
 
+@pytest.mark.slow
 def test_the_prompt_of_try_plays_both_sides_and_keeps_a_line():
     before = read(start("game.pgx", "R c4"))
     child = terminal("try", "game.pgx")
@@ -76,6 +77,7 @@ def test_the_prompt_of_try_plays_both_sides_and_keeps_a_line():
     assert read("game.pgx") == before
 
 
+@pytest.mark.slow
 def test_the_prompt_of_try_goes_back_from_a_won_position():
     start(game="egalicon", options=["--setup", "1s4/6/2dp2/2PD2/6/S5"])
     child = terminal("try", "game.pgx")
@@ -153,6 +155,7 @@ def assert_private(data):
     assert not re.search(rf"{MARKER}|R f7|R d2|R f8|R a3".encode(), data)
 
 
+@pytest.mark.slow
 def test_nothing_of_the_notebook_is_in_a_mail_a_record_an_export_or_a_board():
     ann, bob = begun()
     ann("config", "board_url", "https://example.org/board.html")
@@ -171,6 +174,7 @@ def test_nothing_of_the_notebook_is_in_a_mail_a_record_an_export_or_a_board():
     assert_private("".join(put_out).encode() + mails + ann.file.read_bytes())
 
 
+@pytest.mark.slow
 def test_nothing_of_the_notebook_is_in_a_commit(players):
     ann, bob = players
     think(ann, "bob")

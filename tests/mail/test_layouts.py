@@ -62,6 +62,7 @@ def our_mail(kind="phalanx", comment="Is\nR g6\nyour answer, or do you resign?")
     return email.message_from_bytes(sent, policy=email.policy.default)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", TURNS)
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_our_mail_is_answered_through_every_layout(layout, kind):
@@ -116,6 +117,7 @@ UNCLEAR = [
 ]
 
 
+@pytest.mark.slow
 @must_meet(*LAYOUTS, *CLEAR, *UNCLEAR)
 def test_the_turn_recorded_is_the_whole_turn_or_none():
     ours = our_mail()
@@ -138,6 +140,7 @@ def test_the_turn_recorded_is_the_whole_turn_or_none():
     check()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "words",
     [

@@ -30,6 +30,7 @@ def parts(count):
     return mail("--b\n\nx\n" * count, 'multipart/mixed; boundary="b"')
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="memory is counted as Linux counts it")
 @pytest.mark.parametrize(
     ("data", "cause"),

@@ -252,6 +252,7 @@ def exchange(turns):
     return mails
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["mbox", "maildir"])
 def test_a_mailbox_is_applied_in_game_order_in_silence_and_is_not_changed(kind):
     mails = exchange(
@@ -311,6 +312,7 @@ def test_a_takeback_needs_consent_and_the_slip_then_stays_gone(bobs_turn):
     assert read("ann/game.pgx") == read("bob/game.pgx")
 
 
+@pytest.mark.slow
 def test_the_same_mails_in_any_order_and_repeated_give_the_same_fingerprint():
     mails = exchange(
         [["move", "R c4"], ["move", "R g6"], ["move", "R d4"], ["undo"], ["resign", "--as", "Bob"]]

@@ -83,6 +83,7 @@ def game():
     run("move", start("ann/game.pgx"), "R c4", "--at", "2026-03-01")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("program", PROGRAMS)
 @pytest.mark.parametrize("kind", list(WHOLE_GAMES))
 def test_a_whole_game_against_plain_words(program, kind):

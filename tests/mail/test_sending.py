@@ -87,6 +87,7 @@ def play_whole_game(game, post):
     assert read(files["Ann"]) == read(files["Bob"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "security"), [("phalanx", "starttls"), ("egalicon", ""), ("egalicon", "smtps")]
 )

@@ -103,6 +103,7 @@ def test_a_mailbox_that_is_not_read_whole_is_never_nothing_new(bobs_turn, monkey
     )
 
 
+@pytest.mark.slow
 def test_a_mail_over_the_limit_is_passed_over_only_if_it_is_unrelated(bobs_turn):
     padding = ("x" * 99 + "\n") * 270_000
     write("box", as_mbox(mail(padding), mail(bobs_turn)))

@@ -88,6 +88,7 @@ def reply(hand):
     return receive(opened.value.url)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", [Finger, Keys])
 def test_a_turn_of_three_with_a_push(visit, by):
     hand = by(visit(mailed("R c4", options=CONTACT), (320, 568)))
@@ -97,6 +98,7 @@ def test_a_turn_of_three_with_a_push(visit, by):
     assert reply(hand)["moves"][-1]["actions"] == ["R d7", "e6-f5", "P d5-d4"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", [Finger, Keys])
 def test_a_towers_top_piece(visit, by):
     hand = by(visit(mailed("a2-a3", "b6-b5", "a3-a2", game="egalicon"), (320, 568)))
@@ -107,6 +109,7 @@ def test_a_towers_top_piece(visit, by):
     assert reply(hand)["moves"][-1]["actions"] == ["T b5-b4"]
 
 
+@pytest.mark.slow
 def test_only_the_first_turn_of_a_line_is_sent_and_a_step_back_takes_an_action_back(visit):
     hand = Finger(visit(mailed("R c4")))
     hand.page.tap("#flip")
@@ -119,6 +122,7 @@ def test_only_the_first_turn_of_a_line_is_sent_and_a_step_back_takes_an_action_b
     assert reply(hand)["moves"][-1]["actions"] == ["R g6"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("choice", "expected"),
     [
@@ -137,6 +141,7 @@ def test_offering_accepting_and_resigning(visit, choice, expected):
     assert {key: facts[key] for key in expected} == expected
 
 
+@pytest.mark.slow
 def test_the_message_can_be_copied_instead(visit):
     hand = Finger(visit(mailed("R c4"), permissions=["clipboard-read", "clipboard-write"]))
     hand.press("Pass")
@@ -149,6 +154,7 @@ def test_the_message_can_be_copied_instead(visit):
     assert shown("ann/game.pgx")["turns"] == 2
 
 
+@pytest.mark.slow
 def test_the_board_of_a_file_gives_a_command_that_works_and_writes_nothing(visit):
     file = start("Ann's game.pgx", "R c4", options=["--rogue", "e5"])
     before = read(file)
@@ -172,6 +178,7 @@ def test_without_o_the_browser_is_given_the_page(tmp_path):
     assert '"command"' in read(urlsplit(read("opened").strip()).path)
 
 
+@pytest.mark.slow
 def test_no_damaged_link_shows_a_position(visit):
     fragment = mailed("R c4")[1:]
     damaged = [fragment[:n] for n in range(len(fragment))]
@@ -196,6 +203,7 @@ def forged(version="b1", **changes):
     return f"{text}.{zlib.crc32(text.encode()):08x}"
 
 
+@pytest.mark.slow
 def test_a_link_cannot_add_a_recipient_a_header_or_markup(visit):
     run("board", "-o", "out.html")
     addresses = (",eve@example.org", ";e@example.org", "?bcc=e", "\r\nBcc: e", "%2Ce", "\n", " e")
@@ -209,6 +217,7 @@ def test_a_link_cannot_add_a_recipient_a_header_or_markup(visit):
     ) == [forged()]
 
 
+@pytest.mark.slow
 def test_the_frozen_link_still_opens_and_is_still_what_is_written(visit):
     run("board", "-o", "out.html")
     expect(visit(f"#{FROZEN['fragment']}").locator("#caption")).to_have_text(FROZEN["caption"])
@@ -216,6 +225,7 @@ def test_the_frozen_link_still_opens_and_is_still_what_is_written(visit):
     assert link == f"{URL}#{FROZEN['fragment']}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", ["phalanx", "egalicon"])
 def test_the_link_is_short_for_any_game_and_holds_no_comment(game):
     played = game_of(random_record(game, 3, 300, Id="x" * 99))
@@ -240,6 +250,7 @@ def test_a_signed_or_finished_game_has_no_link_and_the_settings_give_one(keys):
     assert "looks like" in refused("send", "open.pgx", "--board-url", "javascript:x", status=2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_a_quoted_link_is_no_words_of_the_opponents(layout):
     mailed("R c4")

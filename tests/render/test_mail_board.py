@@ -18,6 +18,7 @@ def brightness(colour):
     return sum(map(int, re.findall(r"\d+", colour))) / 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 @pytest.mark.parametrize(
     ("game", "options", "points", "pieces"),

@@ -41,6 +41,7 @@ def test_keys_and_buttons_step_action_by_action(visit):
     assert page.url.endswith("#g1-t1a1")
 
 
+@pytest.mark.slow
 def test_a_link_opens_any_turn_and_a_variation_leads_back_to_its_branch(visit):
     run("export", write("game.pgx", GAME), "-o", "out.html")
     page = visit("#g1-t2")
@@ -58,6 +59,7 @@ def test_a_link_opens_any_turn_and_a_variation_leads_back_to_its_branch(visit):
         expect(page.locator("#caption")).to_have_text(caption)
 
 
+@pytest.mark.slow
 def test_markup_in_names_and_comments_stays_text_and_fits_a_phone(visit):
     start(options=["--red", MARKUP, "--event", MARKUP + "x" * 200])
     run("move", "game.pgx", "R c4", "--comment", f"<!--<script>{MARKUP}")
@@ -69,6 +71,7 @@ def test_markup_in_names_and_comments_stays_text_and_fits_a_phone(visit):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
+@pytest.mark.slow
 def test_many_games_get_a_list(visit):
     run("export", start("a.pgx"), start("b.pgx", "b2-b1", game="egalicon"), "-o", "out.html")
     page = visit()
@@ -82,6 +85,7 @@ def test_many_games_get_a_list(visit):
     expect(page.locator("#games")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_the_crosstable_opens_each_game(visit):
     run("resign", start("a.pgx", "R c4", options=["--red", MARKUP, "--event", MARKUP]))
     run("standings", "a.pgx", "--format", "html", "-o", "out.html")
@@ -96,6 +100,7 @@ SAMPLES = Path(__file__).parents[2] / "samples"
 SIZES = [(320, 568), (390, 720), (667, 375)]
 
 
+@pytest.mark.slow
 def test_each_step_says_who_is_on_turn_and_the_last_gives_the_result(visit):
     run("export", write("game.pgx", GAME.replace("R g6 *", "R g6 $14 0-1")), "-o", "out.html")
     page = visit()
@@ -112,6 +117,7 @@ def test_each_step_says_who_is_on_turn_and_the_last_gives_the_result(visit):
     assert "Sobolewski" not in page.inner_text("#rules")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("motion", "slides"), [("no-preference", True), ("reduce", False)])
 def test_pieces_slide_unless_the_reader_prefers_not(visit, motion, slides):
     run("export", write("game.pgx", GAME), "-o", "out.html")
@@ -120,6 +126,7 @@ def test_pieces_slide_unless_the_reader_prefers_not(visit, motion, slides):
     assert bool(count) == slides
 
 
+@pytest.mark.slow
 def test_a_variation_is_marked_and_keys_and_buttons_enter_and_leave_it(visit):
     run("export", write("game.pgx", GAME), "-o", "out.html")
     page = visit("#g1-t1")
@@ -134,6 +141,7 @@ def test_a_variation_is_marked_and_keys_and_buttons_enter_and_leave_it(visit):
         expect(page.locator("#now p").first).to_have_text("The start")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", SIZES)
 def test_board_buttons_and_caption_are_in_view_together(visit, size):
     text = read(SAMPLES / "egalicon.pgx").replace("Computer", "Featherstonehaugh " * 8)
@@ -154,6 +162,7 @@ def test_board_buttons_and_caption_are_in_view_together(visit, size):
     )
 
 
+@pytest.mark.slow
 def test_a_pushed_off_piece_is_crossed_beside_the_board_in_page_and_picture(visit):
     game = write("game.pgx", f'{PHALANX}[Setup "9/9/6BB1/9/8B/6RRB/9/9/9"] 1. P h4-i4 *')
     run("export", game, "-o", "out.html")
@@ -169,6 +178,7 @@ def test_the_picture_keeps_the_result_after_a_long_name():
     )
 
 
+@pytest.mark.slow
 def test_a_right_to_left_comment_takes_its_own_direction(visit):
     run("move", start(), "R c4", "--comment", "\u05e9\u05dc\u05d5\u05dd R c4!")
     run("export", "game.pgx", "-o", "out.html")
@@ -176,6 +186,7 @@ def test_a_right_to_left_comment_takes_its_own_direction(visit):
         expect(visit().locator(f"{place} .said")).to_have_css("direction", "rtl")
 
 
+@pytest.mark.slow
 def test_a_link_follows_its_game_into_a_new_export_or_says_that_it_fits_nothing(visit):
     run("export", start("b.pgx", "R c4", "R g6"), "-o", "out.html")
     page = visit()
@@ -192,6 +203,7 @@ def test_a_link_follows_its_game_into_a_new_export_or_says_that_it_fits_nothing(
         expect(page.locator("#viewer")).to_be_hidden()
 
 
+@pytest.mark.slow
 def test_a_crosstable_of_twelve_on_a_phone(visit):
     names = [f"Alexandra Featherstonehaugh {letter}" for letter in "ABCDEFGHIJKL"]
     run("tournament", "new", "league", "phalanx", *(f"--player={name}" for name in names))

@@ -24,6 +24,7 @@ def perft(position, depth):
     return sum(perft(position.play(action)[1], depth - 1) for action in position.actions())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", conformance("perft"), ids=lambda case: case["position"])
 def test_the_number_of_legal_sequences(case):
     rules = RULES[case["game"].lower()]

@@ -20,6 +20,7 @@ def accepted(position, action):
         return None
 
 
+@pytest.mark.slow
 @must_meet("reinforce", "rogue", "move", "push", "top", "capture")
 @settings(max_examples=120)
 @given(positions())
@@ -60,6 +61,7 @@ def turned_round(point, size):
     return point_name(size - 1 - (ord(point[0]) - ord("a")), size + 1 - int(point[1]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mirror", [across_the_diagonal, turned_round])
 @must_meet("goal", "elimination", "capture")
 @given(position=positions())

@@ -104,6 +104,7 @@ def test_copies_with_one_id_count_once():
     assert [row[:2] for row in next_turns("one.pgx")] == [("R c4", 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "words",
     [

@@ -35,6 +35,7 @@ main()
 """
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_step_leaves_the_old_file_or_the_new_and_the_next_write_tidies_up():
     old = read(start("game.pgx", "R c4"))
     move = ["move", "game.pgx", "R g6", "--at", "2999-01-01"]
@@ -56,6 +57,7 @@ def test_a_kill_at_any_step_leaves_the_old_file_or_the_new_and_the_next_write_ti
     assert left_something
 
 
+@pytest.mark.slow
 def test_of_several_moves_at_once_for_one_turn_exactly_one_is_taken():
     # A long comment keeps each process between its read and its write for a while.
     write("game.pgx", f"{PHALANX}{{{'word ' * 300_000}}}\n*\n")

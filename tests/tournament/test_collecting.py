@@ -20,6 +20,7 @@ def mbox(*mails):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_one_reply_answers_two_games_in_every_layout(layout):
     ours = covers()
@@ -33,6 +34,7 @@ def test_one_reply_answers_two_games_in_every_layout(layout):
     assert turns() == {"01-1v4": 1, "02-1v2": 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "words",
     [
@@ -58,6 +60,7 @@ def test_a_turn_typed_into_the_quote_of_its_game_is_taken():
     assert turns() == {"02-1v2": 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("words", ["R c4", "Round 3: R c4", "resign"])
 def test_an_act_for_no_one_game_is_shown_and_never_guessed(words):
     said = collect(reply(covers(), words))
@@ -73,6 +76,7 @@ def test_with_one_game_to_answer_no_round_is_needed():
     assert turns() == {"03-3v1": 1}
 
 
+@pytest.mark.slow
 def test_an_unclear_reply_gives_a_command_that_settles_it():
     data = reply(covers("--time-control", "3d"), "Round 1: R c4 or R d3?")
     said = collect(data, status=1).stderr
@@ -81,6 +85,7 @@ def test_an_unclear_reply_gives_a_command_that_settles_it():
     assert "not clear" not in collect(data).stderr
 
 
+@pytest.mark.slow
 def test_plain_words_count_only_from_the_side_on_turn():
     ours = covers()
     said = collect(reply(ours, "Round 1: R c4", "eve@example.org"), status=1).stderr
@@ -97,6 +102,7 @@ def test_read_as_needs_the_round_when_several_games_are_held():
     assert turns() == {"02-1v2": 1}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("quote", [quoted, lambda text: ""])
 def test_a_reply_is_taken_with_the_mail_that_it_answers_in_either_order(quote):
     deal()
@@ -118,6 +124,7 @@ def test_a_turn_that_is_known_only_from_its_quote_is_taken_too():
     assert turns() == {"02-1v2": 2}
 
 
+@pytest.mark.slow
 def test_a_turn_that_came_only_to_the_director_is_passed_on_once():
     assert "1 turn came only to you" in collect(reply(covers(), "Round 2: R d3")).stderr
     run("receive", "out/02-games.eml", "--as", "Bob", "--into", "bob")

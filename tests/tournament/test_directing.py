@@ -22,6 +22,7 @@ def deal(*options, names=NAMES[:3]):
     return run("tournament", "new", "league", "phalanx", *players, *options)
 
 
+@pytest.mark.slow
 def test_a_whole_tournament_of_five():
     write("roster.txt", "".join(f"{name} <{name.lower()}@example.org>\n" for name in NAMES))
     run("tournament", "new", "league", "phalanx", "--roster", "roster.txt", "--event", "Cup")

@@ -38,6 +38,7 @@ def test_each_player_gets_one_mail_that_one_receive_takes():
     assert not said.stderr
 
 
+@pytest.mark.slow
 def test_after_a_failure_half_way_nobody_is_mailed_twice(server):
     deal()
     deliver = server.deliver
@@ -92,6 +93,7 @@ def test_it_needs_a_way_to_mail_and_a_sound_log():
         assert cause in refused("tournament", "send", "league", "-o", "out")
 
 
+@pytest.mark.slow
 def test_reminders_go_to_those_whose_time_is_short_and_once_a_day(server):
     def reminded(at, *options):
         server.taken.clear()
@@ -138,6 +140,7 @@ def ruled():
     return f"ann/phalanx-{shown(SECOND)['id']}.pgx"
 
 
+@pytest.mark.slow
 def test_a_ruling_says_how_to_accept_it_and_that_command_works():
     own, words = ruled(), ("receive", "ruling/01-games.eml", "--as", "Ann", "--into", "ann")
     assert "corr receive --accept-ruling" in plain_of(saved("ruling/01-games.eml"))
@@ -148,6 +151,7 @@ def test_a_ruling_says_how_to_accept_it_and_that_command_works():
     assert shown(own)["result"] == "0-1"
 
 
+@pytest.mark.slow
 def test_a_ruling_sent_alone_says_so_too():
     own = ruled()
     run("send", SECOND, "--to", EVERYBODY[0], "-o", "alone.eml")
@@ -157,6 +161,7 @@ def test_a_ruling_sent_alone_says_so_too():
     assert (shown(own)["turns"], shown(own)["result"]) == (1, "0-1")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("played", [[], ["R d3"]])
 def test_a_ruling_never_brings_a_changed_history(played):
     own = ruled()
@@ -167,6 +172,7 @@ def test_a_ruling_never_brings_a_changed_history(played):
     refused("receive", "forged.pgx", "--as", "Ann", "--into", "ann", "--accept-ruling")
 
 
+@pytest.mark.slow
 def test_a_replacement_tells_just_those_whom_it_concerns():
     covers()
     run("move", "league/round-02-4v3.pgx", "R c4")

@@ -3,6 +3,8 @@
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from tests import servers
 from tests.helpers import objects, read, run, write
 from tests.mail.layouts import plain_of
@@ -68,6 +70,7 @@ class Club:
                 self.deliver(address, data)
 
 
+@pytest.mark.slow
 def test_a_season_of_nine():
     rows = (f"2026/02/01,{name.lower()}@example.org,{name},Sample\n" for name in FIELD)
     write("form.csv", "Timestamp,Email address,First name,Last name\n" + "".join(rows))

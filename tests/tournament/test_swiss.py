@@ -46,6 +46,7 @@ def play_seeded(size, rounds):
     return games, leaders
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("size", "rounds"), [(9, 5), (10, 5), (17, 6), (31, 7), (60, 7)])
 def test_a_seeded_event_keeps_fides_rules_and_gets_fides_tie_breaks(size, rounds):
     games, leaders = play_seeded(size, rounds)
@@ -67,6 +68,7 @@ def test_a_seeded_event_keeps_fides_rules_and_gets_fides_tie_breaks(size, rounds
     assert "last of this Swiss" in refused(*PAIR)
 
 
+@pytest.mark.slow
 def test_an_event_on_paper_in_which_each_tie_break_decides_a_place():
     # An unplayed round is against a dummy with the player's own points: at most 2, half the
     # rounds, for a bye; and at most the opponent's for a forfeit. Cut-1 drops the least, but a
@@ -101,6 +103,7 @@ def test_an_event_on_paper_in_which_each_tie_break_decides_a_place():
     assert "<td>bye</td>" in run("standings", "open", "--format", "html").stdout
 
 
+@pytest.mark.slow
 def test_the_first_round_goes_by_the_rosters_ratings():
     rows = "Ann,a@x.org,1200\nBob,b@x.org,\nCy,c@x.org,1900\nDee,d@x.org,950\nEli,e@x.org,1500\n"
     roster = write("players.csv", f"name,email,rating\n{rows}")
@@ -114,6 +117,7 @@ def test_the_first_round_goes_by_the_rosters_ratings():
     run("tournament", "new", "league", "phalanx", "--roster", roster)
 
 
+@pytest.mark.slow
 def test_no_round_is_dealt_while_a_game_is_open_invalid_or_missing():
     begin("ABCD", 3)
     first, second = newest_round()
@@ -130,6 +134,7 @@ def test_no_round_is_dealt_while_a_game_is_open_invalid_or_missing():
     assert "open/round-02" in run(*PAIR).stdout
 
 
+@pytest.mark.slow
 def test_a_rounds_clocks_start_when_it_is_dealt_and_its_terms_stay():
     begin("ABCD", 3, "--time-control", "3d", "--monument", "e5", "--event", "Cup", "--at", DEALT)
     finish("AC1 DB0")
@@ -160,6 +165,7 @@ def test_a_round_robin_is_not_paired():
     assert "round robin" in refused("tournament", "add", "league", "Eli")
 
 
+@pytest.mark.slow
 def test_a_round_that_cannot_be_paired_is_not_dealt():
     assert "can fill only 1 round" in begin("AB", 2).stderr
     finish("AB=")
@@ -173,6 +179,7 @@ def test_without_the_extra_it_says_what_to_install(monkeypatch):
     assert f'"{GACRUX_REQUIREMENT}"' in read(DATA.parent.parent / "pyproject.toml")
 
 
+@pytest.mark.slow
 def test_the_engines_complaint_is_shown_though_it_exits_with_0(monkeypatch):
     begin("ABCD", 3)
     finish("AC1 DB0")
@@ -180,6 +187,7 @@ def test_the_engines_complaint_is_shown_though_it_exits_with_0(monkeypatch):
     assert "the pairing engine" in refused(*PAIR)
 
 
+@pytest.mark.slow
 def test_no_name_moves_a_column_or_reaches_the_engine():
     names = ["李小龍", "Zoë", "001    9 " + "x" * 40, "Dee"]
     run("tournament", "new", "open", "phalanx", *(f"--player={n}" for n in names), "--swiss", 2)
@@ -191,6 +199,7 @@ def test_no_name_moves_a_column_or_reaches_the_engine():
     assert "### 1 is 李小龍" in report
 
 
+@pytest.mark.slow
 def test_each_round_is_mailed_once_and_its_replies_are_collected():
     begin("ABC", 3, "--director", league.DIRECTOR, "--event", "Cup", "--at", DEALT)
     send = ("tournament", "send", "open", "--at", DEALT, "-o")
@@ -207,6 +216,7 @@ def test_each_round_is_mailed_once_and_its_replies_are_collected():
     assert ['[Round "2"]' in one.get_content().decode() for one in attached] == [True]
 
 
+@pytest.mark.slow
 def test_a_choice_of_its_games_is_not_ranked_as_a_swiss():
     begin("ABCD", 3)
     finish("AC1 DB0")
@@ -223,6 +233,7 @@ def test_a_round_robin_is_exported_as_trf():
     assert sorted(row[1] for row in fide_table(report, "-t", "PTS").values()) == [0, 0, 1]
 
 
+@pytest.mark.slow
 def test_a_tournament_of_format_3_goes_on():
     shutil.copytree(DATA / "tournament-3", "open")
     assert json.loads(read("open/tournament.json"))["format"] == 3

@@ -16,6 +16,7 @@ SLIPS = [
 ]
 
 
+@pytest.mark.slow
 @must_meet("taken", "left")
 @settings(max_examples=300)
 @given(

@@ -186,6 +186,7 @@ def test_a_key_in_an_agent_signs(keys, monkeypatch):
     run("validate", "--strict", "game.pgx")
 
 
+@pytest.mark.slow
 def test_without_ssh_keygen_a_signed_game_never_passes_and_others_do(signed):
     signed()
     done = process("validate", "game.pgx", env={"PATH": "/nowhere"})

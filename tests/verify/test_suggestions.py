@@ -16,6 +16,7 @@ def suggested(text):
     return [tuple(one.values()) for one in error["suggestions"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", ["phalanx", "egalicon"])
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_true_action_is_suggested_for_each_kind_of_typo(game, kind):
@@ -50,6 +51,7 @@ def test_there_are_at_most_three_and_none_where_nothing_is_near():
     assert suggested(f'{PHALANX}[Result "won"]\n1. R c4 *') == []
 
 
+@pytest.mark.slow
 def test_the_effort_is_bounded_and_a_valid_game_costs_none(monkeypatch):
     played = []
     play = suggestions._play_step

@@ -29,6 +29,7 @@ def prepared(line=LINE, *terms):
     return ann, bob
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:::aiosmtpd")
 @pytest.mark.parametrize("is_signed", [False, True])
 def test_two_desks_play_on_until_the_lines_end(person, keys, is_signed):
@@ -51,6 +52,7 @@ def test_two_desks_play_on_until_the_lines_end(person, keys, is_signed):
     assert ann("if", "bob").stdout == bob("if", "ann").stdout == "No conditional lines.\n"
 
 
+@pytest.mark.slow
 def test_an_answer_is_committed_and_pushed(players):
     ann, bob = players
     ann("if", "bob", LINE)
@@ -132,6 +134,7 @@ def test_a_resignation_in_the_same_fetch_comes_before_the_answer():
     assert (len(turns(ann.file)), ann.status()["result"]) == (2, "1-0")
 
 
+@pytest.mark.slow
 def test_a_turn_that_was_taken_by_hand_is_not_answered():
     ann, bob = prepared()
     bob("move", "ann", "R g6", "--send")
@@ -139,6 +142,7 @@ def test_a_turn_that_was_taken_by_hand_is_not_answered():
     assert ("answered" in ann("sync").stdout, len(turns(ann.file))) == (False, 2)
 
 
+@pytest.mark.slow
 def test_an_answer_that_is_taken_back_is_not_played_again():
     ann, bob = prepared(f"{LINE} 2... R g5 3. R c6")
     bob("move", "ann", "R g6", "--send")
@@ -147,6 +151,7 @@ def test_an_answer_that_is_taken_back_is_not_played_again():
     assert ("answered" in ann("sync").stdout, len(turns(ann.file))) == (False, 2)
 
 
+@pytest.mark.slow
 def test_an_answer_that_cannot_be_sent_is_queued():
     ann, bob = prepared()
     bob("move", "ann", "R g6", "--send")
@@ -157,6 +162,7 @@ def test_an_answer_that_cannot_be_sent_is_queued():
     assert "played 2. R c5" in bob("sync").stdout
 
 
+@pytest.mark.slow
 def test_an_answer_that_cannot_be_signed_waits_for_the_key(keys):
     ann, bob = Person("Ann"), Person("Bob")
     ann("invite", bob, "phalanx", *key_options(keys))
@@ -194,6 +200,7 @@ def killed_at_each_step(ann, *folders):
     assert (status, step > 8) == (0, True)
 
 
+@pytest.mark.slow
 def test_a_killed_sync_answers_once_by_mail():
     ann, bob = prepared(f"{LINE} 2... R g5 3. R c6")
     bob("move", "ann", "R g6", "--send")
@@ -206,6 +213,7 @@ def test_a_killed_sync_answers_once_by_mail():
     assert re.fullmatch("1+2*1+", "".join(map(str, copies)))
 
 
+@pytest.mark.slow
 def test_a_killed_sync_answers_once_in_git(players):
     ann, bob = players
     ann("if", "bob", LINE)

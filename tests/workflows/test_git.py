@@ -21,6 +21,7 @@ def state(folder):
     ]
 
 
+@pytest.mark.slow
 def test_a_commit_is_sent_once_sync_has_pushed_it_and_a_draft_stays(players):
     ann, bob = players
     assert "send --unsent" in bob("move", "ann", "R g6", "--comment", "Hello.").stderr
@@ -37,6 +38,7 @@ def test_a_commit_is_sent_once_sync_has_pushed_it_and_a_draft_stays(players):
     assert "consent" in ann("undo", "bob").stderr
 
 
+@pytest.mark.slow
 def test_sync_rebases_around_uncommitted_work(players):
     ann, bob = players
     bob("move", "ann", "R g6", "--commit")
@@ -68,6 +70,7 @@ def a_draft_in_the_way(ann, bob):
     ann("say", "bob", "Not committed.")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("happen", [a_fault, a_conflict, a_draft_in_the_way])
 def test_a_repository_that_cannot_be_brought_up_to_date_is_left_as_it_was(players, happen):
     ann, bob = players
@@ -80,6 +83,7 @@ def test_a_repository_that_cannot_be_brought_up_to_date_is_left_as_it_was(player
     assert (state(ann.club), git("club.git", "rev-parse", "main")) == (before, remote)
 
 
+@pytest.mark.slow
 def test_a_pull_by_hand_gets_past_a_fault(players):
     ann, bob = players
     a_fault(ann, bob)
@@ -89,6 +93,7 @@ def test_a_pull_by_hand_gets_past_a_fault(players):
     ann("sync")
 
 
+@pytest.mark.slow
 def test_a_repository_without_setup_is_left_alone(players):
     ann, bob = players
     bob("move", "ann", "R g6", "--commit")
@@ -96,6 +101,7 @@ def test_a_repository_without_setup_is_left_alone(players):
     assert bob("sync").stdout == ann("sync").stdout == "Nothing new.\n"
 
 
+@pytest.mark.slow
 def test_a_day_with_six_games_is_one_command_and_six_turns(players):
     ann, bob = players
     bob("move", "ann", "R g6", "--commit")
@@ -119,6 +125,7 @@ def test_a_day_with_six_games_is_one_command_and_six_turns(players):
     assert "No game needs you" in ann("next").stdout
 
 
+@pytest.mark.slow
 def test_next_takes_words_offers_and_endings(players):
     ann, bob = players
     said = bob("next", stdin="accept draw\nsay Peace?\noffer draw\npass\ny\n")
@@ -140,6 +147,7 @@ def test_init_asks_on_a_terminal():
     assert run("config", "address").stdout == "ann@example.org\n"
 
 
+@pytest.mark.slow
 def test_sync_leaves_the_branch_alone_for_a_claim_that_comes_with_its_turn(players):
     ann, bob = players
     start(ann.club / "t.pgx", options=["--time-control", "3d", "--at", "2026-03-01", "--commit"])

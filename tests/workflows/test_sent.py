@@ -144,6 +144,7 @@ def test_a_rematch_keeps_the_terms_and_swaps_the_colours():
     assert "no earlier opponent" in refused("invite", "Cy", "phalanx", env=ann.env)
 
 
+@pytest.mark.slow
 def test_say_adds_words_under_our_name_and_they_arrive_even_if_they_cross_a_turn():
     ann, bob = begun()
     bob("say", "ann", "I am in hospital.", "--send")

@@ -21,6 +21,7 @@ def confirmed(turn, kind):
     return f"{turn}\ndone\ny\n" if is_short else f"{turn}\ny\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", WHOLE_GAMES)
 def test_two_players_with_desks_play_a_whole_game(person, imap, kind):
     ann, bob = (
@@ -55,6 +56,7 @@ def test_a_third_plays_from_a_bare_mail_program(person, imap, smtp):
     assert [ann.status()[key] for key in ("turns", "result", "unsent")] == [7, "1-0", False]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["--password-command", "--token-command"])
 def test_init_tries_both_servers(person, how):
     with pytest.raises(
@@ -87,6 +89,7 @@ def test_sync_never_asks_and_one_failing_server_stops_no_other(person, smtp):
     assert "password_command in your settings failed" in ann("send", "bob", status=1).stderr
 
 
+@pytest.mark.slow
 def test_only_what_is_new_is_fetched_and_no_large_unrelated_mail(person, imap):
     with servers.meter(imap.port) as proxy:
         ann, bob = person("Ann", port=proxy.port), person("Bob")
@@ -105,6 +108,7 @@ def test_only_what_is_new_is_fetched_and_no_large_unrelated_mail(person, imap):
         assert (ann("sync", "--quiet").output, proxy.count < 10_000) == ("", True)
 
 
+@pytest.mark.slow
 def test_a_server_that_drops_half_way_loses_nothing(person, imap, monkeypatch):
     monkeypatch.setattr("corr.mail.transport.imap._BATCH_SIZE", 2)
     with servers.meter(imap.port) as proxy:
@@ -123,6 +127,7 @@ def test_a_server_that_drops_half_way_loses_nothing(person, imap, monkeypatch):
     assert failures > 5
 
 
+@pytest.mark.slow
 def test_a_changed_uidvalidity_repeats_nothing_and_hides_nothing(person, imap):
     ann, bob = person("Ann"), person("Bob")
     ann("invite", bob, "phalanx", "--side", "blue")
@@ -142,6 +147,7 @@ def test_a_changed_uidvalidity_repeats_nothing_and_hides_nothing(person, imap):
     assert [(said.count("Soon."), said.count("played")) for said in printed] == [(1, 0), (0, 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
 @pytest.mark.parametrize("setting", ["sendmail", "smtp"])
 def test_the_password_goes_to_no_server_outside_the_settings(person, setting, host):

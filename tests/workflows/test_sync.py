@@ -95,6 +95,7 @@ def a_new_address(_ann, bob):
     bob("send", "ann")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "happen", [a_takeback, a_new_offer, a_ruling, a_strangers_turn, a_new_address]
 )
@@ -141,6 +142,7 @@ def test_accepting_a_claim_takes_no_turn_in_our_name():
     assert ann.status()["turns"] == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("answers", "result"), [("y\nn\nn\n", "*"), ("y\ny\n", "0-1")])
 def test_accepting_a_claim_still_checks_its_sender(answers, result):
     ann = claim_with_its_backdated_turn("--from", "eve@example.org")
@@ -207,6 +209,7 @@ def assert_nothing_lost(ann, said):
     assert ann("sync", "--quiet").output == ""
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_step_loses_nothing():
     ann = busy_day()
     shutil.copytree(".", kept := Path(os.environ["CORR_HOME"], "kept"))
@@ -224,6 +227,7 @@ def test_a_kill_at_any_step_loses_nothing():
     assert (done.returncode, step > 20) == (0, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("room", [0, 200, 30_000])
 def test_a_full_disk_loses_nothing(room):
     ann = busy_day()
@@ -236,6 +240,7 @@ def test_a_full_disk_loses_nothing(room):
     assert_nothing_lost(ann, full.stdout + ann("sync").stdout)
 
 
+@pytest.mark.slow
 def test_output_that_cannot_be_written_is_given_again():
     ann = busy_day()
     with open("/dev/full", "w") as full:
@@ -255,6 +260,7 @@ def test_a_game_that_cannot_be_changed_stops_no_other_and_its_mail_is_kept():
     assert_nothing_lost(ann, first + ann("sync").stdout)
 
 
+@pytest.mark.slow
 def test_two_at_once_say_and_send_everything_once():
     ann = busy_day()
     options = {"env": {**os.environ, **ann.env}, "stdout": subprocess.PIPE, "text": True}
@@ -265,6 +271,7 @@ def test_two_at_once_say_and_send_everything_once():
     assert_nothing_lost(ann, said)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lose", [Path.unlink, lambda path: write(path, "junk" * 999)])
 def test_a_lost_journal_plays_and_sends_nothing_twice(lose):
     ann, bob = answered("pass")
