@@ -49,7 +49,8 @@ def test_python_examples_run(page):
         "".join(blocks(page, "pycon")), {}, page.name, None, 0
     )
     failed, attempted = doctest.DocTestRunner().run(examples)
-    assert (failed, attempted > 0) == (0, True)
+    assert failed == 0
+    assert attempted > 0
 
 
 @pages_with("pgx")

@@ -107,7 +107,8 @@ def test_fmt_leaves_a_file_with_an_invalid_game_as_it_is():
 
 def test_fmt_tells_of_each_doubt_that_it_settles():
     said = run("fmt", write("game.pgx", '[Game "Egalicon"] [Result "1-0"] *')).stderr
-    assert ("warning[setup]" in said, "warning[result]" in said) == (True, True)
+    assert "warning[setup]" in said
+    assert "warning[result]" in said
 
 
 def test_fmt_recodes_a_file_that_is_otherwise_canonical():

@@ -141,11 +141,10 @@ def test_play_is_the_same_prompt_with_the_computer_answering():
     type_at(child, "[y/N] ", "y")
     type_at(child, "1 action left> ", "quit")
     finish(child)
-    assert ["[%computer]" in line for line in read("game.pgx").splitlines()[-4:-1]] == [
-        True,
-        False,
-        True,
-    ]
+    first, second, third = read("game.pgx").splitlines()[-4:-1]
+    assert "[%computer]" in first
+    assert "[%computer]" not in second
+    assert "[%computer]" in third
 
 
 @pytest.mark.slow

@@ -140,7 +140,8 @@ def test_a_loss_of_material_is_only_an_opinion():
     setup = "dpsdps/6/1s4/6/1P4/3DPS"
     start("g.pgx", "b2-b3", game="egalicon", options=["--setup", setup])
     said = run("analyse", "g.pgx").stdout
-    assert ("Opinion: it loses 1 piece" in said, "Proved" in said) == (True, False)
+    assert "Opinion: it loses 1 piece" in said
+    assert "Proved" not in said
 
 
 def test_the_annotated_record_is_valid_and_has_marks_and_variations():

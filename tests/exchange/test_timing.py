@@ -73,7 +73,8 @@ def test_delays_are_known_without_a_journal_from_the_same_receive(players):
     turn = post(ann, 5, sent=1)
     ann("claim", "g", "time", "--at", at(5))
     said = run("receive", turn, post(ann, 5), "--as", "Bob", "--into", bob.games, status=1).output
-    assert ("played 1. R c4" in said, f"moves that to {at(8)}" in said) == (True, True)
+    assert "played 1. R c4" in said
+    assert f"moves that to {at(8)}" in said
 
 
 def test_delays_add_up_in_a_bank_and_an_invitation_counts():

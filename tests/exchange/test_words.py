@@ -35,7 +35,8 @@ def test_every_comment_that_a_copy_adds_is_its_senders_and_is_printed(theirs, wr
     assert written in read("ann/game.pgx")
     before = read("ann/game.pgx")
     run(*RECEIVE)
-    assert (read("ann/game.pgx"), "[%by red]" in before) == (before, False)
+    assert read("ann/game.pgx") == before
+    assert "[%by red]" not in before
 
 
 def test_a_new_games_comments_are_its_senders_too():

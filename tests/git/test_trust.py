@@ -177,10 +177,8 @@ def test_a_game_that_comes_whole_and_a_shallow_clone_are_noted_and_counted(repo)
     repo.git("clone", "-q", "--depth", "1", Path.cwd().as_uri(), "shallow")
     os.chdir("shallow")
     result = run("git", "audit")
-    assert ("0 faults" in result.stdout, "cannot vouch for 2 games" in result.stderr) == (
-        True,
-        True,
-    )
+    assert "0 faults" in result.stdout
+    assert "cannot vouch for 2 games" in result.stderr
 
 
 def test_words_in_the_others_name_are_noted(repo):
@@ -190,10 +188,8 @@ def test_words_in_the_others_name_are_noted(repo):
     replace_in("g.pgx", "Luck.", "I concede.")
     repo.commit()
     said = run("git", "audit").stdout
-    assert ('added under the name of Ann (Red): "I concede."' in said, '"Luck."' in said) == (
-        True,
-        True,
-    )
+    assert 'added under the name of Ann (Red): "I concede."' in said
+    assert '"Luck."' in said
 
 
 def test_a_commit_that_publishes_a_variation_says_so_once(repo):

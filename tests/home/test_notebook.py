@@ -39,7 +39,8 @@ def test_try_shows_the_line_and_writes_nothing():
     start("game.pgx", "R c4")
     before = snapshot()
     said = run("try", "game.pgx", LINE).stdout
-    assert (" 5  .  . [R] ." in said, f"Trying: {LINE}" in said) == (True, True)
+    assert " 5  .  . [R] ." in said
+    assert f"Trying: {LINE}" in said
     assert "Trying: 1. R d3\n" in run("try", "game.pgx", "r d3", "--turn", 0).stdout
     assert (snapshot(), os.listdir(os.environ["CORR_HOME"])) == (before, [])
 
@@ -119,7 +120,8 @@ def test_next_shows_the_notes_of_the_present_position():
     bob("note", "ann", "Mind the c file.")
     bob("note", "ann", MARKER, "--turn", 0)
     said = bob("next", stdin="quit\n").stdout
-    assert ("Your note: Mind the c file." in said, MARKER in said) == (True, False)
+    assert "Your note: Mind the c file." in said
+    assert MARKER not in said
 
 
 def test_notes_are_exported_by_name_as_comments_and_variations():
@@ -135,7 +137,8 @@ def test_notes_are_exported_by_name_as_comments_and_variations():
     assert list(map(str, onward.turns)) == ["1... R g6", "2. R c5"]
     assert not game.has_open_offer
     run("board", "game.pgx", "--notes", "-o", "page.html")
-    assert (MARKER in read("page.html"), "and </script>" in read("page.html")) == (True, False)
+    assert MARKER in read("page.html")
+    assert "and </script>" not in read("page.html")
 
 
 def as_read(data):
@@ -214,7 +217,9 @@ def test_a_page_that_cannot_be_read_is_named_and_kept(old, new, cause):
     run("note", start(), MARKER)
     damaged = read(replace_in(page(), old, new))
     said = refused("note", "game.pgx", "More.", status=2)
-    assert (cause in said, page().name in said, read(page())) == (True, True, damaged)
+    assert cause in said
+    assert page().name in said
+    assert read(page()) == damaged
 
 
 def test_the_notebook_of_format_1_and_the_journal_of_format_2_open():

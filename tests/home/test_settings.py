@@ -49,7 +49,8 @@ def test_a_wrong_setting_is_named_and_stops_no_check_of_records(text, cause):
     start()
     write(config_file(), text)
     said = refused("move", "game.pgx", "R c4", status=2)
-    assert (cause in said, "hunter2" in said) == (True, False)
+    assert cause in said
+    assert "hunter2" not in said
     for command in (["validate"], ["export", "--to", "json"], ["standings"]):
         run(*command, "game.pgx")
 
@@ -80,7 +81,8 @@ def test_the_desk_is_in_the_users_own_folders(monkeypatch):
     run("init", "--name", "Ann", "--address", "ann@example.org")
     assert run("sync").stdout == "Nothing new.\n"
     found = {path.name: path for path in Path().glob("*/**/corr/*")}
-    assert ("config.toml" in found, Path("HOME/games").is_dir()) == (True, True)
+    assert "config.toml" in found
+    assert Path("HOME/games").is_dir() is True
     assert stat.S_IMODE(found["journal.sqlite"].parent.stat().st_mode) == 0o700
 
 
@@ -120,7 +122,8 @@ def test_a_game_is_found_by_its_name_its_opponent_or_its_id():
     assert run("tag", start().removesuffix(".pgx"), "Red").stdout == "Ann\n"
     ann("invite", "bob", "egalicon")
     said = refused("move", "bob", "R c4", env=ann.env)
-    assert (game_id in said, "Egalicon: Ann v Bob Roe" in said) == (True, True)
+    assert game_id in said
+    assert "Egalicon: Ann v Bob Roe" in said
     ann("resign", game_id)
     assert ann("tag", "bob", "Game").stdout == "Egalicon\n"
     assert "there is no file" in refused("show", "cy", env=ann.env, status=2)
@@ -130,6 +133,7 @@ def test_the_settings_and_the_journal_of_format_1_open():
     shutil.copytree(DATA / "desk-1", "desk")
     env = {"CORR_HOME": "desk"}
     (facts,) = objects(run("status", "--format", "json", env=env))
-    assert (facts["unsent"], facts["waiting"]) == (True, 1)
+    assert facts["unsent"] is True
+    assert facts["waiting"] == 1
     assert run("config", "mail.sendmail", env=env).stdout == "false\n"
     assert "Hi Ann, R g6" in run("next", env=env, stdin="", status=1).stdout

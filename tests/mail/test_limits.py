@@ -50,7 +50,8 @@ def test_a_refusal_names_the_limit_and_takes_under_200_mb(data, cause):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     status, megabytes = map(int, done.stdout.split())
     assert cause in done.stderr
-    assert (status, megabytes < 190) == (1, True)
+    assert status == 1
+    assert megabytes < 190
 
 
 def test_endless_input_is_read_only_as_far_as_the_limit():

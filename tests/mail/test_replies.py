@@ -149,7 +149,8 @@ def test_without_one_clear_act_nothing_is_guessed(words, program):
 def test_words_without_an_act_are_shown_and_fail_only_alone_and_on_their_turn(program):
     write("first.eml", program("Thanks!", first := ours()))
     alone = run("receive", "first.eml", *RECEIVE[2:], status=1)
-    assert ("  Thanks!\n" in alone.stdout, alone.stderr) == (True, "")
+    assert "  Thanks!\n" in alone.stdout
+    assert alone.stderr == ""
     assert "Thanks!" in run(*reply("R g6", program, first), "first.eml").stdout
     assert "Thanks!" in run("receive", "first.eml", *RECEIVE[2:]).stdout
 
@@ -264,7 +265,8 @@ def test_what_is_struck_out_is_not_played():
 )
 def test_only_legal_readings_are_offered(words, readings):
     said = refused(*reply(words))
-    assert (re.findall('--read-as "(.*)"', said), "--read-as" in said) == (readings, True)
+    assert re.findall('--read-as "(.*)"', said) == readings
+    assert "--read-as" in said
 
 
 @pytest.mark.usefixtures("game")
@@ -346,7 +348,9 @@ def test_a_mailbox_shows_the_opponents_words_since_our_last_act_and_counts_the_r
     receive = ("receive", "box", *RECEIVE[2:])
     for _ in range(2):
         said = run(*receive).stdout
-        assert ("Nice start." in said, "hospital" in said, "Buy" in said) == (True, True, False)
+        assert "Nice start." in said
+        assert "hospital" in said
+        assert "Buy" not in said
     run("move", "ann/game.pgx", "R d4")
     assert run(*receive).output == "Nothing new.\nNot shown: 1 earlier mail with words.\n"
 

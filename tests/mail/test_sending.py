@@ -157,7 +157,10 @@ def test_a_game_is_one_thread():
     game_id = shown("game.pgx")["id"]
     assert {mail["Subject"] for mail in mails} == {f"Phalanx game {game_id}: Ann v Bob"}
     assert len({mail["References"].split()[0] for mail in mails}) == 1
-    assert [mail["In-Reply-To"] is None for mail in mails] == [True, False, False]
+    first, second, third = mails
+    assert first["In-Reply-To"] is None
+    assert second["In-Reply-To"] is not None
+    assert third["In-Reply-To"] is not None
     assert len({mail["Message-ID"] for mail in [*mails, message()]}) == 4
     assert [mail["To"] for mail in mails] == [
         "bob@example.org",
@@ -184,11 +187,9 @@ def test_the_message_has_text_html_and_the_record_in_base64():
 def test_variations_stay_at_home_without_annotations():
     write("game.pgx", f"{PHALANX}1. R c4 {{public}} (1. R b4 {{private}}) *")
     text = run("send", "game.pgx").stdout
-    assert ("public" in text, "private" in text, "private" in read("game.pgx")) == (
-        True,
-        False,
-        True,
-    )
+    assert "public" in text
+    assert "private" not in text
+    assert "private" in read("game.pgx")
     assert "private" in run("send", "game.pgx", "--annotations").stdout
     assert f"corr game {shown('game.pgx')['id']} fingerprint" in text
 
@@ -217,15 +218,9 @@ def test_a_certificate_is_checked_on_smtps_too(maildir):
 
 def test_a_game_dealt_to_red_invites_red():
     text = run("send", start(), "--from", "td@example.org", "--to", "Ann <ann@example.org>").stdout
-    assert (
-        "invited to play Red" in text,
-        "--as red" in text,
-        "reply, with your whole turn" in text,
-    ) == (
-        True,
-        True,
-        True,
-    )
+    assert "invited to play Red" in text
+    assert "--as red" in text
+    assert "reply, with your whole turn" in text
 
 
 def test_the_subject_names_the_players_and_the_event():
@@ -246,10 +241,8 @@ def test_each_sides_first_mail_explains_the_game_and_every_example_is_a_whole_tu
     options, played = WHOLE_GAMES[game]
     start(game=game, options=options)
     summary = RULES[game].summary
-    assert (len(summary.splitlines()) <= 10, max(map(len, summary.splitlines())) <= 72) == (
-        True,
-        True,
-    )
+    assert len(summary.splitlines()) <= 10
+    assert max(map(len, summary.splitlines())) <= 72
     for count, turn in enumerate(played):
         reader = ("Bob", "Ann")[count % 2]
         text = run("send", "game.pgx", "--as", reader).stdout

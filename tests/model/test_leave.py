@@ -52,7 +52,9 @@ def record(control, *days, ending=""):
 )
 def test_what_is_due_and_when_a_claim_holds(control, days, due, deadline, late):
     facts = shown(write("game.pgx", record(control, *days)), "--at", day(deadline))
-    assert (facts["due"], facts["deadline"], facts["overdue"]) == (day(due), day(deadline), False)
+    assert facts["due"] == day(due)
+    assert facts["deadline"] == day(deadline)
+    assert facts["overdue"] is False
     assert (facts["tags"]["TimeControl"], len(facts["problems"])) == (control, late)
     assert "has until" in refused("claim", "game.pgx", "time", "--at", day(deadline))
     run("claim", "game.pgx", "time", "--at", day(deadline + 1 / 1440 + 1e-9))

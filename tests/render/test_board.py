@@ -237,7 +237,8 @@ def test_the_link_is_short_for_any_game_and_holds_no_comment(game):
         assert len(url) < len(link) < 600
     run("move", start("ann/game.pgx"), "R c4", "--comment", "secret")
     held = base64.urlsafe_b64decode(fragment_of_mail().split(".")[1] + "==")
-    assert (b"secret" in held, held.count(b"@")) == (False, 1)
+    assert b"secret" not in held
+    assert held.count(b"@") == 1
 
 
 def test_a_signed_or_finished_game_has_no_link_and_the_settings_give_one(keys):

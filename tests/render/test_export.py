@@ -47,7 +47,8 @@ def test_filters(club, option, value, files):
 def test_an_invalid_game_is_named_and_left_out(club):
     write("club/bad.pgx", f"{PHALANX}1. R d4 *")
     result = run("export", club, "--to", "json", status=1)
-    assert (len(objects(result)), "club/bad.pgx:2:4" in result.stderr) == (2, True)
+    assert len(objects(result)) == 2
+    assert "club/bad.pgx:2:4" in result.stderr
     assert "no game to export" in refused(
         "export", "club/a.pgx", "--player", "Eve", "-o", "none.csv"
     )
@@ -97,11 +98,9 @@ def test_json_loses_nothing():
         "X",
         "before",
     )
-    assert (first["annotations"], first["comment"], second["offer"]) == (
-        ["!"],
-        "one two after",
-        True,
-    )
+    assert first["annotations"] == ["!"]
+    assert first["comment"] == "one two after"
+    assert second["offer"] is True
     assert (one["commands"], two["text"], after["text"]) == (
         [{"name": "clk", "value": "1:00"}],
         "two",

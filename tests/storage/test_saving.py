@@ -109,7 +109,8 @@ def test_a_read_only_folder_or_file_is_an_error_and_is_left_alone(folder_mode, f
     command = [sys.executable, "-c", AS_NOBODY, "move", "game.pgx", "R c4"]
     done = subprocess.run(command, cwd="club", capture_output=True, check=False)
     os.chmod("club", 0o755)
-    assert (done.returncode, b"cannot write game.pgx" in done.stderr) == (2, True), done.stderr
+    assert done.returncode == 2, done.stderr
+    assert b"cannot write game.pgx" in done.stderr
     assert (os.listdir("club"), read("club/game.pgx")) == (["game.pgx"], old)
 
 

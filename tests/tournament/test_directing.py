@@ -158,7 +158,8 @@ def test_check_finds_a_game_that_is_not_as_dealt(damage, fault):
     shutil.move("league/round-02-1v2.pgx", "league/renamed.pgx")
     damage("league/round-01-2v3.pgx")
     result = run("tournament", "check", "league", status=1)
-    assert (fault in result.stderr, "1 fault." in result.stdout) == (True, True)
+    assert fault in result.stderr
+    assert "1 fault." in result.stdout
 
 
 def test_withdraw_names_a_game_that_it_cannot_forfeit_and_does_the_rest():

@@ -212,8 +212,8 @@ def test_each_round_is_mailed_once_and_its_replies_are_collected():
     run("tournament", "collect", "open", write("answer.eml", answer))
     run(*PAIR)
     assert "A: a bye" in run("tournament", "send", "open", "-o", "two").stdout
-    attached = league.saved("two/03-games.eml").iter_attachments()
-    assert ['[Round "2"]' in one.get_content().decode() for one in attached] == [True]
+    (attached,) = league.saved("two/03-games.eml").iter_attachments()
+    assert '[Round "2"]' in attached.get_content().decode()
 
 
 @pytest.mark.slow

@@ -93,7 +93,8 @@ def test_a_stamp_may_run_an_hour_ahead_and_no_more():
     ],
 )
 def test_a_bad_stamp_is_a_clock_error(text, cause):
-    assert (error_of(text).code, cause in error_of(text).message) == ("clock", True)
+    assert error_of(text).code == "clock"
+    assert cause in error_of(text).message
 
 
 def test_a_start_in_the_future_holds_the_clock():

@@ -91,7 +91,8 @@ def test_nothing_follows_a_win(turns):
 )
 def test_a_bad_tag_is_a_tag_error(tags, cause):
     error = error_of(f"{tags} *")
-    assert (error.code, cause in error.message) == ("tag", True)
+    assert error.code == "tag"
+    assert cause in error.message
 
 
 @pytest.mark.parametrize("rest", ['[Game "Hex"] 1. <<new>> *', '[Variant "Hex"] *', "<<new>>"])

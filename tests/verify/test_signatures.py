@@ -190,7 +190,8 @@ def test_a_key_in_an_agent_signs(keys, monkeypatch):
 def test_without_ssh_keygen_a_signed_game_never_passes_and_others_do(signed):
     signed()
     done = process("validate", "game.pgx", env={"PATH": "/nowhere"})
-    assert (done.returncode, b"install OpenSSH" in done.stdout) == (1, True)
+    assert done.returncode == 1
+    assert b"install OpenSSH" in done.stdout
     assert process("move", start("plain.pgx"), "R c4", env={"PATH": "/nowhere"}).returncode == 0
 
 

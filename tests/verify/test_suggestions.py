@@ -103,7 +103,8 @@ def test_a_broken_record_can_be_seen_up_to_its_last_good_turn(turns, good, comma
 
 def test_json_of_a_broken_record_does_not_call_it_valid():
     (shown,) = objects(run("show", write("game.pgx", LOOKS_LEGAL), "--turn", 1, "--format", "json"))
-    assert (shown["valid"], shown["problems"][0]["code"]) == (False, "illegal-action")
+    assert shown["valid"] is False
+    assert shown["problems"][0]["code"] == "illegal-action"
 
 
 def test_turn_looks_back_in_a_valid_record_too():

@@ -44,8 +44,12 @@ def test_two_desks_play_on_until_the_lines_end(person, keys, is_signed):
     bob("move", "ann", "R f7, R g6", "--send")
     bob("if", "ann", "2. R c5 2... R g5 3. R d5, R c6 3... R g4")
     said = [one("sync").stdout for one in (ann, bob) * 4]
-    assert ("answered 2. R c5" in said[0], "1 conditional line lapsed" in said[0]) == (True, True)
-    assert ["answered" in one for one in said] == [True] * 5 + [False] * 3
+    assert "answered 2. R c5" in said[0]
+    assert "1 conditional line lapsed" in said[0]
+    for output in said[:5]:
+        assert "answered" in output
+    for output in said[5:]:
+        assert "answered" not in output
     assert turns(ann.file)[-3:] == ["3. R c6, R d5", "3... R g4", "4. R d6"]
     assert read(ann.file) == read(bob.file)
     assert read(ann.file).count("%sig") == 7 * is_signed
@@ -121,7 +125,8 @@ def test_a_turn_that_a_person_should_see_is_not_answered(arrive, reason):
     arrive(ann, bob)
     sent = bob.mails()
     said = ann("sync").stdout
-    assert ("2. R c5, is not played" in said, reason in said) == (True, True), said
+    assert "2. R c5, is not played" in said
+    assert reason in said
     assert ann("sync").stdout == "Nothing new.\n"
     assert (turns(ann.file)[-1], bob.mails()) == ("1... R g6", sent)
 
@@ -139,7 +144,8 @@ def test_a_turn_that_was_taken_by_hand_is_not_answered():
     ann, bob = prepared()
     bob("move", "ann", "R g6", "--send")
     ann("receive", ann.inbox)
-    assert ("answered" in ann("sync").stdout, len(turns(ann.file))) == (False, 2)
+    assert "answered" not in ann("sync").stdout
+    assert len(turns(ann.file)) == 2
 
 
 @pytest.mark.slow
@@ -148,7 +154,8 @@ def test_an_answer_that_is_taken_back_is_not_played_again():
     bob("move", "ann", "R g6", "--send")
     ann("sync")
     ann("undo", "bob")
-    assert ("answered" in ann("sync").stdout, len(turns(ann.file))) == (False, 2)
+    assert "answered" not in ann("sync").stdout
+    assert len(turns(ann.file)) == 2
 
 
 @pytest.mark.slow
@@ -197,7 +204,8 @@ def killed_at_each_step(ann, *folders):
         yield
         if status != -signal.SIGKILL:
             break
-    assert (status, step > 8) == (0, True)
+    assert status == 0
+    assert step > 8
 
 
 @pytest.mark.slow

@@ -25,13 +25,15 @@ def state(folder):
 def test_a_commit_is_sent_once_sync_has_pushed_it_and_a_draft_stays(players):
     ann, bob = players
     assert "send --unsent" in bob("move", "ann", "R g6", "--comment", "Hello.").stderr
-    assert (bob("sync").stdout, bob.status()["unsent"]) == ("Nothing new.\n", True)
+    assert bob("sync").stdout == "Nothing new.\n"
+    assert bob.status()["unsent"] is True
     bob("undo", "ann")
     assert (
         "`corr sync` pushes it"
         in bob("move", "ann", "R g6", "--comment", "Hello.", "--commit").stderr
     )
-    assert ("pushed 1 commit" in bob("sync").stdout, bob.status()["unsent"]) == (True, False)
+    assert "pushed 1 commit" in bob("sync").stdout
+    assert bob.status()["unsent"] is False
     assert 'Bob (Blue) played 1... R g6\n  Bob (Blue): "Hello."' in ann("sync").stdout
     ann("move", "bob", "R d4")
     assert "pushed 1 commit" in ann("send", "--unsent").stdout
@@ -51,7 +53,8 @@ def test_sync_rebases_around_uncommitted_work(players):
     bob("sync")
     assert (git(ann.club, "status", "-s"), read(ann.club / "notes.txt")) == (before, "two\n")
     assert read(ann.club / "g.pgx") == read(bob.club / "g.pgx")
-    assert ("Take your time" in read(bob.club / "g.pgx"), bob.status()["turns"]) == (True, 2)
+    assert "Take your time" in read(bob.club / "g.pgx")
+    assert bob.status()["turns"] == 2
 
 
 def a_fault(_ann, bob):
@@ -79,7 +82,8 @@ def test_a_repository_that_cannot_be_brought_up_to_date_is_left_as_it_was(player
     before, remote = state(ann.club), git("club.git", "rev-parse", "main")
     bob("invite", ann, "egalicon")
     result = ann("sync", status=1)
-    assert ("is left as it was" in result.stderr, "A new game" in result.stdout) == (True, True)
+    assert "is left as it was" in result.stderr
+    assert "A new game" in result.stdout
     assert (state(ann.club), git("club.git", "rev-parse", "main")) == (before, remote)
 
 

@@ -20,7 +20,8 @@ def test_a_turn_without_send_is_a_draft_that_sync_never_sends():
     assert "NOT SENT: 1... R g6" in bob("status").stdout.splitlines()[0]
     assert ann.mails() == []
     assert "Sent to ann@example.org" in bob("send", "--unsent").stderr
-    assert ("NOT SENT" in bob("status").stdout, len(ann.mails())) == (False, 1)
+    assert "NOT SENT" not in bob("status").stdout
+    assert len(ann.mails()) == 1
     assert bob("send", "--unsent").stdout == "Everything is sent.\n"
 
 
@@ -31,7 +32,8 @@ def test_a_turn_is_sent_once_it_is_marked_saved_or_printed(how):
     bob("move", "ann", "R g6")
     assert bob.status()["unsent"]
     bob("send", "ann", *how)
-    assert (bob.status()["unsent"], ann.mails()) == (False, [])
+    assert bob.status()["unsent"] is False
+    assert ann.mails() == []
 
 
 def test_a_game_that_never_left_home_is_not_unsent():
@@ -44,12 +46,14 @@ def test_a_failed_send_is_queued_and_sent_once():
     ann, bob = begun()
     down = write(bob.post / "down", "")
     said = bob("move", "ann", "R g6", "--send", status=1).stderr
-    assert ("the post is down" in said, "queued" in said) == (True, True)
+    assert "the post is down" in said
+    assert "queued" in said
     assert "still not sent" in bob("sync", status=1).stderr
     down.unlink()
     assert "sent to ann@example.org" in bob("sync").stdout
     assert bob("sync", "--quiet").output == ""
-    assert (len(ann.mails()), bob.status()["unsent"]) == (1, False)
+    assert len(ann.mails()) == 1
+    assert bob.status()["unsent"] is False
 
 
 def test_a_queued_turn_that_is_no_longer_our_last_is_not_sent():
@@ -59,7 +63,8 @@ def test_a_queued_turn_that_is_no_longer_our_last_is_not_sent():
     bob("move", "ann", "--extend", "R f6")
     down.unlink()
     bob("sync")
-    assert (ann.mails(), bob.status()["unsent"]) == ([], True)
+    assert ann.mails() == []
+    assert bob.status()["unsent"] is True
 
 
 def test_changing_a_sent_turn_needs_consent_and_the_computer_plays_no_mailed_game():
@@ -94,7 +99,8 @@ def test_our_own_mail_is_taken_only_by_catching_up_and_is_then_sent():
     own = bob.put(ann.mails()[0])
     said = bob("sync").stdout
     assert "your own mail, which only `corr receive --catch-up` takes" in said
-    assert (read(bob.file), "paste" in said) == (behind, False)
+    assert read(bob.file) == behind
+    assert "paste" not in said
     bob("receive", own, "--catch-up")
     assert [bob.status()[key] for key in ("turns", "unsent", "waiting")] == [2, False, 0]
 

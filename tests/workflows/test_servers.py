@@ -39,7 +39,8 @@ def test_two_players_with_desks_play_a_whole_game(person, imap, kind):
     assert "No game needs you" in bob("next").stdout
     assert (read(ann.file), ann.status()["result"]) == (read(bob.file), "1-0")
     flags = b"".join(imap.fetch(bob.address, "(FLAGS)"))
-    assert (b"Seen" in flags, flags.count(b"Recent")) == (False, len(imap.mails(bob.address)))
+    assert b"Seen" not in flags
+    assert flags.count(b"Recent") == len(imap.mails(bob.address))
 
 
 def test_a_third_plays_from_a_bare_mail_program(person, imap, smtp):
@@ -84,7 +85,8 @@ def test_sync_never_asks_and_one_failing_server_stops_no_other(person, smtp):
     smtp.is_down = False
     ann("config", "inbox", f"imap://ann@127.0.0.1:{servers.free_port()}")
     result = ann("sync", status=1)
-    assert ("cannot fetch mail" in result.stderr, "sent to bob@" in result.stdout) == (True, True)
+    assert "cannot fetch mail" in result.stderr
+    assert "sent to bob@" in result.stdout
     ann("config", "password_command", "false")
     assert "password_command in your settings failed" in ann("send", "bob", status=1).stderr
 
@@ -105,7 +107,8 @@ def test_only_what_is_new_is_fetched_and_no_large_unrelated_mail(person, imap):
         )
         assert "played 1. R c4" in ann("sync").stdout
         proxy.count = 0
-        assert (ann("sync", "--quiet").output, proxy.count < 10_000) == ("", True)
+        assert ann("sync", "--quiet").output == ""
+        assert proxy.count < 10_000
 
 
 @pytest.mark.slow

@@ -40,7 +40,9 @@ def test_a_game_that_is_put_away_stays_away():
     assert bob("sync").stdout == "Nothing new.\n"
     ann("say", "bob", "Still there?", "--send")
     said = bob("sync").stdout
-    assert ("put away" in said, "Still there?" in said, os.listdir(bob.games)) == (True, True, [])
+    assert "put away" in said
+    assert "Still there?" in said
+    assert os.listdir(bob.games) == []
 
 
 def test_an_unclear_reply_waits_until_next_settles_it():
@@ -48,11 +50,9 @@ def test_an_unclear_reply_waits_until_next_settles_it():
     assert "Hi Ann, R g6" in ann("sync").stdout
     assert ann("sync", "--quiet").output == ""
     line = ann("status").stdout
-    assert ("WAITING FOR YOU" in line, "to play" in line, ann.status()["waiting"]) == (
-        True,
-        False,
-        1,
-    )
+    assert "WAITING FOR YOU" in line
+    assert "to play" not in line
+    assert ann.status()["waiting"] == 1
     ann("next", stdin="\nn\n")
     assert ann.status()["waiting"] == 1
     assert "Ann (Red) to play" in ann("next", stdin="y\nskip\n").stdout
@@ -187,7 +187,8 @@ def test_an_mbox_is_an_inbox_too():
     replace_in("box", "From: bob", "X-Mozilla-Status: 0001\nFrom: bob")
     write("box", Path("box").read_bytes() + b"\nFrom \n" + reply_to(bob.mails()[-1], "R g6"))
     said = ann("sync").stdout
-    assert ("Soon." in said, "played 1... R g6" in said) == (False, True)
+    assert "Soon." not in said
+    assert "played 1... R g6" in said
 
 
 def busy_day():
@@ -205,7 +206,8 @@ def assert_nothing_lost(ann, said):
     assert all(words in said for words in ("R g6", "Sorry for the wait.", "hospital", "Or rather"))
     games = {game["game"]: game for game in objects(ann("status", "--format", "json"))}
     assert [games["Phalanx"][key] for key in ("turns", "waiting")] == [2, 1]
-    assert (games["Egalicon"]["unsent"], bool(list(ann.post.glob("cy@*/new/*")))) == (False, True)
+    assert games["Egalicon"]["unsent"] is False
+    assert list(ann.post.glob("cy@*/new/*"))
     assert ann("sync", "--quiet").output == ""
 
 
@@ -224,7 +226,8 @@ def test_a_kill_at_any_step_loses_nothing():
         assert_nothing_lost(ann, done.stdout + ann("sync").stdout)
         if done.returncode != -signal.SIGKILL:
             break
-    assert (done.returncode, step > 20) == (0, True)
+    assert done.returncode == 0
+    assert step > 20
 
 
 @pytest.mark.slow
@@ -236,7 +239,9 @@ def test_a_full_disk_loses_nothing(room):
         text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)),
     )
-    assert (full.returncode, "Traceback" in full.stderr, "bug" in full.stderr) == (1, False, False)
+    assert full.returncode == 1
+    assert "Traceback" not in full.stderr
+    assert "bug" not in full.stderr
     assert_nothing_lost(ann, full.stdout + ann("sync").stdout)
 
 
