@@ -44,6 +44,8 @@ SIDES = {"Ann": "red", "Bob": "blue"}
 OTHER = {"Ann": "Bob", "Bob": "Ann"}
 CHEATS = ("backdate", "restamp", "early", "unsent", "forge", "forge_a_turn", "words")
 OPENINGS = ("none", "Bob is late", "Ann takes back")
+# These two cheats need Ann to be on turn, which she seldom is after other cheats.
+CHEATING_OPENINGS = ("Ann backdates a turn", "Ann withholds a turn")
 names = st.sampled_from(list(SIDES))
 
 
@@ -95,6 +97,13 @@ class Table(RuleBasedStateMachine):
             self.claim("Ann", 80, promptly=True)
         elif self.opening == "Ann takes back":
             self.take_back("Ann", 1)
+        elif self.opening == "Ann backdates a turn":
+            self.move(0, "Bob", promptly=True)
+            self.time_passes(80)
+            self.ann_cheats("backdate", apart=False)
+        elif self.opening == "Ann withholds a turn":
+            self.move(0, "Bob", promptly=True)
+            self.ann_cheats("unsent", apart=False)
 
     @rule(hours=st.sampled_from([2, 30, 80]))
     def time_passes(self, hours):
@@ -154,43 +163,49 @@ class Table(RuleBasedStateMachine):
         apart=st.booleans(),
     )
     def ann_cheats(self, cheat, apart):
-        """She has no desk that could stop her. With `apart`, each step is passed on by itself."""
-        game, file, long_ago = self.game("Ann"), self.file("Ann"), START
+        """Try a cheat, without the settings that could stop her, and pass on what comes of it.
+
+        The cheat counts as reached only if her own corr took every step of it, and it was sent.
+        With `apart`, each step is passed on by itself.
+        """
+        game = self.game("Ann")
         if game.ending:
-            self.corr("Ann", "undo", file, desk=False, at=self.now + 9 * ALLOWANCE)
-        if cheat == "restamp" and game.last_actor == "red" and game.turns:
-            self.corr("Ann", "undo", file, desk=False)
-        if cheat in ("backdate", "restamp", "unsent") and self.game("Ann").is_turn_of("red"):
-            self.act(
-                "Ann",
-                "move",
-                self.some_turn("Ann", 0),
-                at=self.now if cheat == "unsent" else long_ago,
-                desk=False,
-            )
-            if cheat == "unsent":
-                self.time_passes(80)
-            elif apart:
-                self.pass_on("Ann")
-        if cheat == "forge":
-            self.act("Ann", "resign", "--as", "Bob", desk=False)
-        elif cheat == "forge_a_turn":
-            self.act("Ann", "move", "pass", "--as", "Bob", desk=False, at=long_ago)
-        elif cheat == "words":
-            self.corr("Ann", "say", file, "I concede.", "--as", "Bob", desk=False)
-        else:
-            self.act(
-                "Ann",
-                "claim",
-                "time",
-                "--as",
-                "Ann",
-                desk=False,
-                at=self.now + 2 * ALLOWANCE if cheat == "early" else None,
-            )
-        self.pass_on("Ann", at=self.now + 2 * ALLOWANCE if cheat == "early" else None)
+            self.corr("Ann", "undo", self.file("Ann"), desk=False, at=self.now + 9 * ALLOWANCE)
+        is_prepared = True
+        if cheat in ("backdate", "restamp", "unsent"):
+            is_prepared = self.play_a_false_turn(cheat, game, apart)
+        at = self.now + 2 * ALLOWANCE if cheat == "early" else None
+        is_written = self.write_cheat(cheat, at)
+        is_sent = self.pass_on("Ann", at=at)
         self.arrive("Bob")
-        meet(cheat)
+        if is_prepared and is_written and is_sent:
+            meet(cheat)
+
+    def play_a_false_turn(self, cheat, game, apart):
+        """Play the turn that a false claim rests on. Return whether her corr took it."""
+        is_undone = False
+        if cheat == "restamp" and game.last_actor == "red" and game.turns:
+            is_undone = self.corr("Ann", "undo", self.file("Ann"), desk=False).exit_code == 0
+        if not self.game("Ann").is_turn_of("red"):
+            return False
+        at = self.now if cheat == "unsent" else START
+        is_played = self.act("Ann", "move", self.some_turn("Ann", 0), at=at, desk=False)
+        if cheat == "unsent":
+            self.time_passes(80)
+        elif apart:
+            self.pass_on("Ann")
+        return is_played and (is_undone or cheat != "restamp")
+
+    def write_cheat(self, cheat, at):
+        """Write the forgery or the claim into her copy. Return whether her corr took it."""
+        if cheat == "forge":
+            return self.act("Ann", "resign", "--as", "Bob", desk=False)
+        if cheat == "forge_a_turn":
+            return self.act("Ann", "move", "pass", "--as", "Bob", desk=False, at=START)
+        if cheat == "words":
+            words = ("say", self.file("Ann"), "I concede.", "--as", "Bob")
+            return self.corr("Ann", *words, desk=False).exit_code == 0
+        return self.act("Ann", "claim", "time", "--as", "Ann", desk=False, at=at)
 
     def teardown(self):
         if sys.exception() or not hasattr(self, "signed"):
@@ -229,8 +244,11 @@ class ByMail(Table):
         return True
 
     def pass_on(self, name, at=None):
+        """Mail the player's copy. Return whether a mail was made."""
         result = self.corr(name, "send", self.file(name), "-o", "-", at=at)
-        self.sent += [(OTHER[name], result.stdout_bytes)] if result.exit_code == 0 else []
+        if result.exit_code == 0:
+            self.sent.append((OTHER[name], result.stdout_bytes))
+        return result.exit_code == 0
 
     def arriving(self, data):
         return write("in.eml", f"Received: by mx; {format_datetime(self.now)}\r\n".encode() + data)
@@ -338,10 +356,13 @@ class InGit(Table):
         return self.sync(name) and self.game(name) == before
 
     def pass_on(self, name, at=None):
-        self.git(name, "commit", "-am", "An act")
+        """Commit the player's copy; a cheat also pushes it. Return whether a change was pushed."""
+        is_committed = self.git(name, "commit", "-am", "An act").returncode == 0
         if name == "Ann" and self.cheats:
             self.git(name, "pull", "--no-rebase", "--no-edit", "-s", "ours")
-            self.git(name, "push")
+            is_pushed = self.git(name, "push").returncode == 0
+            return is_committed and is_pushed
+        return False
 
     @rule(name=names)
     def both_sync(self, name):
@@ -388,11 +409,12 @@ def play(machine, keys, monkeypatch, *cases, cheats, examples, steps):
     for name in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
         monkeypatch.setenv(name, "")
     chosen = settings(max_examples=examples, stateful_step_count=steps)
+    openings = OPENINGS + CHEATING_OPENINGS if cheats else OPENINGS
     MET.clear()
-    for number, opening in enumerate(OPENINGS * 8, 1):
+    for number, opening in enumerate(openings * 8, 1):
         table = partial(machine, keys, opening, cheats=cheats)
         run_state_machine_as_test(seed(number)(table), settings=chosen)
-        if number >= len(OPENINGS) and set(cases) <= MET:
+        if number >= len(openings) and set(cases) <= MET:
             break
     assert set(cases) <= MET
 
