@@ -17,7 +17,6 @@ import pytest
 from corr.cli import options
 from corr.cli.main import corr
 from corr.storage import scan
-from corr.storage import write as storage_write
 from corr.system import find_program
 from tests.helpers import SIDECAR, key_options, process, read, refused, run, shown, start, write
 from tests.random_play import random_record
@@ -132,7 +131,7 @@ def test_on_windows_the_lock_is_waited_for(monkeypatch):
             raise OSError(failures.pop(), "busy")
 
     monkeypatch.setitem(sys.modules, "msvcrt", SimpleNamespace(locking=locking, LK_LOCK=1))
-    monkeypatch.setattr(storage_write, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr("corr.storage.write.sys", SimpleNamespace(platform="win32"))
     assert "Phalanx" in read(start())
     failures.append(errno.EBADF)
     failures.append(errno.EBADF)

@@ -11,7 +11,7 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.handlers import Mailbox
 from aiosmtpd.smtp import AuthResult
 
-from corr.mail.transport import server as transport_server
+from corr.mail.transport import server
 from corr.mail.transport.server import may_send_password
 from corr.rules.catalog import RULES
 from tests.helpers import PHALANX, WHOLE_GAMES, read, refused, replace_in, run, shown, start, write
@@ -31,7 +31,7 @@ class Postbox(Mailbox):
 
 
 @contextmanager
-def server(maildir, security=""):
+def smtp_server(maildir, security=""):
     """Delivers to a Maildir. Gives its URL, and an environment that trusts it."""
     authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     authority.issue_cert("127.0.0.1").configure_cert(tls)
@@ -92,7 +92,7 @@ def play_whole_game(game, post):
     ("game", "security"), [("phalanx", "starttls"), ("egalicon", ""), ("egalicon", "smtps")]
 )
 def test_a_whole_game_through_a_server(maildir, game, security):
-    with server(maildir, security) as (url, env):
+    with smtp_server(maildir, security) as (url, env):
 
         def post(command, sender, recipient):
             run(*command, "--as", sender, env={"CORR_SMTP": url, **env})
@@ -113,7 +113,7 @@ def test_a_whole_game_by_pasted_text(game):
 
 
 def test_a_failure_says_what_the_server_said_and_the_move_stays(maildir):
-    with server(maildir, "starttls") as (url, env):
+    with smtp_server(maildir, "starttls") as (url, env):
         send = ["send", start(), "--smtp", url]
         assert "535" in refused(*send, env={**env, "CORR_SMTP_PASSWORD": "wrong"})
         assert "is not trusted" in refused(*send, env=PASSWORD)
@@ -132,8 +132,8 @@ def test_a_password_goes_unencrypted_only_to_this_machine(maildir, monkeypatch):
     assert may_send_password("::1", encrypted=False)
     assert may_send_password("192.0.2.1", encrypted=True)
     assert not may_send_password("192.0.2.1", encrypted=False)
-    monkeypatch.setattr(transport_server, "may_send_password", lambda peer, encrypted: encrypted)
-    with server(maildir) as (url, env):
+    monkeypatch.setattr(server, "may_send_password", lambda peer, encrypted: encrypted)
+    with smtp_server(maildir) as (url, env):
         assert "was not sent" in refused(
             "send", start(), "--smtp", url.replace("//", "//ann@"), env=env
         )
@@ -212,7 +212,7 @@ def test_a_message_never_overwrites_a_record():
 
 
 def test_a_certificate_is_checked_on_smtps_too(maildir):
-    with server(maildir, "smtps") as (url, _):
+    with smtp_server(maildir, "smtps") as (url, _):
         assert "is not trusted" in refused("send", start(), "--smtp", url)
 
 
@@ -231,7 +231,7 @@ def test_the_subject_names_the_players_and_the_event():
 def test_a_saved_mail_is_a_draft_and_a_sent_one_is_not(maildir):
     assert message(start())["X-Unsent"] == "1"
     assert "X-Unsent" not in run("send", "game.pgx", "-o", "-").stdout
-    with server(maildir) as (url, _):
+    with smtp_server(maildir) as (url, _):
         run("send", "game.pgx", "-o", "out.eml", "--smtp", url)
     assert "X-Unsent" not in read(*glob.glob(f"{maildir}/new/*"))
 

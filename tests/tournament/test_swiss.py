@@ -6,7 +6,6 @@ from itertools import count
 
 import pytest
 
-from corr.tournament import pairing as tournament_pairing
 from corr.tournament.pairing import GACRUX_REQUIREMENT, trf
 from tests.helpers import DATA, objects, read, refused, replace_in, run, shown, write
 from tests.mail.layouts import plain_of
@@ -173,7 +172,7 @@ def test_a_round_that_cannot_be_paired_is_not_dealt():
 
 
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
-    monkeypatch.setattr(tournament_pairing, "find_spec", lambda _: None)
+    monkeypatch.setattr("corr.tournament.pairing.find_spec", lambda _: None)
     words = ("tournament", "new", "open", "phalanx", "--player", "A", "--player", "B", "--swiss", 1)
     assert f"pip install {GACRUX_REQUIREMENT}" in refused(*words)
     assert f'"{GACRUX_REQUIREMENT}"' in read(DATA.parent.parent / "pyproject.toml")

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 import pytest
 
 from corr.model import fingerprints
-from corr.verify import signatures as verify_signatures
+from corr.verify import signatures
 from corr.verify.replay import replay
 from corr.verify.signatures import ssh_sign, ssh_verify
 from corr_pgx.source import Source
@@ -49,7 +49,7 @@ def signed(keys):
     return play
 
 
-def signatures(text):
+def signatures_in(text):
     return re.findall(r"\[%sig [^\]]*\]", text)
 
 
@@ -78,16 +78,16 @@ def test_a_change_is_caught_at_the_first_turn_that_cannot_be_trusted(signed, old
 
 def test_a_stripped_or_foreign_or_moved_signature_is_caught(signed):
     text, other = signed(), signed("other.pgx")
-    first, _, last = signatures(text)
+    first, _, last = signatures_in(text)
     assert first_untrusted(text.replace(first, "")).startswith("1. R c4")
-    assert first_untrusted(text.replace(last, signatures(other)[2])).startswith("2. R d4")
+    assert first_untrusted(text.replace(last, signatures_in(other)[2])).startswith("2. R d4")
     assert first_untrusted(text.replace(last, first)).startswith("2. R d4")
     assert first_untrusted(text.replace(last, "[%sig -----END $(x)]")).startswith("2. R d4")
 
 
 def test_validate_checks_every_signature_and_show_only_the_newest(signed):
     text = signed()
-    write("game.pgx", text.replace(signatures(text)[0], signatures(text)[2]))
+    write("game.pgx", text.replace(signatures_in(text)[0], signatures_in(text)[2]))
     run("show", "game.pgx")
     run("validate", "game.pgx", status=1)
 
@@ -182,7 +182,7 @@ def test_a_key_in_an_agent_signs(keys, monkeypatch):
             finally:
                 agent.terminate()
     run("move", "game.pgx", "R d4", "--extend", "--key", keys["ann"])
-    assert len(signatures(read("game.pgx"))) == shown("game.pgx")["turns"] == 1
+    assert len(signatures_in(read("game.pgx"))) == shown("game.pgx")["turns"] == 1
     run("validate", "--strict", "game.pgx")
 
 
@@ -217,7 +217,7 @@ def test_the_signed_message_is_the_hash_of_the_documented_transcript():
 
 def test_the_newest_signature_of_one_side_does_not_vouch_for_the_others_turn(signed):
     text = signed()
-    first, second, _ = signatures(text)
+    first, second, _ = signatures_in(text)
     assert first_untrusted(text.replace(second, first)).startswith("1... R g6")
 
 
@@ -231,7 +231,7 @@ def test_receive_checks_the_signatures_that_our_copy_lacks_and_few_others(
     write("home/game.pgx", read("ours.txt"))
     checked, verify = set(), ssh_verify
     monkeypatch.setattr(
-        verify_signatures, "ssh_verify", lambda *given: checked.add(given) or verify(*given)
+        signatures, "ssh_verify", lambda *given: checked.add(given) or verify(*given)
     )
     run("receive", "bob/game.pgx", "--as", "Bob", "--into", "home")
     assert len(checked) == 3

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-from corr.storage import write as storage_write
 from corr.storage.write import _open_locked
 from tests.helpers import CORR, PHALANX, process, read, run, shown, start, write
 
@@ -147,7 +146,7 @@ def test_a_folder_that_cannot_be_locked_gets_a_stand_in(monkeypatch, tmp_path_fa
             raise OSError(9, "Bad file descriptor")
         return real(path, flags)
 
-    monkeypatch.setattr(storage_write, "_open_locked", as_on_nfs)
+    monkeypatch.setattr("corr.storage.write._open_locked", as_on_nfs)
     monkeypatch.setattr("tempfile.tempdir", str(spare))
     assert "1. R c4" in read(start("game.pgx", "R c4"))
     assert len(os.listdir(spare)) == 1
