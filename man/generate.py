@@ -1,6 +1,6 @@
-"""Writes the man pages, and the text of `corr rules`, from the help texts and the docs.
+"""Generate the man pages and the text of `corr rules` from the help texts and the docs.
 
-Run by `make man`.
+`make man` runs this.
 """
 
 import inspect
@@ -18,142 +18,207 @@ from corr.cli.main import SECTIONS, corr
 
 ROOT: Final = Path(__file__).parent.parent
 DATE: Final = "2026-12-25"
+# Each man page's file name, and the summary in its NAME section.
 PAGES: Final = {
     "corr.1": "play Phalanx and Egalicon by correspondence",
     "pgx.5": "the text format of games of Phalanx and Egalicon",
     "phalanx.6": "the rules of the board game",
     "egalicon.6": "the rules of the board game",
 }
+# The sections of docs/commands.md that corr.1 includes.
 SHARED_WITH_DOCS: Final = ("Who you are, and when", "Your files", "Exit status", "Shell completion")
 _FONTS: Final = {"strong": "B", "em": "I", "code_inline": "B"}
+_ROFF_ESCAPES: Final = str.maketrans({"\\": r"\e", "-": r"\-", "'": r"\(aq", "`": r"\(ga"})
 
 
-def blocks_of(page: str) -> list[SyntaxTreeNode]:
-    """A page of the docs, without its title."""
+# Markdown and plain text
+
+
+def read_blocks(page: str) -> list[SyntaxTreeNode]:
+    """Parse a page of the docs, and return its blocks without the title."""
     text = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
-    return SyntaxTreeNode(MarkdownIt().enable("table").parse(text)).children[1:]
+    tokens = MarkdownIt().enable("table").parse(text)
+    return SyntaxTreeNode(tokens).children[1:]
 
 
-def plain(node: SyntaxTreeNode) -> str:
+def extract_text(node: SyntaxTreeNode) -> str:
+    """Return a node's text without its markup."""
     if node.type == "softbreak":
         return " "
-    return "".join(map(plain, node.children)) if node.children else node.content
+    if node.children:
+        return "".join(map(extract_text, node.children))
+    return node.content
 
 
-def as_text(page: str) -> str:
+def render_text_page(page: str) -> str:
+    """Render a page of the docs as plain text."""
     parts = [page.upper()]
-    for block in blocks_of(page):
+    for block in read_blocks(page):
         if block.type == "heading":
-            parts.append(plain(block).upper())
+            parts.append(extract_text(block).upper())
         elif block.type == "fence":
             parts.append(textwrap.indent(block.content.rstrip(), "  "))
         elif block.type == "bullet_list":
-            parts.append("\n".join(_fill(plain(item), 72, "- ", "  ") for item in block.children))
+            items = [_fill(extract_text(item), 72, "- ", "  ") for item in block.children]
+            parts.append("\n".join(items))
         else:
-            parts.append(_fill(plain(block), 72))
+            parts.append(_fill(extract_text(block), 72))
     return "\n\n".join(parts) + "\n"
 
 
-def _fill(text: str, width: int, first: str = "", later: str = "") -> str:
+def _fill(text: str, width: int, first_indent: str = "", later_indent: str = "") -> str:
     wrapper = textwrap.TextWrapper(
-        width, first, later, break_long_words=False, break_on_hyphens=False
+        width, first_indent, later_indent, break_long_words=False, break_on_hyphens=False
     )
     return wrapper.fill(text)
 
 
+# Roff, the markup of man pages
+
+
 def escape(text: str) -> str:
-    return text.translate(str.maketrans({"\\": r"\e", "-": r"\-", "'": r"\(aq", "`": r"\(ga"}))
+    """Escape the characters that roff would interpret or replace."""
+    return text.translate(_ROFF_ESCAPES)
 
 
-def styled(node: SyntaxTreeNode) -> str:
-    text = "".join(map(styled, node.children)) if node.children else escape(plain(node))
-    return rf"\f{_FONTS[node.type]}{text}\fR" if node.type in _FONTS else text
+def split_roff(roff: str) -> list[str]:
+    """Split text into lines, escaping any leading dot, which would make a line a request."""
+    return [re.sub(r"^\.", r"\&.", line) for line in roff.splitlines()]
 
 
-def roff_lines(text: str) -> list[str]:
-    """A line that starts with a dot would be a request."""
-    return [re.sub(r"^\.", r"\&.", line) for line in text.splitlines()]
+def wrap_roff(roff: str) -> list[str]:
+    """Wrap a paragraph that is already escaped."""
+    return split_roff(_fill(roff, 76))
 
 
-def prose(roff: str) -> list[str]:
-    return roff_lines(_fill(roff, 76))
+def render_inline(node: SyntaxTreeNode) -> str:
+    """Render a node's text as roff, keeping bold, italics and code."""
+    if node.children:
+        text = "".join(map(render_inline, node.children))
+    else:
+        text = escape(extract_text(node))
+    if node.type in _FONTS:
+        return rf"\f{_FONTS[node.type]}{text}\fR"
+    return text
 
 
-def example(text: str) -> list[str]:
-    return [".PP", ".RS 2", ".EX", *roff_lines(escape(text)), ".EE", ".RE"]
+def render_example(text: str) -> list[str]:
+    """Render text as an indented example that keeps its line breaks."""
+    return [".PP", ".RS 2", ".EX", *split_roff(escape(text)), ".EE", ".RE"]
 
 
-def as_roff(blocks: list[SyntaxTreeNode]) -> Iterator[str]:
-    for block in blocks:
-        if block.type == "heading":
-            yield f".SH {escape(plain(block).upper())}"
-        elif block.type == "fence":
-            yield from example(block.content)
-        elif block.type == "bullet_list":
-            for item in block.children:
-                yield from (r".IP \(bu 2", *prose(styled(item)))
-        elif block.type == "table":
-            for row in block.children[1].children:
-                term, *cells = map(styled, row.children)
-                yield from (".TP", *roff_lines(term), *prose(" ".join(cells)))
-        else:
-            yield from (".PP", *prose(styled(block)))
+def render_block(block: SyntaxTreeNode) -> Iterator[str]:
+    """Yield the roff lines of a heading, code block, list, table or paragraph."""
+    if block.type == "heading":
+        yield f".SH {escape(extract_text(block).upper())}"
+    elif block.type == "fence":
+        yield from render_example(block.content)
+    elif block.type == "bullet_list":
+        for item in block.children:
+            yield r".IP \(bu 2"
+            yield from wrap_roff(render_inline(item))
+    elif block.type == "table":
+        table_body = block.children[1]
+        for row in table_body.children:
+            term, *cells = map(render_inline, row.children)
+            yield ".TP"
+            yield from split_roff(term)
+            yield from wrap_roff(" ".join(cells))
+    else:
+        yield ".PP"
+        yield from wrap_roff(render_inline(block))
 
 
-def command_roff(command: click.Command, parent: click.Context, name: str) -> Iterator[str]:
+def render_command(command: click.Command, parent: click.Context, name: str) -> Iterator[str]:
+    """Yield the roff lines of a command's help, or of each visible command in a group."""
     context = click.Context(command, parent, name)
     if isinstance(command, click.Group):
         for child_name, child in command.commands.items():
-            yield from () if child.hidden else command_roff(child, context, child_name)
+            if not child.hidden:
+                yield from render_command(child, context, child_name)
         return
     usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
     yield f'.SS "{escape(usage)}"'
-    for paragraph in inspect.cleandoc(command.help or "").split("\n\n"):
+    for paragraph in _split_help(command):
+        # A backspace is click's mark for a paragraph that must not be rewrapped.
         if paragraph.startswith("\b"):
-            yield from example(textwrap.dedent(paragraph.partition("Example:\n")[2]))
+            example = paragraph.partition("Example:\n")[2]
+            yield from render_example(textwrap.dedent(example))
         else:
-            yield from (".PP", *prose(escape(" ".join(paragraph.split()))))
-    for option in command.params:
-        if isinstance(option, click.Option) and (record := option.get_help_record(context)):
-            yield from (".TP", rf"\fB{escape(record[0])}\fR", *prose(escape(record[1])))
+            yield ".PP"
+            yield from wrap_roff(escape(" ".join(paragraph.split())))
+    for parameter in command.params:
+        if not isinstance(parameter, click.Option):
+            continue
+        if help_record := parameter.get_help_record(context):
+            flags, description = help_record
+            yield ".TP"
+            yield rf"\fB{escape(flags)}\fR"
+            yield from wrap_roff(escape(description))
 
 
-def corr_roff() -> Iterator[str]:
+def _split_help(command: click.Command) -> list[str]:
+    """Return the paragraphs of a command's help text."""
+    return inspect.cleandoc(command.help or "").split("\n\n")
+
+
+def render_corr_sections() -> Iterator[str]:
+    """Yield the body of corr.1: the synopsis, every command, and the sections from the docs."""
     context = click.Context(corr, info_name="corr")
-    yield from (".SH SYNOPSIS", r"\fBcorr\fR \fICOMMAND\fR [\fIARGUMENT\fR]...", ".SH DESCRIPTION")
-    yield from prose(escape(inspect.cleandoc(corr.help or "").split("\n\n")[0]))
+    yield ".SH SYNOPSIS"
+    yield r"\fBcorr\fR \fICOMMAND\fR [\fIARGUMENT\fR]..."
+    yield ".SH DESCRIPTION"
+    yield from wrap_roff(escape(_split_help(corr)[0]))
     for title, names in SECTIONS.items():
         yield f".SH {title.upper()}"
         for name in names:
             command = corr.get_command(context, name)
             assert command
-            yield from command_roff(command, context, name)
-    wanted = False
-    for block in blocks_of("commands"):
-        wanted = plain(block) in SHARED_WITH_DOCS if block.type == "heading" else wanted
-        yield from as_roff([block] * wanted)
+            yield from render_command(command, context, name)
+    in_shared_section = False
+    for block in read_blocks("commands"):
+        if block.type == "heading":
+            in_shared_section = extract_text(block) in SHARED_WITH_DOCS
+        if in_shared_section:
+            yield from render_block(block)
 
 
-def man_page(file: str) -> str:
+def render_man_page(file: str) -> str:
+    """Return the whole of one of the `PAGES`."""
     name, section = file.split(".")
-    others = sorted((page for page in PAGES if page != file), key=lambda page: (page[-1], page))
     lines = [
         r".\" Generated by man/generate.py.",
         f'.TH {name.upper()} {section} {DATE} "corr"',
-        *(".SH NAME", rf"{name} \- {PAGES[file]}"),
-        *(corr_roff() if name == "corr" else (".SH DESCRIPTION", *as_roff(blocks_of(name)))),
-        ".SH SEE ALSO",
-        ", ".join(rf"\fB{page[:-2]}\fR({page[-1]})" for page in others),
+        ".SH NAME",
+        rf"{name} \- {PAGES[file]}",
     ]
-    # A heading starts a paragraph by itself.
+    if name == "corr":
+        lines.extend(render_corr_sections())
+    else:
+        lines.append(".SH DESCRIPTION")
+        for block in read_blocks(name):
+            lines.extend(render_block(block))
+    lines += [".SH SEE ALSO", _render_see_also(file)]
+    # Drop `.PP` after a heading, which starts a paragraph by itself.
     return re.sub(r"(?m)^(\.S[HS] .*\n)\.PP\n", r"\1", "\n".join(lines) + "\n")
 
 
+def _render_see_also(file: str) -> str:
+    """List the pages other than `file`, by section and then by name."""
+    others = []
+    for page in PAGES:
+        if page != file:
+            name, section = page.split(".")
+            others.append((section, name))
+    return ", ".join(rf"\fB{name}\fR({section})" for section, name in sorted(others))
+
+
 def outputs() -> dict[Path, str]:
-    rules = {
-        ROOT / "corr" / "rules" / f"{game}.txt": as_text(game) for game in ("phalanx", "egalicon")
-    }
-    return {ROOT / "man" / file: man_page(file) for file in PAGES} | rules
+    """Return the content of every generated file, by its path."""
+    contents = {ROOT / "man" / file: render_man_page(file) for file in PAGES}
+    for game in ("phalanx", "egalicon"):
+        contents[ROOT / "corr" / "rules" / f"{game}.txt"] = render_text_page(game)
+    return contents
 
 
 if __name__ == "__main__":

@@ -1,13 +1,13 @@
-"""Plays the sample games again, and draws the README's pictures. Run by `make samples`.
+"""Regenerate the sample games and the README's pictures. `make samples` runs this.
 
-Every turn is the computer's, from a fixed seed. Only the games' Ids come out different.
+The computer plays every turn from a fixed seed, so only the games' Ids differ between runs.
 """
 
 import shutil
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
-from typing import Final
+from typing import Final, NamedTuple
 
 from corr.computer.levels import choose_turn
 from corr.edit import turns
@@ -23,23 +23,39 @@ from corr_pgx.model import Command
 
 HERE: Final = Path(__file__).parent
 START: Final = datetime(2026, 1, 5, 9, 0, tzinfo=UTC)
-MOST_TURNS: Final = 80
+MAX_TURNS: Final = 80
 EVENT: Final = "Computer sample"
-
-# File, terms, the levels of Red and Blue, and the seed.
-GAMES: Final = (
-    ("phalanx", Terms("phalanx", EVENT), "easy", "normal", 1),
-    ("phalanx-monument", Terms("phalanx", EVENT, monument="e5"), "normal", "easy", 2),
-    ("phalanx-rogue", Terms("phalanx", EVENT, rogue="e5"), "normal", "easy", 3),
-    ("egalicon", Terms("egalicon", EVENT), "normal", "easy", 4),
+TOURNAMENT_PLAYERS: Final = (
+    "Computer normal A",
+    "Computer easy B",
+    "Computer normal C",
+    "Computer easy D",
 )
-PICTURES: Final = {"phalanx": 5, "egalicon": 20}
-FIELD: Final = ("Computer normal A", "Computer easy B", "Computer normal C", "Computer easy D")
+# The samples that get a picture, and the number of turns after which it is drawn.
+PICTURE_TURNS: Final = {"phalanx": 5, "egalicon": 20}
+
+
+class Sample(NamedTuple):
+    """The settings of one sample game."""
+
+    name: str
+    terms: Terms
+    red_level: str
+    blue_level: str
+    seed: int
+
+
+SAMPLES: Final = (
+    Sample("phalanx", Terms("phalanx", EVENT), "easy", "normal", seed=1),
+    Sample("phalanx-monument", Terms("phalanx", EVENT, monument="e5"), "normal", "easy", seed=2),
+    Sample("phalanx-rogue", Terms("phalanx", EVENT, rogue="e5"), "normal", "easy", seed=3),
+    Sample("egalicon", Terms("egalicon", EVENT), "normal", "easy", seed=4),
+)
 
 
 def play_out(game: Game, seed: int) -> Game:
-    """Each player's level is in its name."""
-    while not game.is_over and len(game.turns) < MOST_TURNS:
+    """Let the computer play both sides, each at the level that is in the player's name."""
+    while not game.is_over and len(game.turns) < MAX_TURNS:
         level = "easy" if "easy" in game.player(game.position.side).name else "normal"
         actor = Actor(START + timedelta(minutes=len(game.turns)))
         turn = str(choose_turn(game.position, level, seed))
@@ -47,22 +63,35 @@ def play_out(game: Game, seed: int) -> Game:
     return game
 
 
+def write_sample(sample: Sample) -> None:
+    """Play a sample game, and write its record and any picture of it."""
+    red = Player(f"Computer {sample.red_level}")
+    blue = Player(f"Computer {sample.blue_level}")
+    game = play_out(new_game(sample.terms, red, blue, START).game, sample.seed)
+    document = canonical_document(game, clocks.current_time())
+    write_file(HERE / f"{sample.name}.pgx", [document.source.to_utf8()])
+    if sample.name in PICTURE_TURNS:
+        picture = web.draw_svg(game, PICTURE_TURNS[sample.name])
+        write_file(HERE.parent / "docs" / f"{sample.name}.svg", [picture.encode()])
+
+
+def write_tournament() -> None:
+    """Replace the sample tournament with a new round robin, and play all its games."""
+    folder = HERE / "tournament"
+    shutil.rmtree(folder, ignore_errors=True)
+    terms = Terms("phalanx", "Computer round robin")
+    players = [Player(name) for name in TOURNAMENT_PLAYERS]
+    plan = rounds.plan_round_robin(str(folder), terms, players, START, cycles=1)
+    rounds.write_games(str(folder), plan)
+    for seed, pairing in enumerate(plan.tournament.pairings):
+        change_game(folder / pairing.file, partial(play_out, seed=seed), clocks.current_time())
+
+
 def main() -> None:
-    for name, terms, red, blue, seed in GAMES:
-        players = (Player(f"Computer {red}"), Player(f"Computer {blue}"))
-        game = play_out(new_game(terms, *players, START).game, seed)
-        write_file(
-            HERE / f"{name}.pgx", [canonical_document(game, clocks.current_time()).source.to_utf8()]
-        )
-        if name in PICTURES:
-            picture = web.draw_svg(game, PICTURES[name])
-            write_file(HERE.parent / "docs" / f"{name}.svg", [picture.encode()])
-    league, terms = HERE / "tournament", Terms("phalanx", "Computer round robin")
-    shutil.rmtree(league, ignore_errors=True)
-    deal = rounds.plan_round_robin(str(league), terms, list(map(Player, FIELD)), START, cycles=1)
-    rounds.write_games(str(league), deal)
-    for seed, pairing in enumerate(deal.tournament.pairings):
-        change_game(league / pairing.file, partial(play_out, seed=seed), clocks.current_time())
+    """Write all the samples."""
+    for sample in SAMPLES:
+        write_sample(sample)
+    write_tournament()
 
 
 if __name__ == "__main__":

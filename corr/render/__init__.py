@@ -1,1 +1,1 @@
-"""Text, JSON, CSV, SVG and HTML from a verified game."""
+"""Render verified games as text, JSON, CSV, SVG and HTML."""

@@ -1,4 +1,4 @@
-"""What a drawing marks of an action or a turn, found by comparing positions."""
+"""Draw a board as text, and work out which points any drawing should mark after a turn."""
 
 from collections.abc import Callable
 from itertools import zip_longest
@@ -10,151 +10,190 @@ from corr.rules.position import PieceLoss, Position
 from corr_pgx.diagram import point_name
 from corr_pgx.model import SIDES, Action, Side, Turn
 
+_STYLE_BY_LETTER: Final = {"R": "red", "B": "blue", "r": "red-goal", "b": "blue-goal", ".": "faint"}
+_GOAL_LETTERS: Final = {point: side[0] for side in SIDES for point in phalanx.GOAL_POINTS[side]}
+
+Painter = Callable[[str, str], str]
+"""Applies a style to a text. The styles: red, blue, red-goal, blue-goal, marble, mark and faint."""
+
 
 class Marks(NamedTuple):
+    """What to highlight after some actions: the points where pieces arrived, left or were lost."""
+
     arrived: frozenset[str] = frozenset()
     left: frozenset[str] = frozenset()
     losses: tuple[PieceLoss, ...] = ()
     actions: tuple[Action, ...] = ()
 
 
+_NO_MARKS: Final = Marks()
+
+
 def action_marks(before: Position, action: Action, after: Position) -> Marks:
-    old, new = before.diagram().cells, after.diagram().cells
-    arrived = {point for point in new if new[point] != old.get(point)} - {action.origin}
-    left = {point for point in old if point not in new}
-    if action.origin and old[action.origin] != new.get(action.origin):
+    """Return the marks of one action, found by comparing the positions before and after it."""
+    old_cells = before.diagram().cells
+    new_cells = after.diagram().cells
+    changed = {point for point in new_cells if new_cells[point] != old_cells.get(point)}
+    arrived = changed - {action.origin}
+    left = {point for point in old_cells if point not in new_cells}
+    if action.origin and old_cells[action.origin] != new_cells.get(action.origin):
         left.add(action.origin)
     return Marks(frozenset(arrived), frozenset(left), tuple(before.losses(action)), (action,))
 
 
 def turn_marks(position: Position, turn: Turn) -> Marks:
-    so_far = Marks()
+    """Return the combined marks of a turn that is played from `position`."""
+    combined = Marks()
     for step in iter_action_steps(position, turn):
         latest = action_marks(*step)
-        so_far = Marks(
-            so_far.arrived - latest.left | latest.arrived,
-            (so_far.left | latest.left) - latest.arrived,
-            so_far.losses + latest.losses,
-            so_far.actions + latest.actions,
+        combined = Marks(
+            arrived=(combined.arrived - latest.left) | latest.arrived,
+            left=(combined.left | latest.left) - latest.arrived,
+            losses=combined.losses + latest.losses,
+            actions=combined.actions + latest.actions,
         )
-    return so_far
+    return combined
 
 
 def last_turn_marks(game: Game, count: int) -> Marks:
-    """The marks of the last of `count` turns."""
-    return turn_marks(game.positions[count - 1], game.turns[count - 1]) if count else Marks()
-
-
-Painter = Callable[[str, str], str]
-"""Gives a text in a style: red, blue, red-goal, blue-goal, marble, mark or faint."""
-
-_STYLES: Final = {"R": "red", "B": "blue", "r": "red-goal", "b": "blue-goal", ".": "faint"}
-_GOALS: Final = {point: side[0] for side in SIDES for point in phalanx.GOAL_POINTS[side]}
-_NO_MARKS: Final = Marks()
+    """Return the marks of the last of the game's first `count` turns."""
+    if count == 0:
+        return _NO_MARKS
+    return turn_marks(game.positions[count - 1], game.turns[count - 1])
 
 
 def no_paint(text: str, _style: str) -> str:
+    """Return the text unstyled. This is the `Painter` for output without colour."""
     return text
 
 
 def draw_board(
     position: Position, marks: Marks = _NO_MARKS, *, flip: bool = False, paint: Painter = no_paint
 ) -> list[str]:
-    diagram = position.diagram()
-    files, ranks = list(range(diagram.size)), list(range(diagram.size, 0, -1))
+    """Return the lines of a drawing of the board and its legend. `flip` shows it from Blue's side."""
+    size = position.diagram().size
+    files = list(range(size))
+    ranks = list(range(size, 0, -1))
     if flip:
         files.reverse()
         ranks.reverse()
-    drawing = _DRAWINGS[position.rules.name]
-    return [line.rstrip() for line in drawing(position, marks, files, ranks, paint)]
+    draw = _DRAW_FUNCTIONS[position.rules.name]
+    return [line.rstrip() for line in draw(position, marks, files, ranks, paint)]
 
 
-def _bracketed(point: str, content: str, marks: Marks, paint: Painter) -> str:
-    opening, closing = "[]" if point in marks.arrived else "()" if point in marks.left else "  "
-    return (
-        f" {content} "
-        if opening == " "
-        else paint(opening, "mark") + content + paint(closing, "mark")
-    )
+def _add_brackets(point: str, content: str, marks: Marks, paint: Painter) -> str:
+    """Surround a cell's content with the brackets of its mark, or with spaces if it has none."""
+    if point in marks.arrived:
+        return paint("[", "mark") + content + paint("]", "mark")
+    if point in marks.left:
+        return paint("(", "mark") + content + paint(")", "mark")
+    return f" {content} "
 
 
-def _phalanx(
+def _draw_phalanx(
     position: Position, marks: Marks, files: list[int], ranks: list[int], paint: Painter
 ) -> list[str]:
-    diagram = position.diagram()
-    died = {loss.point for loss in marks.losses}
+    cells = position.diagram().cells
+    loss_points = {loss.point for loss in marks.losses}
 
-    def cell(point: str) -> str:
+    def draw_cell(point: str) -> str:
         if point in phalanx.CORNERS:
             return "   "
-        if point in died and point not in diagram.cells:
+        if point in loss_points and point not in cells:
             return paint(" x ", "mark")
-        letter = diagram.cells.get(point) or _GOALS.get(point, ".")
-        return _bracketed(point, paint(letter, _STYLES.get(letter, "marble")), marks, paint)
+        letter = cells.get(point) or _GOAL_LETTERS.get(point, ".")
+        content = paint(letter, _STYLE_BY_LETTER.get(letter, "marble"))
+        return _add_brackets(point, content, marks, paint)
 
-    letters = set(diagram.cells.values())
-    far, near = SIDES[::-1] if ranks[0] > 1 else SIDES
-    legend = {
-        "O  the Rogue": "O" in letters,
-        "O  the Rogue, in reserve": diagram.rogue_in_reserve,
-        "M  the Monument": "M" in letters,
-        "[ ] arrived  ( ) left" + ("  x died" if died else ""): bool(marks.actions),
-    }
-    middle = [text for text, shown in legend.items() if shown]
-    notes = [*_side_notes(position, far, paint), "", *[*middle, "", "", ""][:3], ""]
-    notes += _side_notes(position, near, paint)
+    rows = []
+    for rank in ranks:
+        row = "".join(draw_cell(point_name(file, rank)) for file in files)
+        rows.append(f" {rank} {row} {rank}")
+
+    # The legend runs down beside the board, with each side's part at its own end.
+    if ranks[0] > 1:
+        near_side, far_side = SIDES
+    else:
+        far_side, near_side = SIDES
+    legend = [
+        *_build_side_legend(position, far_side, paint),
+        "",
+        *_build_symbol_legend(position, marks),
+        "",
+        *_build_side_legend(position, near_side, paint),
+    ]
     heading = "   " + "".join(f" {point_name(file, 1)[0]} " for file in files)
-    rows = (
-        f" {rank} {''.join(cell(point_name(file, rank)) for file in files)} {rank}"
-        for rank in ranks
-    )
-    return [heading, *(f"{row}    {note}" for row, note in zip_longest(rows, notes)), heading]
+    return [heading, *(f"{row}    {note}" for row, note in zip_longest(rows, legend)), heading]
 
 
-def _side_notes(position: Position, side: Side, paint: Painter) -> list[str]:
-    name, goals = side.title(), ", ".join(phalanx.GOAL_POINTS[side])
+def _build_side_legend(position: Position, side: Side, paint: Painter) -> list[str]:
+    """Return the two lines that give a Phalanx side's material and goals."""
+    name = side.title()
+    piece_letter = paint(side[0].upper(), side)
+    goal_letter = paint(side[0], f"{side}-goal")
+    goals = ", ".join(phalanx.GOAL_POINTS[side])
     return [
-        f"{paint(side[0].upper(), side)}  {name}: {position.describe_material(side)}",
-        f"{paint(side[0], f'{side}-goal')}  {name}'s goals: {goals}",
+        f"{piece_letter}  {name}: {position.describe_material(side)}",
+        f"{goal_letter}  {name}'s goals: {goals}",
     ]
 
 
-def _egalicon(
+def _build_symbol_legend(position: Position, marks: Marks) -> list[str]:
+    """Return exactly three lines, which explain the other symbols on a Phalanx board."""
+    diagram = position.diagram()
+    letters = set(diagram.cells.values())
+    lines = []
+    if "O" in letters:
+        lines.append("O  the Rogue")
+    if diagram.rogue_in_reserve:
+        lines.append("O  the Rogue, in reserve")
+    if "M" in letters:
+        lines.append("M  the Monument")
+    if marks.actions:
+        died = "  x died" if marks.losses else ""
+        lines.append(f"[ ] arrived  ( ) left{died}")
+    return [*lines, "", "", ""][:3]
+
+
+def _draw_egalicon(
     position: Position, marks: Marks, files: list[int], ranks: list[int], paint: Painter
 ) -> list[str]:
-    """Each file is as wide as its tallest tower. With 24 pieces in all, that always fits."""
     towers = position.diagram().cells
-    room = {
+    # Each file is as wide as its tallest tower. With 24 pieces in all, the board always fits.
+    widths = {
         file: max(3, *(len(towers.get(point_name(file, rank), "")) for rank in ranks))
         for file in files
     }
 
-    def cell(file: int, rank: int) -> str:
+    def draw_cell(file: int, rank: int) -> str:
         point = point_name(file, rank)
         tower = towers.get(point, "")
-        content = paint(tower, "red" if tower.isupper() else "blue") if tower else " "
-        spare = room[file] - max(len(tower), 1)
-        return (
-            " " * (spare // 2)
-            + _bracketed(point, content, marks, paint)
-            + " " * (spare - spare // 2)
-        )
+        content = " "
+        if tower:
+            content = paint(tower, "red" if tower.isupper() else "blue")
+        # `str.center` would count the characters of the colour codes.
+        padding = widths[file] - max(len(tower), 1)
+        left_padding = " " * (padding // 2)
+        right_padding = " " * (padding - padding // 2)
+        return left_padding + _add_brackets(point, content, marks, paint) + right_padding
 
-    wall = paint("|", "faint")
-    floor = "   " + paint("+" + "+".join("-" * (room[file] + 2) for file in files) + "+", "faint")
-    heading = "    " + " ".join(point_name(file, 1)[0].center(room[file] + 2) for file in files)
-    lines = [heading, floor]
+    bar = paint("|", "faint")
+    dashes = "+".join("-" * (widths[file] + 2) for file in files)
+    divider = "   " + paint(f"+{dashes}+", "faint")
+    heading = "    " + " ".join(point_name(file, 1)[0].center(widths[file] + 2) for file in files)
+    lines = [heading, divider]
     for rank in ranks:
-        lines += [
-            f" {rank} {wall}{wall.join(cell(file, rank) for file in files)}{wall} {rank}",
-            floor,
-        ]
+        row = bar.join(draw_cell(file, rank) for file in files)
+        lines += [f" {rank} {bar}{row}{bar} {rank}", divider]
     lines += [heading, ""]
     for side in SIDES:
         letters = paint(egalicon.LETTERS[side], side)
-        lines.append(f" {letters}  {side.title() + ':':5} {position.describe_material(side)}")
+        label = f"{side.title()}:"
+        lines.append(f" {letters}  {label:5} {position.describe_material(side)}")
     lines.append(" Towers read bottom to top. S takes P, P takes D, D takes S.")
-    return [*lines, " [ ] arrived  ( ) left"] if marks.actions else lines
+    if marks.actions:
+        lines.append(" [ ] arrived  ( ) left")
+    return lines
 
 
-_DRAWINGS: Final = {phalanx.RULES.name: _phalanx, egalicon.RULES.name: _egalicon}
+_DRAW_FUNCTIONS: Final = {phalanx.RULES.name: _draw_phalanx, egalicon.RULES.name: _draw_egalicon}

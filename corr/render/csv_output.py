@@ -1,4 +1,4 @@
-"""CSV that a spreadsheet opens with its accents, and in which no text becomes a formula."""
+"""Write CSV that a spreadsheet opens with its accents intact and with no text run as a formula."""
 
 import csv
 import io
@@ -11,43 +11,58 @@ from corr.render.terminal import printable
 from corr.verify.document import Verdict
 
 BOM: Final = "\ufeff"
-"""Without it, Excel reads UTF-8 as the local code page."""
+"""The byte order mark. Without it, Excel reads UTF-8 as the local code page."""
+
+_FORMULA_PREFIXES: Final = ("=", "+", "-", "@")
 _TAG_COLUMNS: Final = ("Id", "Event", "Site", "Date", "Round", "Red", "Blue")
 GAME_COLUMNS: Final = (
-    *("file", "index", "game", *map(str.lower, _TAG_COLUMNS)),
-    *("result", "termination", "turns", "position", "fingerprint"),
+    "file",
+    "index",
+    "game",
+    *map(str.lower, _TAG_COLUMNS),
+    "result",
+    "termination",
+    "turns",
+    "position",
+    "fingerprint",
 )
 
 
-def csv_row(cells: Iterable[str | float]) -> str:
-    line = io.StringIO()
-    # All text is quoted, so that a semicolon in it starts no cell where that is the separator.
-    csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(map(_as_text, cells))
-    return line.getvalue()
-
-
 def csv_header(names: Iterable[str]) -> str:
+    """Return the first line of a file: the byte order mark and the column names."""
     return BOM + ",".join(names) + "\r\n"
 
 
-def game_csv_row(verdict: Verdict) -> str:
-    game, source = verdict.require_game(), verdict.source
-    return csv_row(
-        (
-            *(source.file, source.index, game.rules.name),
-            *(game.tags.get(name, "") for name in _TAG_COLUMNS),
-            *(game.result, game.termination or "", len(game.turns)),
-            *(str(game.position.diagram()), fingerprint(game)),
-        )
-    )
+def csv_row(cells: Iterable[str | float]) -> str:
+    """Return the cells as one line of CSV, with their text escaped."""
+    line = io.StringIO()
+    # Quote all text, so that a semicolon in it starts no new cell where that is the separator.
+    csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(map(_escape_cell, cells))
+    return line.getvalue()
 
 
-def _as_text(cell: str | float) -> str | float:
+def _escape_cell(cell: str | float) -> str | float:
+    """Make text printable, and put an apostrophe before it if it looks like a formula."""
     if not isinstance(cell, str):
         return cell
     text = printable(cell)
-    return (
-        f"'{text}"
-        if unicodedata.normalize("NFKC", text).lstrip().startswith(tuple("=+-@"))
-        else text
+    if unicodedata.normalize("NFKC", text).lstrip().startswith(_FORMULA_PREFIXES):
+        return f"'{text}"
+    return text
+
+
+def game_csv_row(verdict: Verdict) -> str:
+    """Return a valid game's line, with a cell for each of `GAME_COLUMNS`."""
+    game = verdict.require_game()
+    cells = (
+        verdict.source.file,
+        verdict.source.index,
+        game.rules.name,
+        *(game.tags.get(name, "") for name in _TAG_COLUMNS),
+        game.result,
+        game.termination or "",
+        len(game.turns),
+        str(game.position.diagram()),
+        fingerprint(game),
     )
+    return csv_row(cells)

@@ -1,4 +1,4 @@
-"""A problem as rustc would put it: the place, the cause, and the line with a caret."""
+"""Format errors as rustc does: the place, the cause, the line with a caret, and a hint."""
 
 from __future__ import annotations
 
@@ -17,69 +17,8 @@ from corr_pgx.syntax_errors import DRAW_IS_NOT_A_TURN
 if TYPE_CHECKING:
     from corr.verify.suggestions import Suggestion
 
-
-def format_problems(
-    problems: Sequence[Problem], position: Position | None = None, meant: Sequence[Suggestion] = ()
-) -> list[str]:
-    """Printable lines for some problems, and for the board on which an action was refused.
-
-    What was `meant` is for the first error.
-    """
-    lines = []
-    for problem in problems:
-        lines += _with_caret(problem)
-        if meant and problem.severity == "error":
-            lines += format_did_you_mean(meant, problem)
-            meant = ()
-    return [*lines, "", *board.draw_board(position), ""] if position else lines
-
-
-def format_error(error: CorrError) -> list[str]:
-    """Printable lines for any error."""
-    if isinstance(error, InvalidError):
-        return format_problems(
-            problems_with_hint(error), error.board, error.data.get("suggestions", ())
-        )
-    return [f"error: {explain_error(error)}"]
-
-
-def format_suggestion(meant: Suggestion, problem: Problem) -> str:
-    """The action, and where it goes if that is not where the problem is."""
-    place, typed = meant.location, printable(meant.location.excerpt[1])
-    if (place.line, place.column) == (problem.line, problem.column):
-        return f'"{meant.action}"'
-    if place.file in ("<turn>", "<line>"):
-        return f'"{meant.action}" for "{typed}"'
-    turn = turn_label(meant.board.number, meant.board.side)
-    return (
-        f'"{meant.action}" for "{typed}" in turn {turn} (line {place.line}, column {place.column})'
-    )
-
-
-def format_did_you_mean(meant: Sequence[Suggestion], problem: Problem) -> list[str]:
-    if not meant:
-        return []
-    first, *others = (format_suggestion(one, problem) for one in meant)
-    lines = [f"did you mean {first}", *(f"          or {other}" for other in others)]
-    lines[-1] += "?"
-    which = "each" if others else "that"
-    return (
-        [*lines, f"With {which}, the whole game replays."] if meant[0].fixes_whole_game else lines
-    )
-
-
-def _with_caret(problem: Problem) -> list[str]:
-    headline = printable(str(problem._replace(message=explain_problem(problem))))
-    before, culprit, after = (printable(part.replace("\t", " ")) for part in problem.excerpt)
-    if not (before + culprit + after).strip():
-        return [headline]
-    gutter = f"{problem.line:>5} | "
-    caret = " " * display_width(before) + "^" * max(display_width(culprit.rstrip()), 1)
-    return [headline, f"{gutter}{before}{culprit}{after}".rstrip(), "| ".rjust(len(gutter)) + caret]
-
-
-_OR_TAG: Final = ", or set RedEmail and BlueEmail with `corr tag`"
-# By an error's code. `{error}` is its message, and the other fields are its data.
+_OR_SET_TAGS: Final = ", or set RedEmail and BlueEmail with `corr tag`"
+# Message templates by error code. `{error}` is the message, and other fields come from its data.
 _HINTS: Final = {
     "bad-address": "{error}: correct it with `corr tag`, or give one with --from or --to",
     "bad-extension": "--extend adds actions to a turn: give one or more, and no variation",
@@ -89,7 +28,7 @@ _HINTS: Final = {
     "many-games": "{error}: --index N picks one to read, "
     "and a game in play needs a file of its own",
     "meant-extension": "{error}. It is {on_turn}'s turn now: to add to {last} use --extend",
-    "no-addresses": "{error}: give --from and --to" + _OR_TAG,
+    "no-addresses": "{error}: give --from and --to" + _OR_SET_TAGS,
     "no-carrier": "{error}: set one with `corr config mail.smtp URL`",
     "no-date": "{error}: give the mail's time with --at",
     "no-file": "{error}: to start a game, run `corr new {path} GAME`",
@@ -98,35 +37,106 @@ _HINTS: Final = {
     "no-read-back": "{error}: run `corr fmt` on it first",
     "no-director": "{error}: give --from",
     "no-receiver": "{error}, so it needs --as",
-    "no-recipient": "{error}: give --to" + _OR_TAG,
-    "no-sender": "{error}: give --from" + _OR_TAG,
+    "no-recipient": "{error}: give --to" + _OR_SET_TAGS,
+    "no-sender": "{error}: give --from" + _OR_SET_TAGS,
     "not-sent": "{error}. Send it with `corr send {path}`, "
     "or say when you did with --mark-sent --at",
     "own-mail": "{error}: only `corr receive --catch-up` takes it",
     "two-files": "{error}, or choose a folder with --into",
     "worker-killed": "{error}: try --jobs 1",
 }
-# A `Problem` is public and has no field for this, so these go by its message.
+# These are keyed by message, because `Problem` is public and has no field that identifies them.
 _PROBLEM_HINTS: Final = {
     DRAW_IS_NOT_A_TURN: ": offer one with `corr move --offer-draw`, accept with `corr draw`",
     COMMANDS_NOT_ALLOWED: ": use --at, --offer-draw and --comment",
 }
 
 
+def format_error(error: CorrError) -> list[str]:
+    """Return the lines that report any error."""
+    if isinstance(error, InvalidError):
+        suggestions = error.data.get("suggestions", ())
+        return format_problems(problems_with_hint(error), error.board, suggestions)
+    return [f"error: {explain_error(error)}"]
+
+
+def format_problems(
+    problems: Sequence[Problem],
+    position: Position | None = None,
+    suggestions: Sequence[Suggestion] = (),
+) -> list[str]:
+    """Return printable lines that report the problems.
+
+    The suggestions follow the first error. `position` is where an action was refused, and is
+    drawn at the end.
+    """
+    lines = []
+    for problem in problems:
+        lines += _format_problem(problem)
+        if suggestions and problem.severity == "error":
+            lines += format_did_you_mean(suggestions, problem)
+            suggestions = ()
+    if position:
+        lines += ["", *board.draw_board(position), ""]
+    return lines
+
+
+def _format_problem(problem: Problem) -> list[str]:
+    """Return the headline, and the source line with carets under the fault unless it is blank."""
+    headline = printable(str(problem._replace(message=explain_problem(problem))))
+    before, fault, after = (printable(part.replace("\t", " ")) for part in problem.excerpt)
+    source_line = before + fault + after
+    if not source_line.strip():
+        return [headline]
+    gutter = f"{problem.line:>5} | "
+    blank_gutter = "| ".rjust(len(gutter))
+    indent = " " * display_width(before)
+    carets = "^" * max(display_width(fault.rstrip()), 1)
+    return [headline, (gutter + source_line).rstrip(), blank_gutter + indent + carets]
+
+
+def format_did_you_mean(suggestions: Sequence[Suggestion], problem: Problem) -> list[str]:
+    """Return the lines of a "did you mean" question, or none if there are no suggestions."""
+    if not suggestions:
+        return []
+    first, *others = (format_suggestion(suggestion, problem) for suggestion in suggestions)
+    lines = [f"did you mean {first}", *(f"          or {other}" for other in others)]
+    lines[-1] += "?"
+    if suggestions[0].fixes_whole_game:
+        which = "each" if others else "that"
+        lines.append(f"With {which}, the whole game replays.")
+    return lines
+
+
+def format_suggestion(suggestion: Suggestion, problem: Problem) -> str:
+    """Quote the suggested action, and say what it replaces if that is not at the problem."""
+    location = suggestion.location
+    if (location.line, location.column) == (problem.line, problem.column):
+        return f'"{suggestion.action}"'
+    typed = printable(location.excerpt[1])
+    replacement = f'"{suggestion.action}" for "{typed}"'
+    if location.file in ("<turn>", "<line>"):
+        return replacement
+    turn = turn_label(suggestion.board.number, suggestion.board.side)
+    return f"{replacement} in turn {turn} (line {location.line}, column {location.column})"
+
+
 def explain_error(error: CorrError) -> str:
-    """An error's message, with any advice."""
-    return _advised(str(error), error)
+    """Return the error's message, with a hint if there is one."""
+    return _add_hint(str(error), error)
 
 
 def explain_problem(problem: Problem) -> str:
+    """Return the problem's message, with a hint if there is one."""
     return problem.message + _PROBLEM_HINTS.get(problem.message, "")
 
 
 def problems_with_hint(error: InvalidError) -> list[Problem]:
-    """An error's problems, with its advice on the first."""
+    """Return the error's problems, with its hint added to the first."""
     first, *others = error.problems
-    return [first._replace(message=_advised(first.message, error)), *others]
+    return [first._replace(message=_add_hint(first.message, error)), *others]
 
 
-def _advised(message: str, error: CorrError) -> str:
-    return _HINTS.get(error.code, "{error}").format(error=message, **error.data)
+def _add_hint(message: str, error: CorrError) -> str:
+    template = _HINTS.get(error.code, "{error}")
+    return template.format(error=message, **error.data)

@@ -1,8 +1,11 @@
-"""Makes one document of many games."""
+"""Export many games as one document.
+
+`export_game` renders each game as a part, and `build_document` joins the parts.
+"""
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 from corr.edit.actor import make_comments
 from corr.errors import InvalidError
@@ -25,18 +28,31 @@ FORMAT_BY_SUFFIX: Final = {
 }
 
 
+class _PgxPart(NamedTuple):
+    """A game's text for either place in a file. Only the first game may have a title."""
+
+    as_first_game: str
+    as_later_game: str
+
+
 def export_game(
     verdict: Verdict, form: str, selection: GameFilter, turn: int | None
 ) -> FilterResult[Any]:
-    """One game's share of the document. Raises `RefusedError`."""
-    if (game := verdict.game) is None:
+    """Render one game's part of a document in the format `form`, if the game passes the filter.
+
+    `turn` chooses the position for SVG. Raises `InvalidError` if the game is invalid, and
+    `RefusedError` if it has no such turn.
+    """
+    game = verdict.game
+    if game is None:
         raise InvalidError(verdict.errors)
-    return selection.apply(
-        game, lambda: _svg(game, turn) if form == "svg" else _PARTS[form](verdict)
-    )
+    if form == "svg":
+        return selection.apply(game, lambda: _render_svg(game, turn))
+    return selection.apply(game, lambda: _RENDERERS[form](verdict))
 
 
 def build_document(form: str, parts: Iterable[Any]) -> Iterator[str]:
+    """Yield the text of a document, piece by piece, from the parts that `export_game` made."""
     if form == "html":
         from corr.render import web
 
@@ -44,41 +60,52 @@ def build_document(form: str, parts: Iterable[Any]) -> Iterator[str]:
         return
     if form == "csv":
         yield csv_output.csv_header(csv_output.GAME_COLUMNS)
-    for count, piece in enumerate(parts):
-        if form == "pgx":
-            first, later = piece
-            yield f"\n{later}" if count else first
+    for index, part in enumerate(parts):
+        if form == "pgx" and index == 0:
+            yield part.as_first_game
+        elif form == "pgx":
+            yield f"\n{part.as_later_game}"
+        elif form == "text" and index > 0:
+            yield f"\n\n{part}"
         else:
-            yield f"\n\n{piece}" if count and form == "text" else piece
+            yield part
 
 
-def _pgx(verdict: Verdict) -> tuple[str, str]:
-    """As a file's first game, and as a later one: there a title must become a comment."""
+def _render_json(verdict: Verdict) -> str:
+    return json.dumps(json_output.game_to_json(verdict)) + "\n"
+
+
+def _render_text(verdict: Verdict) -> str:
+    return "\n".join(format_scoresheet(verdict.require_game())) + "\n"
+
+
+def _render_pgx(verdict: Verdict) -> _PgxPart:
     record = verdict.require_document().to_record()
-    first = writer.write_record(record)
+    text = writer.write_record(record)
     if not record.title:
-        return first, first
-    return first, writer.write_record(
-        record._replace(title="", preface=make_comments(record.title) + record.preface)
+        return _PgxPart(text, text)
+    title_as_comment = record._replace(
+        title="", preface=make_comments(record.title) + record.preface
     )
+    return _PgxPart(text, writer.write_record(title_as_comment))
 
 
-def _svg(game: Game, turn: int | None) -> str:
+def _render_svg(game: Game, turn: int | None) -> str:
     from corr.render import web
 
     return web.draw_svg(game, turn)
 
 
-def _page_game(verdict: Verdict) -> object:
+def _render_page_data(verdict: Verdict) -> object:
     from corr.render import web
 
     return web.game_page_data(verdict.require_game())
 
 
-_PARTS: Final[Mapping[str, Callable[[Verdict], object]]] = {
-    "json": lambda verdict: json.dumps(json_output.game_to_json(verdict)) + "\n",
+_RENDERERS: Final[Mapping[str, Callable[[Verdict], object]]] = {
+    "json": _render_json,
     "csv": csv_output.game_csv_row,
-    "text": lambda verdict: "\n".join(format_scoresheet(verdict.require_game())) + "\n",
-    "pgx": _pgx,
-    "html": _page_game,
+    "text": _render_text,
+    "pgx": _render_pgx,
+    "html": _render_page_data,
 }

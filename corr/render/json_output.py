@@ -1,4 +1,4 @@
-"""Machine output: the objects that `--format json` prints, one to a game."""
+"""Build the objects that `--format json` prints, one for each game."""
 
 from __future__ import annotations
 
@@ -24,9 +24,21 @@ if TYPE_CHECKING:
 JsonObject = dict[str, Any]
 
 
-def verdict_to_json(verdict: Verdict, meant: Sequence[Suggestion] = ()) -> JsonObject:
-    game, tags, positions = verdict.game, verdict.tags, verdict.positions
+def verdict_to_json(verdict: Verdict, suggestions: Sequence[Suggestion] = ()) -> JsonObject:
+    """Summarise a game, valid or not, and list its problems.
+
+    The suggestions are attached to the first error.
+    """
+    game = verdict.game
+    tags = verdict.tags
+    positions = verdict.positions
     rules = RULES.get(tags.get("Game", "").lower())
+    problems = []
+    for problem in verdict.problems:
+        if suggestions and problem is verdict.errors[0]:
+            problems.append(_problem_to_json(problem, suggestions))
+        else:
+            problems.append(_problem_to_json(problem, ()))
     return {
         "file": verdict.source.file,
         "index": verdict.source.index,
@@ -38,51 +50,11 @@ def verdict_to_json(verdict: Verdict, meant: Sequence[Suggestion] = ()) -> JsonO
         "result": game.result if game else None,
         "termination": game.termination if game else None,
         "position": str(positions[-1].diagram()) if positions else None,
-        "problems": [
-            _problem(problem, meant if meant and problem is verdict.errors[0] else ())
-            for problem in verdict.problems
-        ],
+        "problems": problems,
     }
 
 
-def game_to_json(verdict: Verdict) -> JsonObject:
-    """The verdict, and all that the record holds."""
-    game = verdict.require_game()
-    record, ending = verdict.require_document().to_record(), game.ending
-    return verdict_to_json(verdict) | {
-        "fingerprint": fingerprint(game),
-        "tags": dict(record.tags),
-        "title": record.title or None,
-        "start": str(game.positions[0].diagram()),
-        "preface": [_comment(comment) for comment in game.preface],
-        "moves": _moves(game.positions[0], game.turns),
-        "ending": ending
-        and {
-            "termination": ending.kind,
-            "side": ending.side,
-            "at": _time(ending.at),
-            "signature": ending.signature or None,
-            "notes": [_comment(comment) for comment in ending.comments],
-        },
-    }
-
-
-def state_to_json(game: Game, now: datetime) -> JsonObject:
-    """Who must act, and by when."""
-    due = clocks.current_deadline(game)
-    return {
-        "id": game.identity.id or None,
-        "fingerprint": fingerprint(game),
-        "to_move": None if game.is_over else game.position.side,
-        "since": _time(game.last_timestamp or game.identity.start),
-        "deadline": _time(due),
-        "due": _time(clocks.current_due_time(game)),
-        "overdue": due is not None and now > due,
-        "draw_offered": game.has_open_offer,
-    }
-
-
-def _problem(problem: Problem, meant: Sequence[Suggestion]) -> JsonObject:
+def _problem_to_json(problem: Problem, suggestions: Sequence[Suggestion]) -> JsonObject:
     return {
         "severity": problem.severity,
         "code": problem.code,
@@ -90,45 +62,90 @@ def _problem(problem: Problem, meant: Sequence[Suggestion]) -> JsonObject:
         "column": problem.column,
         "message": diagnostics.explain_problem(problem),
         "suggestions": [
-            {"line": one.location.line, "column": one.location.column, "action": str(one.action)}
-            for one in meant
+            {
+                "line": suggestion.location.line,
+                "column": suggestion.location.column,
+                "action": str(suggestion.action),
+            }
+            for suggestion in suggestions
         ],
     }
 
 
-def _moves(position: Position, turns: Sequence[Turn]) -> list[JsonObject]:
+def state_to_json(game: Game, now: datetime) -> JsonObject:
+    """Report who must move, and by when."""
+    deadline = clocks.current_deadline(game)
+    return {
+        "id": game.identity.id or None,
+        "fingerprint": fingerprint(game),
+        "to_move": None if game.is_over else game.position.side,
+        "since": _time_to_json(game.last_timestamp or game.identity.start),
+        "deadline": _time_to_json(deadline),
+        "due": _time_to_json(clocks.current_due_time(game)),
+        "overdue": deadline is not None and now > deadline,
+        "draw_offered": game.has_open_offer,
+    }
+
+
+def game_to_json(verdict: Verdict) -> JsonObject:
+    """Return the summary of a valid game together with everything that its record holds."""
+    game = verdict.require_game()
+    record = verdict.require_document().to_record()
+    ending = None
+    if game.ending:
+        ending = {
+            "termination": game.ending.kind,
+            "side": game.ending.side,
+            "at": _time_to_json(game.ending.at),
+            "signature": game.ending.signature or None,
+            "notes": [_comment_to_json(comment) for comment in game.ending.comments],
+        }
+    return verdict_to_json(verdict) | {
+        "fingerprint": fingerprint(game),
+        "tags": dict(record.tags),
+        "title": record.title or None,
+        "start": str(game.positions[0].diagram()),
+        "preface": [_comment_to_json(comment) for comment in game.preface],
+        "moves": _turns_to_json(game.positions[0], game.turns),
+        "ending": ending,
+    }
+
+
+def _turns_to_json(position: Position, turns: Sequence[Turn]) -> list[JsonObject]:
+    """Convert the main line or a variation, which starts from `position`."""
     moves = []
     for turn in turns:
-        before, position = position, position_after_turn(position, turn)
+        after = position_after_turn(position, turn)
         moves.append(
             {
                 "number": turn.number,
                 "side": turn.side,
                 "actions": [str(action) for action in turn.actions],
                 "comment": own_comment_text(turn.comments, turn.side),
-                "at": _time(turn.at),
-                "position": str(position.diagram()),
+                "at": _time_to_json(turn.at),
+                "position": str(after.diagram()),
                 "offer": turn.offer,
                 "signature": turn.signature or None,
                 "annotations": list(turn.glyphs),
-                "notes": [_note(before, note) for note in turn.notes],
+                "notes": [_note_to_json(position, note) for note in turn.notes],
             }
         )
+        position = after
     return moves
 
 
-def _note(before: Position, note: Comment | Variation) -> JsonObject:
+def _note_to_json(before_turn: Position, note: Comment | Variation) -> JsonObject:
     if isinstance(note, Comment):
-        return _comment(note)
+        return _comment_to_json(note)
     return {
-        "preface": [_comment(comment) for comment in note.preface],
-        "moves": _moves(before, note.turns),
+        "preface": [_comment_to_json(comment) for comment in note.preface],
+        "moves": _turns_to_json(before_turn, note.turns),
     }
 
 
-def _comment(comment: Comment) -> JsonObject:
+def _comment_to_json(comment: Comment) -> JsonObject:
     return {"text": comment.text, "commands": [command._asdict() for command in comment.commands]}
 
 
-def _time(time: datetime | None) -> str | None:
+def _time_to_json(time: datetime | None) -> str | None:
     return format_time(time) if time else None

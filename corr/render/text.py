@@ -1,4 +1,8 @@
-"""A game as text: the board with its captions, the log, and the scoresheet."""
+"""Describe a game in text.
+
+The `format_*` functions return wrapped, printable lines: the board with its captions, the log and
+the scoresheet. The `describe_*` functions return one phrase, which is not yet escaped.
+"""
 
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
@@ -28,110 +32,7 @@ from corr_pgx.model import (
     turn_label,
 )
 
-
-def format_game(
-    game: Game,
-    now: datetime,
-    turns: int | None = None,
-    *,
-    flip: bool = False,
-    paint: Painter = no_paint,
-) -> list[str]:
-    """The board after `turns` turns, by default all. Users' words in it are already printable."""
-    count = game.resolve_turn_count(turns)
-    drawn = board.draw_board(
-        game.positions[count], board.last_turn_marks(game, count), flip=flip, paint=paint
-    )
-    return [*wrap(game_title(game)), "", *drawn, "", *format_captions(game, now, count)]
-
-
-def format_captions(game: Game, now: datetime, count: int) -> list[str]:
-    """What stands under the board: the last of `count` turns, and how the game stands."""
-    position, marked, lines = game.positions[count], board.last_turn_marks(game, count), []
-    if count:
-        last = game.turns[count - 1]
-        lines += wrap(f"Last turn: {' '.join([str(last), *last.glyphs])}", hanging="  ")
-        lines += _details(game, marked, last)
-    else:
-        lines += _said(game, tuple(filter(named_author, game.preface)), None, "")
-    if count < len(game.turns):
-        return lines + wrap(f"{describe_next_turn(game, position)}.")
-    return lines + _state(game, now)
-
-
-def format_log(game: Game) -> Iterator[str]:
-    """The turns, with what each killed or captured."""
-    yield from _said(game, game.preface, None, "")
-    yield from _line(game, game.positions[0], game.turns, "")
-    if game.ending:
-        yield from wrap(describe_ending(game) + _stamp(game.ending.at), hanging="  ")
-        yield from _said(game, game.ending.comments, game.ending.side, "    ")
-    yield from wrap(
-        describe_result(game) if game.is_over else describe_next_turn(game, game.position)
-    )
-
-
-def format_scoresheet(game: Game) -> list[str]:
-    last = board.last_turn_marks(game, len(game.turns))
-    heading = wrap(game_title(game)) + wrap(describe_event(game))
-    return [*heading, "", *format_log(game), "", *board.draw_board(game.position, last)]
-
-
-def format_comment(game: Game, said: AuthoredComment, indent: str = "  ") -> list[str]:
-    """A comment under its author's name."""
-    author = game.name_of(said.author) if said.author else "A comment"
-    return wrap(f'{author}: "{said.comment.text}"', indent)
-
-
-def _state(game: Game, now: datetime) -> list[str]:
-    if game.is_over:
-        lines = wrap(f"{describe_result(game)}.")
-        lines += _said(game, game.ending.comments, game.ending.side, "  ") if game.ending else []
-    else:
-        lines = wrap(f"{describe_next_turn(game, game.position)}.")
-        if clock := describe_time_left(game, now):
-            lines += wrap(f"Deadline: {clock.removeprefix('due ')}.")
-        if game.has_open_offer:
-            lines += wrap(f"{describe_draw_offer(game)}, which `corr draw` accepts.")
-        if game.repetitions >= 3:
-            lines += wrap("The position has stood three times: the side on turn may claim a draw.")
-    return [*lines, f"Fingerprint: {fingerprint(game)}"]
-
-
-def _line(game: Game, position: Position, turns: Sequence[Turn], indent: str) -> Iterator[str]:
-    for turn in turns:
-        offer = " (offers a draw)" if turn.offer else ""
-        yield from wrap(" ".join([str(turn), *turn.glyphs]) + offer + _stamp(turn.at), indent)
-        yield from _details(game, board.turn_marks(position, turn), turn, f"{indent}    ")
-        for variation in turn.variations:
-            inner = f"{indent}    "[:32]
-            yield f"{inner}Instead:"
-            yield from _said(game, variation.preface, None, inner)
-            yield from _line(game, position, variation.turns, inner)
-        position = position_after_turn(position, turn)
-
-
-def _details(game: Game, marked: board.Marks, turn: Turn, indent: str = "  ") -> list[str]:
-    losses = "; ".join(loss.description for loss in marked.losses)
-    return wrap(losses[:1].upper() + losses[1:], indent) + _said(
-        game, turn.comments, turn.side, indent
-    )
-
-
-def _said(game: Game, comments: tuple[Comment, ...], owner: Side | None, indent: str) -> list[str]:
-    own = own_comment_text(comments, owner)
-    lines = wrap(f'"{own}"', indent) if own else []
-    for comment in comments:
-        if comment.text and (author := named_author(comment)) not in (None, owner):
-            lines += format_comment(game, AuthoredComment(comment, author, 0), indent)
-    return lines
-
-
-def _stamp(at: datetime | None) -> str:
-    return f"  at {format_time(at)}" if at else ""
-
-
-_HOW: Final = {
+_RESULT_PHRASES: Final = {
     Termination.GOAL: "by reaching a goal",
     Termination.ELIMINATION: "by elimination",
     Termination.CAPTURE: "by capturing the last of a kind",
@@ -143,109 +44,252 @@ _HOW: Final = {
     Termination.ADJUDICATION: "by adjudication",
     Termination.FORFEIT: "by forfeit",
 }
+_ENDING_PHRASES: Final = {
+    Termination.RESIGNATION: "resigns",
+    Termination.AGREEMENT: "accepts the draw",
+    Termination.REPETITION: "claims a draw by repetition",
+    Termination.TIME: "claims the win on time",
+}
+# Deeply nested variations stop being indented here, so that a line keeps room for its text.
+_MAX_INDENT: Final = 32
+
+
+def format_game(
+    game: Game,
+    now: datetime,
+    turns: int | None = None,
+    *,
+    flip: bool = False,
+    paint: Painter = no_paint,
+) -> list[str]:
+    """Return the title, the board and its captions after `turns` turns, by default all of them."""
+    count = game.resolve_turn_count(turns)
+    marks = board.last_turn_marks(game, count)
+    drawing = board.draw_board(game.positions[count], marks, flip=flip, paint=paint)
+    return [*wrap(game_title(game)), "", *drawing, "", *format_captions(game, now, count)]
+
+
+def format_captions(game: Game, now: datetime, count: int) -> list[str]:
+    """Return the lines under the board after `count` turns: the last turn, and the game's state."""
+    if count:
+        turn = game.turns[count - 1]
+        lines = wrap(f"Last turn: {_describe_turn(turn)}", hanging="  ")
+        lines += _format_turn_details(game, board.last_turn_marks(game, count), turn, "  ")
+    else:
+        authored_comments = tuple(filter(named_author, game.preface))
+        lines = _format_comments(game, authored_comments, None, "")
+    if count < len(game.turns):
+        return lines + wrap(f"{describe_next_turn(game, game.positions[count])}.")
+    return lines + _format_current_state(game, now)
+
+
+def _format_current_state(game: Game, now: datetime) -> list[str]:
+    """Return the result, or who is to play and by when, followed by the fingerprint."""
+    if game.is_over:
+        lines = wrap(f"{describe_result(game)}.")
+        if game.ending:
+            lines += _format_comments(game, game.ending.comments, game.ending.side, "  ")
+    else:
+        lines = wrap(f"{describe_next_turn(game, game.position)}.")
+        if time_left := describe_time_left(game, now):
+            lines += wrap(f"Deadline: {time_left.removeprefix('due ')}.")
+        if game.has_open_offer:
+            lines += wrap(f"{describe_draw_offer(game)}, which `corr draw` accepts.")
+        if game.repetitions >= 3:
+            lines += wrap("The position has stood three times: the side on turn may claim a draw.")
+    return [*lines, f"Fingerprint: {fingerprint(game)}"]
+
+
+def format_scoresheet(game: Game) -> list[str]:
+    """Return a heading, the log and the final board."""
+    marks = board.last_turn_marks(game, len(game.turns))
+    heading = wrap(game_title(game)) + wrap(describe_event(game))
+    return [*heading, "", *format_log(game), "", *board.draw_board(game.position, marks)]
+
+
+def format_log(game: Game) -> Iterator[str]:
+    """Yield every turn with its losses, comments and variations, and then the game's state."""
+    yield from _format_comments(game, game.preface, None, "")
+    yield from _format_turns(game, game.positions[0], game.turns, "")
+    if game.ending:
+        yield from wrap(describe_ending(game) + _format_timestamp(game.ending.at), hanging="  ")
+        yield from _format_comments(game, game.ending.comments, game.ending.side, "    ")
+    if game.is_over:
+        yield from wrap(describe_result(game))
+    else:
+        yield from wrap(describe_next_turn(game, game.position))
+
+
+def _format_turns(
+    game: Game, position: Position, turns: Sequence[Turn], indent: str
+) -> Iterator[str]:
+    """Yield the log of the main line or of a variation, which starts from `position`."""
+    details_indent = f"{indent}    "
+    variation_indent = details_indent[:_MAX_INDENT]
+    for turn in turns:
+        offer = " (offers a draw)" if turn.offer else ""
+        yield from wrap(_describe_turn(turn) + offer + _format_timestamp(turn.at), indent)
+        marks = board.turn_marks(position, turn)
+        yield from _format_turn_details(game, marks, turn, details_indent)
+        for variation in turn.variations:
+            yield f"{variation_indent}Instead:"
+            yield from _format_comments(game, variation.preface, None, variation_indent)
+            yield from _format_turns(game, position, variation.turns, variation_indent)
+        position = position_after_turn(position, turn)
+
+
+def _describe_turn(turn: Turn) -> str:
+    return " ".join([str(turn), *turn.glyphs])
+
+
+def _format_timestamp(at: datetime | None) -> str:
+    return f"  at {format_time(at)}" if at else ""
+
+
+def _format_turn_details(game: Game, marks: board.Marks, turn: Turn, indent: str) -> list[str]:
+    """Return the pieces that were lost in a turn, and the comments on it."""
+    losses = "; ".join(loss.description for loss in marks.losses)
+    lines = wrap(losses[:1].upper() + losses[1:], indent)
+    return lines + _format_comments(game, turn.comments, turn.side, indent)
+
+
+def _format_comments(
+    game: Game, comments: tuple[Comment, ...], owner: Side | None, indent: str
+) -> list[str]:
+    """Return `owner`'s comments as one quotation, and then each other one under its author."""
+    lines = []
+    if own_text := own_comment_text(comments, owner):
+        lines += wrap(f'"{own_text}"', indent)
+    for comment in comments:
+        if not comment.text:
+            continue
+        author = named_author(comment)
+        if author not in (None, owner):
+            lines += format_comment(game, AuthoredComment(comment, author, 0), indent)
+    return lines
+
+
+def format_comment(game: Game, authored: AuthoredComment, indent: str = "  ") -> list[str]:
+    """Return a comment in quotation marks, after its author's name."""
+    author = game.name_of(authored.author) if authored.author else "A comment"
+    return wrap(f'{author}: "{authored.comment.text}"', indent)
 
 
 def game_title(game: Game) -> str:
+    """Return the name of the game and of both players."""
     return f"{game.rules.name}: {game.name_of('red')} v {game.name_of('blue')}"
 
 
 def describe_event(game: Game) -> str:
-    """Event, round, site and date, as far as they are given."""
+    """List whichever of the event, round, site and date the game's tags give."""
     tags = game.tags
-    parts = (
-        tags.get("Event"),
-        tags.get("Round") and f"round {tags['Round']}",
-        tags.get("Site"),
-        tags.get("Date"),
-    )
+    round_name = f"round {tags['Round']}" if tags.get("Round") else None
+    parts = (tags.get("Event"), round_name, tags.get("Site"), tags.get("Date"))
     return ", ".join(part for part in parts if part)
 
 
 def describe_result(game: Game) -> str:
-    """The result of a game that is over."""
+    """Say who won and how. The game must be over."""
     assert game.termination
     if game.result in WINNER:
-        verdict = f"{game.name_of(WINNER[game.result])} wins"
+        outcome = f"{game.name_of(WINNER[game.result])} wins"
+    elif game.result == BOTH_LOSE:
+        outcome = "Both lose"
     else:
-        verdict = "Both lose" if game.result == BOTH_LOSE else "Drawn"
-    return f"{verdict} {_HOW[game.termination]}: {game.result}"
+        outcome = "Drawn"
+    return f"{outcome} {_RESULT_PHRASES[game.termination]}: {game.result}"
 
 
 def describe_ending(game: Game) -> str:
-    """An ending off the board, as somebody's act."""
-    assert game.ending
-    kind, result, side = game.ending.kind, game.ending.result, game.ending.side
-    if side is None:
-        return f"The director rules {result} ({kind})"
-    act = {
-        Termination.RESIGNATION: "resigns",
-        Termination.AGREEMENT: "accepts the draw",
-        Termination.REPETITION: "claims a draw by repetition",
-        Termination.TIME: "claims the win on time",
-    }
-    return f"{game.name_of(side)} {act[kind]}"
+    """Say who ended the game off the board, and how. The game must have an `ending`."""
+    ending = game.ending
+    assert ending
+    if ending.side is None:
+        return f"The director rules {ending.result} ({ending.kind})"
+    return f"{game.name_of(ending.side)} {_ENDING_PHRASES[ending.kind]}"
 
 
 def describe_last_move(game: Game) -> str:
-    return (
-        describe_ending(game)
-        if game.ending
-        else str(game.turns[-1])
-        if game.turns
-        else "A new game"
-    )
+    """Describe the latest thing that happened: the ending, the last turn, or the game's start."""
+    if game.ending:
+        return describe_ending(game)
+    if game.turns:
+        return str(game.turns[-1])
+    return "A new game"
 
 
 def describe_actions_allowed(position: Position) -> str:
-    return "one action" if position.actions_left == 1 else f"up to {position.actions_left} actions"
+    """Say how many actions the side on turn may still play."""
+    if position.actions_left == 1:
+        return "one action"
+    return f"up to {position.actions_left} actions"
 
 
 def describe_next_turn(game: Game, position: Position) -> str:
+    """Say who is to play in a position, which turn it is, and how many actions it allows."""
     label = turn_label(position.number, position.side)
     return f"{game.name_of(position.side)} to play {label} ({describe_actions_allowed(position)})"
 
 
 def describe_draw_offer(game: Game) -> str:
+    """Say that the player who is not on turn offers a draw."""
     return f"{game.name_of(OTHER_SIDE[game.position.side])} offers a draw"
 
 
 def describe_time_left(game: Game, now: datetime) -> str:
-    """The deadline of a timed game in play, after what is due without leave; otherwise empty."""
-    due, deadline = clocks.current_due_time(game), clocks.current_deadline(game)
+    """Say when the next turn is due, and then the deadline with leave if that is different.
+
+    Returns "" unless the game is timed and in play.
+    """
+    due = clocks.current_due_time(game)
+    deadline = clocks.current_deadline(game)
     if due is None or deadline is None:
         return ""
-    rest = (
-        f"{format_duration(deadline - now)} left"
-        if now <= deadline
-        else f"overdue by {format_duration(now - deadline)}"
-    )
+    if now <= deadline:
+        until_deadline = f"{format_duration(deadline - now)} left"
+    else:
+        until_deadline = f"overdue by {format_duration(now - deadline)}"
     if due == deadline:
-        return f"due {format_time(deadline)}, {rest}"
-    first = (
-        f"{format_duration(due - now)} left" if now <= due else f"{format_duration(now - due)} ago"
-    )
-    return f"due {format_time(due)}, {first}; with leave {format_time(deadline)}, {rest}"
+        return f"due {format_time(deadline)}, {until_deadline}"
+    if now <= due:
+        until_due = f"{format_duration(due - now)} left"
+    else:
+        until_due = f"{format_duration(now - due)} ago"
+    with_leave = f"with leave {format_time(deadline)}, {until_deadline}"
+    return f"due {format_time(due)}, {until_due}; {with_leave}"
 
 
 def describe_mail_delay(game: Game, delivery_times: DeliveryTimes) -> str:
-    """The later deadline that the post's delays give a game in play; otherwise empty."""
-    later = None if game.is_over else clocks.deadline(game, delivery_times)
-    if later is None or later == clocks.deadline(game):
+    """Say until when mail delays give grounds to dispute a claim on time.
+
+    Returns "" if the game is over or the delays do not move its deadline.
+    """
+    if game.is_over:
         return ""
-    return f"the post's delay gives grounds to dispute a claim until {format_time(later)}"
+    extended = clocks.deadline(game, delivery_times)
+    if extended is None or extended == clocks.deadline(game):
+        return ""
+    return f"the post's delay gives grounds to dispute a claim until {format_time(extended)}"
 
 
 def describe_unused_actions(turn: Turn, actions: int) -> str:
+    """Say that a turn leaves this many actions unused."""
     return f"{turn.side.title()}'s turn has {pluralise(actions, 'action')} left over"
 
 
-def with_display_names(game: Game, change: Callable[[str], str]) -> Game:
-    """For a page or a picture, where a right-to-left name must not reorder the words around it."""
+def with_display_names(game: Game, transform: Callable[[str], str]) -> Game:
+    """Return a copy of the game for a page or picture, with `transform` applied to both names.
 
-    def shown(name: str) -> str:
-        text = change(name)
-        is_rtl = any(unicodedata.bidirectional(char) in ("R", "AL") for char in text)
-        return f"\u2068{text}\u2069" if is_rtl else text
+    A right-to-left name is also put in Unicode isolates, so it cannot reorder the text around it.
+    """
+    tags = dict(game.tags)
+    for tag in ("Red", "Blue"):
+        if tag in tags:
+            tags[tag] = _isolate_right_to_left(transform(tags[tag]))
+    return replace(game, tags=tags)
 
-    names = {tag: shown(game.tags[tag]) for tag in ("Red", "Blue") if tag in game.tags}
-    return replace(game, tags={**game.tags, **names})
+
+def _isolate_right_to_left(text: str) -> str:
+    if any(unicodedata.bidirectional(char) in ("R", "AL") for char in text):
+        return f"\N{FIRST STRONG ISOLATE}{text}\N{POP DIRECTIONAL ISOLATE}"
+    return text

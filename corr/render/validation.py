@@ -1,4 +1,4 @@
-"""What `validate` says of each game, and of them all."""
+"""Build the report of `corr validate`: the problems in each game, and the totals."""
 
 import json
 from dataclasses import dataclass
@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from corr.render import diagnostics, json_output
 from corr.render.terminal import pluralise
-from corr.verify import suggestions
 from corr.verify.document import Verdict
+from corr.verify.suggestions import suggest_for_game
 
 
 class ValidationResult(NamedTuple):
-    """All that a worker sends back for one game: what to print, and what to count."""
+    """What a worker process returns for one game: the lines to print, and the figures to count."""
 
     lines: list[str]
     valid: bool
@@ -22,20 +22,32 @@ class ValidationResult(NamedTuple):
 
 
 def summarise_verdict(verdict: Verdict, *, as_json: bool = False) -> ValidationResult:
-    meant = [] if verdict.game else suggestions.suggest_for_game(verdict)
+    """Format a game's problems, with suggested repairs if it is invalid, and take its figures."""
+    game = verdict.game
+    suggestions = [] if game else suggest_for_game(verdict)
     if as_json:
-        lines = [json.dumps(json_output.verdict_to_json(verdict, meant))]
+        lines = [json.dumps(json_output.verdict_to_json(verdict, suggestions))]
     else:
-        lines = diagnostics.format_problems(verdict.problems, verdict.board, meant)
+        lines = diagnostics.format_problems(verdict.problems, verdict.board, suggestions)
     warnings = len(verdict.problems) - len(verdict.errors)
-    if (game := verdict.game) is None:
-        return ValidationResult(lines, False, warnings, 0, False, False)
-    timed, signed = bool(game.identity.time_control), game.is_signed
-    return ValidationResult(lines, True, warnings, len(game.turns), timed, signed)
+    if game is None:
+        return ValidationResult(
+            lines, valid=False, warnings=warnings, turns=0, timed=False, signed=False
+        )
+    return ValidationResult(
+        lines,
+        valid=True,
+        warnings=warnings,
+        turns=len(game.turns),
+        timed=bool(game.identity.time_control),
+        signed=game.is_signed,
+    )
 
 
 @dataclass
 class ValidationTotals:
+    """Running totals over the games that have been validated."""
+
     games: int = 0
     valid: int = 0
     warnings: int = 0
@@ -43,34 +55,40 @@ class ValidationTotals:
     timed: int = 0
     signed: int = 0
 
-    def add(self, found: ValidationResult) -> None:
+    def add(self, result: ValidationResult) -> None:
+        """Count one more game."""
         self.games += 1
-        self.valid += found.valid
-        self.warnings += found.warnings
-        self.turns += found.turns
-        self.timed += found.timed
-        self.signed += found.signed
+        self.valid += result.valid
+        self.warnings += result.warnings
+        self.turns += result.turns
+        self.timed += result.timed
+        self.signed += result.signed
 
     def passes(self, *, strict: bool) -> bool:
-        return self.valid == self.games and not (strict and self.warnings)
+        """Return whether every game is valid and, if `strict`, free of warnings."""
+        if strict and self.warnings:
+            return False
+        return self.valid == self.games
 
     def summary(self) -> list[str]:
-        """The verdict, what was checked, and what the records give no means to check."""
+        """Return lines that give the counts, what was checked, and what could not be checked."""
         counts = [f"{self.valid:,} valid"]
         if self.games > self.valid:
             counts.append(f"{self.games - self.valid:,} invalid")
         if self.warnings:
             counts.append(pluralise(self.warnings, "warning"))
         lines = [f"{pluralise(self.games, 'game')}: {', '.join(counts)}."]
-        checked, unchecked = [f"the rules ({pluralise(self.turns, 'turn')})"], []
-        for what, count, why in (
+
+        checked = [f"the rules ({pluralise(self.turns, 'turn')})"]
+        unchecked = []
+        for subject, count, reason in (
             ("clocks", self.timed, "no time control"),
             ("signatures", self.signed, "no keys"),
         ):
             if count:
-                checked.append(f"{what} ({pluralise(count, 'game')})")
+                checked.append(f"{subject} ({pluralise(count, 'game')})")
             if count < self.valid:
-                unchecked.append(f"{what} ({why} in {pluralise(self.valid - count, 'game')})")
+                unchecked.append(f"{subject} ({reason} in {pluralise(self.valid - count, 'game')})")
         if self.valid:
             lines.append(f"Checked: {', '.join(checked)}.")
         if unchecked:

@@ -1,4 +1,7 @@
-"""The templates of the SVG and HTML output. Everything put into one is escaped."""
+"""Render a position as an SVG picture, and games as an HTML page with a viewer.
+
+Both come from the Jinja templates in `templates/`, which escape every value put into them.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -25,163 +28,21 @@ from corr.rules.catalog import RULES
 from corr.rules.position import Position, Rules
 from corr_pgx.dates import format_time
 from corr_pgx.diagram import point_name
-from corr_pgx.model import SIDES, Comment, Side, Turn
-
-
-def load_template(name: str) -> Template:
-    return _environment().get_template(name)
-
-
-def _script(name: str) -> str:
-    """Read as it is, since a template would take JSDoc's braces for its own."""
-    return (resources.files("corr.render") / "templates" / "scripts" / f"{name}.js").read_text(
-        "utf-8"
-    )
-
-
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("corr.render"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.globals.update(
-        phalanx_points=POINT_CENTRES["phalanx"],
-        egalicon_points=POINT_CENTRES["egalicon"],
-        goals=phalanx.GOAL_POINTS,
-        all_rules=RULES,
-        script=_script,
-    )
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    return environment
-
+from corr_pgx.model import SIDES, Comment, Side, Turn, Variation
 
 BOARD_MARGIN: Final = 30
 BOARD_SIZE: Final = 600
-"""The width and height of a board with its margins."""
-_ARROW_INSETS: Final = {"phalanx": (19, 19), "egalicon": (0, 40)}
-_OFF_THE_EDGE: Final = 43
+"""The width and height of a board, including its margins."""
 
+# For each game, the gaps that an arrow leaves at its tail and at its tip.
+_ARROW_GAPS: Final = {"phalanx": (19, 19), "egalicon": (0, 40)}
+# How far from its last point a piece that was pushed off the board is crossed out.
+_PUSHED_OFF_DISTANCE: Final = 43
+_MAX_NAME_COLUMNS: Final = 24
 
-class Scene(NamedTuple):
-    """Layers, from the bottom up. A symbol is named by its id in the template."""
-
-    board: str
-    under: list[tuple[str, int, int]]
-    pieces: list[tuple[str, int, int]]
-    arrows: list[str]
-    over: list[tuple[str, int, int]]
-
-    @property
-    def symbols(self) -> set[str]:
-        return {symbol for symbol, _, _ in self.pieces}
-
-
-def _centres(rules: Rules) -> dict[str, tuple[int, int]]:
-    size = rules.opening.size
-    cell = (BOARD_SIZE - 2 * BOARD_MARGIN) // size
-    offsets = [BOARD_MARGIN + cell // 2 + cell * n for n in range(size)]
-    return {
-        point: (offsets[file], offsets[size - rank])
-        for rank in range(1, size + 1)
-        for file in range(size)
-        if (point := point_name(file, rank)) in rules.points
-    }
-
-
-POINT_CENTRES: Final = {name: _centres(rules) for name, rules in RULES.items()}
-"""For each game, where each of its points is drawn."""
-
-
-def build_scene(position: Position, marks: Marks) -> Scene:
-    board = position.rules.name.lower()
-    at = POINT_CENTRES[board]
-    cells = position.diagram().cells
-    under = [(f"{board}-arrived", *at[point]) for point in sorted(marks.arrived)]
-    under += [(f"{board}-left", *at[point]) for point in sorted(marks.left)]
-    pieces = [(f"{board}-{cells[point]}", *at[point]) for point in sorted(cells)]
-    arrows = [
-        _arrow(at[action.origin], at[action.target], *_ARROW_INSETS[board])
-        for action in marks.actions
-        if action.origin
-    ]
-    over = []
-    for point, (files, ranks) in sorted(
-        {(loss.point, loss.push_direction) for loss in marks.losses}
-    ):
-        x, y = at[point]
-        is_covered = point in cells and not (files or ranks)
-        symbol = f"{board}-taken" if is_covered else "lost"
-        over.append((symbol, x + _OFF_THE_EDGE * files, y - _OFF_THE_EDGE * ranks))
-    return Scene(board, under, pieces, arrows, over)
-
-
-def _arrow(start: tuple[int, int], end: tuple[int, int], after: int, short: int) -> str:
-    """The path of an arrow that stops short of the piece that it points to."""
-    origin, target = complex(*start), complex(*end)
-    unit = (target - origin) / abs(target - origin)
-    tail, tip = origin + unit * after, target - unit * short
-    neck = tip - unit * 15
-    outline = (
-        tail + unit * 2.5j,
-        neck + unit * 2.5j,
-        neck + unit * 9j,
-        tip,
-        neck - unit * 9j,
-        neck - unit * 2.5j,
-        tail - unit * 2.5j,
-    )
-    return "M" + "L".join(f"{corner.real:.1f} {corner.imag:.1f}" for corner in outline) + "Z"
-
-
-_NAME_COLUMNS: Final = 24
-
-
-def draw_svg(game: Game, turns: int | None = None) -> str:
-    count = game.resolve_turn_count(turns)
-    position, picture = (
-        game.positions[count],
-        build_scene(game.positions[count], board.last_turn_marks(game, count)),
-    )
-    is_end = game.is_over and count == len(game.turns)
-    short = with_display_names(game, lambda name: _fit(name, _NAME_COLUMNS))
-    state = describe_result(short) if is_end else describe_next_turn(short, position)
-    return load_template("position.svg").render(
-        scene=picture,
-        title=printable(game_title(game)),
-        position=str(position.diagram()),
-        players=[
-            (
-                side,
-                _fit(game.player(side).name or side.title(), _NAME_COLUMNS),
-                position.describe_material(side),
-            )
-            for side in SIDES
-        ],
-        last_turn=f"After {game.turns[count - 1]}" if count else f"{game.rules.name}: the start",
-        state=state,
-        has_towers=any(len(cell) > 1 for cell in position.diagram().cells.values()),
-    )
-
-
-def _fit(text: str, columns: int) -> str:
-    text = printable(text)
-    if display_width(text) <= columns:
-        return text
-    text = text[:columns]
-    while display_width(text) >= columns:
-        text = text[:-1]
-    return text + "\N{HORIZONTAL ELLIPSIS}"
-
-
-PageData = dict[str, Any]
-
-_MARKS: Final = {"$1": "!", "$2": "?", "$3": "!!", "$4": "??", "$5": "!?", "$6": "?!"}
-_JUDGEMENTS: Final = {
+# Numbered annotation glyphs are shown as a symbol if they have one, or else by their meaning.
+_GLYPH_SYMBOLS: Final = {"$1": "!", "$2": "?", "$3": "!!", "$4": "??", "$5": "!?", "$6": "?!"}
+_GLYPH_MEANINGS: Final = {
     "$7": "forced",
     "$10": "equal",
     "$13": "unclear",
@@ -195,59 +56,265 @@ _JUDGEMENTS: Final = {
     "$132": "counterplay",
 }
 
+PageData = dict[str, Any]
+"""An object that is embedded in the page as JSON. `frames.js` declares the types."""
+
+
+class PlacedSymbol(NamedTuple):
+    """A symbol's id in `symbols.svg`, and where to draw it."""
+
+    symbol: str
+    x: int
+    y: int
+
+
+class Scene(NamedTuple):
+    """The layers of a picture of a position, from the bottom up."""
+
+    board: str
+    under: list[PlacedSymbol]
+    pieces: list[PlacedSymbol]
+    arrows: list[str]
+    over: list[PlacedSymbol]
+
+    @property
+    def symbols(self) -> set[str]:
+        """Return the ids of the piece symbols that the picture must define."""
+        return {piece.symbol for piece in self.pieces}
+
+
+def _compute_centres(rules: Rules) -> dict[str, tuple[int, int]]:
+    size = rules.opening.size
+    cell_size = (BOARD_SIZE - 2 * BOARD_MARGIN) // size
+    offsets = [BOARD_MARGIN + cell_size // 2 + cell_size * index for index in range(size)]
+    centres = {}
+    for rank in range(1, size + 1):
+        for file in range(size):
+            point = point_name(file, rank)
+            if point in rules.points:
+                centres[point] = (offsets[file], offsets[size - rank])
+    return centres
+
+
+POINT_CENTRES: Final = {name: _compute_centres(rules) for name, rules in RULES.items()}
+"""For each game, the coordinates at which each of its points is drawn."""
+
+
+# Templates
+
+
+def load_template(name: str) -> Template:
+    """Return the template with this file name."""
+    return _get_environment().get_template(name)
+
+
+@cache
+def _get_environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("corr.render"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.globals.update(
+        phalanx_points=POINT_CENTRES["phalanx"],
+        egalicon_points=POINT_CENTRES["egalicon"],
+        goals=phalanx.GOAL_POINTS,
+        all_rules=RULES,
+        script=_read_script,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment
+
+
+def _read_script(name: str) -> str:
+    """Return a script unchanged. Including it would make Jinja interpret JSDoc's braces."""
+    path = resources.files("corr.render") / "templates" / "scripts" / f"{name}.js"
+    return path.read_text("utf-8")
+
+
+# The SVG picture
+
+
+def draw_svg(game: Game, turns: int | None = None) -> str:
+    """Return an SVG picture of the position after `turns` turns, by default all of them."""
+    count = game.resolve_turn_count(turns)
+    position = game.positions[count]
+    diagram = position.diagram()
+    scene = build_scene(position, board.last_turn_marks(game, count))
+
+    with_short_names = with_display_names(game, _shorten_name)
+    if game.is_over and count == len(game.turns):
+        state = describe_result(with_short_names)
+    else:
+        state = describe_next_turn(with_short_names, position)
+    if count:
+        last_turn = f"After {game.turns[count - 1]}"
+    else:
+        last_turn = f"{game.rules.name}: the start"
+    players = [
+        (side, _shorten_name(_get_player_name(game, side)), position.describe_material(side))
+        for side in SIDES
+    ]
+    return load_template("position.svg").render(
+        scene=scene,
+        title=printable(game_title(game)),
+        position=str(diagram),
+        players=players,
+        last_turn=last_turn,
+        state=state,
+        has_towers=any(len(cell) > 1 for cell in diagram.cells.values()),
+    )
+
+
+def build_scene(position: Position, marks: Marks) -> Scene:
+    """Lay out the pieces of a position and the marks of the turn that led to it."""
+    game_name = position.rules.name.lower()
+    centres = POINT_CENTRES[game_name]
+    cells = position.diagram().cells
+
+    def place(symbol: str, point: str) -> PlacedSymbol:
+        return PlacedSymbol(f"{game_name}-{symbol}", *centres[point])
+
+    under = [place("arrived", point) for point in sorted(marks.arrived)]
+    under += [place("left", point) for point in sorted(marks.left)]
+    pieces = [place(cells[point], point) for point in sorted(cells)]
+    arrows = [
+        _build_arrow_path(centres[action.origin], centres[action.target], *_ARROW_GAPS[game_name])
+        for action in marks.actions
+        if action.origin
+    ]
+    over = []
+    losses = {(loss.point, loss.push_direction) for loss in marks.losses}
+    for point, (file_step, rank_step) in sorted(losses):
+        if point in cells and file_step == rank_step == 0:
+            over.append(place("taken", point))
+        else:
+            x, y = centres[point]
+            x += _PUSHED_OFF_DISTANCE * file_step
+            y -= _PUSHED_OFF_DISTANCE * rank_step
+            over.append(PlacedSymbol("lost", x, y))
+    return Scene(game_name, under, pieces, arrows, over)
+
+
+def _build_arrow_path(
+    start: tuple[int, int], end: tuple[int, int], tail_gap: int, tip_gap: int
+) -> str:
+    """Return the SVG path of an arrow that stops short of the piece that it points to."""
+    # Points are complex numbers here, so multiplying by `1j` turns a vector by a right angle.
+    origin = complex(*start)
+    target = complex(*end)
+    direction = (target - origin) / abs(target - origin)
+    tail = origin + direction * tail_gap
+    tip = target - direction * tip_gap
+    neck = tip - direction * 15
+    half_shaft = direction * 2.5j
+    half_head = direction * 9j
+    outline = (
+        tail + half_shaft,
+        neck + half_shaft,
+        neck + half_head,
+        tip,
+        neck - half_head,
+        neck - half_shaft,
+        tail - half_shaft,
+    )
+    return "M" + "L".join(f"{corner.real:.1f} {corner.imag:.1f}" for corner in outline) + "Z"
+
+
+def _get_player_name(game: Game, side: Side) -> str:
+    return game.player(side).name or side.title()
+
+
+def _shorten_name(name: str) -> str:
+    """Escape a name, and cut it with an ellipsis if it is too wide for the picture."""
+    name = printable(name)
+    if display_width(name) <= _MAX_NAME_COLUMNS:
+        return name
+    name = name[:_MAX_NAME_COLUMNS]
+    while display_width(name) >= _MAX_NAME_COLUMNS:
+        name = name[:-1]
+    return name + "\N{HORIZONTAL ELLIPSIS}"
+
+
+# The HTML page
+
+
+def render_page(
+    games: Iterable[PageData], front: str = "games.html", **context: object
+) -> Iterator[str]:
+    """Yield the HTML of a page that shows the games, piece by piece.
+
+    `front` names the template for what is shown before a game is chosen. `context` is passed to it.
+    """
+    return load_template(front).generate(games=games, **context)
+
 
 def game_page_data(game: Game) -> PageData:
-    """A `Game` of frames.js."""
-    named, ending = with_display_names(game, printable), game.ending
+    """Convert a game to the `Game` type of `frames.js`."""
+    with_safe_names = with_display_names(game, printable)
+    closing = []
+    if game.ending:
+        closing = _convert_comments(game, game.ending.comments, game.ending.side)
     return {
         "game": game.rules.name.lower(),
-        "id": game.identity.id and safe_id(game.identity.id),
-        "title": game_title(named),
+        "id": safe_id(game.identity.id) if game.identity.id else "",
+        "title": game_title(with_safe_names),
         "occasion": printable(describe_event(game)),
-        "players": [printable(game.player(side).name or side.title()) for side in SIDES],
+        "players": [printable(_get_player_name(game, side)) for side in SIDES],
         "setup": str(game.positions[0].diagram()),
-        "line": _line(game, game.turns),
-        "preface": _said(game, game.preface, None),
-        "closing": _said(game, ending.comments, ending.side) if ending else [],
+        "line": [_convert_turn(game, turn) for turn in game.turns],
+        "preface": _convert_comments(game, game.preface, None),
+        "closing": closing,
         "result": game.result,
-        "outcome": describe_result(named) if game.is_over else "",
+        "outcome": describe_result(with_safe_names) if game.is_over else "",
         "isOffered": game.has_open_offer,
     }
 
 
-def render_page(
-    games: Iterable[PageData], front: str = "games.html", **more: object
-) -> Iterator[str]:
-    """Streams the page. `front` is the template of what it shows before a game is chosen."""
-    return load_template(front).generate(games=games, **more)
+def _convert_turn(game: Game, turn: Turn) -> PageData:
+    annotations = [_format_glyph(glyph) for glyph in turn.glyphs]
+    if turn.offer:
+        annotations.append("(offers a draw)")
+    return {
+        "actions": list(map(str, turn.actions)),
+        "marks": " ".join(annotations),
+        "at": format_time(turn.at) if turn.at else "",
+        "notes": [_convert_note(game, note, turn.side) for note in turn.notes],
+    }
 
 
-def _said(game: Game, comments: Sequence[Comment], owner: Side | None) -> list[PageData]:
-    authors = ((named_author(comment), comment.text) for comment in comments if comment.text)
-    return [
-        {"by": printable(game.name_of(by)) if by and by != owner else "", "text": printable(text)}
-        for by, text in authors
-    ]
+def _convert_note(game: Game, note: Comment | Variation, owner: Side) -> PageData:
+    if isinstance(note, Comment):
+        return {"said": _convert_comments(game, [note], owner)}
+    return {
+        "said": _convert_comments(game, note.preface, None),
+        "line": [_convert_turn(game, turn) for turn in note.turns],
+    }
 
 
-def _line(game: Game, turns: Sequence[Turn]) -> list[PageData]:
-    return [
-        {
-            "actions": list(map(str, turn.actions)),
-            "marks": " ".join([*map(_glyph, turn.glyphs), *["(offers a draw)"] * turn.offer]),
-            "at": format_time(turn.at) if turn.at else "",
-            "notes": [
-                {"said": _said(game, [note], turn.side)}
-                if isinstance(note, Comment)
-                else {"said": _said(game, note.preface, None), "line": _line(game, note.turns)}
-                for note in turn.notes
-            ],
-        }
-        for turn in turns
-    ]
+def _convert_comments(
+    game: Game, comments: Sequence[Comment], owner: Side | None
+) -> list[PageData]:
+    """Convert the comments that have text. An author is named only if it is not `owner`."""
+    converted = []
+    for comment in comments:
+        if not comment.text:
+            continue
+        author = named_author(comment)
+        author_name = ""
+        if author and author != owner:
+            author_name = printable(game.name_of(author))
+        converted.append({"by": author_name, "text": printable(comment.text)})
+    return converted
 
 
-def _glyph(glyph: str) -> str:
-    if not glyph.startswith("$") or glyph in _MARKS:
-        return _MARKS.get(glyph, glyph)
-    return f"({_JUDGEMENTS.get(glyph, f'annotation {glyph[1:]}')})"
+def _format_glyph(glyph: str) -> str:
+    if not glyph.startswith("$"):
+        return glyph
+    if glyph in _GLYPH_SYMBOLS:
+        return _GLYPH_SYMBOLS[glyph]
+    meaning = _GLYPH_MEANINGS.get(glyph, f"annotation {glyph[1:]}")
+    return f"({meaning})"
