@@ -1,1 +1,1 @@
-"""Thin Click commands: read the options and the clock, call the library, print."""
+"""The command line: read the options and the clock, call the library, and print the result."""

@@ -1,4 +1,4 @@
-"""Runs a command over many games: progress on a terminal, and an exit status for the whole."""
+"""Support for commands that read many games: a progress bar, output, and filter options."""
 
 import os
 import sys
@@ -25,21 +25,32 @@ from corr_pgx.text import parse_result
 
 T = TypeVar("T")
 
-_WORTH_A_BAR: Final = 1 << 20
+_MIN_BYTES_FOR_PROGRESS_BAR: Final = 1 << 20
+_CLEAR_LINE: Final = "\r\033[K"
+_SHOW_CURSOR: Final = "\033[?25h"
 
 
 class Batch(Failures):
-    """A path that cannot be read is reported, and does not stop the others."""
+    """One run of a command over the games in some files and folders.
+
+    A path that cannot be read is reported, and does not stop the others.
+    """
 
     def __init__(self, paths: Sequence[str], now: datetime, jobs: int | None = None) -> None:
         super().__init__()
-        self._paths, self._now, self._jobs = paths, now, jobs
+        self._paths = paths
+        self._now = now
+        self._jobs = jobs
         self._bar_is_drawn = False
 
     def map(self, function: Callable[[Verdict], T], index: int | None = None) -> Iterator[T]:
-        """With `index`, only of the game that has that place in its file."""
-        size = _size(self._paths) if sys.stderr.isatty() else 0
-        hidden = size < _WORTH_A_BAR
+        """Verify each game, and yield the result of `function` for its verdict.
+
+        With `index`, take only the game that has that number in its file. A large input gets a
+        progress bar if stderr is a terminal.
+        """
+        size = _count_bytes(self._paths) if sys.stderr.isatty() else 0
+        hidden = size < _MIN_BYTES_FOR_PROGRESS_BAR
         bar = click.progressbar(length=size, label="Verifying", file=sys.stderr, hidden=hidden)
 
         def advance(characters: int) -> None:
@@ -60,22 +71,28 @@ class Batch(Failures):
         finally:
             self.clear_progress_bar()
             if not hidden:
-                sys.stderr.write("\033[?25h")  # the cursor, which the bar hides
+                sys.stderr.write(_SHOW_CURSOR)  # The bar hides the cursor.
 
     def refuse_overwriting_input(self, out: str | None) -> None:
+        """Raise a usage error if the output file is also one of the inputs."""
         if out is None or not os.path.exists(out):
             return
-        target = os.stat(out)
-        for file in _files(self._paths):
+        out_stat = os.stat(out)
+        for file in _walk_files(self._paths):
+            path_or_descriptor = 0 if file == STDIN else file
             with suppress(OSError):
-                if os.path.samestat(target, os.stat(0 if file == STDIN else file)):
+                if os.path.samestat(out_stat, os.stat(path_or_descriptor)):
                     raise click.UsageError(f"-o would overwrite {out}, which is an input.")
 
     def write_document(self, document: Iterable[str], out: str | None) -> None:
+        """Write a document to the file `out`, or to stdout if `out` is None or "-".
+
+        Raises `RefusedError` if `out` is a record that holds a game which the document lacks.
+        """
         if out is None or out == STDIN:
-            output.echo_document(self._beside_bar(document))
+            output.echo_document(self._clear_bar_before_each(document))
             return
-        # Made first and saved after, so that the folder is not locked all the while.
+        # Generate all of it before saving, so that the folder is locked only briefly.
         with tempfile.TemporaryFile() as spool:
             spool.writelines(piece.encode(errors="backslashreplace") for piece in document)
             spool.seek(0)
@@ -83,89 +100,110 @@ class Batch(Failures):
             spool.seek(0)
             write_file(out, spool)
 
-    def _beside_bar(self, document: Iterable[str]) -> Iterator[str]:
-        for piece in document:
+    def _clear_bar_before_each(self, pieces: Iterable[str]) -> Iterator[str]:
+        """Yield the pieces, erasing the progress bar whenever it would share their terminal."""
+        for piece in pieces:
             if self._bar_is_drawn and sys.stdout.isatty():
                 self.clear_progress_bar()
             yield piece
 
     def clear_progress_bar(self) -> None:
-        """Wipe the bar, before something is printed on its line."""
+        """Erase the progress bar, so that something else can be printed on its line."""
         if self._bar_is_drawn:
-            sys.stderr.write("\r\033[K")
+            sys.stderr.write(_CLEAR_LINE)
             sys.stderr.flush()
             self._bar_is_drawn = False
 
     def report(self, error: CorrError) -> None:
+        """Erase the progress bar, then print and count an error."""
         self.clear_progress_bar()
         super().report(error)
 
     def warn(self, line: str) -> None:
+        """Erase the progress bar, then print a line to stderr. The exit status is unchanged."""
         self.clear_progress_bar()
         output.echo_err(line)
 
 
-def _files(paths: Sequence[str]) -> Iterator[str]:
-    return (file for path in paths for file in walk_records(path, ignore_error))
+def _walk_files(paths: Sequence[str]) -> Iterator[str]:
+    for path in paths:
+        yield from walk_records(path, ignore_error)
 
 
-def _size(paths: Sequence[str]) -> int:
-    return sum(os.path.getsize(file) for file in _files(paths) if os.path.isfile(file))
+def _count_bytes(paths: Sequence[str]) -> int:
+    return sum(os.path.getsize(file) for file in _walk_files(paths) if os.path.isfile(file))
 
 
-def _result(_context: click.Context, _option: click.Parameter, typed: str | None) -> str | None:
-    if typed and not parse_result(typed):
+def _parse_result_option(
+    _context: click.Context, _option: click.Parameter, typed: str | None
+) -> str | None:
+    if not typed:
+        return None
+    result = parse_result(typed)
+    if not result:
         raise click.BadParameter("a result is 1-0, 0-1, 1/2-1/2, 0-0 or *")
-    return parse_result(typed) if typed else None
+    return result
 
 
-def _position(
+def _parse_position_option(
     _context: click.Context, _option: click.Parameter, typed: str | None
 ) -> PositionFilter | None:
+    if typed is None:
+        return None
     try:
-        return None if typed is None else parse_position_filter(typed)
+        return parse_position_filter(typed)
     except SetupError as error:
         raise click.BadParameter(str(error)) from None
 
 
-def _day(_context: click.Context, option: click.Parameter, typed: str | None) -> date | None:
+def _parse_date_option(
+    _context: click.Context, option: click.Parameter, typed: str | None
+) -> date | None:
+    """Parse a day, month or year. Return its last day for --until, and otherwise its first."""
     if typed is None:
         return None
-    if not (
-        days := possible_date_range(typed)
-        or possible_date_range(f"{typed}-??")
-        or possible_date_range(f"{typed}-??-??")
-    ):
-        raise click.BadParameter("give a day, a month or a year: 2026-03-31, 2026-03 or 2026")
-    return days[option.name == "until"]
+    for unknown_parts in ("", "-??", "-??-??"):
+        if date_range := possible_date_range(typed + unknown_parts):
+            first_day, last_day = date_range
+            return last_day if option.name == "until" else first_day
+    raise click.BadParameter("give a day, a month or a year: 2026-03-31, 2026-03 or 2026")
 
 
-_BY_TAGS: Final = (
+_TAG_OPTIONS: Final = (
     click.option("--player", metavar="WHO", help="Only games of this name or address."),
     click.option("--game", metavar="GAME", type=options.GAME, help="Only games of this kind."),
     click.option(
         "--result",
         metavar="RESULT",
-        callback=_result,
+        callback=_parse_result_option,
         help="Only games with this result; * is in play.",
     ),
     click.option("--event", metavar="TEXT", help="Only games of this event."),
 )
-_BY_PLAY: Final = (
+_PLAY_OPTIONS: Final = (
     click.option(
         "--position",
         metavar="POSITION",
-        callback=_position,
+        callback=_parse_position_option,
         help="Only games that reach it, at any move number.",
     ),
     click.option(
-        "--since", metavar="DATE", callback=_day, help="Only games last played then or later."
+        "--since",
+        metavar="DATE",
+        callback=_parse_date_option,
+        help="Only games last played then or later.",
     ),
     click.option(
-        "--until", metavar="DATE", callback=_day, help="Only games last played then or earlier."
+        "--until",
+        metavar="DATE",
+        callback=_parse_date_option,
+        help="Only games last played then or earlier.",
     ),
 )
-_bundled: Final = options.bundle("selection", GameFilter, {one: one for one in GameFilter._fields})
+_as_selection: Final = options.bundle(
+    "selection", GameFilter, {field: field for field in GameFilter._fields}
+)
 
-tag_filters: Final = options.combine(*_BY_TAGS, _bundled)
-all_filters: Final = options.combine(*_BY_TAGS, *_BY_PLAY, _bundled)
+# Each of these adds filter options to a command, which receives them as one `selection` parameter.
+tag_filters: Final = options.combine(*_TAG_OPTIONS, _as_selection)
+all_filters: Final = options.combine(*_TAG_OPTIONS, *_PLAY_OPTIONS, _as_selection)

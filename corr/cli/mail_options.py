@@ -1,4 +1,7 @@
-"""How a command is to mail: an option beats a variable, which beats a setting."""
+"""Choose the mail server and its password.
+
+A command-line option overrides an environment variable, which overrides a setting.
+"""
 
 import os
 import sys
@@ -23,55 +26,78 @@ def resolve_send_options(
     board_url: str | None = None,
     may_ask: bool = True,
 ) -> SendOptions:
+    """Combine the command's options with the environment and the settings.
+
+    An SMTP server from any source takes precedence over the `sendmail` setting. If `may_ask` is
+    false, the user is never prompted for a password.
+    """
     settings = home.settings
     smtp = smtp or os.environ.get("CORR_SMTP") or settings.smtp or None
-    sendmail = None if smtp else settings.sendmail or None
+    sendmail = None
+    if settings.sendmail and not smtp:
+        sendmail = settings.sendmail
     folder = os.path.dirname(home.config_file) if home.exists else os.curdir
     secret = make_secret_source(settings, folder, may_ask=may_ask)
     return SendOptions(home, secret, smtp, sendmail, sender, recipient, annotations, board_url)
 
 
 def make_secret_source(settings: Settings, folder: str, *, may_ask: bool) -> SecretSource:
-    """The settings' command, or $CORR_SMTP_PASSWORD, or a prompt; each at most once."""
-    from_command = cache(partial(run_password_command, settings, folder))
-    typed: dict[str, Secret] = {}
+    """Return a function that finds the password or token for a mail account.
 
-    def secret(user: str, host: str, port: int) -> Secret:
-        # The command's secret is for the servers in the settings, and for no other.
-        is_own = (host, port) in _servers_in(settings)
-        if is_own and (found := from_command()):
-            return found
+    It tries the password command in the settings (run in `folder`), then $CORR_SMTP_PASSWORD, then
+    a prompt, and raises `RefusedError` if none is available. Answers are remembered, so that the
+    command and each prompt are needed only once.
+    """
+    run_command_once = cache(partial(run_password_command, settings, folder))
+    typed_secrets: dict[str, Secret] = {}
+
+    def find_secret(user: str, host: str, port: int) -> Secret:
+        # The command's secret must go only to the servers that the settings name.
+        is_configured = (host, port) in _list_configured_servers(settings)
+        if is_configured:
+            secret = run_command_once()
+            if secret:
+                return secret
+
         if password := os.environ.get("CORR_SMTP_PASSWORD"):
             return Secret(password)
+
         if not (may_ask and sys.stdin.isatty()):
-            also = ", or mail.password_command with `corr config`" if is_own else ""
-            raise RefusedError(f"{user} needs a password: set $CORR_SMTP_PASSWORD{also}")
-        if (account := user if is_own else f"{user} {host} {port}") not in typed:
+            message = f"{user} needs a password: set $CORR_SMTP_PASSWORD"
+            if is_configured:
+                message += ", or mail.password_command with `corr config`"
+            raise RefusedError(message)
+
+        # The configured servers share a user's password. Any other server gets its own prompt.
+        account = user if is_configured else f"{user} {host} {port}"
+        if account not in typed_secrets:
             question = f"Password for {user} at {host}"
-            typed[account] = Secret(click.prompt(question, hide_input=True, err=True))
-        return typed[account]
+            typed_secrets[account] = Secret(click.prompt(question, hide_input=True, err=True))
+        return typed_secrets[account]
 
-    return secret
+    return find_secret
 
 
-def _servers_in(settings: Settings) -> set[tuple[str, int]]:
+def _list_configured_servers(settings: Settings) -> set[tuple[str, int]]:
     """Return the host and port of each mail server that the settings name."""
     from corr.mail.transport.server import parse_server_url
 
-    found = []
+    servers = []
     # A malformed URL names no server. It is reported when it is used.
     with suppress(RefusedError):
-        found.append(parse_server_url(settings.smtp, "smtp"))
+        servers.append(parse_server_url(settings.smtp, "smtp"))
     with suppress(RefusedError):
-        found.append(parse_server_url(settings.inbox, "imap"))
-    return {(server.host, server.port) for server in found}
+        servers.append(parse_server_url(settings.inbox, "imap"))
+    return {(server.host, server.port) for server in servers}
 
 
 def check_smtp_url(send_options: SendOptions) -> None:
-    if send_options.smtp:
-        from corr.mail.transport.server import parse_server_url
+    """Raise a usage error if an SMTP URL is given and is malformed."""
+    if not send_options.smtp:
+        return
+    from corr.mail.transport.server import parse_server_url
 
-        try:
-            parse_server_url(send_options.smtp, "smtp")
-        except RefusedError as error:
-            raise click.BadParameter(str(error), param_hint="--smtp") from None
+    try:
+        parse_server_url(send_options.smtp, "smtp")
+    except RefusedError as error:
+        raise click.BadParameter(str(error), param_hint="--smtp") from None

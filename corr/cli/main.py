@@ -1,4 +1,4 @@
-"""The `corr` command. A subcommand's module is loaded only when it is called."""
+"""The top-level `corr` command, which loads subcommands and turns errors into exit statuses."""
 
 import os
 import sys
@@ -7,10 +7,11 @@ from typing import Any, Final
 
 import click
 
+# The statuses that a shell reports for a process killed by SIGPIPE and by SIGINT.
 _CLOSED_PIPE: Final = 141
 _INTERRUPTED: Final = 130
 
-# Each task's commands, with the module that holds them.
+# The sections of `corr --help`. Each maps a command to its module in `corr.cli.commands`.
 SECTIONS: Final = {
     "Start here": {
         "init": "config",
@@ -69,43 +70,57 @@ _MODULES: Final = {
 }
 
 
-class _Corr(click.Group):
+class _LazyGroup(click.Group):
+    """A command group that imports a subcommand's module only when it is needed."""
+
     def main(self, *args: Any, **options: Any) -> Any:
-        """Click would expand every word on Windows, `*` and comments too. `paths` expands ours."""
-        return super().main(*args, **{"windows_expand_args": False, **options})
+        """Run the command without click's expansion of arguments on Windows.
+
+        Click would expand every argument, including comments and the result `*`.
+        `corr.cli.options` expands only the paths.
+        """
+        options.setdefault("windows_expand_args", False)
+        return super().main(*args, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
+        """Return the command names in the order of the help page."""
         return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """Import and return the named command, or return None if there is no such command."""
         if cmd_name not in _MODULES:
             return None
         module = import_module(f"corr.cli.commands.{_MODULES[cmd_name]}")
-        # A name that Python has a use for, such as `try`, ends in an underscore there.
+        # If Python already uses the name, as it does `try`, the function has a trailing underscore.
         command: click.Command = getattr(module, f"{cmd_name}_", None) or getattr(module, cmd_name)
         return command
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] not in _MODULES and not ctx.resilient_parsing:
+        """Find the command that `args` names, suggesting the closest one after a typo."""
+        name = args[0]
+        if name not in _MODULES and not ctx.resilient_parsing:
             import difflib
 
-            close = difflib.get_close_matches(args[0].lower(), _MODULES, n=1)
-            ctx.fail(
-                f"No such command {args[0]!r}." + (f" Did you mean {close[0]!r}?" if close else "")
-            )
+            message = f"No such command {name!r}."
+            if matches := difflib.get_close_matches(name.lower(), _MODULES, n=1):
+                message += f" Did you mean {matches[0]!r}?"
+            ctx.fail(message)
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """List the commands on the help page, grouped as in `SECTIONS`."""
         for title, names in SECTIONS.items():
-            commands = ((name, self.get_command(ctx, name)) for name in names)
+            rows = []
+            for name in names:
+                if command := self.get_command(ctx, name):
+                    rows.append((f"{name:10}", command.get_short_help_str(64)))
             with formatter.section(title):
-                formatter.write_dl(
-                    [(f"{n:10}", c.get_short_help_str(64)) for n, c in commands if c]
-                )
+                formatter.write_dl(rows)
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Run the subcommand, turning an expected error into a message and an exit status."""
         from corr.cli import output
         from corr.errors import CorrError
 
@@ -124,13 +139,12 @@ class _Corr(click.Group):
             ctx.exit(_CLOSED_PIPE)
         except OSError as error:
             _discard_output()
-            output.echo_err(
-                f"error: {error.filename or 'cannot write the output'}: {error.strerror}"
-            )
+            subject = error.filename or "cannot write the output"
+            output.echo_err(f"error: {subject}: {error.strerror}")
             ctx.exit(output.UNREADABLE)
 
 
-@click.group(cls=_Corr, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="corr-games", prog_name="corr")
 def corr() -> None:
     """Play Phalanx and Egalicon by correspondence. A game is a text file.
@@ -143,5 +157,5 @@ def corr() -> None:
 
 
 def _discard_output() -> None:
-    """Python flushes standard output once more as it exits, and would fail again."""
+    """Redirect stdout to the null device, so that Python's flush at exit does not fail again."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,4 +1,7 @@
-"""Paths on the command line. Windows' shells leave `~` and `*` in them for the program."""
+"""The arguments and options that several commands share, and helpers for reading them.
+
+The declarations at the end of this file are decorators, as in `@options.file`.
+"""
 
 import os
 from collections.abc import Callable, Iterable
@@ -24,26 +27,44 @@ from corr.rules.catalog import RULES
 from corr.storage.read import load_game
 from corr.system import is_windows
 from corr.verify.document import Verdict
+from corr.workflows.send_options import SendOptions
 from corr_pgx.dates import parse_time
 
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
 
-class _Path(click.Path):
+GAME: Final = click.Choice(list(RULES), case_sensitive=False)
+
+_SUFFIX_ALIASES: Final = {"htm": "html", "jsonl": "json"}
+
+
+# Paths
+
+
+class _ExpandingPath(click.Path):
+    """A path in which `~`, variables and wildcards are expanded on Windows."""
+
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        found = _expanded(value) if isinstance(value, str) else []
-        return super().convert(found[0] if len(found) == 1 else value, param, ctx)
+        """Convert the value, using its expansion if that is exactly one path."""
+        if isinstance(value, str):
+            matches = _expand_path(value)
+            if len(matches) == 1:
+                value = matches[0]
+        return super().convert(value, param, ctx)
 
 
-PATH: Final = _Path(readable=False, allow_dash=True)
+PATH: Final = _ExpandingPath(readable=False, allow_dash=True)
 
 
 def expand_paths(
     _context: click.Context, _argument: click.Parameter, typed: Iterable[str]
 ) -> tuple[str, ...]:
-    """The callback of an argument that takes many paths."""
-    return tuple(path for word in typed for path in _expanded(word))
+    """Expand wildcards on Windows. This is the callback for an argument that takes many paths."""
+    return tuple(path for pattern in typed for path in _expand_path(pattern))
 
 
-def _expanded(typed: str) -> list[str]:
+def _expand_path(typed: str) -> list[str]:
+    """Expand `~`, variables and wildcards on Windows, whose shells leave that to the program."""
     if not is_windows() or os.path.lexists(typed):
         return [typed]
     from glob import glob
@@ -52,40 +73,144 @@ def _expanded(typed: str) -> list[str]:
     return sorted(glob(path, recursive=True)) or [path]
 
 
-Command = Callable[..., Any]
-Decorator = Callable[[Command], Command]
-
-GAME: Final = click.Choice(list(RULES), case_sensitive=False)
+# Helpers for a running command
 
 
-def _time(_context: click.Context, _option: click.Parameter, typed: str | None) -> datetime | None:
-    time = None if typed is None else parse_time(typed)
-    if typed is not None and time is None:
-        raise click.BadParameter(f"{typed!r} is not a time, which looks like 2026-12-25T10:00Z")
-    return time
+def was_given(option: str) -> bool:
+    """Return whether an option came from the command line, not a default or the environment."""
+    source = click.get_current_context().get_parameter_source(option)
+    return source is click.core.ParameterSource.COMMANDLINE
+
+
+def with_current_time(actor: Actor) -> Actor:
+    """Return the actor with the clock read again, unless --at fixed the time.
+
+    A turn's timestamp is when the player confirmed it, not when the prompt opened.
+    """
+    if was_given("now"):
+        return actor
+    return actor._replace(at=clocks.current_time())
+
+
+def current_home() -> Home:
+    """Return the user's `Home`, which is opened on first use and closed when the command ends."""
+    context = click.get_current_context().find_root()
+    if "home" not in context.meta:
+        context.meta["home"] = context.with_resource(closing(Home()))
+    home: Home = context.meta["home"]
+    return home
+
+
+def require_home(*, with_games: bool = False) -> Home:
+    """Return the user's `Home`, for a command that cannot work without settings.
+
+    Raises `RefusedError` if there are none, or if `with_games` is set and they name no games
+    folder.
+    """
+    home = current_home()
+    if not home.exists:
+        raise RefusedError("this needs your settings, and there are none yet: run `corr init`")
+    if with_games and not home.settings.games:
+        raise RefusedError("this needs a games folder: set one with `corr config games FOLDER`")
+    return home
+
+
+def load_with_warnings(file: str, now: datetime, index: int | None = None) -> Verdict:
+    """Load a game as `load_game` does, and print its warnings."""
+    verdict = load_game(file, now, index)
+    output.echo_problems(verdict.problems)
+    return verdict
+
+
+def format_from_suffix(form: str, out: str | None, *forms: str) -> str:
+    """Return the output format to use.
+
+    That is the extension of `out`, if it is one of `forms` and --format was not given. Otherwise it
+    is `form`.
+    """
+    extension = os.path.splitext(out or "")[1]
+    suffix = extension.lower().removeprefix(".")
+    suffix = _SUFFIX_ALIASES.get(suffix, suffix)
+    if suffix in forms and not was_given("form"):
+        return suffix
+    return form
+
+
+# Callbacks and factories, which turn what was typed into values
 
 
 def parse_duration_option(
     _context: click.Context, _option: click.Parameter, typed: str | None
 ) -> timedelta | None:
-    found = None if typed is None else parse_duration(typed)
-    if typed is not None and found is None:
+    """Parse an option's value as a length of time, such as 24h or 2d."""
+    if typed is None:
+        return None
+    duration = parse_duration(typed)
+    if duration is None:
         raise click.BadParameter(f"{typed!r} is not a length of time, which looks like 24h or 2d")
-    return found
+    return duration
 
 
-def _board_url(_context: click.Context, _option: click.Parameter, typed: str | None) -> str | None:
+def _parse_time_option(
+    _context: click.Context, _option: click.Parameter, typed: str | None
+) -> datetime | None:
+    if typed is None:
+        return None
+    time = parse_time(typed)
+    if time is None:
+        raise click.BadParameter(f"{typed!r} is not a time, which looks like 2026-12-25T10:00Z")
+    return time
+
+
+def _parse_board_url_option(
+    _context: click.Context, _option: click.Parameter, typed: str | None
+) -> str | None:
+    if not typed:
+        return typed  # An empty URL is kept distinct from an absent option.
     try:
-        return typed and validate_board_url(typed)
+        return validate_board_url(typed)
     except RefusedError as error:
         raise click.BadParameter(str(error)) from None
 
 
-def _now(context: click.Context, option: click.Parameter, typed: str | None) -> datetime:
-    return _time(context, option, typed) or clocks.current_time()
+def _resolve_now(context: click.Context, option: click.Parameter, typed: str | None) -> datetime:
+    """Return the time given with --at, or else the current time."""
+    return _parse_time_option(context, option, typed) or clocks.current_time()
+
+
+def _resolve_game_file(
+    context: click.Context, _option: click.Parameter, typed: str | None
+) -> str | None:
+    """Return the file of the game that the user named. Shell completion skips the search."""
+    if typed is None or context.resilient_parsing:
+        return typed
+    return find_game_file(typed, current_home(), context.params.get("who"))
+
+
+def _resolve_player(
+    context: click.Context, _option: click.Parameter, typed: str | None
+) -> PlayerRef | None:
+    """Return the player given with --as, or else the one in the settings."""
+    if typed or context.resilient_parsing:
+        return typed
+    return current_home().owner
+
+
+def _make_actor(at: datetime, who: PlayerRef | None, key: str | None = None) -> Actor:
+    key = key or current_home().settings.key
+    return Actor(at, who, Path(key) if key else None)
+
+
+def _make_send_options(**given: Any) -> SendOptions:
+    return mail_options.resolve_send_options(current_home(), **given)
+
+
+# Building decorators
 
 
 def combine(*decorators: Decorator) -> Decorator:
+    """Return one decorator that acts like these, stacked from top to bottom."""
+
     def decorate(command: Command) -> Command:
         for decorator in reversed(decorators):
             command = decorator(command)
@@ -95,78 +220,28 @@ def combine(*decorators: Decorator) -> Decorator:
 
 
 def bundle(name: str, factory: Callable[..., object], fields: dict[str, str]) -> Decorator:
-    """Pass a command one value in place of several options. `fields` maps options to fields."""
+    """Return a decorator that passes a command one parameter, `name`, in place of several options.
+
+    `factory` builds the value. `fields` maps each option to its keyword argument of `factory`.
+    Options that the command does not have are left out.
+    """
 
     def decorate(command: Command) -> Command:
         @wraps(command)
-        def bundling(**options: Any) -> Any:
-            value = factory(
-                **{field: options.pop(key) for key, field in fields.items() if key in options}
-            )
-            return command(**options, **{name: value})
+        def call_with_bundle(**options: Any) -> Any:
+            arguments = {}
+            for option, field in fields.items():
+                if option in options:
+                    arguments[field] = options.pop(option)
+            return command(**options, **{name: factory(**arguments)})
 
-        return bundling
+        return call_with_bundle
 
     return decorate
 
 
-def was_given(option: str) -> bool:
-    """Whether an option is on the command line, and not a default or from the environment."""
-    source = click.get_current_context().get_parameter_source(option)
-    return source is click.core.ParameterSource.COMMANDLINE
-
-
-def with_current_time(actor: Actor) -> Actor:
-    """The actor at the present time: a turn is stamped when it is confirmed, not when begun."""
-    return actor if was_given("now") else actor._replace(at=clocks.current_time())
-
-
-def current_home() -> Home:
-    """The user's desk, for as long as this command runs."""
-    context = click.get_current_context().find_root()
-    if "home" not in context.meta:
-        context.meta["home"] = context.with_resource(closing(Home()))
-    found: Home = context.meta["home"]
-    return found
-
-
-def require_home(*, with_games: bool = False) -> Home:
-    if not current_home().exists:
-        raise RefusedError("this needs your settings, and there are none yet: run `corr init`")
-    if with_games and not current_home().settings.games:
-        raise RefusedError("this needs a games folder: set one with `corr config games FOLDER`")
-    return current_home()
-
-
-def _game_file(context: click.Context, _option: click.Parameter, typed: str | None) -> str | None:
-    if typed is None or context.resilient_parsing:
-        return typed
-    return find_game_file(typed, current_home(), context.params.get("who"))
-
-
-def _who(context: click.Context, _option: click.Parameter, typed: str | None) -> PlayerRef | None:
-    return typed if typed or context.resilient_parsing else current_home().owner
-
-
-def _actor(at: datetime, who: PlayerRef | None, key: str | None = None) -> Actor:
-    key = key or current_home().settings.key
-    return Actor(at, who, Path(key) if key else None)
-
-
-def load_with_warnings(file: str, now: datetime, index: int | None = None) -> Verdict:
-    verdict = load_game(file, now, index)
-    output.echo_problems(verdict.problems)
-    return verdict
-
-
-def format_from_suffix(form: str, out: str | None, *forms: str) -> str:
-    """Without --format, the extension of OUT may name one of `forms`."""
-    suffix = os.path.splitext(out or "")[1].lower()[1:]
-    suffix = {"htm": "html", "jsonl": "json"}.get(suffix, suffix)
-    return suffix if suffix in forms and not was_given("form") else form
-
-
 def output_format(*formats: str) -> Decorator:
+    """Return the --format option, passed as `form`. The first format is the default."""
     choice = click.Choice(formats, case_sensitive=False)
     return click.option(
         "--format", "form", type=choice, default=formats[0], help="How to print it."
@@ -174,12 +249,32 @@ def output_format(*formats: str) -> Decorator:
 
 
 def now(envvar: str | None = None) -> Decorator:
-    about = "Take this time (UTC, as in 2026-12-25T10:00Z) as the present."
-    return click.option("--at", "now", metavar="TIME", callback=_now, envvar=envvar, help=about)
+    """Return the --at option, passed as `now`. It defaults to `envvar`, and then to the clock."""
+    return click.option(
+        "--at",
+        "now",
+        metavar="TIME",
+        callback=_resolve_now,
+        envvar=envvar,
+        help="Take this time (UTC, as in 2026-12-25T10:00Z) as the present.",
+    )
 
 
-file: Final = click.argument("file", type=PATH, callback=_game_file)
-optional_file: Final = click.argument("file", type=PATH, callback=_game_file, required=False)
+def actor(*, signs: bool = True) -> Decorator:
+    """Return the options --as, --at and (if the command `signs`) --key, passed as one `actor`."""
+    decorators: list[Decorator] = [who, now()]
+    if signs:
+        decorators.append(_signing_key)
+    as_actor = bundle("actor", _make_actor, {"now": "at", "who": "who", "key": "key"})
+    return combine(*decorators, as_actor)
+
+
+# General arguments and options
+
+file: Final = click.argument("file", type=PATH, callback=_resolve_game_file)
+optional_file: Final = click.argument(
+    "file", type=PATH, callback=_resolve_game_file, required=False
+)
 paths: Final = click.argument(
     "paths", metavar="PATH...", nargs=-1, required=True, type=PATH, callback=expand_paths
 )
@@ -194,8 +289,15 @@ who: Final = click.option(
     "who",
     metavar="WHO",
     envvar="CORR_PLAYER",
-    callback=_who,
+    callback=_resolve_player,
     help="Who you are: a side, name or address. Default: $CORR_PLAYER, or your settings.",
+)
+_signing_key: Final = click.option(
+    "--key",
+    metavar="KEY",
+    envvar="CORR_KEY",
+    type=PATH,
+    help="Your SSH key, for a signed game. Default: $CORR_KEY, or your settings.",
 )
 out: Final = click.option(
     "-o", "--output", "out", metavar="OUT", type=PATH, help="Write this file, not standard output."
@@ -221,19 +323,7 @@ strength: Final = combine(
     click.option("--seed", type=int, metavar="N", help="Make the computer's choices repeatable."),
 )
 
-
-def actor(*, signs: bool = True) -> Decorator:
-    """Gives the command an `actor`."""
-    key = click.option(
-        "--key",
-        metavar="KEY",
-        envvar="CORR_KEY",
-        type=PATH,
-        help="Your SSH key, for a signed game. Default: $CORR_KEY, or your settings.",
-    )
-    as_actor = bundle("actor", _actor, {"now": "at", "who": "who", "key": "key"})
-    return combine(who, now(), *([key] if signs else []), as_actor)
-
+# Options for sending mail. `send_options` and `send` give the command a `send_options` parameter.
 
 smtp: Final = click.option(
     "--smtp",
@@ -244,7 +334,7 @@ smtp: Final = click.option(
 board_url: Final = click.option(
     "--board-url",
     metavar="URL",
-    callback=_board_url,
+    callback=_parse_board_url_option,
     help="Link to the position on this copy of `corr board`'s page. Default: your settings.",
 )
 send_options: Final = combine(
@@ -255,7 +345,7 @@ send_options: Final = combine(
     click.option("--annotations", is_flag=True, help="Mail your variations too."),
     bundle(
         "send_options",
-        lambda **given: mail_options.resolve_send_options(current_home(), **given),
+        _make_send_options,
         {field: field for field in ("smtp", "sender", "recipient", "annotations", "board_url")},
     ),
 )
@@ -263,6 +353,9 @@ send: Final = combine(
     click.option("--send", is_flag=True, help="Then mail the game, as `corr send` does."),
     send_options,
 )
+
+# Options for a new game. `terms` gives the command a `terms` parameter.
+
 keys: Final = combine(
     click.option("--red-key", metavar="PUB", type=PATH, help="Red's public SSH key file."),
     click.option("--blue-key", metavar="PUB", type=PATH, help="Blue's public SSH key file."),
@@ -281,7 +374,10 @@ terms: Final = combine(
         "--time-control", metavar="TC", help="Such as 3d a turn, 10/50d, 30d+3d, or 3d leave 30d."
     ),
     click.option(
-        "--start", metavar="TIME", callback=_time, help="When the clock starts. Default: now."
+        "--start",
+        metavar="TIME",
+        callback=_parse_time_option,
+        help="When the clock starts. Default: now.",
     ),
     bundle("terms", Terms, {field: field for field in Terms._fields}),
 )

@@ -1,4 +1,8 @@
-"""Results go to stdout and remarks to stderr, and no text in either can drive a terminal."""
+"""Print results and errors, ask questions, and keep track of the exit status.
+
+Results go to stdout, and everything else to stderr. Control characters are made harmless, so that
+text from a game or a mail cannot drive the terminal.
+"""
 
 import os
 import sys
@@ -15,6 +19,7 @@ from corr.render.terminal import printable
 from corr.render.text import format_game
 from corr_pgx.source import Problem
 
+# The exit statuses for a refused request and for a file that cannot be read or written.
 REFUSED: Final = 1
 UNREADABLE: Final = 2
 
@@ -30,60 +35,72 @@ _STYLES: Final[dict[str, dict[str, Any]]] = {
 
 
 def echo(*lines: str) -> None:
+    """Print lines to stdout."""
     sys.stdout.write(printable("".join(f"{line}\n" for line in lines)))
 
 
 def echo_json(value: object) -> None:
+    """Print a value to stdout as one line of JSON."""
     import json
 
     sys.stdout.write(json.dumps(value) + "\n")
 
 
 def echo_document(pieces: Iterable[str]) -> None:
-    """A file's content: exact UTF-8 when redirected, and made harmless on a terminal."""
+    """Print a file's content: as exact UTF-8 when redirected, or made harmless on a terminal."""
     sys.stdout.flush()
-    terminal = sys.stdout.isatty()
+    is_terminal = sys.stdout.isatty()
     for piece in pieces:
-        if terminal:
+        if is_terminal:
             sys.stdout.write(printable(piece.replace("\r\n", "\n")))
         else:
             sys.stdout.buffer.write(piece.encode(errors="backslashreplace"))
 
 
 def echo_err(*lines: str) -> None:
+    """Print lines to stderr, flushing stdout first so that the two stay in order."""
     sys.stdout.flush()
     sys.stderr.write(printable("".join(f"{line}\n" for line in lines)))
     sys.stderr.flush()
 
 
-def echo_problems(found: Sequence[Problem]) -> None:
-    echo_err(*diagnostics.format_problems(found))
+def echo_problems(problems: Sequence[Problem]) -> None:
+    """Print a record's errors and warnings to stderr."""
+    echo_err(*diagnostics.format_problems(problems))
 
 
 def report_error(error: CorrError) -> int:
-    """Print an error, and give the exit status that it calls for."""
+    """Print an error to stderr, and return the exit status for it."""
     echo_err(*diagnostics.format_error(error))
     return UNREADABLE if isinstance(error, FileError) else REFUSED
 
 
 def choose_painter() -> board.Painter:
-    plain = (
-        os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not sys.stdout.isatty()
-    )
-    return board.no_paint if plain else lambda text, style: click.style(text, **_STYLES[style])
+    """Return a painter that colours the board only if stdout is a terminal that wants colour."""
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not sys.stdout.isatty():
+        return board.no_paint
+    return _paint_in_colour
+
+
+def _paint_in_colour(text: str, style: str) -> str:
+    return click.style(text, **_STYLES[style])
 
 
 def echo_styled(lines: Iterable[str]) -> None:
-    """Lines from `corr.render`, in which only our own colours are escapes."""
+    """Print lines to stdout, keeping their escape sequences.
+
+    Use this only for lines from `corr.render`, whose only escape sequences are our own colours.
+    """
     click.echo("\n".join(lines), file=sys.stdout)
 
 
 def show_game(game: Game, now: datetime, turns: int | None = None, *, flip: bool = False) -> None:
+    """Print the game and its board after `turns` turns, or by default after all of them."""
     echo_styled(format_game(game, now, turns, flip=flip, paint=choose_painter()))
 
 
 def ask(question: str) -> str:
-    """What the user types; empty at the end of the input."""
+    """Ask a question and return the stripped answer, which is empty at the end of the input."""
     try:
         return input(question).strip()
     except EOFError:
@@ -91,25 +108,34 @@ def ask(question: str) -> str:
 
 
 def confirm(question: str) -> bool:
+    """Ask a yes-or-no question. Any answer but "y" or "yes" counts as no."""
     return ask(f"{question} [y/N] ").lower() in ("y", "yes")
 
 
 def is_interactive() -> bool:
+    """Return whether both stdin and stdout are terminals."""
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
 class Failures:
+    """The failures of a command that carries on after an error.
+
+    `status` is the highest exit status so far, and `count` is the number of errors reported.
+    """
+
     def __init__(self) -> None:
         self.status = 0
         self.count = 0
 
     def report(self, error: CorrError) -> None:
+        """Print an error and count it."""
         self.status = max(self.status, report_error(error))
         self.count += 1
 
     def fail(self) -> None:
-        """For a failure that has been printed in some other way."""
+        """Make the exit status nonzero, for a failure that the caller has already printed."""
         self.status = max(self.status, REFUSED)
 
     def exit(self, at_most: int = UNREADABLE) -> None:
+        """End the command with the highest status so far, capped at `at_most`."""
         click.get_current_context().exit(min(self.status, at_most))

@@ -1,7 +1,11 @@
-"""Composes a turn at the terminal, action by action. Nothing is written, and nothing is locked."""
+"""The prompts at which a player composes a turn, or tries out lines with `corr try`.
+
+The prompts themselves write no file and take no lock.
+"""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from enum import Enum, auto
 from typing import Final
 
 from corr.cli import output
@@ -20,9 +24,22 @@ from corr_pgx.model import Action, Turn
 _HELP: Final = (
     "Type an action, or: moves (list them), back, done (end the turn), {hint}rules, quit."
 )
+_TRY_HELP: Final = (
+    "Type an action, or: moves (list them), back, done (end the turn), hint, rules, quit.\n"
+    "keep [WORDS] puts the line in your notebook. The record is never changed."
+)
 _QUIT: Final = ("quit", "q", "exit")
 _YES: Final = ("y", "yes")
 _NO: Final = ("", "n", "no", "back", "b", "undo")
+_NO_BREAK_SPACE: Final = "\xa0"
+
+
+class Confirmation(Enum):
+    """The player's answer when asked whether to play a finished turn."""
+
+    PLAY = auto()
+    GO_BACK = auto()
+    QUIT = auto()
 
 
 def prompt_for_turn(
@@ -33,96 +50,162 @@ def prompt_for_turn(
     more_help: str = "",
     suggest: Callable[[Position], str] | None = None,
 ) -> str | None:
-    """The actions that the player has confirmed, or None if they gave up.
+    """Let the player compose a turn. Return the confirmed actions, or None if they quit.
 
-    `obey` sees each line first, and says whether it was a command of the caller's own.
-    `suggest` answers `hint`, where the computer's help is fair.
+    With `extend`, the player adds to the game's last turn, and only the new actions are returned.
+    `handle_command` adds commands of the caller's own (see `TurnPrompt.run`), and `more_help`
+    describes them. `suggest` answers `hint`: pass it only where the computer's help is fair.
     """
-    help_text = f"{_HELP.format(hint='hint, ' if suggest else '')}\n{more_help}".strip()
-    composer = TurnPrompt(game, help_text, suggest, extend=extend)
-    output.echo(composer.help)
-    return composer.run(handle_command)
+    own_help = _HELP.format(hint="hint, " if suggest else "")
+    help_text = f"{own_help}\n{more_help}".strip()
+    prompt = TurnPrompt(game, help_text, suggest, extend=extend)
+    output.echo(help_text)
+    return prompt.run(handle_command)
 
 
 class TurnPrompt:
+    """A prompt that builds one turn, action by action.
+
+    `start` is the position before the turn, and `actions` holds the turn's actions so far.
+    A subclass can override `handle_input`, `try_end_turn`, `step_back` and `confirm_turn`.
+    """
+
     def __init__(
         self, game: Game, help_text: str, suggest: Callable[[Position], str] | None, *, extend: bool
     ) -> None:
-        self.help, self._suggest = help_text, suggest
-        self._start = game.positions[-2 if extend else -1]
-        self._actions = game.turns[-1].actions if extend else ()
-        self._already_played = len(self._actions)
+        self.help = help_text
+        self._suggest = suggest
+        if extend:
+            self.start = game.positions[-2]
+            self.actions = game.turns[-1].actions
+        else:
+            self.start = game.positions[-1]
+            self.actions = ()
+        # Actions that are already in the record cannot be taken back here.
+        self._recorded_count = len(self.actions)
 
     @property
-    def _turn(self) -> Turn:
-        return Turn(self._start.number, self._start.side, self._actions)
+    def turn(self) -> Turn:
+        """The turn as composed so far."""
+        return Turn(self.start.number, self.start.side, self.actions)
 
     @property
-    def _position(self) -> Position:
-        return apply_actions(self._start, self._turn)
+    def position(self) -> Position:
+        """The position after the actions so far."""
+        return apply_actions(self.start, self.turn)
 
-    def run(self, obey: Callable[[str], bool] = lambda _: False) -> str | None:
+    def run(self, handle_command: Callable[[str], bool] = lambda _: False) -> str | None:
+        """Read lines until the player confirms a turn, and return its new actions as text.
+
+        Returns None if the player quits or the input ends. `handle_command` sees each line before
+        `handle_input` does, and returns whether it has dealt with that line.
+        """
         with suppress(ImportError):
             import readline  # noqa: F401  (gives `input` line editing, where the system has it)
         try:
-            return self._run(obey)
+            return self._read_turn(handle_command)
         except EOFError:
             output.echo("")
             return None
 
-    def _run(self, obey: Callable[[str], bool]) -> str | None:
+    def _read_turn(self, handle_command: Callable[[str], bool]) -> str | None:
         while True:
-            left = pluralise(self._position.actions_left, "action")
-            typed = input(f"{self._start.side.title()}, {left} left> ").strip()
+            actions_left = pluralise(self.position.actions_left, "action")
+            typed = input(f"{self.start.side.title()}, {actions_left} left> ").strip()
             if typed.lower() in _QUIT:
                 return None
-            if not obey(typed) and self._obey(typed):
-                if (answer := self._confirm()) in _QUIT:
-                    return None
-                if answer in _YES:
-                    return str(self._turn._replace(actions=self._actions[self._already_played :]))
-                if self._position.side != self._start.side:
-                    self._step_back()
+            if handle_command(typed):
+                continue
+            is_finished = self.handle_input(typed)
+            if not is_finished:
+                continue
 
-    def _confirm(self) -> str:
-        """A no takes back an action, so no other word counts as one."""
-        while (
-            answer := input(f"Play {self._turn}? [y/N] ").strip().lower()
-        ) not in _YES + _NO + _QUIT:
-            output.echo_err("Type y to play it, n to go back, or quit.")
-        return answer
+            answer = self.confirm_turn()
+            if answer is Confirmation.QUIT:
+                return None
+            if answer is Confirmation.PLAY:
+                new_actions = self.actions[self._recorded_count :]
+                return str(self.turn._replace(actions=new_actions))
+            if self._has_turn_passed():
+                self.step_back()
 
-    def _obey(self, typed: str) -> bool:
-        """Whether the turn is now whole."""
+    def handle_input(self, typed: str) -> bool:
+        """Carry out a typed command or actions, and return whether the turn is now finished."""
         match typed.lower():
             case "" | "help" | "h":
                 output.echo(self.help)
             case "moves" | "?":
-                listed = (str(action).replace(" ", "\xa0") for action in self._position.actions())
-                output.echo(*(line.replace("\xa0", " ") for line in wrap(", ".join(listed))))
+                self._show_legal_actions()
             case "rules":
-                output.echo(self._start.rules.summary)
+                output.echo(self.start.rules.summary)
             case "hint" if self._suggest:
-                output.echo(f"The computer would play: {self._suggest(self._position)}")
+                output.echo(f"The computer would play: {self._suggest(self.position)}")
             case "back" | "b" | "undo":
-                self._step_back()
+                self.step_back()
             case "done" | "d" | "pass":
-                return self._may_end()
+                return self.try_end_turn()
             case _:
-                return self._add(typed)
+                return self._add_actions(typed)
         return False
 
-    def _may_end(self) -> bool:
+    def try_end_turn(self) -> bool:
+        """Handle `done`: return whether the turn may end here, printing the reason if not."""
         try:
-            self._position.end_turn()
+            self.position.end_turn()
         except IllegalActionError as reason:
             output.echo_err(f"{reason}.")
             return False
         return True
 
-    def _add(self, typed: str) -> bool:
+    def step_back(self) -> None:
+        """Take back the last action that was typed, and show the board again."""
+        if len(self.actions) == self._recorded_count:
+            output.echo_err("There is no action to take back.")
+            return
+        output.echo(f"Took back {self.actions[-1]}.")
+        self.actions = self.actions[:-1]
+        self.show_board()
+
+    def confirm_turn(self) -> Confirmation:
+        """Ask whether to play the finished turn.
+
+        Saying no can take back an action, so an unknown answer repeats the question.
+        """
+        while True:
+            answer = input(f"Play {self.turn}? [y/N] ").strip().lower()
+            if answer in _YES:
+                return Confirmation.PLAY
+            if answer in _NO:
+                return Confirmation.GO_BACK
+            if answer in _QUIT:
+                return Confirmation.QUIT
+            output.echo_err("Type y to play it, n to go back, or quit.")
+
+    def show_board(self) -> None:
+        """Print the board, the actions so far, and what they have achieved."""
+        marks = board.turn_marks(self.start, self.turn)
+        lines = board.draw_board(self.position, marks, paint=output.choose_painter())
+        output.echo_styled(["", *lines, ""])
+        if self.actions:
+            losses = [f"  {loss.description}" for loss in marks.losses]
+            output.echo(f"So far: {self.turn}", *losses)
+        if outcome := self.position.outcome:
+            output.echo(f"This wins for {outcome.winner.title()} ({outcome.termination}).")
+
+    def _has_turn_passed(self) -> bool:
+        """Return whether the actions so far have handed the turn to the other side."""
+        return self.position.side != self.start.side
+
+    def _show_legal_actions(self) -> None:
+        # No-break spaces keep an action from being wrapped over two lines.
+        actions = [str(action).replace(" ", _NO_BREAK_SPACE) for action in self.position.actions()]
+        lines = wrap(", ".join(actions))
+        output.echo(*(line.replace(_NO_BREAK_SPACE, " ") for line in lines))
+
+    def _add_actions(self, typed: str) -> bool:
+        """Add the typed actions if they are legal, and return whether the turn is now finished."""
         try:
-            more, _ = turns.parse_typed_turn(typed, self._position)
+            addition, _ = turns.parse_typed_turn(typed, self.position)
         except InvalidError as error:
             if error.code == "stray-words":
                 output.echo_err(error.data["reason"], self.help)
@@ -130,122 +213,126 @@ class TurnPrompt:
                 output.echo_err(diagnostics.explain_problem(error.problems[0]))
             output.echo_err(*format_did_you_mean(error.data["suggestions"], error.problems[0]))
             return False
-        if more.notes or more.glyphs:
+        if addition.notes or addition.glyphs:
             output.echo_err("Only actions are taken here: give words with --comment.")
             return False
-        self._actions += more.actions
-        self._draw()
-        return self._position.side != self._start.side
-
-    def _step_back(self) -> None:
-        if len(self._actions) == self._already_played:
-            output.echo_err("There is no action to take back.")
-            return
-        output.echo(f"Took back {self._actions[-1]}.")
-        self._actions = self._actions[:-1]
-        self._draw()
-
-    def _draw(self) -> None:
-        marked = board.turn_marks(self._start, self._turn)
-        output.echo_styled(
-            ["", *board.draw_board(self._position, marked, paint=output.choose_painter()), ""]
-        )
-        if self._actions:
-            output.echo(
-                f"So far: {self._turn}", *(f"  {loss.description}" for loss in marked.losses)
-            )
-        if outcome := self._position.outcome:
-            output.echo(f"This wins for {outcome.winner.title()} ({outcome.termination}).")
+        self.actions += addition.actions
+        self.show_board()
+        return self._has_turn_passed()
 
 
-_TRY_HELP: Final = (
-    "Type an action, or: moves (list them), back, done (end the turn), hint, rules, quit.\n"
-    "keep [WORDS] puts the line in your notebook. The record is never changed."
-)
+class _ReopenPreviousTurn(Exception):  # noqa: N818  (a signal, not an error)
+    """Raised by `back` in a turn that has no actions yet, to return to the turn before it."""
 
 
-class _BackError(Exception):
-    """Leaves a turn that has no action yet, for the one before it."""
+class _TrialPrompt(TurnPrompt):
+    """The prompt for one turn of a trial line, which began after `start_count` turns of `game`.
 
+    If the player has stepped back into this turn, `reopened_actions` is what remains of it.
+    """
 
-def show_trial_line(game: Game, start: int, notes: Sequence[Note]) -> None:
-    """The board after a line that began after `start` turns."""
-    marked = board.last_turn_marks(game, len(game.turns))
-    output.echo_styled(
-        [*board.draw_board(game.position, marked, paint=output.choose_painter()), ""]
-    )
-    if line := game.turns[start:]:
-        output.echo(*wrap(f"Trying: {variations.format_variation(line)}", "", "  "))
-        output.echo(*(f"  {loss.description}" for loss in marked.losses))
-    state = describe_result(game) if game.is_over else describe_next_turn(game, game.position)
-    output.echo(f"{state}.")
-    show_notes(notes, game.position)
-
-
-def explore_lines(game: Game, notes: Sequence[Note], keep: Callable[[str, str], None]) -> None:
-    """`keep` is given words and a line."""
-    start = len(game.turns)
-    reopened: tuple[Action, ...] | None = None
-    show_trial_line(game, start, notes)
-    output.echo(_TRY_HELP)
-    while True:
-        try:
-            typed = _Trial(game, start, reopened, keep).run()
-        except _BackError:
-            actions = game.turns[-1].actions
-            output.echo(f"Took back {actions[-1] if actions else 'the pass'}.")
-            game, reopened = game.first_turns(len(game.turns) - 1), actions[:-1]
-            continue
-        if typed is None:
-            return
-        game, reopened = variations.play_variation(game, typed), None
-        output.echo(*wrap(f"Trying: {variations.format_variation(game.turns[start:])}", "", "  "))
-        show_notes(notes, game.position)
-
-
-def _hint(position: Position) -> str:
-    from corr.computer.levels import choose_turn
-
-    return "nothing, as it is over" if position.outcome else str(choose_turn(position))
-
-
-class _Trial(TurnPrompt):
     def __init__(
         self,
         game: Game,
-        start: int,
-        reopened: tuple[Action, ...] | None,
+        start_count: int,
+        reopened_actions: tuple[Action, ...] | None,
         keep: Callable[[str, str], None],
     ) -> None:
-        super().__init__(game, _TRY_HELP, _hint, extend=False)
-        self._line, self._keep = game.turns[start:], keep
-        if reopened is not None:
-            self._actions = reopened
-            self._draw()
+        super().__init__(game, _TRY_HELP, _suggest_turn, extend=False)
+        self._earlier_turns = game.turns[start_count:]
+        self._keep = keep
+        if reopened_actions is not None:
+            self.actions = reopened_actions
+            self.show_board()
 
-    def _confirm(self) -> str:
-        return "y"
-
-    def _obey(self, typed: str) -> bool:
-        command, _, words = typed.partition(" ")
+    def handle_input(self, typed: str) -> bool:
+        """Handle `keep`, and leave any other input to `TurnPrompt`."""
+        command, _, text = typed.partition(" ")
         if command.lower() != "keep":
-            return super()._obey(typed)
-        if line := variations.format_variation([*self._line, *[self._turn] * bool(self._actions)]):
-            self._keep(words, line)
+            return super().handle_input(typed)
+
+        tried_turns = list(self._earlier_turns)
+        if self.actions:
+            tried_turns.append(self.turn)
+        if line := variations.format_variation(tried_turns):
+            self._keep(text, line)
         else:
             output.echo_err("There is no line to keep yet.")
         return False
 
-    def _may_end(self) -> bool:
-        return not self._start.outcome and super()._may_end()
+    def try_end_turn(self) -> bool:
+        """Return whether the turn may end here, which it may not once the game is decided."""
+        return not self.start.outcome and super().try_end_turn()
 
-    def _step_back(self) -> None:
-        if self._line and not self._actions:
-            raise _BackError
-        super()._step_back()
+    def step_back(self) -> None:
+        """Take back the last action, even if it belongs to an earlier turn of the line."""
+        if self._earlier_turns and not self.actions:
+            raise _ReopenPreviousTurn
+        super().step_back()
+
+    def confirm_turn(self) -> Confirmation:
+        """Accept the turn without asking, since a trial changes nothing."""
+        return Confirmation.PLAY
+
+
+def _suggest_turn(position: Position) -> str:
+    from corr.computer.levels import choose_turn
+
+    if position.outcome:
+        return "nothing, as it is over"
+    return str(choose_turn(position))
+
+
+def explore_lines(game: Game, notes: Sequence[Note], keep: Callable[[str, str], None]) -> None:
+    """Let the player try turns for both sides from the end of `game`, until they quit.
+
+    The `keep` command calls `keep` with the note's text and the line so far.
+    """
+    start_count = len(game.turns)
+    reopened_actions: tuple[Action, ...] | None = None
+    show_trial_line(game, start_count, notes)
+    output.echo(_TRY_HELP)
+    while True:
+        try:
+            typed = _TrialPrompt(game, start_count, reopened_actions, keep).run()
+        except _ReopenPreviousTurn:
+            actions = game.turns[-1].actions
+            taken_back = actions[-1] if actions else "the pass"
+            output.echo(f"Took back {taken_back}.")
+            game = game.first_turns(len(game.turns) - 1)
+            reopened_actions = actions[:-1]
+            continue
+        if typed is None:
+            return
+        game = variations.play_variation(game, typed)
+        reopened_actions = None
+        _show_tried_turns(game.turns[start_count:])
+        show_notes(notes, game.position)
+
+
+def show_trial_line(game: Game, start_count: int, notes: Sequence[Note]) -> None:
+    """Print the board and the notes at the end of a line that began after `start_count` turns."""
+    marks = board.last_turn_marks(game, len(game.turns))
+    lines = board.draw_board(game.position, marks, paint=output.choose_painter())
+    output.echo_styled([*lines, ""])
+    if tried_turns := game.turns[start_count:]:
+        _show_tried_turns(tried_turns)
+        output.echo(*(f"  {loss.description}" for loss in marks.losses))
+    if game.is_over:
+        output.echo(f"{describe_result(game)}.")
+    else:
+        output.echo(f"{describe_next_turn(game, game.position)}.")
+    show_notes(notes, game.position)
+
+
+def _show_tried_turns(tried_turns: Sequence[Turn]) -> None:
+    output.echo(*wrap(f"Trying: {variations.format_variation(tried_turns)}", "", "  "))
 
 
 def show_notes(notes: Sequence[Note], position: Position) -> None:
+    """Print those of the player's notes that are about this position."""
     for note in notes:
         if note.position == notebook.position_key(position):
-            output.echo(*wrap(f"Your note: {note.text} {note.line}".replace("  ", " "), "", "  "))
+            # A note with no text would leave a double space.
+            message = f"Your note: {note.text} {note.line}".replace("  ", " ")
+            output.echo(*wrap(message, "", "  "))

@@ -1,1 +1,1 @@
-"""Thin Click commands: read the options, call a workflow, print."""
+"""The click commands. Each reads its options, calls a workflow and prints the result."""

@@ -1,9 +1,10 @@
-"""`corr board`."""
+"""`corr board`: opening a game as an interactive web page."""
 
 import os
 import shlex
 import tempfile
 import webbrowser
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 
@@ -40,22 +41,39 @@ def board(file: str | None, out: str | None, notes: bool, index: int | None, now
     batch = Batch((file,) if file else (), now)
     batch.refuse_overwriting_input(out)
     if file:
-        verdict = options.load_with_warnings(file, now, index)
-        game = web.game_page_data((add_private_notes(verdict) if notes else verdict).require_game())
-        if file != STDIN and index is None:
-            game["command"] = [_command(verb, file) for verb in ("move", "draw", "resign")]
-        document = web.render_page([game])
+        page = _render_game_page(file, now, index, with_notes=notes)
     else:
-        document = web.render_page([], "board.html")
-    # The browser reads it after corr has ended, so it is left in a folder of the user's own.
+        page = web.render_page([], "board.html")
+
+    # The browser reads the page after corr has exited, so it is left in a private folder.
     path = out or os.path.join(tempfile.mkdtemp(prefix="corr-"), "board.html")
-    batch.write_document(document, path)
-    if out is None:
-        is_open = webbrowser.open(Path(path).as_uri())
-        output.echo(f"Opened {path}" if is_open else f"No browser was found. The page is {path}")
+    batch.write_document(page, path)
+    if out is not None:
+        return
+    if webbrowser.open(Path(path).as_uri()):
+        output.echo(f"Opened {path}")
+    else:
+        output.echo(f"No browser was found. The page is {path}")
 
 
-def _command(verb: str, file: str) -> str:
-    words = ["corr", verb, os.path.join(os.curdir, file) if file.startswith("-") else file]
-    # No file's name on Windows holds a double quote, and its shells know no other kind.
-    return f'corr {verb} "{words[-1]}"' if is_windows() else shlex.join(words)
+def _render_game_page(
+    file: str, now: datetime, index: int | None, *, with_notes: bool
+) -> Iterable[str]:
+    verdict = options.load_with_warnings(file, now, index)
+    if with_notes:
+        verdict = add_private_notes(verdict)
+    page_data = web.game_page_data(verdict.require_game())
+    # Only a game that has a file to itself can be played on.
+    if file != STDIN and index is None:
+        page_data["command"] = [_format_command(verb, file) for verb in ("move", "draw", "resign")]
+    return web.render_page([page_data])
+
+
+def _format_command(verb: str, file: str) -> str:
+    """Return `corr VERB FILE`, quoted for the user's shell."""
+    if file.startswith("-"):
+        file = os.path.join(os.curdir, file)  # It would otherwise be read as an option.
+    if is_windows():
+        # Windows shells know only double quotes, which no Windows file name can contain.
+        return f'corr {verb} "{file}"'
+    return shlex.join(["corr", verb, file])

@@ -1,4 +1,4 @@
-"""`corr rules`, `hint`, `analyse` and `play`."""
+"""`corr rules`, `hint`, `analyse` and `play`: learning a game with the computer's help."""
 
 import os
 import shlex
@@ -46,7 +46,8 @@ def rules(game: str) -> None:
     Example:
       corr rules phalanx
     """
-    output.echo_document([resources.files("corr.rules").joinpath(f"{game}.txt").read_text("utf-8")])
+    rules_file = resources.files("corr.rules").joinpath(f"{game}.txt")
+    output.echo_document([rules_file.read_text("utf-8")])
 
 
 @click.command()
@@ -70,8 +71,13 @@ def hint(
     if turn is not None:
         game = game.first_turns(game.resolve_turn_count(turn))
     position = turns.position_for_next_action(game, Actor(now))
-    output.echo(_suggestion(position, level, seed))
+    output.echo(_suggest_turn(position, level, seed))
     output.echo_err(*report.describe_position_analysis(position, analyse_position(position)))
+
+
+def _suggest_turn(position: Position, level: str, seed: int | None) -> str:
+    """Return the actions that the computer would play, without a turn number."""
+    return str(choose_turn(position, level, seed)._replace(number=0))
 
 
 @click.command()
@@ -98,25 +104,47 @@ def analyse(
     batch = Batch((file,), now)
     batch.refuse_overwriting_input(out)
     game = options.load_with_warnings(file, now, index).require_game()
-    found = analyse_with_progress(game, jobs)
-    if out != STDIN and form == "json":
-        for judgement in found:
-            output.echo_json(report.analysis_to_json(judgement))
-    elif out != STDIN:
-        output.echo(*report.format_analysis(game, found))
+    analyses = _analyse_with_progress(game, jobs)
+
+    # With `-o -`, the annotated copy has stdout to itself.
+    if out != STDIN:
+        if form == "json":
+            for turn_analysis in analyses:
+                output.echo_json(report.analysis_to_json(turn_analysis))
+        else:
+            output.echo(*report.format_analysis(game, analyses))
     if out:
-        copy = report.annotate_game(game if game.is_over else _as_no_copy(game), found)
-        batch.write_document([writer.write_record(copy.to_record())], out)
+        if not game.is_over:
+            game = _strip_identity(game)
+        annotated = report.annotate_game(game, analyses)
+        batch.write_document([writer.write_record(annotated.to_record())], out)
 
 
-def _as_no_copy(game: Game) -> Game:
-    """With its Id, `receive` could not tell it from the game in play. Signatures cover the Id."""
+def _analyse_with_progress(game: Game, jobs: int | None = None) -> list[TurnAnalysis]:
+    """Analyse a game in up to `jobs` processes, with a progress bar if stderr is a terminal."""
+    processes = min(jobs or count_cores(), len(game.positions))
+    steps = len(game.positions) + len(game.turns)
+    hidden = not sys.stderr.isatty()
+    with click.progressbar(length=steps, label="Analysing", file=sys.stderr, hidden=hidden) as bar:
+
+        def map_with_progress(work: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+            results = map_in_order(work, items, processes) if processes > 1 else map(work, items)
+            for result in results:
+                bar.update(1)
+                yield result
+
+        return analysis.analyse_game(game, map_with_progress)
+
+
+def _strip_identity(game: Game) -> Game:
+    """Return the game without its Id, keys and signatures.
+
+    `corr receive` could not tell a copy with the same Id from the game in play. The signatures
+    cover the Id, so they must go too.
+    """
     tags = {tag: game.tags[tag] for tag in game.tags if tag not in ("Id", "RedKey", "BlueKey")}
-    return replace(game, tags=tags, turns=tuple(turn._replace(signature="") for turn in game.turns))
-
-
-def _suggestion(position: Position, level: str, seed: int | None) -> str:
-    return str(choose_turn(position, level, seed)._replace(number=0))
+    unsigned_turns = tuple(turn._replace(signature="") for turn in game.turns)
+    return replace(game, tags=tags, turns=unsigned_turns)
 
 
 @click.command()
@@ -134,11 +162,73 @@ def play(file: str, level: str, seed: int | None, actor: Actor, commit: bool) ->
     Example:
       corr play phalanx --as blue --level easy
     """
-    if file.lower() in RULES and not any(map(os.path.isfile, (file, file + RECORD_SUFFIX))):
-        file = _new_practice_game(file.lower(), actor)
+    if _names_new_game(file):
+        file = _create_practice_game(file.lower(), actor)
     file = find_game_file(file, options.current_home(), actor.who)
     document = load_game(file, actor.at).require_document()
     game = document.game
+    _require_practice_game(game)
+    side_on_turn = turns.position_for_next_action(game, Actor(actor.at)).side
+    human_side = actor.side(game, side_on_turn)
+    suggest = partial(_suggest_turn, level=level, seed=seed)
+
+    output.show_game(game, actor.at)
+    while not game.is_over:
+        is_computers_turn = game.position.side != human_side
+        if is_computers_turn:
+            output.echo_err("", "The computer is thinking...")
+            typed = str(choose_turn(game.position, level, seed))
+            notes = make_comments(None, Command("computer"))
+        else:
+            answer = prompt.prompt_for_turn(game, suggest=suggest)
+            if answer is None:
+                output.echo(f"The game so far is saved in {file}.")
+                return
+            typed = answer
+            notes = ()
+
+        now = options.with_current_time(actor).at
+        change = partial(turns.play_move, typed=typed, actor=Actor(now), notes=notes)
+        document = save_and_report(file, change, now, assign_id=commit, seen=document).after
+        game = document.game
+        if commit:
+            commit_and_report(file, describe_last_move(game), now)
+        if is_computers_turn or game.is_over:
+            output.echo("")
+            output.show_game(game, now)
+
+    if output.is_interactive():
+        _offer_analysis(game, file)
+
+
+def _names_new_game(argument: str) -> bool:
+    """Return whether the argument is a kind of game, such as phalanx, and not an existing file."""
+    if argument.lower() not in RULES:
+        return False
+    return not (os.path.isfile(argument) or os.path.isfile(argument + RECORD_SUFFIX))
+
+
+def _create_practice_game(kind: str, actor: Actor) -> str:
+    """Save a new game against the computer in the current folder, and return its file name."""
+    who = actor.who if isinstance(actor.who, str) else ""
+    is_name = who and who.lower() not in SIDES
+    human = Player(who if is_name else "You")
+    computer = Player("Computer")
+    terms = Terms(kind, event="Practice")
+    if who.lower() == "blue":
+        document = new_game(terms, computer, human, actor.at)
+    else:
+        document = new_game(terms, human, computer, actor.at)
+
+    file = find_free_name(f"practice-{kind}{RECORD_SUFFIX}")
+    create_file(file, document.source.to_utf8())
+    output.echo_err(f"A new game, saved as {file}.")
+    report_default_opening(document.game.rules, terms)
+    return file
+
+
+def _require_practice_game(game: Game) -> None:
+    """Raise `RefusedError` if the computer must not take a side in this game."""
     if game.is_signed:
         raise RefusedError(
             "this game is signed, and the computer has no key: practise in one without"
@@ -147,62 +237,11 @@ def play(file: str, level: str, seed: int | None, actor: Actor, commit: bool) ->
         raise RefusedError(
             "this game is played by mail, and the computer would move for your opponent"
         )
-    human = actor.side(game, turns.position_for_next_action(game, Actor(actor.at)).side)
-    suggest = partial(_suggestion, level=level, seed=seed)
-    output.show_game(game, actor.at)
-    while not game.is_over:
-        if game.position.side == human:
-            typed, notes = prompt.prompt_for_turn(game, suggest=suggest), make_comments(None)
-            if typed is None:
-                output.echo(f"The game so far is saved in {file}.")
-                return
-        else:
-            output.echo_err("", "The computer is thinking...")
-            typed, notes = (
-                str(choose_turn(game.position, level, seed)),
-                make_comments(None, Command("computer")),
-            )
-        now = options.with_current_time(actor).at
-        change = partial(turns.play_move, typed=typed, actor=Actor(now), notes=notes)
-        document = save_and_report(file, change, now, assign_id=commit, seen=document).after
-        game = document.game
-        if commit:
-            commit_and_report(file, describe_last_move(game), now)
-        if notes or game.is_over:
-            output.echo("")
-            output.show_game(game, now)
-    if output.is_interactive():
-        _offer_analysis(game, file)
 
 
 def _offer_analysis(game: Game, file: str) -> None:
     if output.confirm("See what decided it?"):
-        output.echo(*report.format_analysis(game, analyse_with_progress(game)))
+        output.echo(*report.format_analysis(game, _analyse_with_progress(game)))
     else:
-        output.echo(f"For that later: {shlex.join(['corr', 'analyse', file])}")
-
-
-def _new_practice_game(game: str, actor: Actor) -> str:
-    who = actor.who if isinstance(actor.who, str) else ""
-    seats = [Player(who if who.lower() not in ("", *SIDES) else "You"), Player("Computer")]
-    red, blue = reversed(seats) if who.lower() == "blue" else seats
-    terms = Terms(game, event="Practice")
-    document = new_game(terms, red, blue, actor.at)
-    file = find_free_name(f"practice-{game}{RECORD_SUFFIX}")
-    create_file(file, document.source.to_utf8())
-    output.echo_err(f"A new game, saved as {file}.")
-    report_default_opening(document.game.rules, terms)
-    return file
-
-
-def analyse_with_progress(game: Game, jobs: int | None = None) -> list[TurnAnalysis]:
-    count, hidden = min(jobs or count_cores(), len(game.positions)), not sys.stderr.isatty()
-    steps = len(game.positions) + len(game.turns)
-    with click.progressbar(length=steps, label="Analysing", file=sys.stderr, hidden=hidden) as bar:
-
-        def mapper(work: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
-            for result in map_in_order(work, items, count) if count > 1 else map(work, items):
-                bar.update(1)
-                yield result
-
-        return analysis.analyse_game(game, mapper)
+        command = shlex.join(["corr", "analyse", file])
+        output.echo(f"For that later: {command}")

@@ -1,8 +1,8 @@
-"""`corr init` and `corr config`."""
+"""`corr init` and `corr config`: creating, reading and changing the user's settings."""
 
 import os
-from collections.abc import Mapping
-from typing import Final
+from collections.abc import Callable, Mapping
+from typing import Final, Literal
 
 import click
 
@@ -11,6 +11,7 @@ from corr.cli.output import Failures
 from corr.errors import CorrError, RefusedError
 from corr.home.config import (
     KEYS,
+    SecretSource,
     Settings,
     config_has_key,
     edit_config_text,
@@ -18,9 +19,10 @@ from corr.home.config import (
     resolve_key,
     save_config,
 )
-from corr.mail.transport.server import parse_server_url
+from corr.mail.transport.server import Server, parse_server_url
 from corr.storage.write import make_folder
 
+# What `corr init` asks on a terminal, in order.
 _QUESTIONS: Final = {
     "name": "Your name",
     "address": "Your mail address",
@@ -29,7 +31,14 @@ _QUESTIONS: Final = {
     "mail.smtp": "Your server for sending: smtp://user@host:587 (Enter for none)",
     "mail.password_command": "A command that prints your password (Enter to be asked each time)",
 }
-_INSTEAD: Final = {"mail.smtp": "mail.sendmail", "mail.password_command": "mail.token_command"}
+
+# Settings that exclude each other: setting one removes its alternative.
+_ALTERNATIVES: Final = {
+    "mail.smtp": "mail.sendmail",
+    "mail.password_command": "mail.token_command",
+    "mail.sendmail": "mail.smtp",
+    "mail.token_command": "mail.password_command",
+}
 
 
 @click.command()
@@ -58,23 +67,22 @@ def init(no_check: bool, **given: str | None) -> None:
     """
     home = options.current_home()
     path = home.config_file
-    changes = {resolve_key(name): value for name, value in given.items() if value is not None}
-    for one, other in (*_INSTEAD.items(), *((b, a) for a, b in _INSTEAD.items())):
-        if changes.get(one):
-            changes.setdefault(other, "")
-    known = home.settings._replace(games=home.settings.games or "~/games")
+    changes = _collect_changes(given)
+    defaults = home.settings._replace(games=home.settings.games or "~/games")
     if output.is_interactive():
-        changes |= _answers(changes, known)
+        changes |= _ask_for_settings(changes, defaults)
     if not home.settings.games:
-        changes.setdefault("games", known.games)
+        changes.setdefault("games", defaults.games)
+
     text = edit_config_text(path, changes)
-    settings = _checked(text, path)
+    settings = _validate_settings(text, path)
     if not (settings.name and settings.address):
         raise click.UsageError("Give --name and --address, or run this on a terminal.")
-    if not (no_check or _servers_work(settings, os.path.dirname(path))) and not (
-        output.is_interactive() and click.confirm("Save these settings all the same?")
-    ):
-        raise RefusedError("nothing was saved: correct that, or add --no-check")
+    if not no_check and not _try_servers(settings, os.path.dirname(path)):
+        save_anyway = output.is_interactive() and click.confirm("Save these settings all the same?")
+        if not save_anyway:
+            raise RefusedError("nothing was saved: correct that, or add --no-check")
+
     if settings.games:
         make_folder(settings.games)
     save_config(path, text)
@@ -84,23 +92,51 @@ def init(no_check: bool, **given: str | None) -> None:
     )
 
 
-def _answers(changes: Mapping[str, str], known: Settings) -> dict[str, str]:
-    answers: dict[str, str] = {}
+def _collect_changes(given: Mapping[str, str | None]) -> dict[str, str]:
+    """Return the settings that the options change. An empty value removes a setting."""
+    changes = {resolve_key(name): value for name, value in given.items() if value is not None}
+    for key, alternative in _ALTERNATIVES.items():
+        if changes.get(key):
+            changes.setdefault(alternative, "")
+    return changes
+
+
+def _ask_for_settings(changes: Mapping[str, str], defaults: Settings) -> dict[str, str]:
+    """Ask for the settings that `changes` leaves out, and return the answers that change one."""
+    values = {key: _get_setting(defaults, key) for key in KEYS}
+    values.update(changes)
+    answers = {}
     for key, question in _QUESTIONS.items():
-        so_far = {key: getattr(known, key.removeprefix("mail.")) for key in KEYS} | {
-            **changes,
-            **answers,
-        }
-        has_server = any("://" in so_far[name] for name in ("mail.inbox", "mail.smtp"))
-        is_moot = so_far.get(_INSTEAD.get(key, "")) or (key.endswith("command") and not has_server)
-        if key not in changes and not is_moot:
-            default = so_far[key] or ("" if key.startswith("mail.") else None)
-            typed = click.prompt(question, default=default, show_default=bool(default))
-            answers |= {key: typed} if typed != so_far[key] else {}
+        if key in changes or not _is_worth_asking(key, values):
+            continue
+        # With no default, click insists on an answer. Only the mail settings may stay empty.
+        default = None
+        if values[key] or key.startswith("mail."):
+            default = values[key]
+        answer = click.prompt(question, default=default, show_default=bool(default))
+        if answer != values[key]:
+            answers[key] = answer
+            values[key] = answer
     return answers
 
 
-def _checked(text: str, path: str) -> Settings:
+def _is_worth_asking(key: str, values: Mapping[str, str]) -> bool:
+    """Return whether a setting could be of any use, given the values of the others."""
+    if key in _ALTERNATIVES and values[_ALTERNATIVES[key]]:
+        return False
+    if key == "mail.password_command":
+        return "://" in values["mail.inbox"] or "://" in values["mail.smtp"]
+    return True
+
+
+def _get_setting(settings: Settings, key: str) -> str:
+    """Return the value for a full key, such as `mail.smtp`. It is empty if not set."""
+    value: str = getattr(settings, key.removeprefix("mail."))
+    return value
+
+
+def _validate_settings(text: str, path: str) -> Settings:
+    """Parse the text of a settings file, and raise `RefusedError` if a server's URL is unusable."""
     settings = parse_settings(text, path)
     if settings.smtp:
         parse_server_url(settings.smtp, "smtp")
@@ -111,26 +147,32 @@ def _checked(text: str, path: str) -> Settings:
     return settings
 
 
-def _servers_work(settings: Settings, folder: str) -> bool:
+def _try_servers(settings: Settings, config_folder: str) -> bool:
+    """Try the inbox and the SMTP server, print how each went, and return whether both work."""
     from corr.mail.transport import imap, smtp
 
+    # The password command runs in the settings' folder, which may not exist yet.
+    folder = config_folder if os.path.isdir(config_folder) else os.path.expanduser("~")
+    secret = mail_options.make_secret_source(settings, folder, may_ask=True)
     failures = Failures()
-    secret = mail_options.make_secret_source(
-        settings, folder if os.path.isdir(folder) else os.path.expanduser("~"), may_ask=True
-    )
-    for url, scheme, check in (
-        (settings.inbox, "imap", imap.check_login),
-        (settings.smtp, "smtp", smtp.check_login),
-    ):
+
+    def try_server(
+        url: str,
+        scheme: Literal["imap", "smtp"],
+        check_login: Callable[[Server, SecretSource], None],
+    ) -> None:
         try:
             if "://" in url:
-                server = parse_server_url(url, "imap" if scheme == "imap" else "smtp")
-                check(server, secret)
+                server = parse_server_url(url, scheme)
+                check_login(server, secret)
                 output.echo(f"{scheme.upper()} works at {server}.")
             elif url and not os.path.exists(url):
                 raise RefusedError(f"there is no mailbox {url}")
         except CorrError as error:
             failures.report(error)
+
+    try_server(settings.inbox, "imap", imap.check_login)
+    try_server(settings.smtp, "smtp", smtp.check_login)
     return not failures.status
 
 
@@ -149,18 +191,29 @@ def config(key: str | None, value: str | None) -> None:
     home = options.current_home()
     path = home.config_file
     if key is None:
-        settings = options.require_home().settings
-        output.echo_err(f"From {path}:")
-        values = ((name, getattr(settings, name.removeprefix("mail."))) for name in KEYS)
-        output.echo(*(f"{name} = {found}" for name, found in values if found))
+        _list_settings(options.require_home().settings, path)
     elif value is None:
-        if not (found := getattr(home.settings, resolve_key(key).removeprefix("mail."))):
+        current_value = _get_setting(home.settings, resolve_key(key))
+        if not current_value:
             raise RefusedError(f"{key} is not set")
-        output.echo(found)
+        output.echo(current_value)
     else:
-        # A misspelt key that is in the file can be removed.
-        is_stray = not value and config_has_key(path, key)
-        text = edit_config_text(path, {key if is_stray else resolve_key(key): value})
-        if value:
-            _checked(text, path)
-        save_config(path, text)
+        _change_setting(path, key, value)
+
+
+def _list_settings(settings: Settings, path: str) -> None:
+    output.echo_err(f"From {path}:")
+    values = {key: _get_setting(settings, key) for key in KEYS}
+    output.echo(*(f"{key} = {value}" for key, value in values.items() if value))
+
+
+def _change_setting(path: str, key: str, value: str) -> None:
+    """Set a key in the settings file, or remove it if `value` is empty."""
+    # A key that is in the file can be removed as it is spelt there, even if that is a typo.
+    is_removing_existing_key = not value and config_has_key(path, key)
+    if not is_removing_existing_key:
+        key = resolve_key(key)
+    text = edit_config_text(path, {key: value})
+    if value:
+        _validate_settings(text, path)
+    save_config(path, text)

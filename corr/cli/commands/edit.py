@@ -1,4 +1,4 @@
-"""`corr undo` and `corr tag`."""
+"""`corr undo`, `tag` and `say`: changing a record without playing a turn."""
 
 from functools import partial
 
@@ -17,6 +17,7 @@ from corr.edit.actor import Actor
 from corr.edit.comments import add_comment
 from corr.edit.tags import canonical_tag_name, set_tag
 from corr.errors import InvalidError, RefusedError
+from corr.model.game import Game
 from corr.render.text import describe_ending, describe_last_move
 from corr.storage.read import load_game
 from corr.storage.write import undo_invalid_move
@@ -39,37 +40,46 @@ def undo(file: str, actor: Actor, commit: bool) -> None:
     Example:
       corr undo game.pgx
     """
+    change = partial(turns.undo_last_move, actor=actor)
     try:
-        update = save_and_report(
-            file, partial(turns.undo_last_move, actor=actor), actor.at, assign_id=commit
-        )
+        update = save_and_report(file, change, actor.at, assign_id=commit)
     except InvalidError as error:
-        if (mended := undo_invalid_move(file, actor.at)) is None:
+        repaired = undo_invalid_move(file, actor.at)
+        if repaired is None:
             raise
-        document, act = mended
+        document, removed_move = repaired
         output.echo(
-            f"Took back: {act}", f"It was the record's only error: {error.problems[0].message}.", ""
+            f"Took back: {removed_move}",
+            f"It was the record's only error: {error.problems[0].message}.",
+            "",
         )
         output.show_game(document.game, actor.at)
         if commit:
             commit_and_report(file, "Take back an invalid act", actor.at)
         return
-    before, game = update.before.game, update.after.game
-    # All of it is printed, since its comments and variations are now nowhere else.
-    if before.ending:
-        said = join_comment_text(before.ending.comments)
-        kind = f" ({before.ending.kind})" if before.ending.side else ""
-        undone = describe_ending(before) + kind + (f' "{said}"' if said else "")
-    else:
-        undone = writer.write_turn(before.turns[-1]._replace(signature=""))
-    output.echo(f"Took back: {undone}", "")
-    output.show_game(game, actor.at)
+
+    before = update.before.game
+    output.echo(f"Took back: {_format_last_move_in_full(before)}", "")
+    output.show_game(update.after.game, actor.at)
     warn_if_already_sent(file, before)
     if commit:
         commit_and_report(file, f"Take back {describe_last_move(before)}", actor.at)
         output.echo_err(
             "note: an audit faults a commit that only takes back, unless a director makes it."
         )
+
+
+def _format_last_move_in_full(game: Game) -> str:
+    """Return the last turn or ending with its annotations, which an undo leaves nowhere else."""
+    ending = game.ending
+    if not ending:
+        return writer.write_turn(game.turns[-1]._replace(signature=""))
+    text = describe_ending(game)
+    if ending.side:
+        text += f" ({ending.kind})"
+    if comment := join_comment_text(ending.comments):
+        text += f' "{comment}"'
+    return text
 
 
 @click.command()
@@ -93,21 +103,26 @@ def tag(
     """
     if value is None:
         game = load_game(file, actor.at, index).require_game()
-        name, tags = canonical_tag_name(game, name), game.to_record().tags
+        name = canonical_tag_name(game, name)
+        tags = game.to_record().tags
         if name not in tags:
             raise RefusedError(f"{file} has no {name} tag")
         output.echo(tags[name])
         return
+
     if index:
         raise click.UsageError(
             "--index is for reading a tag: a game that changes has a file of its own."
         )
     change = partial(set_tag, name=name, value=value, actor=actor)
-    done = save_and_report(file, change, actor.at, assign_id=commit)
-    name = canonical_tag_name(done.after.game, name)
-    now_reads = done.after.game.tags.get(name)
-    output.echo(f"{name} is not set." if now_reads is None else writer.write_tag(name, now_reads))
-    if commit and done.changed:
+    update = save_and_report(file, change, actor.at, assign_id=commit)
+    name = canonical_tag_name(update.after.game, name)
+    saved_value = update.after.game.tags.get(name)
+    if saved_value is None:
+        output.echo(f"{name} is not set.")
+    else:
+        output.echo(writer.write_tag(name, saved_value))
+    if commit and update.changed:
         commit_and_report(file, f"Set {name}", actor.at)
 
 
@@ -135,7 +150,7 @@ def say(
     """
     game = load_game(file, actor.at).require_game()
     side = actor.side(game, game.position.side)
-    done = submit_and_report(
+    submission = submit_and_report(
         file,
         partial(add_comment, words=" ".join(words), side=side),
         actor._replace(who=side),
@@ -145,4 +160,4 @@ def say(
         is_quiet=True,
     )
     output.echo_err(f"Added to {file}, as the words of {game.name_of(side)}.")
-    exit_if_incomplete(done)
+    exit_if_incomplete(submission)

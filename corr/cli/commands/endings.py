@@ -1,8 +1,9 @@
-"""The commands that end a game off the board."""
+"""`corr resign`, `draw`, `claim` and `adjudicate`: ending a game other than by a move."""
 
 from collections.abc import Callable
 from datetime import datetime
 from functools import partial
+from typing import Final
 
 import click
 
@@ -18,9 +19,9 @@ from corr.workflows.submit import claim_win_on_time
 from corr_pgx.model import IN_PLAY, Termination
 from corr_pgx.text import parse_result
 
-
-def _ending_options(command: options.Command) -> options.Command:
-    return options.comment(options.actor()(options.commit(options.send(command))))
+_ending_options: Final = options.combine(
+    options.comment, options.actor(), options.commit, options.send
+)
 
 
 @click.command()
@@ -43,18 +44,23 @@ def resign(
       corr resign game.pgx --as Bob --comment "Well played."
     """
     if output.is_interactive():
-        game = load_game(file, actor.at).require_game()
-        if not (game.is_over or actor.named_side(game)):
-            on_turn = game.name_of(game.position.side)
-            if not click.confirm(f"{on_turn} is on turn. Resign for {on_turn}?"):
-                raise RefusedError("nobody has resigned: say who you are with --as")
-            actor = actor._replace(who=game.position.side)
+        actor = _confirm_who_resigns(file, actor)
     change = partial(endings.resign, actor=actor, notes=make_comments(comment))
-    exit_if_incomplete(
-        submit_and_report(
-            file, change, actor, commit=commit, send_options=send_options if send else None
-        )
+    submission = submit_and_report(
+        file, change, actor, commit=commit, send_options=send_options if send else None
     )
+    exit_if_incomplete(submission)
+
+
+def _confirm_who_resigns(file: str, actor: Actor) -> Actor:
+    """Return the actor who resigns. If no side was named, ask before taking the one on turn."""
+    game = load_game(file, actor.at).require_game()
+    if game.is_over or actor.named_side(game):
+        return actor
+    name = game.name_of(game.position.side)
+    if not click.confirm(f"{name} is on turn. Resign for {name}?"):
+        raise RefusedError("nobody has resigned: say who you are with --as")
+    return actor._replace(who=game.position.side)
 
 
 @click.command()
@@ -77,11 +83,10 @@ def draw(
       corr draw game.pgx
     """
     change = partial(endings.accept_draw, actor=actor, notes=make_comments(comment))
-    exit_if_incomplete(
-        submit_and_report(
-            file, change, actor, commit=commit, send_options=send_options if send else None
-        )
+    submission = submit_and_report(
+        file, change, actor, commit=commit, send_options=send_options if send else None
     )
+    exit_if_incomplete(submission)
 
 
 @click.command()
@@ -106,15 +111,16 @@ def claim(
     Example:
       corr claim game.pgx time
     """
-    make_claim: Callable[..., Game] = endings.claim_repetition
+    make_claim: Callable[..., Game]
     if ground == "time":
         make_claim = partial(claim_win_on_time, file=file, home=options.current_home())
+    else:
+        make_claim = endings.claim_repetition
     change = partial(make_claim, actor=actor, notes=make_comments(comment))
-    exit_if_incomplete(
-        submit_and_report(
-            file, change, actor, commit=commit, send_options=send_options if send else None
-        )
+    submission = submit_and_report(
+        file, change, actor, commit=commit, send_options=send_options if send else None
     )
+    exit_if_incomplete(submission)
 
 
 @click.command()
@@ -135,13 +141,12 @@ def adjudicate(
     Example:
       corr adjudicate game.pgx 1-0 --forfeit --comment "No answer since May."
     """
-    ruled = parse_result(result)
-    if ruled is None or ruled == IN_PLAY:
+    ruling = parse_result(result)
+    if ruling is None or ruling == IN_PLAY:
         raise click.BadParameter("a ruling is 1-0, 0-1, 1/2-1/2 or 0-0", param_hint="RESULT")
     kind = Termination.FORFEIT if forfeit else Termination.ADJUDICATION
     change = partial(
-        endings.adjudicate, kind=kind, result=ruled, at=now, notes=make_comments(comment)
+        endings.adjudicate, kind=kind, result=ruling, at=now, notes=make_comments(comment)
     )
-    exit_if_incomplete(
-        submit_and_report(file, change, Actor(now), commit=commit, send_options=None)
-    )
+    submission = submit_and_report(file, change, Actor(now), commit=commit, send_options=None)
+    exit_if_incomplete(submission)

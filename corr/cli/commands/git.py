@@ -1,4 +1,4 @@
-"""`corr git`."""
+"""`corr git setup`, `audit`, `check` and `merge`: playing in a git repository."""
 
 from datetime import datetime
 from pathlib import Path
@@ -68,21 +68,29 @@ def audit(revisions: str, directors: tuple[str, ...], now: datetime) -> None:
             output.echo_err(
                 "warning: this clone is shallow, so its earlier history is not audited."
             )
-        found = repo.read_commits(revisions)
+        commits = repo.read_commits(revisions)
     except repo.GitError as error:
         raise FileError(str(error)) from None
-    faults = notes = unvouched = 0
-    for finding in walk.audit_commits(found, [*directors, *repo.read_directors()], now):
-        faults, notes = faults + finding.issue.is_fault, notes + (not finding.issue.is_fault)
-        unvouched += finding.issue.is_unverified
+
+    faults = notes = unverified = 0
+    all_directors = [*directors, *repo.read_directors()]
+    for finding in walk.audit_commits(commits, all_directors, now):
+        if finding.issue.is_fault:
+            faults += 1
+        else:
+            notes += 1
+        if finding.issue.is_unverified:
+            unverified += 1
         output.echo(str(finding))
-    if unvouched:
+
+    if unverified:
         output.echo_err(
-            f"warning: the audit cannot vouch for {pluralise(unvouched, 'game')}, "
+            f"warning: the audit cannot vouch for {pluralise(unverified, 'game')}, "
             "which came into this history with acts already made."
         )
     output.echo(
-        f"{pluralise(len(found), 'commit')}: {pluralise(faults, 'fault')}, {pluralise(notes, 'note')}."
+        f"{pluralise(len(commits), 'commit')}: "
+        f"{pluralise(faults, 'fault')}, {pluralise(notes, 'note')}."
     )
     click.get_current_context().exit(output.REFUSED if faults else 0)
 
@@ -112,10 +120,11 @@ def check(now: datetime) -> None:
 def merge(versions: tuple[Path, Path, Path], marker_size: int, path: str, now: datetime) -> None:
     """The merge driver, which git calls with the base, ours and theirs."""
     base, ours, theirs = (version.read_bytes() for version in versions)
+    result_file = versions[1]  # Git expects the result in place of our version.
     try:
         merged, notices = merge_driver.merge_files(base, ours, theirs, path, now)
     except RefusedError as error:
-        write_file(versions[1], [merge_driver.mark_conflict(ours, theirs, marker_size)])
+        write_file(result_file, [merge_driver.mark_conflict(ours, theirs, marker_size)])
         raise RefusedError(f"{path} cannot be merged: {diagnostics.explain_error(error)}") from None
-    write_file(versions[1], [merged])
+    write_file(result_file, [merged])
     output.echo_err(*(f"{path}: {notice}" for notice in notices))

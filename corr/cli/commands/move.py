@@ -1,5 +1,6 @@
-"""`corr move`."""
+"""`corr move`: playing a turn that is typed, composed at a prompt, or chosen by the computer."""
 
+from datetime import datetime
 from functools import partial
 
 import click
@@ -14,6 +15,7 @@ from corr.model.game import Game
 from corr.render.text import describe_unused_actions
 from corr.storage.read import load_game
 from corr.workflows.send_options import SendOptions
+from corr.workflows.submit import Change
 from corr_pgx.model import Command
 
 
@@ -53,70 +55,97 @@ def move(
     Example:
       corr move game.pgx "R c4, R d4, b2-e4" --comment "Your move."
     """
+    _check_usage(turn, computer=computer, extend=extend)
+
+    # The record that the turn was chosen or confirmed for, in case the file changes meanwhile.
+    seen = None
+    if turn:
+        typed = " ".join(turn)
+    else:
+        seen = load_game(file, actor.at).require_document()
+        if computer:
+            typed = _choose_computer_turn(seen.game, actor, level, seed)
+        else:
+            typed = _compose_turn(seen.game, actor, extend=extend)
+        actor = options.with_current_time(actor)
+
+    commands = [Command("computer")] if computer else []
+    notes = make_comments(comment, *commands)
+    play = turns.extend_turn if extend else turns.play_move
+    change = partial(play, typed=typed, actor=actor, notes=notes, offer=offer_draw)
+    if dry_run:
+        _show_dry_run(file, change, actor.at)
+        return
+
+    if send and turn and output.is_interactive():
+        seen = load_game(file, actor.at).require_document()
+        _confirm_unused_actions(seen.game, typed, actor, extend=extend)
+    submission = submit_and_report(
+        file, change, actor, commit=commit, send_options=send_options if send else None, seen=seen
+    )
+    if extend:
+        warn_if_already_sent(file, submission.update.before.game)
+    exit_if_incomplete(submission)
+    if not computer:
+        _report_unused_actions(submission.update.after.game, is_sent=send)
+
+
+def _check_usage(turn: tuple[str, ...], *, computer: bool, extend: bool) -> None:
+    """Raise a usage error unless there is exactly one way to get the turn."""
     if computer and (turn or extend):
         raise click.UsageError("--computer chooses a whole turn, so it takes no TURN or --extend.")
     if not (turn or computer or output.is_interactive()):
         raise click.UsageError('Give the turn, as in: corr move game.pgx "R c4, R d4"')
-    typed, seen = " ".join(turn), None
-    if not turn:
-        seen = load_game(file, actor.at).require_document()
-        game = seen.game
-        typed = (
-            _think(game, actor, level, seed) if computer else _compose(game, actor, extend=extend)
-        )
-        actor = options.with_current_time(actor)
-    notes = make_comments(comment, Command("computer")) if computer else make_comments(comment)
-    play = turns.extend_turn if extend else turns.play_move
-    change = partial(play, typed=typed, actor=actor, notes=notes, offer=offer_draw)
-    if dry_run:
-        document = load_game(file, actor.at).require_document()
-        output.show_game(rewrite_document(document, change(document.game), actor.at).game, actor.at)
-        output.echo_err("This was a dry run: nothing was written.")
-        return
-    if send and turn and output.is_interactive():
-        seen = load_game(file, actor.at).require_document()
-        _confirm_left_over(seen.game, typed, actor, extend=extend)
-    done = submit_and_report(
-        file, change, actor, commit=commit, send_options=send_options if send else None, seen=seen
-    )
-    game = done.update.after.game
-    if extend:
-        warn_if_already_sent(file, done.update.before.game)
-    exit_if_incomplete(done)
-    if (position := turns.unfinished_turn_position(game)) and not computer:
-        more = "" if send else " Until you send it, `corr move --extend` adds to it."
-        output.echo_err(
-            f"note: {describe_unused_actions(game.turns[-1], position.actions_left)}.{more}"
-        )
 
 
-def _think(game: Game, actor: Actor, level: str, seed: int | None) -> str:
+def _choose_computer_turn(game: Game, actor: Actor, level: str, seed: int | None) -> str:
     from corr.computer.levels import choose_turn
 
-    return str(choose_turn(turns.position_for_next_action(game, actor), level, seed))
+    position = turns.position_for_next_action(game, actor)
+    return str(choose_turn(position, level, seed))
 
 
-def _compose(game: Game, actor: Actor, *, extend: bool) -> str:
+def _compose_turn(game: Game, actor: Actor, *, extend: bool) -> str:
+    """Show the board and prompt for a turn. Raises `RefusedError` if the player quits."""
     from corr.cli import prompt
 
     position = turns.position_for_next_action(game, actor, extend=extend)
     output.show_game(game, actor.at)
     if extend:
-        last = game.turns[-1]
-        output.echo(f"Adding to {last}: {describe_unused_actions(last, position.actions_left)}.")
+        last_turn = game.turns[-1]
+        unused = describe_unused_actions(last_turn, position.actions_left)
+        output.echo(f"Adding to {last_turn}: {unused}.")
     typed = prompt.prompt_for_turn(game, extend=extend)
     if typed is None:
         raise RefusedError("no turn was played, and nothing was written")
     return typed
 
 
-def _confirm_left_over(game: Game, typed: str, actor: Actor, *, extend: bool) -> None:
+def _show_dry_run(file: str, change: Change, now: datetime) -> None:
+    """Print the game as it would be after the change, without saving it."""
+    before = load_game(file, now).require_document()
+    after = rewrite_document(before, change(before.game), now)
+    output.show_game(after.game, now)
+    output.echo_err("This was a dry run: nothing was written.")
+
+
+def _confirm_unused_actions(game: Game, typed: str, actor: Actor, *, extend: bool) -> None:
+    """Ask before sending a turn that leaves actions unused. Raises `RefusedError` on a no."""
     position = turns.position_for_next_action(game, actor, extend=extend)
-    turn, after = turns.parse_typed_turn(typed, position)
-    left = position.actions_left - len(turn.actions)
-    if (
-        left
-        and not after.outcome
-        and not click.confirm(f"{describe_unused_actions(turn, left)}. Send it so?")
-    ):
+    turn, position_after = turns.parse_typed_turn(typed, position)
+    actions_left = position.actions_left - len(turn.actions)
+    if not actions_left or position_after.outcome:
+        return
+    if not click.confirm(f"{describe_unused_actions(turn, actions_left)}. Send it so?"):
         raise RefusedError("nothing was played or sent")
+
+
+def _report_unused_actions(game: Game, *, is_sent: bool) -> None:
+    """Print a note if the last turn left actions unused."""
+    position = turns.unfinished_turn_position(game)
+    if not position:
+        return
+    message = f"note: {describe_unused_actions(game.turns[-1], position.actions_left)}."
+    if not is_sent:
+        message += " Until you send it, `corr move --extend` adds to it."
+    output.echo_err(message)

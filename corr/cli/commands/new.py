@@ -1,4 +1,4 @@
-"""`corr new` and `corr invite`."""
+"""`corr new` and `corr invite`: starting a game."""
 
 from datetime import datetime
 
@@ -57,9 +57,8 @@ def new(
     Example:
       corr new game.pgx phalanx --red "Ann <ann@example.org>" --blue Bob
     """
-    document = new_game(
-        terms, *_with_keys(parse_player(red), parse_player(blue), red_key, blue_key), now
-    )
+    red_player, blue_player = _attach_keys(parse_player(red), parse_player(blue), red_key, blue_key)
+    document = new_game(terms, red_player, blue_player, now)
     game = document.game
     create_file(file, document.source.to_utf8())
     output.show_game(game, now)
@@ -109,25 +108,28 @@ def invite(
       corr invite "Bob <bob@example.org>" phalanx --time-control 3d
     """
     home = options.require_home(with_games=True)
-    if len(words) != (0 if rematch else 2) or (rematch and side):
-        raise click.UsageError(
-            'Give WHO and GAME, as in "Bob <bob@example.org>" phalanx; or --rematch alone.'
-        )
+    _check_invite_usage(words, rematch, side)
     if not (home.owner and home.owner.address):
         raise RefusedError("this needs your address: set it with `corr config address ADDRESS`")
     mail_options.check_smtp_url(send_options)
+
     if rematch:
-        old = options.load_with_warnings(find_game_file(rematch, home), now).require_game()
-        side, terms = OTHER_SIDE[players.side_of(old, home.owner)], terms.as_rematch_of(old)
-        seats = {OTHER_SIDE[one]: old.player(one) for one in SIDES}
+        old_game = options.load_with_warnings(find_game_file(rematch, home), now).require_game()
+        side = OTHER_SIDE[players.side_of(old_game, home.owner)]
+        terms = terms.as_rematch_of(old_game)
+        by_side = {OTHER_SIDE[old_side]: old_game.player(old_side) for old_side in SIDES}
     else:
-        side, terms = side or "red", terms._replace(game=words[1])
-        seats = {side: home.owner, OTHER_SIDE[side]: find_opponent(words[0], home)}
-    game = new_game(terms, *_with_keys(seats["red"], seats["blue"], red_key, blue_key), now).game
+        opponent, kind = words
+        side = side or "red"
+        terms = terms._replace(game=kind)
+        by_side = {side: home.owner, OTHER_SIDE[side]: find_opponent(opponent, home)}
+    red, blue = _attach_keys(by_side["red"], by_side["blue"], red_key, blue_key)
+    game = new_game(terms, red, blue, now).game
+
     file = GameIndex(home.settings.games).add(game)
     assert file, "its Id is new"
     output.echo_err(f"Saved the game as {file}.")
-    done = submit_and_report(
+    submission = submit_and_report(
         file,
         no_change,
         Actor(now, side),
@@ -138,16 +140,26 @@ def invite(
     report_default_opening(game.rules, terms)
     if game.is_turn_of(side):
         output.echo_err("You move first: `corr next` takes your turn.")
-    exit_if_incomplete(done)
+    exit_if_incomplete(submission)
 
 
-def _with_keys(
+def _check_invite_usage(arguments: tuple[str, ...], rematch: str | None, side: Side | None) -> None:
+    """Raise a usage error unless the user gave either WHO and GAME, or --rematch alone."""
+    is_new_pairing = not rematch and len(arguments) == 2
+    is_rematch = rematch and not arguments and not side
+    if not (is_new_pairing or is_rematch):
+        raise click.UsageError(
+            'Give WHO and GAME, as in "Bob <bob@example.org>" phalanx; or --rematch alone.'
+        )
+
+
+def _attach_keys(
     red: Player, blue: Player, red_key: str | None, blue_key: str | None
 ) -> tuple[Player, Player]:
-    if bool(red_key) != bool(blue_key):
-        raise click.UsageError("A signed game needs both --red-key and --blue-key.")
+    """Return the players with the public keys from these files. Both or neither must be given."""
     if red_key and blue_key:
-        return red._replace(key=read_public_key(red_key)), blue._replace(
-            key=read_public_key(blue_key)
-        )
+        red = red._replace(key=read_public_key(red_key))
+        blue = blue._replace(key=read_public_key(blue_key))
+    elif red_key or blue_key:
+        raise click.UsageError("A signed game needs both --red-key and --blue-key.")
     return red, blue

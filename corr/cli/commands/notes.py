@@ -1,4 +1,7 @@
-"""What the commands show of the notebook."""
+"""`corr try`, `note` and `if`: thinking in private, with the notebook.
+
+This module also has the --notes option, with which `export` and `board` include the notes.
+"""
 
 from dataclasses import replace
 from datetime import datetime
@@ -12,11 +15,11 @@ from corr.cli import options, output, prompt
 from corr.edit import variations
 from corr.edit.actor import Actor, require_in_play
 from corr.errors import RefusedError
-from corr.home import notebook
 from corr.home.notebook import (
     Note,
     Notebook,
     create_condition,
+    embed_notes,
     find_active_lines,
     index_positions,
     position_key,
@@ -34,25 +37,22 @@ notes_option: Final = click.option(
 
 
 def add_private_notes(verdict: Verdict) -> Verdict:
+    """Return the verdict with the user's notes added to its game, if that is valid."""
     if verdict.game is None:
         return verdict
-    page = Notebook(options.current_home()).read(verdict.game, verdict.source.file)
-    return replace(verdict, game=notebook.embed_notes(verdict.game, page.notes))
+    page = _open_notebook().read(verdict.game, verdict.source.file)
+    return replace(verdict, game=embed_notes(verdict.game, page.notes))
 
 
-def _game(file: str, now: datetime) -> Game:
+def _open_notebook() -> Notebook:
+    return Notebook(options.current_home())
+
+
+def _load_game_from_file(file: str, now: datetime) -> Game:
+    """Load a valid game, refusing standard input."""
     if file == STDIN:
         raise click.UsageError("The notebook goes by a game's file, and not by standard input.")
     return options.load_with_warnings(file, now).require_game()
-
-
-def _keep(game: Game, file: str, text: str, line: str) -> None:
-    """On the game's last position."""
-    line = line and variations.format_variation(variations.parse_variation(line, game.position)[0])
-    text = collapse_whitespace(text).encode(errors="replace").decode()
-    with Notebook(options.current_home()).editing(game, file) as page:
-        page.notes.append(Note(position_key(game.position), text, line))
-    output.echo(f"Kept as note {len(page.notes)}, in your notebook alone.")
 
 
 @click.command(name="try")
@@ -69,17 +69,15 @@ def try_(file: str, line: tuple[str, ...], turn: int | None, now: datetime) -> N
     Example:
       corr try game.pgx "1... R g6 2. R c5"
     """
-
-    game = _game(file, now)
-    notes = Notebook(options.current_home()).read(game, file).notes
+    game = _load_game_from_file(file, now)
+    notes = _open_notebook().read(game, file).notes
     start = game.first_turns(game.resolve_turn_count(turn))
     if line:
-        prompt.show_trial_line(
-            variations.play_variation(start, " ".join(line)), len(start.turns), ()
-        )
+        after_line = variations.play_variation(start, " ".join(line))
+        prompt.show_trial_line(after_line, len(start.turns), ())
         prompt.show_notes(notes, start.position)
     elif output.is_interactive():
-        prompt.explore_lines(start, notes, partial(_keep, start, file))
+        prompt.explore_lines(start, notes, partial(_add_note, start, file))
     else:
         prompt.show_trial_line(start, len(start.turns), notes)
 
@@ -108,39 +106,63 @@ def note(
     Example:
       corr note game.pgx "Watch the h file." --line "1... R g6 2. R c5"
     """
-    game, notebook, text = (
-        _game(file, now),
-        Notebook(options.current_home()),
-        collapse_whitespace(" ".join(words)),
-    )
-    if delete and (words or line or turn is not None):
-        raise click.UsageError("--delete takes only a note's number.")
+    game = _load_game_from_file(file, now)
+    text = collapse_whitespace(" ".join(words))
     if delete:
-        with notebook.editing(game, file) as page:
-            if delete > len(page.notes):
-                raise RefusedError(f"there is no note {delete}: this game has {len(page.notes)}")
-            gone = page.notes.pop(delete - 1)
-        output.echo(*wrap(collapse_whitespace(f"Deleted: {gone.text} {gone.line}")))
+        if words or line or turn is not None:
+            raise click.UsageError("--delete takes only a note's number.")
+        _delete_note(game, file, delete)
     elif text or line:
-        _keep(game.first_turns(game.resolve_turn_count(turn)), file, text, line or "")
+        game_so_far = game.first_turns(game.resolve_turn_count(turn))
+        _add_note(game_so_far, file, text, line or "")
     elif words:
         raise click.UsageError("The note is empty.")
     else:
-        _list_notes(game, notebook.read(game, file).notes, turn)
+        _list_notes(game, _open_notebook().read(game, file).notes, turn)
+
+
+def _add_note(game: Game, file: str, text: str, line: str) -> None:
+    """Save a note on the game's last position. Either `text` or `line` may be empty."""
+    if line:
+        line_turns = variations.parse_variation(line, game.position)[0]
+        line = variations.format_variation(line_turns)
+    # Undecodable bytes in an argument arrive as surrogates, which cannot be saved as UTF-8.
+    text = collapse_whitespace(text).encode(errors="replace").decode()
+    with _open_notebook().editing(game, file) as page:
+        page.notes.append(Note(position_key(game.position), text, line))
+    output.echo(f"Kept as note {len(page.notes)}, in your notebook alone.")
+
+
+def _delete_note(game: Game, file: str, number: int) -> None:
+    """Delete and print the note with this number, counting from 1."""
+    with _open_notebook().editing(game, file) as page:
+        if number > len(page.notes):
+            raise RefusedError(f"there is no note {number}: this game has {len(page.notes)}")
+        deleted = page.notes.pop(number - 1)
+    output.echo(*wrap(collapse_whitespace(f"Deleted: {deleted.text} {deleted.line}")))
 
 
 def _list_notes(game: Game, notes: list[Note], turn: int | None) -> None:
-    counts, wanted, listed = index_positions(game), game.resolve_turn_count(turn), []
-    for number, one in enumerate(notes, 1):
-        if (count := counts.get(one.position)) is None:
-            where = f"At {one.position}, which the game has left"
+    """Print all the notes, or only those on the position after `turn` turns."""
+    turn_counts = index_positions(game)
+    wanted_count = game.resolve_turn_count(turn)
+    lines: list[str] = []
+    for number, entry in enumerate(notes, 1):
+        count = turn_counts.get(entry.position)
+        if turn is not None and count != wanted_count:
+            continue
+        if count is None:
+            place = f"At {entry.position}, which the game has left"
+        elif count == 0:
+            place = "At the start"
         else:
-            where = f"After {game.turns[count - 1]}" if count else "At the start"
-        if turn is None or count == wanted:
-            listed += wrap(
-                collapse_whitespace(f"{number}) {where}: {one.text} {one.line}"), "", "   "
-            )
-    output.echo(*listed or ["No notes."])
+            place = f"After {game.turns[count - 1]}"
+        text = collapse_whitespace(f"{number}) {place}: {entry.text} {entry.line}")
+        lines.extend(wrap(text, "", "   "))
+    if lines:
+        output.echo(*lines)
+    else:
+        output.echo("No notes.")
 
 
 @click.command(name="if")
@@ -161,31 +183,49 @@ def if_(file: str, line: tuple[str, ...], clear: bool, actor: Actor) -> None:
     """
     if clear and line:
         raise click.UsageError("--clear takes no LINE.")
-    game, notebook = _game(file, actor.at), Notebook(options.current_home())
+    game = _load_game_from_file(file, actor.at)
     if clear:
-        with notebook.editing(game, file) as page:
-            count, page.conditions[:] = len(page.conditions), []
-        output.echo(f"Removed {pluralise(count, 'conditional line')}.")
+        _clear_conditions(game, file)
         return
     if line:
         _add_condition(game, file, " ".join(line), actor)
-    plans = find_active_lines(game, notebook.read(game, file).conditions)
-    ahead = [plan.condition.line for plan in plans if plan.is_ahead_of(game)]
-    listed = [piece for one in ahead for piece in wrap(f"If {one}", "", "   ")]
-    output.echo(*listed or ["No conditional lines."])
+    _list_conditions(game, file)
+
+
+def _clear_conditions(game: Game, file: str) -> None:
+    with _open_notebook().editing(game, file) as page:
+        count = len(page.conditions)
+        page.conditions.clear()
+    output.echo(f"Removed {pluralise(count, 'conditional line')}.")
 
 
 def _add_condition(game: Game, file: str, typed: str, actor: Actor) -> None:
+    """Save a conditional line, and warn if `corr sync` will not look at this game."""
     require_in_play(game)
     if not game.identity.id:
         raise RefusedError("this game has no Id to be found by: `corr send` gives it one")
-    side, home = actor.side(game, OTHER_SIDE[game.position.side]), options.current_home()
-    with Notebook(home).editing(game, file) as page:
-        plans = find_active_lines(game, page.conditions)
-        if (condition := create_condition(game, side, typed, plans)) not in page.conditions:
+    side = actor.side(game, OTHER_SIDE[game.position.side])
+    with _open_notebook().editing(game, file) as page:
+        active_lines = find_active_lines(game, page.conditions)
+        condition = create_condition(game, side, typed, active_lines)
+        if condition not in page.conditions:
             page.conditions.append(condition)
-    folder = home.settings.games
+
+    folder = options.current_home().settings.games
     if not (folder and Path(file).resolve().is_relative_to(Path(folder).resolve())):
         output.echo_err(
             "warning: `corr sync` answers only in your games folder, and this is not in it."
         )
+
+
+def _list_conditions(game: Game, file: str) -> None:
+    """Print the conditional lines that still have turns to come."""
+    conditions = _open_notebook().read(game, file).conditions
+    lines: list[str] = []
+    for active_line in find_active_lines(game, conditions):
+        if active_line.is_ahead_of(game):
+            lines.extend(wrap(f"If {active_line.condition.line}", "", "   "))
+    if lines:
+        output.echo(*lines)
+    else:
+        output.echo("No conditional lines.")

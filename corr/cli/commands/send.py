@@ -1,4 +1,4 @@
-"""`corr send`."""
+"""`corr send`: mailing one game, or every game that has an unsent move."""
 
 import os
 
@@ -10,7 +10,9 @@ from corr.cli.output import Failures
 from corr.cli.submit import report_or_print_mail, save_and_report, save_mail, submit_by_usual_route
 from corr.edit.actor import Actor
 from corr.errors import CorrError, FileError
+from corr.home.home import Home
 from corr.mail.compose.game import Draft
+from corr.model.game import Game
 from corr.render.text import describe_last_move
 from corr.storage.paths import STDIN, is_record_name
 from corr.tournament.model import is_tournament_game
@@ -51,66 +53,76 @@ def send(
     if unsent:
         if file or out or mark_sent or send_options.recipient:
             raise click.UsageError("--unsent is for all your games, each to its own opponent.")
-        _send_unsent(actor, send_options)
+        _send_unsent_games(actor, send_options)
         return
     if file is None:
         raise click.UsageError("Name a game, or give --unsent.")
+
     game = options.load_with_warnings(file, actor.at, index).require_game()
-    _check_out(file, out, mark_sent=mark_sent)
+    if out:
+        _check_output_file(file, out, mark_sent=mark_sent)
     if mark_sent:
         options.require_home()
     if not game.identity.id:
         game = save_and_report(file, no_change, actor.at, assign_id=True).after.game
     if mark_sent:
-        side = actor.side(game, game.last_actor or game.position.side)
-        if not delivery_status.record_sent(send_options.home, game, side, actor.at):
-            raise FileError(f"cannot write the journal {send_options.home.journal_file}")
-        output.echo(f"{file} is marked as sent at {format_time(actor.at)}.")
+        _mark_as_sent(file, game, actor, send_options.home)
         return
+
+    # -o overrides a server from the settings or the environment, but not an explicit --smtp.
     if out and not options.was_given("smtp"):
         send_options = send_options._replace(smtp=None, sendmail=None)
-    _mail(
-        build_draft(game, actor, send_options, is_dealt=is_tournament_game(file, game)),
-        send_options,
-        out,
-    )
+    draft = build_draft(game, actor, send_options, is_dealt=is_tournament_game(file, game))
+    _deliver_draft(draft, send_options, out)
 
 
-def _check_out(file: str, out: str | None, *, mark_sent: bool) -> None:
-    if out and mark_sent:
+def _check_output_file(file: str, out: str, *, mark_sent: bool) -> None:
+    """Raise a usage error if -o has nothing to save, or would overwrite a record."""
+    if mark_sent:
         raise click.UsageError("--mark-sent writes no message, so it takes no -o.")
-    if out and file != STDIN and os.path.exists(out) and os.path.samefile(file, out):
+    if not os.path.exists(out):
+        return
+    if file != STDIN and os.path.samefile(file, out):
         raise click.UsageError("-o names the game's own file, which would be overwritten.")
-    if out and is_record_name(out) and os.path.exists(out):
+    if is_record_name(out):
         raise click.UsageError(f"-o is for a message, and would overwrite the record {out}.")
 
 
-def _mail(mail: Draft, send_options: SendOptions, out: str | None) -> None:
+def _mark_as_sent(file: str, game: Game, actor: Actor, home: Home) -> None:
+    """Record in the journal that the game was sent. Raises `FileError` if that fails."""
+    side = actor.side(game, game.last_actor or game.position.side)
+    if not delivery_status.record_sent(home, game, side, actor.at):
+        raise FileError(f"cannot write the journal {home.journal_file}")
+    output.echo(f"{file} is marked as sent at {format_time(actor.at)}.")
+
+
+def _deliver_draft(draft: Draft, send_options: SendOptions, out: str | None) -> None:
+    """Save the mail as `out`, send it, or both. With no file and no server, print it."""
     if out:
-        save_mail(mail, out, mail.body.now)
+        save_mail(draft, out, draft.body.now)
     if send_options.can_send:
-        require_addresses(mail)
+        require_addresses(draft)
         mail_options.check_smtp_url(send_options)
-        mail = send_draft(mail, send_options)
-    if send_options.can_send or not out:
-        report_or_print_mail(mail, send_options)
+        sent = send_draft(draft, send_options)
+        report_or_print_mail(sent, send_options)
+    elif out:
+        record_draft_sent(draft, send_options.home)
     else:
-        record_draft_sent(mail, send_options.home)
+        report_or_print_mail(draft, send_options)
 
 
-def _send_unsent(actor: Actor, send_options: SendOptions) -> None:
-
-    home, failures = options.require_home(), Failures()
-    found = delivery_status.list_player_games(
-        home.settings.games or os.curdir, home, actor.who, actor.at, failures.report
-    )
-    unsent = [item for item in found if item.delivery.unsent]
-    for item in unsent:
+def _send_unsent_games(actor: Actor, send_options: SendOptions) -> None:
+    """Mail or push each game that has an unsent move, carrying on after errors, and exit."""
+    home = options.require_home()
+    failures = Failures()
+    folder = home.settings.games or os.curdir
+    entries = delivery_status.list_player_games(folder, home, actor.who, actor.at, failures.report)
+    unsent = [entry for entry in entries if entry.delivery.unsent]
+    for entry in unsent:
         try:
-            output.echo_err(f"{item.file}: {describe_last_move(item.game)}")
-            submit_by_usual_route(
-                item.file, no_change, actor._replace(who=item.side), send_options, failures
-            )
+            output.echo_err(f"{entry.file}: {describe_last_move(entry.game)}")
+            sender = actor._replace(who=entry.side)
+            submit_by_usual_route(entry.file, no_change, sender, send_options, failures)
         except CorrError as error:
             failures.report(error)
     if not unsent:

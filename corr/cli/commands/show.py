@@ -1,7 +1,11 @@
-"""`corr show`, `corr moves` and `corr log`."""
+"""`corr show`, `moves` and `log`: looking at a game.
+
+With --turn, they also work on the turns of an invalid record that come before its first error.
+"""
 
 import os
 from datetime import datetime
+from typing import NamedTuple
 
 import click
 
@@ -18,29 +22,47 @@ from corr.verify.document import Verdict
 from corr.workflows import delivery_status
 
 
-def _load(file: str, now: datetime, index: int | None, turn: int | None) -> tuple[Verdict, Verdict]:
-    """The file's verdict, and a valid one: of a broken record, on the turns before its fault."""
+class _LoadedGame(NamedTuple):
+    """The verdicts on a whole record and on its valid part. For a valid record they are equal."""
+
+    whole: Verdict
+    valid_part: Verdict
+
+
+def _load_valid_part(file: str, now: datetime, index: int | None, turn: int | None) -> _LoadedGame:
+    """Load a game that is valid for `turn` turns, or throughout if `turn` is None.
+
+    If it is not, print its errors and exit.
+    """
     verdict = load_game_even_if_invalid(file, now, index)
     if verdict.game:
         output.echo_problems(verdict.problems)
-        return verdict, verdict
+        return _LoadedGame(verdict, verdict)
     from corr.verify.checks import salvage_valid_part
 
-    sound = salvage_valid_part(verdict, now)
-    count = len(sound.require_game().turns) if sound else -1
-    if sound and turn is not None and turn <= count:
-        output.echo_err(f"warning: {file} is sound only for its first {pluralise(count, 'turn')}.")
-        return verdict, sound
-    output.report_error(InvalidError(verdict.errors, verdict.board))
-    if sound:
+    error = InvalidError(verdict.errors, verdict.board)
+    valid_part = salvage_valid_part(verdict, now)
+    if valid_part is None:
+        output.report_error(error)
+        raise click.exceptions.Exit(output.REFUSED)
+
+    count = len(valid_part.require_game().turns)
+    if turn is None or turn > count:
+        output.report_error(error)
         output.echo_err(f"It is sound as far as --turn {count}, which you can still ask for.")
-    raise click.exceptions.Exit(output.REFUSED)
+        raise click.exceptions.Exit(output.REFUSED)
+
+    output.echo_err(f"warning: {file} is sound only for its first {pluralise(count, 'turn')}.")
+    return _LoadedGame(verdict, valid_part)
 
 
-def _game_at(file: str, now: datetime, index: int | None, turn: int | None) -> Game:
-    game = _load(file, now, index, turn)[1].require_game()
+def _load_up_to_turn(file: str, now: datetime, index: int | None, turn: int | None) -> Game:
+    """Load a game, and cut it off after `turn` turns if it has more."""
+    game = _load_valid_part(file, now, index, turn).valid_part.require_game()
     count = game.resolve_turn_count(turn)
-    return game.first_turns(count) if count < len(game.turns) else game
+    if count < len(game.turns):
+        return game.first_turns(count)
+    return game
 
 
 @click.command()
@@ -66,16 +88,15 @@ def show(
     Example:
       corr show game.pgx --turn 4 --flip
     """
-    of_file, verdict = _load(file, now, index, turn)
-    game = verdict.require_game()
+    loaded = _load_valid_part(file, now, index, turn)
+    game = loaded.valid_part.require_game()
     last = game.resolve_turn_count(turn)
     if form == "json":
-        whole = json_output.game_to_json(verdict) | json_output.state_to_json(game, now)
-        judged = json_output.verdict_to_json(of_file)
-        whole |= {key: judged[key] for key in ("valid", "problems")}
-        output.echo_json(whole | {"position": str(game.positions[last].diagram()), "shown": last})
+        _print_json(loaded, last, now)
         return
-    for count in range(0 if every else last, last + 1):
+
+    first = 0 if every else last
+    for count in range(first, last + 1):
         if form == "position":
             output.echo(str(game.positions[count].diagram()))
         else:
@@ -83,12 +104,30 @@ def show(
             if count < last:
                 output.echo("")
     if form == "text" and last == len(game.turns) and game.identity.time_control:
-        home = options.current_home()
-        side = players.find_unique_side(game.tags, os.environ.get("CORR_PLAYER") or home.owner)
-        if grounds := describe_mail_delay(
-            game, delivery_status.get_delivery_times(home, game, side)
-        ):
-            output.echo(*wrap(f"Note: {grounds}."))
+        _report_mail_delay(game)
+
+
+def _print_json(loaded: _LoadedGame, turn_count: int, now: datetime) -> None:
+    """Print the game as JSON, with the position after `turn_count` turns."""
+    game = loaded.valid_part.require_game()
+    data = json_output.game_to_json(loaded.valid_part) | json_output.state_to_json(game, now)
+    # Validity is reported for the whole record, even if only a part of it is shown.
+    whole_record = json_output.verdict_to_json(loaded.whole)
+    data["valid"] = whole_record["valid"]
+    data["problems"] = whole_record["problems"]
+    data["position"] = str(game.positions[turn_count].diagram())
+    data["shown"] = turn_count
+    output.echo_json(data)
+
+
+def _report_mail_delay(game: Game) -> None:
+    """Print a note if mail delay affects the clock."""
+    home = options.current_home()
+    who = os.environ.get("CORR_PLAYER") or home.owner
+    side = players.find_unique_side(game.tags, who)
+    delivery_times = delivery_status.get_delivery_times(home, game, side)
+    if delay := describe_mail_delay(game, delivery_times):
+        output.echo(*wrap(f"Note: {delay}."))
 
 
 @click.command()
@@ -108,15 +147,14 @@ def moves(
     Example:
       corr moves game.pgx "R c4"
     """
-    game = _game_at(file, now, index, turn)
-    listed = turns.legal_actions(game, " ".join(actions))
-    output.echo(*map(str, listed))
-    if not listed:
-        output.echo_err(
-            f"The game is over. {describe_result(game)}."
-            if game.is_over
-            else "No action can follow in this turn."
-        )
+    game = _load_up_to_turn(file, now, index, turn)
+    legal_actions = turns.legal_actions(game, " ".join(actions))
+    if legal_actions:
+        output.echo(*map(str, legal_actions))
+    elif game.is_over:
+        output.echo_err(f"The game is over. {describe_result(game)}.")
+    else:
+        output.echo_err("No action can follow in this turn.")
 
 
 @click.command()
@@ -131,4 +169,5 @@ def log(file: str, turn: int | None, index: int | None, now: datetime) -> None:
     Example:
       corr log game.pgx
     """
-    output.echo(*format_log(_game_at(file, now, index, turn)))
+    game = _load_up_to_turn(file, now, index, turn)
+    output.echo(*format_log(game))

@@ -1,4 +1,4 @@
-"""`corr status`."""
+"""`corr status`: listing games by how urgently they need the player."""
 
 import os
 from datetime import datetime, timedelta
@@ -9,6 +9,7 @@ import click
 from corr.cli import options, output
 from corr.cli.batch import Batch
 from corr.cli.options import PATH, expand_paths
+from corr.home.home import Home
 from corr.model import players
 from corr.model.players import PlayerRef
 from corr.render.status import StatusRow, build_status_row
@@ -46,56 +47,70 @@ def status(
     home = options.current_home()
     if due is not None and not who:
         raise click.UsageError("--due is about your own turns: give --as, or run `corr init`.")
-    if not paths and (folder := home.settings.games):
-        if not any(walk_records(folder, ignore_error)) or not os.path.exists(folder):
-            output.echo(
-                *[]
-                if due is not None or form == "json"
-                else ["No games yet: `corr invite` starts one."]
-            )
+    if not paths and home.settings.games:
+        if not _has_records(home.settings.games):
+            if due is None and form != "json":
+                output.echo("No games yet: `corr invite` starts one.")
             return
-        paths = (folder,)
+        paths = (home.settings.games,)
 
-    def with_standing(verdict: Verdict) -> StatusRow:
-        standing, delivery_times = DeliveryStatus(), {}
-        if game := verdict.game:
-            # Without a player, a shared desk shows what either side has not sent.
-            side = players.find_unique_side(game.tags, who) if who else game.last_actor
-            standing = delivery_status.get_delivery_status(home, verdict.source.file, game, side)
-            delivery_times = delivery_status.get_delivery_times(
-                home, game, players.find_unique_side(game.tags, who)
-            )
-        return build_status_row(
-            verdict,
-            who,
-            now,
-            unsent=standing.unsent,
-            waiting=standing.waiting,
-            delivery_times=delivery_times,
-        )
+    if home.exists:
+        jobs = 1  # The journal cannot be shared with worker processes.
+        build_row = partial(_build_row_from_journal, home=home, who=who, now=now)
+    else:
+        jobs = None
+        build_row = partial(build_status_row, who=who, now=now)
+    batch = Batch(paths or ["."], now, jobs)
+    rows = list(batch.map(build_row))
 
-    # The journal cannot be shared with workers.
-    batch = Batch(paths or ["."], now, 1 if home.exists else None)
-    entries = list(
-        batch.map(with_standing if home.exists else partial(build_status_row, who=who, now=now))
-    )
-    if not all(entry.data["valid"] for entry in entries):
+    if not all(row.data["valid"] for row in rows):
         batch.fail()
     if due is not None:
-        entries = [entry for entry in entries if _is_due(entry, now + due)]
-    if form == "json":
-        for entry in entries:
-            output.echo_json(entry.data)
-    else:
-        output.echo(
-            *align_columns([entry.cells for entry in sorted(entries, key=lambda e: e.urgency)])
-        )
+        rows = [row for row in rows if _may_be_due(row, now + due)]
+    _print_rows(rows, form)
     batch.exit()
 
 
-def _is_due(entry: StatusRow, by: datetime) -> bool:
-    """An invalid game is listed too, as it might be."""
-    facts = entry.data
-    return not facts["valid"] or bool(
-        facts["your_turn"] and facts["due"] and facts["due"] <= format_time(by)
+def _has_records(folder: str) -> bool:
+    return any(walk_records(folder, ignore_error)) and os.path.exists(folder)
+
+
+def _build_row_from_journal(
+    verdict: Verdict, home: Home, who: PlayerRef | None, now: datetime
+) -> StatusRow:
+    """Build a game's row, including what the journal knows about its mail."""
+    delivery = DeliveryStatus()
+    delivery_times = {}
+    if game := verdict.game:
+        own_side = players.find_unique_side(game.tags, who)
+        # With no player named, both sides may share this home: show what either has not sent.
+        sending_side = own_side if who else game.last_actor
+        file = verdict.source.file
+        delivery = delivery_status.get_delivery_status(home, file, game, sending_side)
+        delivery_times = delivery_status.get_delivery_times(home, game, own_side)
+    return build_status_row(
+        verdict,
+        who,
+        now,
+        unsent=delivery.unsent,
+        waiting=delivery.waiting,
+        delivery_times=delivery_times,
     )
+
+
+def _may_be_due(row: StatusRow, deadline: datetime) -> bool:
+    """Return whether the player must move by `deadline`. In an invalid game, they might."""
+    data = row.data
+    if not data["valid"]:
+        return True
+    return bool(data["your_turn"] and data["due"] and data["due"] <= format_time(deadline))
+
+
+def _print_rows(rows: list[StatusRow], form: str) -> None:
+    """Print the rows as JSON in the order given, or as a table with the most urgent first."""
+    if form == "json":
+        for row in rows:
+            output.echo_json(row.data)
+    else:
+        by_urgency = sorted(rows, key=lambda row: row.urgency)
+        output.echo(*align_columns([row.cells for row in by_urgency]))

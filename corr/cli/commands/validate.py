@@ -1,8 +1,8 @@
-"""`corr validate` and `corr fmt`."""
+"""`corr validate`, `fmt` and `repair`: checking, formatting and correcting records."""
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from functools import partial
 from typing import Final
@@ -14,13 +14,17 @@ from corr.cli.batch import Batch
 from corr.errors import CorrError, InvalidError
 from corr.render import board, diagnostics, validation
 from corr.render.terminal import pluralise
+from corr.rules.position import Position
 from corr.storage.paths import STDIN, empty_file_error, require_records
 from corr.storage.read import read_sources
-from corr.storage.write import replace_span
+from corr.storage.write import format_file, format_in_place, replace_span
 from corr.verify import suggestions
 from corr.verify.checks import verify
 from corr.verify.document import Verdict
 from corr.verify.suggestions import Suggestion
+
+# A key tag or a signature. The raw text is searched, because a broken record may not parse.
+_SIGNED_GAME: Final = re.compile(r"(?i)\[\s*(?:red|blue)key\b|\[%sig\b")
 
 
 @click.command()
@@ -41,15 +45,17 @@ def validate(
     Example:
       corr validate archive/ --strict
     """
-    batch, tally = Batch(paths, now, jobs), validation.ValidationTotals()
-    for found in batch.map(partial(validation.summarise_verdict, as_json=form == "json")):
-        tally.add(found)
-        if found.lines:
+    batch = Batch(paths, now, jobs)
+    totals = validation.ValidationTotals()
+    summarise = partial(validation.summarise_verdict, as_json=form == "json")
+    for summary in batch.map(summarise):
+        totals.add(summary)
+        if summary.lines:
             batch.clear_progress_bar()
-            output.echo(*found.lines)
-    if form == "text" and tally.games:
-        output.echo(*tally.summary())
-    if not tally.passes(strict=strict):
+            output.echo(*summary.lines)
+    if form == "text" and totals.games:
+        output.echo(*totals.summary())
+    if not totals.passes(strict=strict):
         batch.fail()
     batch.exit()
 
@@ -72,7 +78,8 @@ def fmt(paths: tuple[str, ...], check: bool, now: datetime) -> None:
     for path in paths:
         for file in require_records(path, batch.report):
             try:
-                if _format(file, now, check=check) and check:
+                differs = _format_and_report(file, now, check=check)
+                if check and differs:
                     batch.fail()
             except CorrError as error:
                 batch.report(error)
@@ -81,27 +88,31 @@ def fmt(paths: tuple[str, ...], check: bool, now: datetime) -> None:
     batch.exit()
 
 
-def _format(file: str, now: datetime, *, check: bool) -> bool:
-    from corr.storage.write import format_file, format_in_place
-
+def _format_and_report(file: str, now: datetime, *, check: bool) -> bool:
+    """Format one file, or only check it. Return whether it differed from the canonical form."""
     if check:
-        differs, warnings = format_file(file, now, lambda _data, _differs: None)
+        differs, warnings = format_file(file, now, _discard_formatted)
     elif file == STDIN:
-        differs, warnings = format_file(file, now, _print)
+        differs, warnings = format_file(file, now, _print_formatted)
     else:
         differs, warnings = format_in_place(file, now)
-    if differs:
-        output.echo_problems(warnings)
-        if check or file != STDIN:
-            output.echo(f"{file} is not in the canonical form" if check else f"Rewrote {file}")
-    return differs
+    if not differs:
+        return False
+
+    output.echo_problems(warnings)
+    if check:
+        output.echo(f"{file} is not in the canonical form")
+    elif file != STDIN:
+        output.echo(f"Rewrote {file}")
+    return True
 
 
-def _print(data: Iterator[bytes], _differs: bool) -> None:
+def _discard_formatted(_data: Iterator[bytes], _differs: bool) -> None:
+    pass
+
+
+def _print_formatted(data: Iterator[bytes], _differs: bool) -> None:
     output.echo_document(codecs.iterdecode(data, "utf-8"))
-
-
-_SIGNED: Final = re.compile(r"(?i)\[\s*(?:red|blue)key\b|\[%sig\b")
 
 
 @click.command()
@@ -122,42 +133,70 @@ def repair(file: str, now: datetime) -> None:
             "repair asks before each change, so it needs a file and a terminal. "
             "`corr validate` prints the same suggestions."
         )
-    if not (games := list(read_sources(file))):
+    sources = list(read_sources(file))
+    if not sources:
         raise empty_file_error(file)
-    mended = broken = 0
-    for source in games:
+
+    changed_actions = invalid_games = 0
+    for source in sources:
         verdict = verify(source, now)
-        while verdict.game is None and (meant := _ask(verdict)):
-            source = replace_span(verdict.source, meant.span, str(meant.action))
-            output.echo(f'Line {meant.location.line} now has "{meant.action}".', "")
-            verdict, mended = verify(source, now), mended + 1
-        broken += verdict.game is None
-    if mended and any(source.codec != "utf-8" for source in games):
+        while verdict.game is None:
+            correction = _ask_for_correction(verdict)
+            if correction is None:
+                invalid_games += 1
+                break
+            corrected = replace_span(verdict.source, correction.span, str(correction.action))
+            output.echo(f'Line {correction.location.line} now has "{correction.action}".', "")
+            verdict = verify(corrected, now)
+            changed_actions += 1
+
+    if changed_actions and any(source.codec != "utf-8" for source in sources):
         output.echo_err(f"note: {file} is now saved as UTF-8.")
-    left = f"{pluralise(broken, 'game')} still invalid" if broken else "every game is valid"
-    output.echo(f"{pluralise(mended, 'action')} changed, and {left}.")
-    click.get_current_context().exit(output.REFUSED if broken else 0)
+    if invalid_games:
+        state = f"{pluralise(invalid_games, 'game')} still invalid"
+    else:
+        state = "every game is valid"
+    output.echo(f"{pluralise(changed_actions, 'action')} changed, and {state}.")
+    click.get_current_context().exit(output.REFUSED if invalid_games else 0)
 
 
-def _ask(verdict: Verdict) -> Suggestion | None:
-    """What the user confirms. Nothing is the default."""
-    problem, meant = verdict.errors[0], suggestions.suggest_for_game(verdict)
-    position = verdict.board or (meant[0].board if meant else None)
+def _ask_for_correction(verdict: Verdict) -> Suggestion | None:
+    """Show a game's first error, and return the correction that the user picks, if any."""
+    problem = verdict.errors[0]
+    candidates = suggestions.suggest_for_game(verdict)
+    position = verdict.board
+    if position is None and candidates:
+        position = candidates[0].board
     output.echo(*diagnostics.format_problems([problem], position))
-    if _SIGNED.search(verdict.source.text):
+
+    if _SIGNED_GAME.search(verdict.source.text):
         output.echo("This game is signed, so it is left as it is: ask its players for a copy.", "")
         return None
-    if not meant:
+    if not candidates:
         output.echo("No near spelling mends this, so it needs an editor.", "")
         return None
-    for number, one in enumerate(meant, 1):
-        rest = ", and the whole game replays" if one.fixes_whole_game else ""
-        output.echo(f"  {number}: {diagnostics.format_suggestion(one, problem)}{rest}")
-    choices = {str(number): one for number, one in enumerate(meant, 1)}
+
+    choices = {str(number): candidate for number, candidate in enumerate(candidates, 1)}
+    for number, candidate in choices.items():
+        line = f"  {number}: {diagnostics.format_suggestion(candidate, problem)}"
+        if candidate.fixes_whole_game:
+            line += ", and the whole game replays"
+        output.echo(line)
+    return _choose_suggestion(choices, position)
+
+
+def _choose_suggestion(
+    choices: Mapping[str, Suggestion], shown_position: Position | None
+) -> Suggestion | None:
+    """Ask until the user picks a suggestion, or presses Enter for none.
+
+    A suggestion for another position than the one shown is confirmed on its own board.
+    """
     while answer := output.ask("Which was played? (a number, or Enter to leave it) "):
-        if (chosen := choices.get(answer)) is None:
+        chosen = choices.get(answer)
+        if chosen is None:
             continue
-        if chosen.board == position:
+        if chosen.board == shown_position:
             return chosen
         output.echo("", *board.draw_board(chosen.board), "")
         if output.confirm(f'That is the board there. Write "{chosen.action}"?'):

@@ -1,6 +1,10 @@
-"""`corr tournament`: dealing, checking, and changing the field."""
+"""The `corr tournament` group, with its commands `new`, `check`, `withdraw` and `replace`.
+
+The group's other commands are in `mail` and `swiss`, and are added at the end of this file.
+"""
 
 import os
+from collections.abc import Sequence
 from datetime import datetime
 
 import click
@@ -19,26 +23,7 @@ from corr.render.text import describe_last_move, describe_result
 from corr.rules.catalog import RULES
 from corr.storage.paths import TOURNAMENT_FILE
 from corr.tournament import director, roster, rounds
-from corr.tournament.model import is_tournament_folder, load_tournament
-from corr.tournament.roster import Roster
-from corr.tournament.rounds import (
-    plan_first_swiss_round,
-    plan_round_robin,
-    replace_player,
-    write_games,
-)
-
-
-def _director(_context: click.Context, _option: click.Parameter, typed: str | None) -> str | None:
-    if typed is None:
-        return None
-    if not (director := parse_player(typed)).address:
-        raise click.BadParameter('a director needs an address, as in "Tess <td@example.org>"')
-    return (
-        director.address
-        if director.name == director.address
-        else f"{director.name} <{director.address}>"
-    )
+from corr.tournament.model import Pairing, is_tournament_folder, load_tournament
 
 
 @click.group()
@@ -51,11 +36,29 @@ def tournament() -> None:
     """
 
 
+def _parse_director_option(
+    _context: click.Context, _option: click.Parameter, typed: str | None
+) -> str | None:
+    """Return the director as "Name <address>", or as a bare address if no name was given."""
+    if typed is None:
+        return None
+    person = parse_player(typed)
+    if not person.address:
+        raise click.BadParameter('a director needs an address, as in "Tess <td@example.org>"')
+    if person.name == person.address:
+        return person.address
+    return f"{person.name} <{person.address}>"
+
+
 @tournament.command()
 @shared.directory_argument
 @click.argument("game", metavar="GAME", type=options.GAME)
 @click.option(
-    "--player", "typed", metavar="PLAYER", multiple=True, help='"Name <address>"; once for each.'
+    "--player",
+    "typed_players",
+    metavar="PLAYER",
+    multiple=True,
+    help='"Name <address>"; once for each.',
 )
 @click.option(
     "--roster",
@@ -73,7 +76,7 @@ def tournament() -> None:
 @click.option("--double", is_flag=True, help="The same as --cycles 2.")
 @click.option(
     "--swiss",
-    "rounds",
+    "swiss_rounds",
     metavar="ROUNDS",
     type=click.IntRange(1, 99),
     help="A Swiss of so many rounds, and not a round robin.",
@@ -81,7 +84,7 @@ def tournament() -> None:
 @click.option(
     "--director",
     metavar="PLAYER",
-    callback=_director,
+    callback=_parse_director_option,
     help='"Name <address>", who gets a copy of each mail.',
 )
 @click.option("--dry-run", is_flag=True, help="Show how the roster is read, and write nothing.")
@@ -90,11 +93,11 @@ def tournament() -> None:
 @options.commit
 def new(
     directory: str,
-    typed: tuple[str, ...],
+    typed_players: tuple[str, ...],
     roster_file: str | None,
     cycles: int | None,
     double: bool,
-    rounds: int | None,
+    swiss_rounds: int | None,
     dry_run: bool,
     terms: Terms,
     now: datetime,
@@ -110,44 +113,76 @@ def new(
     Example:
       corr tournament new league phalanx --roster players.csv --time-control 3d
     """
-    if bool(typed) == bool(roster_file):
+    if bool(typed_players) == bool(roster_file):
         raise click.UsageError("Name the players with --player, or with --roster, but not both.")
     if double and cycles not in (None, 2):
         raise click.UsageError("--double is --cycles 2: give one of them.")
-    if rounds and (double or cycles):
+    if swiss_rounds and (double or cycles):
         raise click.UsageError("In a Swiss no pair meets twice: leave out --cycles and --double.")
-    entered = Roster([*map(parse_player, typed)], [], [])
+
     if roster_file:
-        entered = roster.read_roster(roster_file, by_rating=bool(rounds))
-    players = entered.players
-    output.echo_err(*entered.notices, *roster.shared_address_warnings(players))
-    if rounds:
-        deal = plan_first_swiss_round(directory, terms, players, now, rounds)
-        if rounds > (most := len(players) - 1 + len(players) % 2):
-            output.echo_err(
-                f"warning: {len(players)} players can fill only {pluralise(most, 'round')}."
-            )
+        entrants = roster.read_roster(roster_file, by_rating=bool(swiss_rounds))
     else:
-        deal = plan_round_robin(directory, terms, players, now, cycles or 1 + double)
-    pairings, listing = deal.tournament.pairings, os.path.join(directory, TOURNAMENT_FILE)
+        entrants = roster.Roster([parse_player(typed) for typed in typed_players], [], [])
+    players = entrants.players
+    output.echo_err(*entrants.notices, *roster.shared_address_warnings(players))
+
+    if swiss_rounds:
+        plan = rounds.plan_first_swiss_round(directory, terms, players, now, swiss_rounds)
+        _warn_if_too_many_rounds(swiss_rounds, len(players))
+    else:
+        if cycles is None:
+            cycles = 2 if double else 1
+        plan = rounds.plan_round_robin(directory, terms, players, now, cycles)
+    pairings = plan.tournament.pairings
     if dry_run:
-        rows = [(str(n), one.name, one.address) for n, one in enumerate(players, 1)]
-        output.echo(*entered.columns, *align_columns([("", "Name", "Address"), *rows], right=(0,)))
-        span = f"the first of {rounds} rounds" if rounds else pluralise(pairings[-1].round, "round")
-        output.echo(
-            f"That makes {pluralise(len(pairings), 'game')} in {span}. Nothing was written."
-        )
+        _show_dry_run(entrants, pairings, swiss_rounds)
         return
-    is_uncommitted = commit and is_tournament_folder(directory) and not is_committed(listing)
-    write_games(directory, deal, replacing=deal.tournament if is_uncommitted else None)
+
+    # If an earlier run wrote this tournament but did not commit it, running again finishes the job.
+    replacing = None
+    tournament_file = os.path.join(directory, TOURNAMENT_FILE)
+    if commit and is_tournament_folder(directory) and not is_committed(tournament_file):
+        replacing = plan.tournament
+    rounds.write_games(directory, plan, replacing=replacing)
     shared.show_pairings(directory, pairings)
-    shared.show_bye(deal.tournament)
+    shared.show_bye(plan.tournament)
     report_default_opening(RULES[terms.game], terms)
-    for pairing in pairings if commit else ():
-        if not is_committed(file := os.path.join(directory, pairing.file)):
-            commit_and_report(file, f"Deal {pairing}", now)
     if commit:
-        commit_and_report(listing, "Record the pairings", now)
+        _commit_new_games(directory, pairings, now)
+        commit_and_report(tournament_file, "Record the pairings", now)
+
+
+def _warn_if_too_many_rounds(swiss_rounds: int, player_count: int) -> None:
+    # Each player can meet each other once. In an odd field, each can also have one bye.
+    max_rounds = player_count - 1 + player_count % 2
+    if swiss_rounds > max_rounds:
+        output.echo_err(
+            f"warning: {player_count} players can fill only {pluralise(max_rounds, 'round')}."
+        )
+
+
+def _show_dry_run(
+    entrants: roster.Roster, pairings: Sequence[Pairing], swiss_rounds: int | None
+) -> None:
+    """Print how the roster was read, and how many games it would make."""
+    rows = [("", "Name", "Address")]
+    for number, player in enumerate(entrants.players, 1):
+        rows.append((str(number), player.name, player.address))
+    output.echo(*entrants.columns, *align_columns(rows, right=(0,)))
+    if swiss_rounds:
+        span = f"the first of {swiss_rounds} rounds"
+    else:
+        span = pluralise(pairings[-1].round, "round")
+    output.echo(f"That makes {pluralise(len(pairings), 'game')} in {span}. Nothing was written.")
+
+
+def _commit_new_games(directory: str, pairings: Sequence[Pairing], now: datetime) -> None:
+    """Make one commit for each game that is not yet committed."""
+    for pairing in pairings:
+        file = os.path.join(directory, pairing.file)
+        if not is_committed(file):
+            commit_and_report(file, f"Deal {pairing}", now)
 
 
 @tournament.command()
@@ -182,31 +217,39 @@ def withdraw(
     Example:
       corr tournament withdraw league Dee
     """
-    failures, forfeited = Failures(), 0
-    before, listing = load_tournament(directory), os.path.join(directory, TOURNAMENT_FILE)
+    before = load_tournament(directory)
     name = before.find_player(name).name
-    if before.swiss and annul:
-        raise RefusedError(
-            "a Swiss is paired by its results, so none is annulled: leave out --annul"
-        )
     if before.swiss:
+        if annul:
+            raise RefusedError(
+                "a Swiss is paired by its results, so none is annulled: leave out --annul"
+            )
         rounds.withdraw_swiss_player(directory, name)
-    for done in director.forfeit_unfinished_games(directory, name, now, comment, failures.report):
-        file, forfeited = done.after.file, forfeited + 1
-        report_encoding_change(done)
-        output.echo(f"{file}: {describe_result(done.after.game)}")
+
+    failures = Failures()
+    forfeited = 0
+    for update in director.forfeit_unfinished_games(directory, name, now, comment, failures.report):
+        forfeited += 1
+        document = update.after
+        report_encoding_change(update)
+        output.echo(f"{document.file}: {describe_result(document.game)}")
         if commit:
-            commit_and_report(file, describe_last_move(done.after.game), now)
+            commit_and_report(document.file, describe_last_move(document.game), now)
     output.echo(f"{pluralise(forfeited, 'game')} forfeited.")
+
+    # Only an annulment or a withdrawal from a Swiss changes the tournament file.
+    subject = None
     if annul:
         director.annul_games(directory, name)
         output.echo(f"All games of {name} are annulled, and out of the table.")
+        subject = f"Annul the games of {name}"
     elif before.swiss:
         output.echo(f"{name} is paired no more, unless you add them again.")
-    if commit and (annul or before.swiss) and not is_committed(listing):
-        commit_and_report(
-            listing, f"Annul the games of {name}" if annul else f"Withdraw {name}", now
-        )
+        subject = f"Withdraw {name}"
+    tournament_file = os.path.join(directory, TOURNAMENT_FILE)
+    if commit and subject and not is_committed(tournament_file):
+        commit_and_report(tournament_file, subject, now)
+
     if forfeited:
         output.echo_err(shared.send_advice(directory))
     failures.exit()
@@ -232,27 +275,31 @@ def replace(
       corr tournament replace league Dee "Eli <eli@example.org>"
     """
     player = shared.read_new_player(newcomer, key)
-    old = load_tournament(directory).find_player(old).name
-    done = replace_player(directory, old, player, now)
+    old_name = load_tournament(directory).find_player(old).name
+    replacement = rounds.replace_player(directory, old_name, player, now)
     after = load_tournament(directory)
     output.echo_err(*roster.shared_address_warnings(after.players))
-    shared.show_pairings(directory, done.new_pairings)
-    for game in (document.game for document in done.old_records if document.game.turns):
+    shared.show_pairings(directory, replacement.new_pairings)
+
+    for document in replacement.old_records:
+        game = document.game
+        if game.turns:
+            first_turn = game.turns[0]
+            output.echo_err(f"note: {game.name_of(first_turn.side)} must play {first_turn} again.")
+    kept = [pairing for pairing in after.pairings if pairing.side_of(old_name)]
+    if kept:
         output.echo_err(
-            f"note: {game.name_of(game.turns[0].side)} must play {game.turns[0]} again."
-        )
-    if kept := sum(bool(pairing.side_of(old)) for pairing in after.pairings):
-        output.echo_err(
-            f"note: {old} keeps {pluralise(kept, 'game')}, having moved there. "
+            f"note: {old_name} keeps {pluralise(len(kept), 'game')}, having moved there. "
             "`corr tournament withdraw` forfeits or annuls what is left."
         )
     output.echo_err(shared.send_advice(directory))
     if commit:
-        shared.commit_tournament(directory, done.files, f"Replace {old} by {player.name}", now)
+        subject = f"Replace {old_name} by {player.name}"
+        shared.commit_tournament(directory, replacement.files, subject, now)
 
 
-for command in (
-    *(mail.send, mail.remind, mail.collect),
-    *(swiss.pair, swiss.add),
-):
-    tournament.add_command(command)
+tournament.add_command(mail.send)
+tournament.add_command(mail.remind)
+tournament.add_command(mail.collect)
+tournament.add_command(swiss.pair)
+tournament.add_command(swiss.add)

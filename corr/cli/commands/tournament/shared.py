@@ -1,4 +1,4 @@
-"""What the tournament commands share."""
+"""The options and the output that several `corr tournament` commands share."""
 
 import os
 import shlex
@@ -27,43 +27,66 @@ player_key_option: Final = click.option(
 
 
 def read_new_player(typed: str, key_file: str | None) -> Player:
-    return parse_player(typed)._replace(key=read_public_key(key_file) if key_file else "")
+    """Parse "Name <address>", and add the public key from `key_file` if one is given."""
+    player = parse_player(typed)
+    key = read_public_key(key_file) if key_file else ""
+    return player._replace(key=key)
 
 
 def show_pairings(directory: str, pairings: Iterable[Pairing]) -> None:
-    rows = [(str(p.round), p.red, p.blue, os.path.join(directory, p.file)) for p in pairings]
-    output.echo(*align_columns([("Round", "Red", "Blue", "Record"), *rows], right=(0,)))
+    """Print a table of the pairings, with the path of each game's record."""
+    rows = [("Round", "Red", "Blue", "Record")]
+    for pairing in pairings:
+        path = os.path.join(directory, pairing.file)
+        rows.append((str(pairing.round), pairing.red, pairing.blue, path))
+    output.echo(*align_columns(rows, right=(0,)))
 
 
 def show_bye(tournament: Tournament) -> None:
-    if tournament.swiss and (name := tournament.swiss.byes[-1]):
+    """Print who has the bye in the latest round of a Swiss, if anyone does."""
+    if not tournament.swiss:
+        return
+    if name := tournament.swiss.byes[-1]:
         output.echo(f"{name} has the bye, which scores 1.")
 
 
 def commit_tournament(directory: str, files: Iterable[str], subject: str, now: datetime) -> None:
-    """One commit, of those files and the pairings."""
+    """Commit these files together with the tournament file, and report it."""
     commit_files([*files, os.path.join(directory, TOURNAMENT_FILE)], subject, now)
     output.echo_err(f"Committed: {subject}")
 
 
 def print_check(directory: str, now: datetime, failures: Failures, form: str = "text") -> None:
-    dealt, before = load_tournament(directory), failures.count
-    records = director.check_records(directory, dealt, now, failures.report)
+    """Check the records against the pairings, and print the state of the tournament.
+
+    Each fault is reported to `failures`.
+    """
+    tournament = load_tournament(directory)
+    earlier_failures = failures.count
+    records = director.check_records(directory, tournament, now, failures.report)
     if form == "json":
-        for facts in director.game_status_rows(directory, dealt, records, now):
-            output.echo_json(facts)
+        for row in director.game_status_rows(directory, tournament, records, now):
+            output.echo_json(row)
         return
+
     output.echo(*director.describe_overdue_games(records, now))
+    paired = len(tournament.pairings)
     finished = sum(record.game.is_over for record in records.values())
+    faults = failures.count - earlier_failures
     output.echo(
-        f"{pluralise(len(dealt.pairings), 'game')} dealt: {finished} finished, "
-        f"{len(records) - finished} in play, {pluralise(failures.count - before, 'fault')}."
+        f"{pluralise(paired, 'game')} dealt: {finished} finished, "
+        f"{len(records) - finished} in play, {pluralise(faults, 'fault')}."
     )
-    swiss = dealt.swiss
-    if swiss and finished == len(dealt.pairings) and len(swiss.byes) < swiss.rounds:
-        command = shlex.join(["corr", "tournament", "pair", directory])
-        output.echo_err(f"Round {len(swiss.byes)} is over. To deal the next: {command}")
+
+    swiss = tournament.swiss
+    if swiss and finished == paired:
+        rounds_played = len(swiss.byes)  # Every round has an entry, even if nobody had the bye.
+        if rounds_played < swiss.rounds:
+            command = shlex.join(["corr", "tournament", "pair", directory])
+            output.echo_err(f"Round {rounds_played} is over. To deal the next: {command}")
 
 
 def send_advice(directory: str) -> str:
-    return f"To tell the players: {shlex.join(['corr', 'tournament', 'send', directory])}"
+    """Return the line that tells the director how to mail the players."""
+    command = shlex.join(["corr", "tournament", "send", directory])
+    return f"To tell the players: {command}"

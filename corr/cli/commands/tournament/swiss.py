@@ -1,4 +1,4 @@
-"""`corr tournament pair` and `add`."""
+"""`corr tournament pair` and `add`: the commands that apply only to a Swiss."""
 
 import os
 from datetime import datetime
@@ -25,15 +25,15 @@ def pair(directory: str, now: datetime, commit: bool) -> None:
       corr tournament pair open
     """
     before = load_tournament(directory)
-    deal = rounds.plan_next_swiss_round(directory, before, now)
-    rounds.write_games(directory, deal, replacing=before)
-    dealt = deal.tournament.pairings[len(before.pairings) :]
-    shared.show_pairings(directory, dealt)
-    shared.show_bye(deal.tournament)
+    plan = rounds.plan_next_swiss_round(directory, before, now)
+    rounds.write_games(directory, plan, replacing=before)
+    new_pairings = plan.tournament.pairings[len(before.pairings) :]
+    shared.show_pairings(directory, new_pairings)
+    shared.show_bye(plan.tournament)
     output.echo_err(shared.send_advice(directory))
     if commit:
-        files = (os.path.join(directory, pairing.file) for pairing in dealt)
-        shared.commit_tournament(directory, files, f"Deal round {dealt[0].round}", now)
+        files = [os.path.join(directory, pairing.file) for pairing in new_pairings]
+        shared.commit_tournament(directory, files, f"Deal round {new_pairings[0].round}", now)
 
 
 @click.command()
@@ -51,10 +51,12 @@ def add(directory: str, who: str, key: str | None, now: datetime, commit: bool) 
     Example:
       corr tournament add open "Eli <eli@example.org>"
     """
-    player, is_back = rounds.add_swiss_player(directory, shared.read_new_player(who, key), now)
-    after = load_tournament(directory)
-    output.echo_err(*roster.shared_address_warnings(after.players))
-    verb = "plays again" if is_back else "plays"
-    output.echo(f"{player.name} {verb} from round {after.pairings[-1].round + 1}.")
+    newcomer = shared.read_new_player(who, key)
+    player, is_returning = rounds.add_swiss_player(directory, newcomer, now)
+    tournament = load_tournament(directory)
+    output.echo_err(*roster.shared_address_warnings(tournament.players))
+    verb = "plays again" if is_returning else "plays"
+    next_round = tournament.pairings[-1].round + 1
+    output.echo(f"{player.name} {verb} from round {next_round}.")
     if commit:
         shared.commit_tournament(directory, (), f"Enter {player.name}", now)
