@@ -20,7 +20,8 @@ SUCCESSORS = """(text) => JSON.stringify(JSON.parse(text).map(([game, diagram, l
   return legalActions(position).map((action) => {
     const { after, losses } = play(position, action);
     const cells = Object.entries(after.cells).map((cell) => cell.join("")).sort().join(" ");
-    const lost = losses.map((one) => [one.point, one.pieces, ...(one.push_direction ?? [0, 0])].join(" "));
+    const lost = losses.map((one) =>
+      [one.point, one.pieces, ...(one.pushedOff ?? [0, 0])].join(" "));
     const outcome = after.outcome ? `${after.outcome.winner} ${after.outcome.by}` : "";
     const turn = [after.side, after.number, after.left];
     return [actionText(action), cells, ...turn, outcome, ...lost.sort()].join("|");

@@ -2,54 +2,86 @@
 
 const EXTENT = 600;
 const MARGIN = 30;
+// How far a piece that is pushed off the board is drawn from its point, in cells.
+const OFF_THE_EDGE = 0.72;
 const SLIDE_MS = 260;
 let isFlipped = false;
 
-/** @type {(game: GameName, point: string, beyond?: Step | null) => Step} */
-function centreOf(game, point, beyond) {
+/**
+ * Return where a point is drawn, or where a piece lands that is pushed off it.
+ * @type {(game: GameName, point: string, pushedOff?: Step | null) => Step}
+ */
+function pointCentre(game, point, pushedOff) {
   const cell = (EXTENT - 2 * MARGIN) / SIZE[game];
-  const [file, rank] = placeOf(point).map((n, axis) => n + 0.5 + 0.72 * (beyond?.[axis] ?? 0));
-  const [x, y] = [MARGIN + cell * file, EXTENT - MARGIN - cell * rank];
+  const [files, ranks] = pushedOff ?? [0, 0];
+  const file = coordinates(point)[0] + 0.5 + OFF_THE_EDGE * files;
+  const rank = coordinates(point)[1] + 0.5 + OFF_THE_EDGE * ranks;
+  const x = MARGIN + cell * file;
+  const y = EXTENT - MARGIN - cell * rank;
   return isFlipped ? [EXTENT - x, EXTENT - y] : [x, y];
 }
 
-/** @type {(name: string, place?: Step) => Element} */
-const symbol = (name, [x, y] = [0, 0]) => shape("use", { href: `#${name}`, x, y });
+/**
+ * Return an element that shows one of the symbols in symbols.svg.
+ * @type {(name: string, place?: Step) => Element}
+ */
+const useSymbol = (name, [x, y] = [0, 0]) => svgElement("use", { href: `#${name}`, x, y });
 
-/** @type {(game: GameName, pieces: string, place: Step) => Element} As `tower` in symbols.svg. */
+/**
+ * Draw a piece or a tower, as `tower` in symbols.svg does.
+ * @type {(game: GameName, pieces: string, place: Step) => Element}
+ */
 function drawPieces(game, pieces, [x, y]) {
+  // The pieces under the top one are shown as letters, in rows of up to six.
   const rows =
     pieces
       .slice(0, -1)
       .toUpperCase()
       .match(/.{1,6}/g) ?? [];
-  const side = KINDS.red.includes(pieces[0]) ? "red" : "blue";
+  const side = EGALICON_PIECES.red.includes(pieces[0]) ? "red" : "blue";
   const lift = ["", "translate(0 -13) scale(.8)", "translate(0 -25) scale(.52)"][rows.length];
-  const top = shape("g", { transform: lift }, symbol(`${game}-${pieces.slice(-1)}`));
+  const top = svgElement("g", { transform: lift }, useSymbol(`${game}-${pieces.slice(-1)}`));
   const strips = rows.map((row, n) => {
     const transform = `translate(0 ${30 - 25 * (rows.length - 1 - n)}) scale(${Math.min(1, 4.6 / row.length)} 1)`;
-    const [width, rx] = [17 * row.length + 8, side === "red" ? 12 : 2];
-    const strip = shape("rect", { x: -width / 2, y: -12, width, height: 24, rx });
-    return shape("g", { class: `strip ${side}`, transform }, strip, shape("text", { y: 8.6 }, row));
+    const width = 17 * row.length + 8;
+    const rx = side === "red" ? 12 : 2;
+    const strip = svgElement("rect", { x: -width / 2, y: -12, width, height: 24, rx });
+    return svgElement(
+      "g",
+      { class: `strip ${side}`, transform },
+      strip,
+      svgElement("text", { y: 8.6 }, row),
+    );
   });
-  const piece = shape("g", { class: "piece", "data-pieces": pieces }, top, ...strips);
-  return shape("g", { transform: `translate(${x} ${y})` }, piece);
+  const piece = svgElement("g", { class: "piece", "data-pieces": pieces }, top, ...strips);
+  return svgElement("g", { transform: `translate(${x} ${y})` }, piece);
 }
 
-/** @type {(game: GameName, action: Action) => Element} As `_arrow` in scene.py. */
+/**
+ * Draw the arrow for an action, as the SVG pictures of corr/render/web.py do.
+ * @type {(game: GameName, action: Action) => Element}
+ */
 function drawArrow(game, { origin, target }) {
-  const [[x, y], [endX, endY]] = [centreOf(game, origin), centreOf(game, target)];
+  const [x, y] = pointCentre(game, origin);
+  const [endX, endY] = pointCentre(game, target);
   const [tail, short] = game === "phalanx" ? [19, 19] : [0, 40];
   const tip = Math.hypot(endX - x, endY - y) - short;
   const angle = (Math.atan2(endY - y, endX - x) * 180) / Math.PI;
   const d = `M${tail} 2.5H${tip - 15}V9L${tip} 0 ${tip - 15}-9V-2.5H${tail}Z`;
-  return shape("path", { class: "arrow", d, transform: `translate(${x} ${y}) rotate(${angle})` });
+  return svgElement("path", {
+    class: "arrow",
+    d,
+    transform: `translate(${x} ${y}) rotate(${angle})`,
+  });
 }
 
-/** @type {(position: Position, marked: Played[]) => Map<string, Element>} Gives the pieces. */
+/**
+ * Draw a position with some actions marked, and return its pieces by point.
+ * @type {(position: Position, marked: PlayedAction[]) => Map<string, Element>}
+ */
 function drawBoard({ game, cells }, marked) {
   /** @type {(name: string, point: string) => Element} */
-  const mark = (name, point) => symbol(`${game}-${name}`, centreOf(game, point));
+  const mark = (name, point) => useSymbol(`${game}-${name}`, pointCentre(game, point));
   /** @type {Map<string, string>} */
   const squares = new Map();
   for (const { action, slides } of marked) {
@@ -58,21 +90,21 @@ function drawBoard({ game, cells }, marked) {
       squares.set(to, "arrived");
   }
   const arrows = marked
-    .filter((one) => one.action.origin)
-    .map((one) => drawArrow(game, one.action));
+    .filter((played) => played.action.origin)
+    .map((played) => drawArrow(game, played.action));
   const pieces = new Map(
-    Object.keys(cells).map((at) => [at, drawPieces(game, cells[at], centreOf(game, at))]),
+    Object.keys(cells).map((at) => [at, drawPieces(game, cells[at], pointCentre(game, at))]),
   );
   const crosses = marked
-    .flatMap((one) => one.losses)
-    .map(({ point, beyond }) =>
-      cells[point] && !beyond
+    .flatMap((played) => played.losses)
+    .map(({ point, pushedOff }) =>
+      cells[point] && !pushedOff
         ? mark("taken", point)
-        : symbol("lost", centreOf(game, point, beyond)),
+        : useSymbol("lost", pointCentre(game, point, pushedOff)),
     );
   byId("board").replaceChildren(
-    shape("g", { transform: isFlipped ? "rotate(180 300 300)" : "" }, symbol(game)),
-    symbol(`${game}-labels${isFlipped ? "-flipped" : ""}`),
+    svgElement("g", { transform: isFlipped ? "rotate(180 300 300)" : "" }, useSymbol(game)),
+    useSymbol(`${game}-labels${isFlipped ? "-flipped" : ""}`),
     ...[...squares].map(([point, name]) => mark(name, point)),
     // An arrow must not hide a tower's letters.
     ...(game === "egalicon" ? [...arrows, ...pieces.values()] : [...pieces.values(), ...arrows]),
@@ -81,7 +113,10 @@ function drawBoard({ game, cells }, marked) {
   return pieces;
 }
 
-/** @type {(played: Played, pieces: Map<string, Element>, isBackwards: boolean) => void} */
+/**
+ * Animate an action forwards or backwards, unless the reader prefers less motion.
+ * @type {(played: PlayedAction, pieces: Map<string, Element>, isBackwards: boolean) => void}
+ */
 function animate({ action, before: { game }, slides, losses }, pieces, isBackwards) {
   if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;
   /** @type {(from: Step, to: Step) => string} */
@@ -93,15 +128,15 @@ function animate({ action, before: { game }, slides, losses }, pieces, isBackwar
       ?.firstElementChild?.animate(keyframes, { duration: SLIDE_MS, easing: "ease" });
   };
   for (const [from, to] of isBackwards ? slides.map(([from, to]) => [to, from]) : slides)
-    move(to, { transform: [offset(centreOf(game, from), centreOf(game, to)), "none"] });
+    move(to, { transform: [offset(pointCentre(game, from), pointCentre(game, to)), "none"] });
   if (isBackwards) return;
   if (!action.origin) move(action.target, { transform: ["scale(0)", "none"] });
-  for (const { point, pieces: lost, beyond } of losses) {
-    const end = centreOf(game, point, beyond);
-    const from = slides.find((slide) => slide[1] === point && game === "phalanx" && !beyond);
+  for (const { point, pieces: lost, pushedOff } of losses) {
+    const end = pointCentre(game, point, pushedOff);
+    const from = slides.find((slide) => slide[1] === point && game === "phalanx" && !pushedOff);
     const ghost = drawPieces(game, lost, end);
     const keyframes = [
-      { transform: offset(centreOf(game, from?.[0] ?? point), end) },
+      { transform: offset(pointCentre(game, from?.[0] ?? point), end) },
       { transform: "none", opacity: 1, offset: 0.4 },
       { transform: "scale(.4)", opacity: 0 },
     ];

@@ -1,31 +1,49 @@
-// Makes elements. Users' words only ever become text nodes and attribute values.
+// Helpers that create elements. Users' text only ever becomes text nodes and attribute values.
 
-/** @type {(id: string) => HTMLElement} */
+/**
+ * Return the element with this id.
+ * @type {(id: string) => HTMLElement}
+ */
 const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
-/** @type {(tag: string, className: string, ...children: (Node | string)[]) => HTMLElement} */
+/**
+ * Create an HTML element with a class and children.
+ * @type {(tag: string, className: string, ...children: (Node | string)[]) => HTMLElement}
+ */
 function element(tag, className, ...children) {
-  const made = document.createElement(tag);
-  made.className = className;
-  made.append(...children);
-  return made;
+  const created = document.createElement(tag);
+  created.className = className;
+  created.append(...children);
+  return created;
 }
 
-/** @type {(href: string, className: string, ...children: (Node | string)[]) => HTMLElement} */
+/**
+ * Create a link.
+ * @type {(href: string, className: string, ...children: (Node | string)[]) => HTMLElement}
+ */
 const link = (href, className, ...children) =>
   Object.assign(element("a", className, ...children), { href });
 
-/** @type {(label: string, onclick: () => void, className?: string) => HTMLElement} */
+/**
+ * Create a button.
+ * @type {(label: string, onclick: () => void, className?: string) => HTMLElement}
+ */
 const button = (label, onclick, className = "") =>
   Object.assign(element("button", className, label), { onclick });
 
-/** @type {(tag: string, attributes: Record<string, string | number>, ...children: (Node | string)[]) => Element} */
-function shape(tag, attributes, ...children) {
-  const made = document.createElementNS(byId("board").namespaceURI, tag);
-  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
-  made.append(...children);
-  return made;
+/**
+ * Create an SVG element with attributes and children.
+ * @type {(tag: string, attributes: Record<string, string | number>, ...children: (Node | string)[]) => Element}
+ */
+function svgElement(tag, attributes, ...children) {
+  const created = document.createElementNS(byId("board").namespaceURI, tag);
+  for (const [name, value] of Object.entries(attributes)) created.setAttribute(name, String(value));
+  created.append(...children);
+  return created;
 }
 
-/** @type {(id: string) => void} */
+/**
+ * Open a modal dialog.
+ * @type {(id: string) => void}
+ */
 const openDialog = (id) => /** @type {HTMLDialogElement} */ (byId(id)).showModal();

@@ -1,4 +1,4 @@
-// Reads a mail's link, as corr/exchange/mail/board_link.py writes it, and writes the reply to it.
+// Reads a mail's link, as corr/mail/board_link.py writes it, and writes the reply to it.
 
 /** @typedef {{side: Side, label: string, fingerprint: string, address: string}} Reply */
 
@@ -17,7 +17,10 @@ const FIELDS = [
   ADDRESS,
 ];
 
-/** @type {(text: string) => string} The CRC-32 of ASCII text. */
+/**
+ * Return the CRC-32 of ASCII text.
+ * @type {(text: string) => string}
+ */
 function checksum(text) {
   let sum = ~0;
   for (const character of text) {
@@ -27,7 +30,10 @@ function checksum(text) {
   return (~sum >>> 0).toString(16).padStart(8, "0");
 }
 
-/** @type {(fragment: string) => Game | string} Its game, or else what is wrong with it. */
+/**
+ * Return the game in a mail's link, or else a message that says what is wrong with it.
+ * @type {(fragment: string) => Game | string}
+ */
 function readLink(fragment) {
   const [, version, payload, sum] = fragment.match(/^(b\d+)\.([\w-]+)\.([0-9a-f]{8})$/) ?? [];
   if (!version || checksum(`${version}.${payload}`) !== sum) return DAMAGED;
@@ -36,48 +42,76 @@ function readLink(fragment) {
   try {
     const bytes = atob(payload.replaceAll("-", "+").replaceAll("_", "/"));
     const fields = new TextDecoder()
-      .decode(Uint8Array.from(bytes, (one) => one.charCodeAt(0)))
+      .decode(Uint8Array.from(bytes, (byte) => byte.charCodeAt(0)))
       .split("|");
-    const isSound =
+    const isValid =
       fields.length === FIELDS.length && FIELDS.every((form, n) => form.test(fields[n]));
-    const game = isSound && linkedGame(fields);
-    return game && !("" in filmOf(game).start.position.cells) ? game : DAMAGED;
+    if (!isValid) return DAMAGED;
+    const game = gameFromLink(fields);
+    const hasPieceOffBoard = "" in buildTimeline(game).start.position.cells;
+    return hasPieceOffBoard ? DAMAGED : game;
   } catch {
     return DAMAGED;
   }
 }
 
-/** @type {(fields: string[]) => Game} */
-function linkedGame([name, reader, label, fingerprint, setup, turn, offer, address]) {
-  const [game, side] = [/** @type {GameName} */ (name), /** @type {Side} */ (reader)];
+/**
+ * Build a game from a link's fields: a position, and the turn that was played in it.
+ * @type {(fields: string[]) => Game}
+ */
+function gameFromLink([name, reader, label, fingerprint, setup, turn, offer, address]) {
+  const game = /** @type {GameName} */ (name);
+  const side = /** @type {Side} */ (reader);
   const actions = turn === "pass" ? [] : turn.split(", ");
   return {
     ...blankGame(game, setup),
     title: `${gameTitle(game)}: you are ${SIDE_NAME[side]}`,
     players: side === "red" ? ["You", "Blue"] : ["Red", "You"],
-    line: turn ? [{ actions, marks: offer && "(offers a draw)", at: "", notes: [] }] : [],
+    line: turn ? [{ actions, marks: offer ? "(offers a draw)" : "", at: "", notes: [] }] : [],
     isOffered: offer !== "",
     reply: { side, label, fingerprint, address },
   };
 }
 
-/** @type {(game: GameName) => string} */
+/**
+ * Return the name of a game, capitalised.
+ * @type {(game: GameName) => string}
+ */
 const gameTitle = (game) => game[0].toUpperCase() + game.slice(1);
 
-/** @type {(game: GameName, setup: string) => Game} */
+/**
+ * Return a game with no players and no turns.
+ * @type {(game: GameName, setup: string) => Game}
+ */
 const blankGame = (game, setup) => ({
-  ...{ game, id: "", title: gameTitle(game), occasion: "", players: ["Red", "Blue"], setup },
-  ...{ line: [], preface: [], closing: [], result: "*", outcome: "", isOffered: false },
+  game,
+  id: "",
+  title: gameTitle(game),
+  occasion: "",
+  players: ["Red", "Blue"],
+  setup,
+  line: [],
+  preface: [],
+  closing: [],
+  result: "*",
+  outcome: "",
+  isOffered: false,
 });
 
-/** @type {(reply: Reply, act: string) => string} The last line tells corr what is answered. */
-const replyText = ({ label, fingerprint }, act) =>
-  `${act}\n\n> corr game ${label} fingerprint ${fingerprint}\n`;
+/**
+ * Return the body of a reply. Its last line tells corr which position is answered.
+ * @type {(reply: Reply, move: string) => string}
+ */
+const replyText = ({ label, fingerprint }, move) =>
+  `${move}\n\n> corr game ${label} fingerprint ${fingerprint}\n`;
 
-/** @type {(game: GameName, reply: Reply, act: string) => string} */
-function mailto(game, reply, act) {
+/**
+ * Return the URL that opens a reply in the reader's mail program.
+ * @type {(game: GameName, reply: Reply, move: string) => string}
+ */
+function mailtoUrl(game, reply, move) {
   const to = reply.address.split("@").map(encodeURIComponent).join("@");
   const subject = encodeURIComponent(`Re: ${gameTitle(game)} game ${reply.label}`);
-  const body = encodeURIComponent(replyText(reply, act).replaceAll("\n", "\r\n"));
+  const body = encodeURIComponent(replyText(reply, move).replaceAll("\n", "\r\n"));
   return `mailto:${to}?subject=${subject}&body=${body}`;
 }

@@ -11,20 +11,21 @@
  *   hasRogue: boolean, outcome: Outcome | null}} Position
  * @typedef {{kind: "reinforce" | "rogue" | "move" | "push" | "top", origin: string,
  *   target: string, capture: boolean}} Action
- * @typedef {{point: string, pieces: string, beyond: Step | null}} Loss `beyond` if pushed off.
+ * @typedef {{point: string, pieces: string, pushedOff: Step | null}} Loss
+ *   `pushedOff` is the direction in which it left the board.
  * @typedef {{action: Action, before: Position, after: Position, slides: [string, string][],
- *   losses: Loss[]}} Played
+ *   losses: Loss[]}} PlayedAction
  */
 
 const SIZE = { phalanx: 9, egalicon: 6 };
-const OTHER = /** @type {const} */ ({ red: "blue", blue: "red" });
+const OTHER_SIDE = /** @type {const} */ ({ red: "blue", blue: "red" });
 const HOPLITE = { red: "R", blue: "B" };
-const HOPLITES = 9;
+const HOPLITES_PER_SIDE = 9;
 const GOALS = { red: ["h9", "i8"], blue: ["a2", "b1"] };
-const KINDS = { red: "DPS", blue: "dps" };
+const EGALICON_PIECES = { red: "DPS", blue: "dps" };
 /** @type {Record<string, string>} */
-const PREY = { S: "p", D: "s", P: "d", s: "P", d: "S", p: "D" };
-const PREFIX = { reinforce: "R ", rogue: "O ", move: "", push: "P ", top: "T " };
+const BEATS = { S: "p", D: "s", P: "d", s: "P", d: "S", p: "D" };
+const ACTION_PREFIX = { reinforce: "R ", rogue: "O ", move: "", push: "P ", top: "T " };
 /** @type {Step[]} */
 const STRAIGHT = [
   [1, 0],
@@ -33,12 +34,18 @@ const STRAIGHT = [
   [0, -1],
 ];
 /** @type {Step[]} */
-const ANY_WAY = [...STRAIGHT, [1, 1], [1, -1], [-1, 1], [-1, -1]];
+const ALL_DIRECTIONS = [...STRAIGHT, [1, 1], [1, -1], [-1, 1], [-1, -1]];
 
-/** @type {(point: string) => Step} Counted from 0. */
-const placeOf = (point) => [point.charCodeAt(0) - 97, Number(point[1]) - 1];
+/**
+ * Return a point's file and rank, counted from 0.
+ * @type {(point: string) => Step}
+ */
+const coordinates = (point) => [point.charCodeAt(0) - 97, Number(point[1]) - 1];
 
-/** @type {(game: GameName, place: Step) => string} Empty if it is off the board. */
+/**
+ * Return the name of the point at some coordinates, or an empty string if it is off the board.
+ * @type {(game: GameName, place: Step) => string}
+ */
 function pointAt(game, [file, rank]) {
   const last = SIZE[game] - 1;
   const isCorner = game === "phalanx" && file % last === 0 && rank % last === 0;
@@ -46,17 +53,28 @@ function pointAt(game, [file, rank]) {
   return isOn ? String.fromCharCode(97 + file) + (rank + 1) : "";
 }
 
-/** @type {(game: GameName, point: string, step: Step) => string} */
+/**
+ * Return the point one step away, or an empty string if it is off the board.
+ * @type {(game: GameName, point: string, step: Step) => string}
+ */
 function stepFrom(game, point, [files, ranks]) {
-  const [file, rank] = placeOf(point);
+  const [file, rank] = coordinates(point);
   return pointAt(game, [file + files, rank + ranks]);
 }
 
-/** @type {(game: GameName, side: Side, number: number) => number} */
-const allowance = (game, side, number) =>
-  game === "egalicon" ? 1 : number === 1 && side === "blue" ? 4 : 3;
+/**
+ * Return how many actions a side has in a turn. In Phalanx, Blue's first turn has an extra one.
+ * @type {(game: GameName, side: Side, number: number) => number}
+ */
+function actionsPerTurn(game, side, number) {
+  if (game === "egalicon") return 1;
+  return number === 1 && side === "blue" ? 4 : 3;
+}
 
-/** @type {(game: GameName, text: string) => Position} From a position as corr writes it. */
+/**
+ * Parse a position as corr writes it.
+ * @type {(game: GameName, text: string) => Position}
+ */
 function readPosition(game, text) {
   const [ranks, letter, count, reserve] = text.split(" ");
   /** @type {Cells} */
@@ -76,35 +94,48 @@ function readPosition(game, text) {
     cells,
     side,
     number,
-    left: allowance(game, side, number),
+    left: actionsPerTurn(game, side, number),
     hasRogue,
     outcome: null,
   };
 }
 
-/** @type {(action: Action) => string} */
-const actionText = ({ kind, origin, target, capture }) =>
-  PREFIX[kind] + (origin && origin + (capture ? "x" : "-")) + target;
+/**
+ * Return an action in PGX notation.
+ * @type {(action: Action) => string}
+ */
+function actionText({ kind, origin, target, capture }) {
+  if (!origin) return ACTION_PREFIX[kind] + target;
+  return ACTION_PREFIX[kind] + origin + (capture ? "x" : "-") + target;
+}
 
-/** @type {(position: Position) => Action[]} */
+/**
+ * List the actions that the side on turn may take.
+ * @type {(position: Position) => Action[]}
+ */
 function legalActions(position) {
   if (position.outcome) return [];
-  return position.game === "phalanx"
-    ? phalanxActions(position)
-    : egaliconActions(position.cells, position.side);
+  if (position.game === "phalanx") return phalanxActions(position);
+  return egaliconActions(position.cells, position.side);
 }
 
-/** @type {(position: Position) => Position} */
+/**
+ * Return the position with the other side on turn.
+ * @type {(position: Position) => Position}
+ */
 function endTurn(position) {
-  const side = OTHER[position.side];
+  const side = OTHER_SIDE[position.side];
   const number = position.number + Number(side === "red");
-  return { ...position, side, number, left: allowance(position.game, side, number) };
+  return { ...position, side, number, left: actionsPerTurn(position.game, side, number) };
 }
 
-/** @type {(before: Position, action: Action) => Played} The action must be a legal one. */
+/**
+ * Play a legal action, and return the new position with the pieces that moved or were lost.
+ * @type {(before: Position, action: Action) => PlayedAction}
+ */
 function play(before, action) {
   const after = { ...before, cells: { ...before.cells }, left: before.left - 1 };
-  /** @type {Played} */
+  /** @type {PlayedAction} */
   const played = { action, before, after, slides: [], losses: [] };
   after.outcome = before.game === "phalanx" ? playPhalanx(played) : playEgalicon(played);
   return after.left === 0 || after.outcome ? { ...played, after: endTurn(after) } : played;
@@ -112,15 +143,24 @@ function play(before, action) {
 
 // Phalanx. A side's friends are its hoplites and, on its own turn, the Rogue.
 
-/** @type {(point: string) => string[]} */
-const touching = (point) =>
+/**
+ * List the points next to a point, without diagonals.
+ * @type {(point: string) => string[]}
+ */
+const neighbours = (point) =>
   STRAIGHT.map((step) => stepFrom("phalanx", point, step)).filter(Boolean);
 
-/** @type {(cells: Cells, letters: string) => string[]} */
-const pointsOf = (cells, letters) =>
+/**
+ * List the points that hold one of these pieces.
+ * @type {(cells: Cells, letters: string) => string[]}
+ */
+const findPieces = (cells, letters) =>
   Object.keys(cells).filter((point) => letters.includes(cells[point]));
 
-/** @type {(cells: Cells, start: string, step: Step, letters: string) => string[]} */
+/**
+ * List the unbroken line of these pieces that starts at a point.
+ * @type {(cells: Cells, start: string, step: Step, letters: string) => string[]}
+ */
 function lineFrom(cells, start, step, letters) {
   const line = [];
   for (let at = start; cells[at] && letters.includes(cells[at]); at = stepFrom("phalanx", at, step))
@@ -128,9 +168,13 @@ function lineFrom(cells, start, step, letters) {
   return line;
 }
 
-/** @type {(position: Position, front: string, step: Step) => string[]} Empty if it is illegal. */
+/**
+ * List the points of both sides' pieces that a push moves. It is empty if the push is illegal.
+ * @type {(position: Position, front: string, step: Step) => string[]}
+ */
 function pushedLine({ cells, side }, front, step) {
-  const [own, enemy] = [HOPLITE[side], HOPLITE[OTHER[side]]];
+  const own = HOPLITE[side];
+  const enemy = HOPLITE[OTHER_SIDE[side]];
   const contact = stepFrom("phalanx", front, step);
   if (cells[contact] !== enemy) return [];
   const ours = lineFrom(cells, front, [-step[0], -step[1]], `${own}O`);
@@ -140,14 +184,18 @@ function pushedLine({ cells, side }, front, step) {
   return isLonger && !isBlocked ? [...ours, ...theirs] : [];
 }
 
-/** @type {(position: Position) => Action[]} */
+/**
+ * List the legal actions in a Phalanx position.
+ * @type {(position: Position) => Action[]}
+ */
 function phalanxActions(position) {
   const { cells, side, hasRogue } = position;
-  const friends = pointsOf(cells, `${HOPLITE[side]}O`);
+  const friends = findPieces(cells, `${HOPLITE[side]}O`);
   /** @type {(points: string[]) => string[]} */
-  const freeBeside = (points) => [...new Set(points.flatMap(touching))].filter((at) => !cells[at]);
+  const freeBeside = (points) =>
+    [...new Set(points.flatMap(neighbours))].filter((at) => !cells[at]);
   /** @type {(point: string) => string[]} */
-  const friendsOf = (point) => touching(point).filter((other) => friends.includes(other));
+  const friendsOf = (point) => neighbours(point).filter((other) => friends.includes(other));
   /** @type {Action[]} */
   const actions = [];
   /** @type {(kind: Action["kind"], origin: string, targets: string[]) => void} */
@@ -156,8 +204,9 @@ function phalanxActions(position) {
   };
 
   const grouped = friends.filter((point) => friendsOf(point).length);
-  if (pointsOf(cells, HOPLITE[side]).length < HOPLITES) add("reinforce", "", freeBeside(grouped));
-  if (hasRogue && !pointsOf(cells, "O").length) add("rogue", "", freeBeside(grouped));
+  if (findPieces(cells, HOPLITE[side]).length < HOPLITES_PER_SIDE)
+    add("reinforce", "", freeBeside(grouped));
+  if (hasRogue && !findPieces(cells, "O").length) add("rogue", "", freeBeside(grouped));
   for (const piece of grouped) {
     const phalanx = new Set([piece]);
     for (const member of phalanx) for (const other of friendsOf(member)) phalanx.add(other);
@@ -173,7 +222,10 @@ function phalanxActions(position) {
   return actions;
 }
 
-/** @type {(played: Played) => Outcome | null} Changes `played`. */
+/**
+ * Fill in a Phalanx action's new cells, slides and losses, and return any outcome.
+ * @type {(played: PlayedAction) => Outcome | null}
+ */
 function playPhalanx({
   action: { kind, origin, target },
   before,
@@ -182,15 +234,17 @@ function playPhalanx({
   losses,
 }) {
   const side = before.side;
-  const [own, enemy] = [HOPLITE[side], HOPLITE[OTHER[side]]];
+  const own = HOPLITE[side];
+  const enemy = HOPLITE[OTHER_SIDE[side]];
   if (kind === "push") {
-    const [from, to] = [placeOf(origin), placeOf(target)];
+    const from = coordinates(origin);
+    const to = coordinates(target);
     /** @type {Step} */
     const step = [to[0] - from[0], to[1] - from[1]];
     for (const point of pushedLine(before, origin, step)) {
       const next = stepFrom("phalanx", point, step);
       if (next) slides.push([point, next]);
-      else losses.push({ point, pieces: cells[point], beyond: step });
+      else losses.push({ point, pieces: cells[point], pushedOff: step });
       delete cells[point];
     }
   } else if (origin) {
@@ -201,14 +255,15 @@ function playPhalanx({
   }
   for (const [from, to] of slides) cells[to] = before.cells[from];
 
+  // A hoplite with no friend beside it dies.
   for (const [letter, friends] of [
     [own, `${own}O`],
     [enemy, enemy],
   ]) {
-    const company = pointsOf(cells, friends);
-    for (const point of pointsOf(cells, letter)) {
-      if (touching(point).some((other) => company.includes(other))) continue;
-      losses.push({ point, pieces: letter, beyond: null });
+    const company = findPieces(cells, friends);
+    for (const point of findPieces(cells, letter)) {
+      if (neighbours(point).some((other) => company.includes(other))) continue;
+      losses.push({ point, pieces: letter, pushedOff: null });
       delete cells[point];
     }
   }
@@ -216,23 +271,26 @@ function playPhalanx({
   /** @type {(point: string) => boolean} The Rogue scores only for whoever has just brought it. */
   const scores = (at) => cells[at] === own || (cells[at] === "O" && before.cells[at] !== "O");
   if (GOALS[side].some(scores)) return { winner: side, by: "goal" };
-  if (GOALS[OTHER[side]].some((at) => cells[at] === enemy))
-    return { winner: OTHER[side], by: "goal" };
-  return pointsOf(cells, enemy).length ? null : { winner: side, by: "elimination" };
+  if (GOALS[OTHER_SIDE[side]].some((at) => cells[at] === enemy))
+    return { winner: OTHER_SIDE[side], by: "goal" };
+  return findPieces(cells, enemy).length ? null : { winner: side, by: "elimination" };
 }
 
 // Egalicon
 
-/** @type {(cells: Cells, side: Side) => Action[]} */
+/**
+ * List a side's legal actions in Egalicon.
+ * @type {(cells: Cells, side: Side) => Action[]}
+ */
 function egaliconActions(cells, side) {
   /** @type {Action[]} */
   const actions = [];
   for (const [origin, tower] of Object.entries(cells)) {
-    if (!KINDS[side].includes(tower[0])) continue;
-    for (const target of ANY_WAY.map((step) => stepFrom("egalicon", origin, step))) {
+    if (!EGALICON_PIECES[side].includes(tower[0])) continue;
+    for (const target of ALL_DIRECTIONS.map((step) => stepFrom("egalicon", origin, step))) {
       const landing = cells[target] ?? "";
-      const capture = landing !== "" && !KINDS[side].includes(landing[0]);
-      if (!target || (capture && PREY[tower.slice(-1)] !== landing.slice(-1))) continue;
+      const capture = landing !== "" && !EGALICON_PIECES[side].includes(landing[0]);
+      if (!target || (capture && BEATS[tower.slice(-1)] !== landing.slice(-1))) continue;
       actions.push({ kind: "move", origin, target, capture });
       if (tower.length > 1) actions.push({ kind: "top", origin, target, capture });
     }
@@ -240,18 +298,21 @@ function egaliconActions(cells, side) {
   return actions;
 }
 
-/** @type {(played: Played) => Outcome | null} Changes `played`. */
+/**
+ * Fill in an Egalicon action's new cells, slides and losses, and return any outcome.
+ * @type {(played: PlayedAction) => Outcome | null}
+ */
 function playEgalicon({ action, before: { side }, after: { cells }, slides, losses }) {
   const { kind, origin, target, capture } = action;
   const moving = kind === "top" ? cells[origin].slice(-1) : cells[origin];
-  if (capture) losses.push({ point: target, pieces: cells[target], beyond: null });
+  if (capture) losses.push({ point: target, pieces: cells[target], pushedOff: null });
   cells[target] = (capture ? "" : (cells[target] ?? "")) + moving;
   if (kind === "top") cells[origin] = cells[origin].slice(0, -1);
   else delete cells[origin];
   slides.push([origin, target]);
 
   const pieces = Object.values(cells).join("");
-  if ([...KINDS[OTHER[side]]].some((letter) => !pieces.includes(letter)))
+  if ([...EGALICON_PIECES[OTHER_SIDE[side]]].some((letter) => !pieces.includes(letter)))
     return { winner: side, by: "capture" };
-  return egaliconActions(cells, OTHER[side]).length ? null : { winner: side, by: "blocked" };
+  return egaliconActions(cells, OTHER_SIDE[side]).length ? null : { winner: side, by: "blocked" };
 }

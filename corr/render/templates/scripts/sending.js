@@ -1,82 +1,110 @@
-// Hands over a composed turn: as a reply to a mail, or as a command. The page itself writes nothing.
+// Hands over a composed turn, as a reply to a mail or as a command. The page writes no file.
 
-/** @type {(id: string) => HTMLInputElement} */
-const field = (id) => /** @type {HTMLInputElement} */ (byId(id));
+/**
+ * Return the form control with this id.
+ * @type {(id: string) => HTMLInputElement}
+ */
+const inputById = (id) => /** @type {HTMLInputElement} */ (byId(id));
 
-/** @type {(game: Game, film: Film, frame: Frame) => boolean} At the present, or in a trial of it. */
-const isLive = (game, film, frame) =>
+/**
+ * Return whether a frame is the present position of a game in play, or a trial from it.
+ * @type {(game: Game, timeline: Timeline, frame: Frame) => boolean}
+ */
+const canMoveFrom = (game, timeline, frame) =>
   Boolean(game.reply ?? game.command) &&
   !game.outcome &&
-  (frame.aside?.isTrial ? frame.aside.branch : frame) === film.end;
+  (frame.sideLine?.isTrial ? frame.sideLine.branch : frame) === timeline.end;
 
-/** @type {(game: Game, film: Film) => boolean} */
-const isReadersTurn = (game, film) => !game.reply || game.reply.side === film.end.position.side;
+/**
+ * Return whether the reader is on turn. On a page that is not from a mail, they always are.
+ * @type {(game: Game, timeline: Timeline) => boolean}
+ */
+const isReadersTurn = (game, timeline) =>
+  !game.reply || game.reply.side === timeline.end.position.side;
 
-/** @type {(game: Game, film: Film, frame: Frame) => string} The trial's first turn, as typed. */
-function composedTurn(game, film, frame) {
-  const frames = isLive(game, film, frame) && isReadersTurn(game, film) ? trialUpTo(frame) : [];
-  const end = frames.findIndex((one) => one.endsTurn);
+/**
+ * Return the first turn of the reader's trial as it would be typed, or an empty string.
+ * @type {(game: Game, timeline: Timeline, frame: Frame) => string}
+ */
+function composedTurn(game, timeline, frame) {
+  if (!canMoveFrom(game, timeline, frame) || !isReadersTurn(game, timeline)) return "";
+  const frames = listTrialFrames(frame);
+  const end = frames.findIndex((tried) => tried.endsTurn);
   const turn = end < 0 ? frames : frames.slice(0, end + 1);
   const actions = turn.flatMap(({ played }) => (played ? [actionText(played.action)] : []));
   return actions.join(", ") || (turn.length ? "pass" : "");
 }
 
-/** @type {(game: Game, film: Film, frame: Frame) => HTMLElement[]} */
-function sendButtons(game, film, frame) {
-  if (!isLive(game, film, frame)) return [];
-  const turn = composedTurn(game, film, frame);
-  const open = () => openSending(game, film, turn);
+/**
+ * Return the buttons that hand over the composed turn.
+ * @type {(game: Game, timeline: Timeline, frame: Frame) => HTMLElement[]}
+ */
+function makeSendButtons(game, timeline, frame) {
+  if (!canMoveFrom(game, timeline, frame)) return [];
+  const turn = composedTurn(game, timeline, frame);
+  const open = () => openSendDialog(game, timeline, turn);
   if (!game.reply) return [button(turn ? "Copy turn" : "More", open, turn && "primary")];
   const more = button("More", open);
   if (!turn) return [more];
   // The dialog opens too, for whoever has no mail program to open.
-  const reply = link(mailto(game.game, game.reply, turn), "button primary", "Reply");
+  const reply = link(mailtoUrl(game.game, game.reply, turn), "button primary", "Reply");
   return [Object.assign(reply, { id: "reply", onclick: open }), more];
 }
 
-/** @type {(game: Game, film: Film, turn: string) => void} */
-function openSending(game, film, turn) {
-  const mayAccept = game.isOffered && isReadersTurn(game, film);
+/**
+ * Open the dialog that offers the turn, a draw or resigning.
+ * @type {(game: Game, timeline: Timeline, turn: string) => void}
+ */
+function openSendDialog(game, timeline, turn) {
+  const mayAccept = game.isOffered && isReadersTurn(game, timeline);
   const offered = { "act-turn": turn !== "", "act-accept": mayAccept, "act-resign": true };
   for (const [id, isOffered] of Object.entries(offered)) {
-    /** @type {HTMLElement} */ (field(id).parentElement).hidden = !isOffered;
-    field(id).checked = id === "act-turn" && isOffered;
+    /** @type {HTMLElement} */ (inputById(id).parentElement).hidden = !isOffered;
+    inputById(id).checked = id === "act-turn" && isOffered;
   }
-  field("offer").checked = false;
+  inputById("offer").checked = false;
   byId("turn-text").textContent = turn;
-  byId("no-turn").hidden = turn !== "" || !isReadersTurn(game, film);
-  byId("acts").onchange = () => fillSending(game, film, turn);
-  fillSending(game, film, turn);
+  byId("no-turn").hidden = turn !== "" || !isReadersTurn(game, timeline);
+  byId("acts").onchange = () => fillSendDialog(game, timeline, turn);
+  fillSendDialog(game, timeline, turn);
   openDialog("sending");
 }
 
-/** @type {(game: Game, film: Film, turn: string) => void} */
-function fillSending({ game, reply, command = [] }, film, turn) {
+/**
+ * Show the reply or the command for the move that is chosen in the dialog.
+ * @type {(game: Game, timeline: Timeline, turn: string) => void}
+ */
+function fillSendDialog({ game, reply, command = [] }, timeline, turn) {
   const [isTurn, isAccepted, isResigned] = ["turn", "accept", "resign"].map(
-    (name) => field(`act-${name}`).checked,
+    (name) => inputById(`act-${name}`).checked,
   );
-  const isOffer = isTurn && field("offer").checked;
-  /** @type {HTMLElement} */ (field("offer").parentElement).hidden = !isTurn;
-  const ending = isAccepted ? "accept draw" : isResigned ? "resign" : "";
-  const act = isTurn ? turn + (isOffer ? ", offer draw" : "") : ending;
-  const [move, draw, resign] = command;
+  const isOffer = isTurn && inputById("offer").checked;
+  /** @type {HTMLElement} */ (inputById("offer").parentElement).hidden = !isTurn;
+  let move = "";
+  if (isTurn) move = isOffer ? `${turn}, offer draw` : turn;
+  else if (isAccepted) move = "accept draw";
+  else if (isResigned) move = "resign";
+  const [moveCommand, drawCommand, resignCommand] = command;
   const parts = [];
-  if (reply && act) {
-    const send = link(mailto(game, reply, act), "button primary", "Reply");
-    const whom = reply.address || "your opponent";
-    parts.push(send, copyable(`Or mail all of this to ${whom}:`, replyText(reply, act)));
+  if (reply && move) {
+    const send = link(mailtoUrl(game, reply, move), "button primary", "Reply");
+    const recipient = reply.address || "your opponent";
+    parts.push(send, makeCopyBox(`Or mail all of this to ${recipient}:`, replyText(reply, move)));
   } else if (isTurn) {
-    const line = `${move} "${turn}"${isOffer ? " --offer-draw" : ""}`;
-    parts.push(copyable("The turn:", turn), copyable("The command that plays it:", line));
-  } else if (act) {
-    const line = isAccepted ? draw : `${resign} --as ${film.end.position.side}`;
-    parts.push(copyable("The command:", line));
+    const line = `${moveCommand} "${turn}"${isOffer ? " --offer-draw" : ""}`;
+    parts.push(makeCopyBox("The turn:", turn), makeCopyBox("The command that plays it:", line));
+  } else if (move) {
+    const line = isAccepted ? drawCommand : `${resignCommand} --as ${timeline.end.position.side}`;
+    parts.push(makeCopyBox("The command:", line));
   }
   byId("outputs").replaceChildren(...parts);
 }
 
-/** @type {(label: string, text: string) => HTMLElement} */
-function copyable(label, text) {
+/**
+ * Return a box of text with a Copy button.
+ * @type {(label: string, text: string) => HTMLElement}
+ */
+function makeCopyBox(label, text) {
   const box = element("pre", "", text);
   const copy = button("Copy", async () => {
     getSelection()?.selectAllChildren(box);

@@ -1,9 +1,9 @@
 // Shows one game: its board, what was just played, the buttons, and the list of turns.
 
-/** @type {{game: Game, film: Film, frame: Frame, anchor: string} | null} */
+/** @type {{game: Game, timeline: Timeline, frame: Frame, anchor: string} | null} */
 let view = null;
 
-const CHOICE = {
+const CHOICE_LABEL = {
   reinforce: "Hoplite",
   rogue: "Rogue",
   move: "Whole tower",
@@ -11,48 +11,58 @@ const CHOICE = {
   push: "",
 };
 
-/** @type {(said: Said[]) => HTMLElement[]} Each takes the direction of its own words. */
-const comments = (said) =>
-  said.map(({ by, text }) => {
+/**
+ * Return a paragraph for each comment. Each takes the direction of its own text.
+ * @type {(comments: GameComment[]) => HTMLElement[]}
+ */
+const makeComments = (comments) =>
+  comments.map(({ by, text }) => {
     const speaker = by ? [element("bdi", "", by), ": "] : [];
     return Object.assign(element("p", "said", ...speaker, text), { dir: "auto" });
   });
 
-/** @type {(game: Game, anchor: string) => Film} `anchor` is empty if no address can name it. */
+/**
+ * Make a game the one on show. `anchor` is empty if no address can name it.
+ * @type {(game: Game, anchor: string) => Timeline}
+ */
 function openGame(game, anchor) {
-  if (view?.game === game) return view.film;
-  const film = filmOf(game);
-  view = { game, film, frame: film.start, anchor };
+  if (view?.game === game) return view.timeline;
+  const timeline = buildTimeline(game);
+  view = { game, timeline, frame: timeline.start, anchor };
   isFlipped = false;
   byId("stage").classList.remove("flipped");
-  document.title = byId("title").textContent = game.title;
+  document.title = game.title;
+  byId("title").textContent = game.title;
   byId("occasion").textContent = [anchor && game.title, game.occasion].filter(Boolean).join(". ");
   [byId("red-name").textContent, byId("blue-name").textContent] = game.players;
   byId("viewer").dataset.game = byId("rules").dataset.game = game.game;
   const outcome = game.outcome ? [element("p", "state", game.outcome)] : [];
   byId("turns").replaceChildren(
     ...[
-      comments(game.preface),
-      turnList(film, game.line, ""),
+      makeComments(game.preface),
+      makeTurnList(timeline, game.line, ""),
       outcome,
-      comments(game.closing),
+      makeComments(game.closing),
     ].flat(),
   );
   layOutPoints(game.game, tap);
-  return film;
+  return timeline;
 }
 
-/** @type {(film: Film, line: Turn[], prefix: string) => HTMLElement[]} */
-function turnList(film, line, prefix) {
+/**
+ * Return the rows of a line's turns, with their comments and variations.
+ * @type {(timeline: Timeline, line: Turn[], prefix: string) => HTMLElement[]}
+ */
+function makeTurnList(timeline, line, prefix) {
   return line.flatMap((turn, index) => {
     const name = `${prefix}t${index + 1}`;
     const actions = (turn.actions.length ? turn.actions : ["pass"]).map((text, n, all) => {
       const frame = /** @type {Frame} */ (
-        film.byName.get(n + 1 < all.length ? `${name}a${n + 1}` : name)
+        timeline.byName.get(n + 1 < all.length ? `${name}a${n + 1}` : name)
       );
-      const action = link(addressOf(frame), "action", text);
+      const action = link(frameAddress(frame), "action", text);
       action.dataset.frame = frame.name;
-      action.title = frame.words;
+      action.title = frame.caption;
       action.onclick = (event) => {
         event.preventDefault();
         goTo(frame);
@@ -60,7 +70,7 @@ function turnList(film, line, prefix) {
       };
       return action;
     });
-    const last = /** @type {Frame} */ (film.byName.get(name));
+    const last = /** @type {Frame} */ (timeline.byName.get(name));
     const before = last.previous?.position ?? last.position;
     const label = Object.assign(element("span", "number", turnLabel(before)), { title: turn.at });
     const row = element(
@@ -71,14 +81,14 @@ function turnList(film, line, prefix) {
       ` ${turn.marks}`,
     );
     const notes = turn.notes.flatMap((note, number) => {
-      if (!note.line) return comments(note.said);
-      const inner = turnList(film, note.line, `${name}v${number + 1}`);
+      if (!note.line) return makeComments(note.said);
+      const inner = makeTurnList(timeline, note.line, `${name}v${number + 1}`);
       return [
         element(
           "div",
           "variation",
           element("p", "label", "Instead:"),
-          ...comments(note.said),
+          ...makeComments(note.said),
           ...inner,
         ),
       ];
@@ -87,31 +97,41 @@ function turnList(film, line, prefix) {
   });
 }
 
-/** @type {(frame: Frame) => string} */
-const addressOf = (frame) =>
-  view?.anchor && frame.name
-    ? `${view.anchor}${view.anchor.includes(".") ? "." : "-"}${frame.name}`
-    : location.hash || "#";
+/**
+ * Return the URL fragment that opens a frame.
+ * @type {(frame: Frame) => string}
+ */
+function frameAddress(frame) {
+  if (!view?.anchor || !frame.name) return location.hash || "#";
+  const separator = view.anchor.includes(".") ? "." : "-";
+  return `${view.anchor}${separator}${frame.name}`;
+}
 
-/** @type {(frame: Frame | undefined) => void} */
+/**
+ * Show a frame, and put it in the address bar.
+ * @type {(frame: Frame | undefined) => void}
+ */
 function goTo(frame) {
   if (!frame) return;
   show(frame);
   byId("notice").hidden = true;
-  history.replaceState(null, "", addressOf(frame));
+  history.replaceState(null, "", frameAddress(frame));
 }
 
-/** @type {(frame: Frame) => void} */
+/**
+ * Draw a frame with its caption and controls.
+ * @type {(frame: Frame) => void}
+ */
 function show(frame) {
   if (!view) return;
   const from = view.frame;
   view.frame = frame;
-  dropSelection();
+  clearSelection();
   // At the present position, the whole of the last turn is marked.
   const marked = [frame];
-  const isPresent = frame === view.film.end && !view.game.outcome;
+  const isPresent = frame === view.timeline.end && !view.game.outcome;
   while (isPresent && marked[0].previous?.endsTurn === false) marked.unshift(marked[0].previous);
-  const played = marked.flatMap((one) => one.played ?? []);
+  const played = marked.flatMap((each) => each.played ?? []);
   const pieces = drawBoard(frame.position, played);
   if (frame.previous === from && frame.played) animate(frame.played, pieces, false);
   else if (from.previous === frame && from.played) animate(from.played, pieces, true);
@@ -127,103 +147,134 @@ function show(frame) {
   if (frame.name) list.scrollTop = current ? current.offsetTop - list.clientHeight / 2 : 0;
 }
 
-/** @type {(frame: Frame, marked: Frame[], played: Played[]) => void} */
+/**
+ * Say what was just played, and how the game stands.
+ * @type {(frame: Frame, marked: Frame[], played: PlayedAction[]) => void}
+ */
 function showCaption(frame, marked, played) {
   if (!view) return;
-  const { game, film } = view;
-  const { position, aside } = frame;
-  const onBoard = position.outcome ? outcomeInWords(position.outcome) : "";
-  const outcome = (frame === film.end && game.outcome) || onBoard;
-  const turn = composedTurn(game, film, frame);
-  const isBare = frame === film.start && frame === film.end;
-  const more = marked.slice(1).map((one) => `, ${one.words.replace(/^\S+ \S+ /, "")}`);
-  byId("caption").textContent =
-    `${isBare ? "The start" : marked[0].words}${more.join("")} ${frame.marks}`.trim();
-  byId("aside").textContent = !aside
-    ? ""
-    : !aside.isTrial
-      ? "Variation"
-      : turn
-        ? `Your turn: ${turn}`
-        : "Trying a line";
-  byId("stage").classList.toggle("aside", aside !== null);
+  const { game, timeline } = view;
+  const { position, sideLine } = frame;
+  const onBoard = position.outcome ? describeOutcome(position.outcome) : "";
+  const outcome = (frame === timeline.end && game.outcome) || onBoard;
+  const turn = composedTurn(game, timeline, frame);
+  const hasNoTurns = frame === timeline.start && frame === timeline.end;
+  // After the first action of a turn, the turn's number and the player's name are left out.
+  const laterActions = marked.slice(1).map((later) => later.caption.replace(/^\S+ \S+ /, ""));
+  const firstAction = hasNoTurns ? "The start" : marked[0].caption;
+  const actions = [firstAction, ...laterActions].join(", ");
+  byId("caption").textContent = `${actions} ${frame.marks}`.trim();
+  byId("aside").textContent = describeSideLine(sideLine, turn);
+  byId("stage").classList.toggle("aside", sideLine !== null);
   byId("state").textContent = outcome;
-  byId("losses").textContent = played.map(lossesInWords).filter(Boolean).join("; ");
+  byId("losses").textContent = played.map(describeLosses).filter(Boolean).join("; ");
   byId("said").replaceChildren(
-    ...comments([...frame.said, ...(frame === film.end ? game.closing : [])]),
+    ...makeComments([...frame.comments, ...(frame === timeline.end ? game.closing : [])]),
   );
-  const isAwaited = !aside && isLive(game, film, frame) && isReadersTurn(game, film);
-  byId("prompt").hidden = !(isAwaited || (isBare && !outcome));
+  const isAwaited =
+    !sideLine && canMoveFrom(game, timeline, frame) && isReadersTurn(game, timeline);
+  byId("prompt").hidden = !(isAwaited || (hasNoTurns && !outcome));
   byId("now").scrollTop = 0;
   for (const side of /** @type {Side[]} */ (["red", "blue"])) {
     const left = position.game === "phalanx" ? `, ${position.left} left` : "";
     const isOnTurn = side === position.side && !outcome;
     byId(`${side}-turn`).textContent = isOnTurn ? `to play${left}` : "";
-    byId(`${side}-stock`).textContent = stockInWords(position, side);
+    byId(`${side}-stock`).textContent = describeMaterial(position, side);
   }
 }
 
+/**
+ * Return the label that shows that the board is not the game itself.
+ * @type {(sideLine: SideLine | null, turn: string) => string}
+ */
+function describeSideLine(sideLine, turn) {
+  if (!sideLine) return "";
+  if (!sideLine.isTrial) return "Variation";
+  return turn ? `Your turn: ${turn}` : "Trying a line";
+}
+
+/** Show the buttons that apply to the frame on show. */
 function showControls() {
   if (!view) return;
-  const { game, film, frame } = view;
-  const { position, aside, variations } = frame;
+  const { game, timeline, frame } = view;
+  const { position, sideLine, variations } = frame;
   const isComposing =
-    Boolean(aside?.isTrial) || isLive(game, film, frame) || film.start === film.end;
+    Boolean(sideLine?.isTrial) ||
+    canMoveFrom(game, timeline, frame) ||
+    timeline.start === timeline.end;
   markPoints(position, isComposing);
-  for (const id of ["first", "previous"]) field(id).disabled = !frame.previous;
-  for (const id of ["next", "last"]) field(id).disabled = !after(frame);
+  for (const id of ["first", "previous"]) inputById(id).disabled = !frame.previous;
+  for (const id of ["next", "last"]) inputById(id).disabled = !nextFrame(frame);
 
   const buttons = picker.choices.map((action) =>
-    button(CHOICE[action.kind], () => attempt(action), "primary"),
+    button(CHOICE_LABEL[action.kind], () => tryOnBoard(action), "primary"),
   );
   if (!buttons.length) {
     if (isComposing && position.game === "phalanx" && !position.outcome)
-      buttons.push(button(frame.endsTurn ? "Pass" : "End turn", () => attempt(null)));
+      buttons.push(button(frame.endsTurn ? "Pass" : "End turn", () => tryOnBoard(null)));
     if (variations.length) buttons.push(button("Variation", enterVariation));
-    if (aside) buttons.push(button(aside.isTrial ? "Clear" : "Back to game", leave));
-    buttons.push(...sendButtons(game, film, frame));
+    if (sideLine) buttons.push(button(sideLine.isTrial ? "Clear" : "Back to game", leaveSideLine));
+    buttons.push(...makeSendButtons(game, timeline, frame));
   }
   const hadFocus = byId("choices").contains(document.activeElement);
-  const isByKeys = byId("points").contains(document.activeElement);
+  const isUsingKeys = byId("points").contains(document.activeElement);
   byId("choices").replaceChildren(...buttons);
   if (hadFocus && isComposing) focusPoint(picker.cursor);
-  else if (hadFocus || (isByKeys && picker.choices.length))
+  else if (hadFocus || (isUsingKeys && picker.choices.length))
     (buttons[0] ?? byId("next")).focus({ preventScroll: true });
 }
 
-/** @type {(point: string) => void} */
+/**
+ * Handle a tap on a point of the board.
+ * @type {(point: string) => void}
+ */
 function tap(point) {
   const action = view && pick(view.frame.position, point);
-  if (action) attempt(action);
+  if (action) tryOnBoard(action);
   else showControls();
 }
 
-/** @type {(action: Action | null) => void} */
-function attempt(action) {
-  if (view) goTo(tryFrom(view.frame, action));
+/**
+ * Play an action of the reader's own. No action ends the turn.
+ * @type {(action: Action | null) => void}
+ */
+function tryOnBoard(action) {
+  if (view) goTo(tryAction(view.frame, action));
 }
 
+/** Go into the first variation that is on offer. */
 const enterVariation = () => goTo(view?.frame.variations[0]);
 
-function leave() {
-  const aside = view?.frame.aside;
-  if (aside?.isTrial) delete aside.branch.tried;
-  goTo(aside?.branch);
+/** Go back to where a variation or a trial began. A trial is discarded. */
+function leaveSideLine() {
+  const sideLine = view?.frame.sideLine;
+  if (sideLine?.isTrial) delete sideLine.branch.tried;
+  goTo(sideLine?.branch);
 }
 
-/** @type {(frame: Frame) => Frame | undefined} */
-const after = (frame) => frame.next ?? frame.tried;
+/**
+ * Return the frame that follows, in the game or in the reader's trial.
+ * @type {(frame: Frame) => Frame | undefined}
+ */
+const nextFrame = (frame) => frame.next ?? frame.tried;
 
-/** @type {(step: (from: Frame) => Frame | undefined, stops: (at: Frame) => boolean) => void} */
+/**
+ * Take at least one step, and go on until `stops` is true or the line ends.
+ * @type {(step: (from: Frame) => Frame | undefined, stops: (at: Frame) => boolean) => void}
+ */
 function walk(step, stops) {
   let at = view && step(view.frame);
   while (at && !stops(at) && step(at)) at = step(at);
   goTo(at ?? undefined);
 }
 
-/** @type {(frame: Frame) => Frame | undefined} */
-const before = (frame) => frame.previous;
+/**
+ * Return the frame before.
+ * @type {(frame: Frame) => Frame | undefined}
+ */
+const previousFrame = (frame) => frame.previous;
 
+/** Turn the board round. */
 function flip() {
   if (!view) return;
   isFlipped = !isFlipped;
@@ -234,18 +285,19 @@ function flip() {
   if (hadFocus) focusPoint(picker.cursor);
 }
 
+/** Clear the selection, or else leave the side line. */
 function cancel() {
-  if (!(picker.selected || picker.choices.length)) return leave();
-  dropSelection();
+  if (!(picker.selected || picker.choices.length)) return leaveSideLine();
+  clearSelection();
   showControls();
 }
 
-/** @type {Record<string, () => void>} By their buttons. */
+/** @type {Record<string, () => void>} The commands, by the ids of their buttons. */
 const COMMANDS = {
-  first: () => walk(before, () => false),
-  previous: () => walk(before, () => true),
-  next: () => walk(after, () => true),
-  last: () => walk(after, (at) => at === view?.film.end),
+  first: () => walk(previousFrame, () => false),
+  previous: () => walk(previousFrame, () => true),
+  next: () => walk(nextFrame, () => true),
+  last: () => walk(nextFrame, (at) => at === view?.timeline.end),
   flip,
   "show-rules": () => openDialog("rules"),
 };
@@ -256,8 +308,8 @@ const KEYS = {
   Backspace: COMMANDS.previous,
   ArrowRight: COMMANDS.next,
   End: COMMANDS.last,
-  ArrowUp: () => walk(before, (at) => at.endsTurn),
-  ArrowDown: () => walk(after, (at) => at.endsTurn),
+  ArrowUp: () => walk(previousFrame, (at) => at.endsTurn),
+  ArrowDown: () => walk(nextFrame, (at) => at.endsTurn),
   Escape: cancel,
   v: enterVariation,
   f: flip,
@@ -265,9 +317,9 @@ const KEYS = {
 
 for (const [id, command] of Object.entries(COMMANDS)) byId(id).addEventListener("click", command);
 document.addEventListener("keydown", (event) => {
-  const isTaken =
+  const isForSomethingElse =
     event.altKey || event.ctrlKey || event.metaKey || document.querySelector("dialog[open]");
-  if (view && Object.hasOwn(KEYS, event.key) && !isTaken) {
+  if (view && Object.hasOwn(KEYS, event.key) && !isForSomethingElse) {
     event.preventDefault();
     KEYS[event.key]();
   }

@@ -8,12 +8,15 @@ const picker = {
   buttons: new Map(),
   /** The point that was tapped first. */
   selected: "",
-  /** @type {Action[]} Those that fit both taps, if there is more than one. */
+  /** @type {Action[]} The actions that fit the taps, if there is more than one. */
   choices: [],
   cursor: "c3",
 };
 
-/** @type {(game: GameName, onTap: (point: string) => void) => void} */
+/**
+ * Put a button over each point of the board.
+ * @type {(game: GameName, onTap: (point: string) => void) => void}
+ */
 function layOutPoints(game, onTap) {
   const size = SIZE[game];
   const points = Array.from({ length: size * size }, (_, n) =>
@@ -38,7 +41,10 @@ function layOutPoints(game, onTap) {
   byId("points").replaceChildren(...cells);
 }
 
-/** @type {(event: KeyboardEvent, game: GameName, from: string) => void} */
+/**
+ * Move the keyboard focus to the next point, for an arrow key.
+ * @type {(event: KeyboardEvent, game: GameName, from: string) => void}
+ */
 function moveCursor(event, game, from) {
   const step = ARROWS[event.key];
   if (!step || event.altKey || event.metaKey) return;
@@ -47,55 +53,78 @@ function moveCursor(event, game, from) {
   focusPoint(stepFrom(game, from, isFlipped ? [-step[0], -step[1]] : step) || from);
 }
 
-/** @type {(point: string) => void} */
+/**
+ * Give a point the keyboard focus.
+ * @type {(point: string) => void}
+ */
 function focusPoint(point) {
   picker.cursor = point;
   for (const [other, cell] of picker.buttons) cell.tabIndex = other === point ? 0 : -1;
   picker.buttons.get(point)?.focus({ preventScroll: true });
 }
 
-/** @type {(position: Position, action: Action) => string[]} Any piece of a line starts its push. */
-function startsOf(position, action) {
+/**
+ * List the points where a tap starts an action. Any piece of a line starts its push.
+ * @type {(position: Position, action: Action) => string[]}
+ */
+function startingPoints(position, action) {
   if (action.kind !== "push") return action.origin ? [action.origin] : [];
-  const [from, to] = [placeOf(action.origin), placeOf(action.target)];
+  const from = coordinates(action.origin);
+  const to = coordinates(action.target);
   const friends = `${HOPLITE[position.side]}O`;
   return lineFrom(position.cells, action.origin, [from[0] - to[0], from[1] - to[1]], friends);
 }
 
-/** @type {(position: Position, point: string) => Map<string, Action[]>} By their other end. */
-function actionsAt(position, point) {
+/**
+ * Group the actions that start at a point, or else end there, by their other end.
+ * @type {(position: Position, point: string) => Map<string, Action[]>}
+ */
+function actionsByOtherEnd(position, point) {
   const actions = legalActions(position);
-  const leaving = actions.filter((action) => startsOf(position, action).includes(point));
+  const leaving = actions.filter((action) => startingPoints(position, action).includes(point));
+  const arriving = actions.filter((action) => action.target === point);
   const found = new Map();
-  for (const action of leaving.length ? leaving : actions.filter((one) => one.target === point)) {
+  for (const action of leaving.length ? leaving : arriving) {
     const end = leaving.length ? action.target : action.origin;
     found.set(end, [...(found.get(end) ?? []), action]);
   }
   return found;
 }
 
-/** @type {(position: Position, point: string) => Action | null} The action, once it is plain. */
+/**
+ * Handle a tap on a point. Return the action once the taps leave only one.
+ * @type {(position: Position, point: string) => Action | null}
+ */
 function pick(position, point) {
-  const here = actionsAt(position, point);
-  const finished = picker.selected ? actionsAt(position, picker.selected).get(point) : undefined;
-  // A tap that only lets go of a piece must not place another.
-  const fitting = finished ?? (picker.selected ? undefined : here.get("")) ?? [];
-  const isNew = point !== picker.selected && here.size > 0 && !here.has("");
-  picker.choices = fitting.length > 1 ? fitting : [];
-  if (!picker.choices.length) picker.selected = !fitting.length && isNew ? point : "";
-  return fitting.length === 1 ? fitting[0] : null;
+  const here = actionsByOtherEnd(position, point);
+  // A second tap completes an action. A first tap may place a piece, which has no other end.
+  const matches = picker.selected
+    ? actionsByOtherEnd(position, picker.selected).get(point)
+    : here.get("");
+  if (matches && matches.length > 1) {
+    picker.choices = matches;
+    return null;
+  }
+  const canSelect = !matches && point !== picker.selected && here.size > 0 && !here.has("");
+  clearSelection();
+  if (canSelect) picker.selected = point;
+  return matches?.[0] ?? null;
 }
 
-function dropSelection() {
+/** Forget the taps so far. */
+function clearSelection() {
   picker.selected = "";
   picker.choices = [];
 }
 
-/** @type {(position: Position, showsPlaces: boolean) => void} */
+/**
+ * Mark the chosen point and the points that can be tapped next.
+ * @type {(position: Position, showsPlaces: boolean) => void}
+ */
 function markPoints(position, showsPlaces) {
   const { selected, choices, cursor } = picker;
   const places = showsPlaces ? legalActions(position).filter((action) => !action.origin) : [];
-  const ends = selected ? [...actionsAt(position, selected).keys()] : [];
+  const ends = selected ? [...actionsByOtherEnd(position, selected).keys()] : [];
   for (const [point, cell] of picker.buttons) {
     let state = "";
     if (point === selected || point === choices[0]?.target) state = "selected";
@@ -105,6 +134,6 @@ function markPoints(position, showsPlaces) {
     const hint = { selected: ", chosen", contact: ", possible", open: ", possible" }[state] ?? "";
     cell.className = state;
     cell.tabIndex = point === cursor ? 0 : -1;
-    cell.setAttribute("aria-label", pointInWords(position, point) + hint);
+    cell.setAttribute("aria-label", describePoint(position, point) + hint);
   }
 }

@@ -1,0 +1,142 @@
+// Shows the front page, or the game and position that the URL asks for.
+
+/** @type {Game[]} */
+const games = [...document.querySelectorAll("script.game")].map((data) =>
+  JSON.parse(data.textContent ?? ""),
+);
+const hasFrontPage = games.length !== 1 || document.getElementById("crosstable") !== null;
+const frontTitle = document.title;
+/** @type {Map<string, number>} Of two copies of a game, the first has its Id. */
+const indexById = new Map(
+  games.map((game, index) => /** @type {[string, number]} */ ([game.id, index])).reverse(),
+);
+
+/**
+ * Return the URL fragment of a game: by its Id if it has one of its own, or else by its number.
+ * @type {(index: number) => string}
+ */
+function gameAddress(index) {
+  const { id } = games[index];
+  return id && indexById.get(id) === index ? `#i.${id}` : `#g${index + 1}`;
+}
+
+/**
+ * Show a notice above the page, or hide it if the text is empty.
+ * @type {(text: string) => void}
+ */
+function showNotice(text) {
+  byId("notice").textContent = text;
+  byId("notice").hidden = !text;
+}
+
+/**
+ * Switch between the front page and the viewer.
+ * @type {(isFront: boolean) => void}
+ */
+function showFrontPage(isFront) {
+  byId("front").hidden = !isFront;
+  byId("viewer").hidden = isFront;
+  if (isFront) {
+    view = null;
+    document.title = frontTitle;
+  } else {
+    window.scrollTo(0, 0);
+  }
+}
+
+/**
+ * List a player's games, or all of them. Return whether the player is in the table.
+ * @type {(player: string) => boolean}
+ */
+function listGames(player) {
+  const row = [...document.querySelectorAll("tr")].find((tr) => tr.dataset.player === player);
+  const indexes = row?.dataset.games?.split(" ").map((number) => Number(number) - 1) ?? [
+    ...games.keys(),
+  ];
+  const entries = indexes.map((index) => {
+    const { players, result, game, occasion } = games[index];
+    const names = element(
+      "b",
+      "",
+      element("bdi", "", players[0]),
+      " v ",
+      element("bdi", "", players[1]),
+    );
+    const about = element("span", "", [gameTitle(game), occasion].filter(Boolean).join(", "));
+    const score = element("b", "", result === "*" ? "in play" : result);
+    return element("li", "", link(gameAddress(index), "", names, score, about));
+  });
+  byId("games").replaceChildren(...entries);
+  const heading = document.getElementById("whose");
+  heading?.replaceChildren(
+    ...(row
+      ? ["Games of ", element("bdi", "", player), " ", link("#", "", "Show all")]
+      : ["Games"]),
+  );
+  if (row) heading?.scrollIntoView();
+  return row !== undefined;
+}
+
+/**
+ * Show what a URL fragment names. Return what is wrong with it, or an empty string.
+ * @type {(fragment: string) => string}
+ */
+function showFragment(fragment) {
+  const byNumber = fragment.match(/^g(\d+)(?:-(\w+))?$/);
+  const byGameId = fragment.match(/^i\.([\w-]+)(?:\.(\w+))?$/);
+  let index;
+  if (byNumber) index = Number(byNumber[1]) - 1;
+  else if (byGameId) index = indexById.get(byGameId[1]);
+  else if (!fragment && !hasFrontPage) index = 0;
+  if (index !== undefined && games[index]) {
+    return showEmbeddedGame(index, (byNumber ?? byGameId)?.[2] ?? "");
+  }
+
+  const opening = [...document.querySelectorAll("a")].find(
+    (a) => a.dataset.setup && a.hash === `#${fragment}`,
+  );
+  const isFromMail = /^b\d/.test(fragment) || (games.length === 0 && fragment !== "");
+  /** @type {Game | string} A game, or what is wrong with the link. */
+  let linked = "";
+  if (opening) linked = blankGame(/** @type {GameName} */ (fragment), opening.dataset.setup ?? "");
+  else if (isFromMail) linked = readLink(fragment);
+  if (typeof linked === "object") {
+    showFrontPage(false);
+    show(openGame(linked, "").end);
+    byId("back").hidden = !opening;
+    return "";
+  }
+
+  showFrontPage(true);
+  const isKnownPlayer = listGames(new URLSearchParams(fragment).get("player") ?? "");
+  if (linked) return linked;
+  if (!fragment || isKnownPlayer) return "";
+  return "This link fits nothing on this page, which may have changed since.";
+}
+
+/**
+ * Show one of the page's games at a frame. Return a message if there is no such frame.
+ * @type {(index: number, frameName: string) => string}
+ */
+function showEmbeddedGame(index, frameName) {
+  const game = games[index];
+  showFrontPage(false);
+  const timeline = openGame(game, gameAddress(index));
+  const named = timeline.byName.get(frameName);
+  // A finished game in an archive opens at its start, and any other at the present.
+  const usual = game.outcome && !game.command ? timeline.start : timeline.end;
+  show(named ?? usual);
+  return frameName && !named ? "The position in this link is not in this game." : "";
+}
+
+/** Show what the address bar names. */
+function followAddress() {
+  byId("back").hidden = !hasFrontPage;
+  showNotice(showFragment(location.hash.slice(1)));
+}
+
+for (const result of document.querySelectorAll("a")) {
+  if (result.dataset.game) result.href = gameAddress(Number(result.dataset.game) - 1);
+}
+window.addEventListener("hashchange", followAddress);
+followAddress();
