@@ -16,11 +16,12 @@ from corr.edit import turns
 from corr.edit.actor import Actor, make_comments, next_timestamp
 from corr.edit.new_game import Terms, new_game
 from corr.edit.rewrite import rewrite_document
-from corr.errors import CorrError, OnError, RefusedError
+from corr.errors import CorrError, Notice, OnError, RefusedError
 from corr.exchange.reconcile import reconcile
 from corr.model import clocks, fingerprints
 from corr.model.comments import own_comment_text
 from corr.model.players import parse_player
+from corr.render.diagnostics import format_notice
 from corr.render.text import format_game
 from corr.stats.ratings import compute_ratings, find_end_month, rating_row
 from corr.stats.results import unique_games
@@ -144,7 +145,7 @@ class Game:
     ) -> Game:
         """Return the game with one more whole turn. If the game has keys, `key` signs the turn."""
         actor = Actor(_now(at), key=Path(key) if key else None)
-        played = turns.play_move(self._game, turn, actor, make_comments(comment), offer=offer_draw)
+        played = turns.play_turn(self._game, turn, actor, make_comments(comment), offer=offer_draw)
         return Game(rewrite_document(self._document, played, actor.at))
 
     def undo(self) -> Game:
@@ -338,8 +339,10 @@ def _raise(error: CorrError) -> NoReturn:
     raise error
 
 
-def _warn(line: str) -> None:
-    warnings.warn(line.removeprefix("warning: "), stacklevel=1)
+def _warn(notice: Notice) -> None:
+    # Python says "warning" itself.
+    message = notice.message if notice.level == "warning" else format_notice(notice)
+    warnings.warn(message, stacklevel=1)
 
 
 def _now(at: datetime | None) -> datetime:

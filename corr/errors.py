@@ -1,7 +1,7 @@
 """The errors that corr raises on purpose, and the types of callbacks that report problems."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from corr_pgx.source import Problem
 
@@ -10,12 +10,15 @@ class CorrError(Exception):
     """The base class of corr's errors. The message gives the cause in a player's words.
 
     The message never names a command-line option. Where one would help, `code` and `data` say what
-    happened, and `render.diagnostics` turns them into advice.
+    happened, and `render.diagnostics` turns them into advice. An error that code
+    branches on has a class of its own, which sets `code`.
     """
+
+    code = ""
 
     def __init__(self, *args: object, code: str = "", **data: Any) -> None:
         super().__init__(*args)
-        self.code = code
+        self.code = code or self.code
         self.data = data
 
 
@@ -44,8 +47,27 @@ class InvalidError(RefusedError):
         return "\n".join(map(str, self.problems))
 
 
+class Notice(NamedTuple):
+    """Something to tell the user that is not a failure. `render.diagnostics` words it in full."""
+
+    message: str
+    level: Literal["", "note", "warning"] = ""
+    code: str = ""
+    """Selects advice to go with the message, as an error's code does."""
+
+    @classmethod
+    def note(cls, message: str, code: str = "") -> "Notice":
+        """Return a notice of something that is only worth knowing."""
+        return cls(message, "note", code)
+
+    @classmethod
+    def warning(cls, message: str, code: str = "") -> "Notice":
+        """Return a notice of something that may be wrong."""
+        return cls(message, "warning", code)
+
+
 OnError = Callable[[CorrError], None]
 """A callback that is given each failure in a batch, so that the rest can go on."""
 
-Warn = Callable[[str], None]
-"""A callback that is given the text of each warning."""
+Warn = Callable[[Notice], None]
+"""A callback that is given each warning or note."""

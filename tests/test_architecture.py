@@ -127,7 +127,7 @@ def test_no_modules_import_each_other_in_a_circle():
 
 
 def test_a_circle_inside_a_folder_is_found():
-    sources = with_import("corr.edit.actor", "from corr.edit.turns import play_move")
+    sources = with_import("corr.edit.actor", "from corr.edit.turns import play_turn")
     assert wrong_way(sources) == []
     assert circle(sources) == {"corr.edit.actor", "corr.edit.turns"}
 

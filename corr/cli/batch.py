@@ -12,7 +12,7 @@ import click
 
 from corr.cli import options, output
 from corr.cli.output import Failures
-from corr.errors import CorrError
+from corr.errors import CorrError, Notice
 from corr.storage.filters import GameFilter, PositionFilter, parse_position_filter
 from corr.storage.paths import STDIN, ignore_error, walk_records
 from corr.storage.read import require_no_game_lost
@@ -119,10 +119,10 @@ class Batch(Failures):
         self.clear_progress_bar()
         super().report(error)
 
-    def warn(self, line: str) -> None:
-        """Erase the progress bar, then print a line to stderr. The exit status is unchanged."""
+    def warn(self, notice: Notice) -> None:
+        """Erase the progress bar, then print a notice to stderr. The exit status is unchanged."""
         self.clear_progress_bar()
-        output.echo_err(line)
+        output.echo_notices(notice)
 
 
 def _walk_files(paths: Sequence[str]) -> Iterator[str]:

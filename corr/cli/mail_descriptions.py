@@ -2,12 +2,13 @@
 
 import shlex
 import textwrap
+from dataclasses import replace
 from itertools import islice
 from typing import Final
 
 from corr.edit import turns
 from corr.errors import InvalidError
-from corr.exchange.reconcile import ConflictError, ReplacedTurnError
+from corr.exchange.reconcile import ConflictError, OwnMoveError, ReplacedTurnError, RulingError
 from corr.mail.mime.autoreply import Bounce
 from corr.mail.receive.outcomes import (
     Ambiguous,
@@ -28,6 +29,7 @@ from corr.model.fingerprints import fingerprint
 from corr.model.game import Game, Player
 from corr.model.players import PlayerRef
 from corr.render import diagnostics
+from corr.render.diagnostics import format_notice
 from corr.render.terminal import wrap
 from corr.render.text import (
     describe_ending,
@@ -130,13 +132,13 @@ def describe_pending(receipt: MailResult, who: PlayerRef | None) -> list[str]:
         case Ambiguous():
             return [
                 *describe_message(receipt, outcome.text),
-                *outcome.notices,
+                *map(format_notice, outcome.notices),
                 "Their act is not clear.",
             ]
         case Refused():
             return describe_refusal(receipt, outcome, who)
         case UnknownSender(applied):
-            as_taken = receipt._replace(outcome=applied, update=None)
+            as_taken = replace(receipt, outcome=applied, update=None)
             sender = receipt.mail.sender or "no address"
             return [
                 f"{receipt.path}: this is from {sender}, which is not your opponent's address:",
@@ -147,6 +149,7 @@ def describe_pending(receipt: MailResult, who: PlayerRef | None) -> list[str]:
 
 
 def describe_auto_reply(receipt: MailResult, outcome: AutoReply) -> str:
+    """Describe an automatic reply in one line."""
     said = collapse_whitespace(" ".join(outcome.text)[:1000])
     gist = f': "{textwrap.shorten(said, 120, placeholder="...")}"' if said else "."
     place = receipt.path or receipt.mail.origin
@@ -154,6 +157,7 @@ def describe_auto_reply(receipt: MailResult, outcome: AutoReply) -> str:
 
 
 def describe_bounce(receipt: MailResult, outcome: Bounce) -> list[str]:
+    """Describe a bounce, with the server's reason."""
     fate = (
         "bounced, and was not delivered"
         if outcome.is_final
@@ -169,6 +173,7 @@ def describe_bounce(receipt: MailResult, outcome: Bounce) -> list[str]:
 
 
 def indent_text(words: Paragraphs) -> list[str]:
+    """Wrap and indent a sender's text, up to a limit."""
     lines = (
         piece
         for paragraph in words
@@ -226,12 +231,12 @@ def describe_refusal(receipt: MailResult, outcome: Refused, who: PlayerRef | Non
         ours = [f"{headline} {error.reason}", *error.describe_difference("ours", "theirs")]
         if isinstance(error, ReplacedTurnError):
             ours.append("If that was your opponent's slip, and you consent, add --takeback.")
-        if error.code == "ruling":
+        if isinstance(error, RulingError):
             ours += _ruling(
                 receipt.message.game,
                 "If your director made it, accept it with `corr receive --accept-ruling`.",
             )
-        if error.code == "own-act":
+        if isinstance(error, OwnMoveError):
             ours.append(
                 "This is your own mail, which only `corr receive --catch-up` takes."
                 if is_own
@@ -248,7 +253,7 @@ def describe_refusal(receipt: MailResult, outcome: Refused, who: PlayerRef | Non
         ours += ["They wrote:", *indent_text(outcome.text)]
     sender = receipt.mail.sender
     is_directors = (
-        error.code == "ruling"
+        isinstance(error, RulingError)
         and sender
         and not (receipt.ours and players.matching_sides(receipt.ours, sender))
     )
@@ -259,6 +264,7 @@ def describe_refusal(receipt: MailResult, outcome: Refused, who: PlayerRef | Non
     )
     if game := receipt.ours:
         detail += wrap(
-            f"My copy still stands at: {describe_last_move(game)} (fingerprint {fingerprint(game)})."
+            f"My copy still stands at: {describe_last_move(game)} "
+            f"(fingerprint {fingerprint(game)})."
         )
     return [*ours, "", "To tell your opponent, paste this:", "", *letter, *detail]

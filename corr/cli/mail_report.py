@@ -3,13 +3,13 @@
 import os
 import shlex
 from collections.abc import Iterable
+from dataclasses import replace
 
 from corr.cli import mail_descriptions, options, output
 from corr.cli.output import Failures
 from corr.cli.submit import commit_and_report, report_encoding_change
 from corr.errors import CorrError
 from corr.mail.mime.autoreply import Bounce
-from corr.mail.receive.extract import ReceiveOptions
 from corr.mail.receive.outcomes import (
     Ambiguous,
     Applied,
@@ -18,6 +18,7 @@ from corr.mail.receive.outcomes import (
     NewGame,
     NothingNew,
     OldMessage,
+    ReceiveOptions,
     Refused,
     TextOnly,
 )
@@ -25,13 +26,17 @@ from corr.mail.reply.parser import ACCEPT_DRAW, RESIGN
 from corr.mail.transport.mailbox import RawMail
 from corr.model.game import Game, Player
 from corr.render import diagnostics
+from corr.render.diagnostics import format_notice
 from corr.render.terminal import pluralise
 from corr.tournament.model import is_tournament_folder, is_tournament_game
+from corr.workflows.collect import ReplacedGameError
 from corr.workflows.receive import MailProcessor
 from corr_pgx.dates import format_time
 
 
 class MailReporter(Failures):
+    """Prints the result of each message, and asks about unclear ones."""
+
     shows_boards = True
 
     def __init__(self, processor: MailProcessor, *, commit: bool) -> None:
@@ -39,6 +44,7 @@ class MailReporter(Failures):
         self._processor, self._receiver, self._commit = processor, processor.options, commit
 
     def report_all(self, receipts: Iterable[MailResult], *, is_one_mail: bool) -> None:
+        """Print every result, and a summary if there is none."""
         is_news, earlier = False, 0
         for receipt in receipts:
             if isinstance(receipt.outcome, OldMessage):
@@ -54,6 +60,7 @@ class MailReporter(Failures):
             output.echo(f"Not shown: {pluralise(earlier, 'earlier mail')} with words.")
 
     def report_result(self, receipt: MailResult) -> None:
+        """Print one result."""
         match outcome := receipt.outcome:
             case Refused():
                 self._refuse(receipt, outcome)
@@ -61,13 +68,13 @@ class MailReporter(Failures):
                 self._ask(receipt, outcome)
             case TextOnly():
                 output.echo(*mail_descriptions.describe_message(receipt, outcome.text))
-                output.echo_err(*outcome.notices)
+                output.echo_notices(*outcome.notices)
             case AutoReply():
                 output.echo(mail_descriptions.describe_auto_reply(receipt, outcome))
             case Bounce():
                 output.echo(*mail_descriptions.describe_bounce(receipt, outcome))
             case Applied() | NewGame() | NothingNew():
-                output.echo_err(*outcome.notices)
+                output.echo_notices(*outcome.notices)
                 self._announce(receipt)
 
     def _announce(self, receipt: MailResult) -> None:
@@ -100,7 +107,10 @@ class MailReporter(Failures):
             self.fail()
 
     def _ask(self, receipt: MailResult, asked: Ambiguous) -> None:
-        output.echo_err(*mail_descriptions.describe_message(receipt, asked.text), *asked.notices)
+        output.echo_err(
+            *mail_descriptions.describe_message(receipt, asked.text),
+            *map(format_notice, asked.notices),
+        )
         receiver = self._receiver._replace(takeback=self._receiver.takeback or asked.needs_takeback)
         if receiver.who and output.is_interactive() and (reading := choose_reading(asked)):
             self.report_result(
@@ -165,9 +175,12 @@ def _is_no_answer(receipt: MailResult) -> bool:
 
 
 class DirectorReporter(MailReporter):
+    """Prints results for a director, without boards."""
+
     shows_boards = False
 
     def report_result(self, receipt: MailResult) -> None:
+        """Print one result."""
         outcome, is_ruled = receipt.outcome, receipt.ours and receipt.ours.has_ruling
         if isinstance(outcome, Ambiguous) and not receipt.message.is_matched_by_sender:
             self._leave(receipt, outcome)
@@ -178,12 +191,14 @@ class DirectorReporter(MailReporter):
                     "note: this names no game. If it holds a turn, `corr move` enters it."
                 )
         elif isinstance(outcome, Bounce):
-            output.echo(*mail_descriptions.describe_bounce(receipt._replace(path=""), outcome))
+            output.echo(*mail_descriptions.describe_bounce(replace(receipt, path=""), outcome))
             if outcome.is_final:
                 output.echo(
                     f"Check the address {outcome.recipients}".strip() + ", then send with --again."
                 )
-        elif isinstance(outcome, Refused) and (is_ruled or outcome.error.code == "replaced"):
+        elif isinstance(outcome, Refused) and (
+            is_ruled or isinstance(outcome.error, ReplacedGameError)
+        ):
             # Nothing can follow a ruling, and a mailbox keeps such a mail for ever.
             cause = (
                 f"{receipt.path} has a ruling"
@@ -199,7 +214,7 @@ class DirectorReporter(MailReporter):
         date = receipt.mail.date
         output.echo_err(
             *mail_descriptions.describe_message(receipt, asked.text),
-            *asked.notices,
+            *map(format_notice, asked.notices),
             f"error: their act is not clear, so nothing was guessed. {receipt.path} is unchanged.",
             "Ask them, or enter what they meant"
             + (", after `corr undo`:" if asked.needs_takeback else ":"),

@@ -12,7 +12,7 @@ from typing import Any, Final
 
 import click
 
-from corr.errors import CorrError, FileError
+from corr.errors import CorrError, FileError, Notice
 from corr.model.game import Game
 from corr.render import board, diagnostics
 from corr.render.terminal import printable
@@ -67,6 +67,11 @@ def echo_err(*lines: str) -> None:
 def echo_problems(problems: Sequence[Problem]) -> None:
     """Print a record's errors and warnings to stderr."""
     echo_err(*diagnostics.format_problems(problems))
+
+
+def echo_notices(*notices: Notice) -> None:
+    """Print warnings and notes to stderr."""
+    echo_err(*map(diagnostics.format_notice, notices))
 
 
 def report_error(error: CorrError) -> int:

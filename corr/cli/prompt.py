@@ -10,6 +10,7 @@ from typing import Final
 
 from corr.cli import output
 from corr.edit import turns, variations
+from corr.edit.turns import NotATurnError
 from corr.errors import InvalidError
 from corr.home import notebook
 from corr.home.notebook import Note
@@ -207,7 +208,7 @@ class TurnPrompt:
         try:
             addition, _ = turns.parse_typed_turn(typed, self.position)
         except InvalidError as error:
-            if error.code == "stray-words":
+            if isinstance(error, NotATurnError):
                 output.echo_err(error.data["reason"], self.help)
             else:
                 output.echo_err(diagnostics.explain_problem(error.problems[0]))

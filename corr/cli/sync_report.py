@@ -17,6 +17,7 @@ from corr.mail.receive.outcomes import (
 from corr.model import players
 from corr.model.comments import find_new_comments
 from corr.model.players import PlayerRef
+from corr.render.diagnostics import format_notice
 from corr.render.terminal import pluralise
 from corr.render.text import describe_last_move, describe_result, format_comment, game_title
 from corr.workflows.conditional import ConditionalHeld, ConditionalPlayed, ConditionalsExpired
@@ -37,7 +38,7 @@ def report_sync_event(event: SyncEvent, who: PlayerRef | None, *, is_next: bool 
             output.echo(*(line for one in said for line in format_comment(event.game, one)))
         case MailSent():
             output.echo(f"{event.file}: sent to {event.mail.recipients}.")
-            output.echo_err(*event.mail.warnings)
+            output.echo_notices(*event.mail.warnings)
         case ConditionalPlayed() | ConditionalHeld() | ConditionalsExpired():
             output.echo(f"{event.file}: {_of_lines(event)}.")
         case JournalReplaced():
@@ -76,12 +77,20 @@ def _of_mail(heard: MailProcessed, who: PlayerRef | None, *, is_next: bool) -> l
             said = mail_descriptions.describe_new_comments(
                 receipt, is_board_shown=comes_up, with_text=not comes_up
             )
-            return [*mail_descriptions.describe_update(receipt), *said, *outcome.notices, *waits]
+            return [
+                *mail_descriptions.describe_update(receipt),
+                *said,
+                *map(format_notice, outcome.notices),
+                *waits,
+            ]
         case TextOnly():
             return (
                 []
                 if comes_up and outcome.text
-                else [*mail_descriptions.describe_message(receipt, outcome.text), *outcome.notices]
+                else [
+                    *mail_descriptions.describe_message(receipt, outcome.text),
+                    *map(format_notice, outcome.notices),
+                ]
             )
         case Ambiguous() | UnknownSender() | Refused():
             return [*mail_descriptions.describe_pending(receipt, who), *waits]

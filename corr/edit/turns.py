@@ -14,6 +14,12 @@ from corr_pgx.source import PgxError, Source, StrayTextError
 COMMANDS_NOT_ALLOWED: Final = "corr writes a turn's [%commands] itself"
 
 
+class NotATurnError(InvalidError):
+    """What was typed has words in it that are not actions."""
+
+    code = "stray-words"
+
+
 def parse_typed_turn(typed: str, position: Position) -> tuple[Turn, Position]:
     """Parse one turn and play it from `position`.
 
@@ -54,9 +60,7 @@ def invalid_turn_error(source: Source, error: PgxError, start: Position) -> Inva
 
     meant = suggestions.suggest_for_turns(source, error.problem, start)
     if isinstance(error, StrayTextError):
-        return InvalidError(
-            [error.problem], code="stray-words", reason=error.reason, suggestions=meant
-        )
+        return NotATurnError([error.problem], reason=error.reason, suggestions=meant)
     board = error.board if isinstance(error, TurnError) else None
     return InvalidError([error.problem], board, suggestions=meant)
 
@@ -114,7 +118,7 @@ def legal_actions(game: Game, so_far: str = "") -> list[Action]:
     return list(position.actions())
 
 
-def play_move(
+def play_turn(
     game: Game, typed: str, actor: Actor, notes: tuple[Comment, ...] = (), *, offer: bool = False
 ) -> Game:
     """Play a typed turn, and with `offer` also offer a draw.
@@ -154,7 +158,7 @@ def extend_turn(
 ) -> Game:
     """Add typed actions to the last turn, which keeps its comments and gets a new timestamp.
 
-    Raises `InvalidError` or `RefusedError`, as `play_move` does.
+    Raises `InvalidError` or `RefusedError`, as `play_turn` does.
     """
     position = position_for_next_action(game, actor, extend=True)
     extension, after = parse_typed_turn(typed, position)

@@ -25,8 +25,8 @@ _END_OF_TIME: Final = datetime.max.replace(tzinfo=UTC)
 class ConflictError(RefusedError):
     """Two copies differ in a way that is not allowed. `ours` and `theirs` show where."""
 
-    def __init__(self, reason: str, ours: str = "", theirs: str = "", *, code: str = "") -> None:
-        super().__init__(reason, ours, theirs, code=code)
+    def __init__(self, reason: str, ours: str = "", theirs: str = "") -> None:
+        super().__init__(reason, ours, theirs)
         self.reason = reason
         self.ours = ours
         self.theirs = theirs
@@ -45,6 +45,18 @@ class ConflictError(RefusedError):
 
 class ReplacedTurnError(ConflictError):
     """The copies differ only in a last turn that is still unanswered."""
+
+
+class RulingError(ConflictError):
+    """Their copy has a director's ruling, which we have not accepted."""
+
+    code = "ruling"
+
+
+class OwnMoveError(ConflictError):
+    """Their copy has a move of ours that our copy lacks."""
+
+    code = "own-act"
 
 
 class MergeResult(NamedTuple):
@@ -144,18 +156,18 @@ def _require_own_moves(ours: Game, merged: MergeResult, sender: Side | None) -> 
         if sender and turn.side != sender:
             player = game.name_of(turn.side)
             reason = f"it holds a turn of {player}, which only that player can make"
-            raise ConflictError(reason, last_move, str(turn), code="own-act")
+            raise OwnMoveError(reason, last_move, str(turn))
 
     ending = merged.ending
     if ending is None:
         return
     if has_unproven_ending(game):
         reason = describe_unproven_ending(game)
-        code = "ruling" if game.has_ruling else ""
-        raise ConflictError(reason, last_move, describe_ending(game), code=code)
+        error_class = RulingError if game.has_ruling else ConflictError
+        raise error_class(reason, last_move, describe_ending(game))
     if sender and ending.side and ending.side != sender:
         reason = f"it holds an ending that only {game.name_of(ending.side)} can make"
-        raise ConflictError(reason, last_move, describe_ending(game), code="own-act")
+        raise OwnMoveError(reason, last_move, describe_ending(game))
     if ending.kind is Termination.AGREEMENT and not (game.turns and game.turns[-1].offer):
         reason = "it accepts a draw that was never offered"
         raise ConflictError(reason, last_move, describe_ending(game))
@@ -252,11 +264,10 @@ def _choose_copy(ours: Game, theirs: Game, notices: list[str]) -> Game:
         return ours
     if theirs.has_ruling:
         if ours.has_ruling or len(theirs.turns) < len(ours.turns):
-            raise ConflictError(
+            raise RulingError(
                 describe_unproven_ending(theirs),
                 describe_last_move(ours),
                 describe_ending(theirs),
-                code="ruling",
             )
         return theirs
     shorter, longer = sorted((ours, theirs), key=attrgetter("progress"))

@@ -17,6 +17,18 @@ from corr_pgx.dates import format_time
 from corr_pgx.model import Side, Termination, Turn
 
 
+class TimeClaimError(RefusedError):
+    """A claim on time holds by the record, but not by when the moves really arrived."""
+
+    code = "claim"
+
+
+class LateMoveError(RefusedError):
+    """A move that would overturn a claim on time arrived too late to be believed."""
+
+    code = "late-act"
+
+
 def check_timing(
     before: Game | None,
     after: Game,
@@ -54,11 +66,10 @@ def check_mail_delay(game: Game, at: datetime, delivery_times: DeliveryTimes) ->
     recorded = clocks.deadline(game)
     extended = clocks.deadline(game, delivery_times)
     if recorded and extended and recorded < at <= extended:
-        raise RefusedError(
+        raise TimeClaimError(
             f"by the record {game.name_of(game.position.side)} had until {format_time(recorded)}, "
             f"but the post's delay moves that to {format_time(extended)}, "
-            f"and the claim is of {format_time(at)}",
-            code="claim",
+            f"and the claim is of {format_time(at)}"
         )
 
 
@@ -86,15 +97,12 @@ def _check_new_claim(
         else:
             start = after.identity.start
             cause = "the invitation"
-        raise RefusedError(
+        raise TimeClaimError(
             f"its claim on time, of {claimed}, came together with {cause}, "
-            f"which is stamped {format_time(start or claim.at)} but arrived only at {arrived}",
-            code="claim",
+            f"which is stamped {format_time(start or claim.at)} but arrived only at {arrived}"
         )
     if claim.at - arrival > HOUR:
-        raise RefusedError(
-            f"its claim on time is stamped {claimed}, but arrived at {arrived}", code="claim"
-        )
+        raise TimeClaimError(f"its claim on time is stamped {claimed}, but arrived at {arrived}")
     check_mail_delay(after, claim.at, delivery_times)
 
 
@@ -121,9 +129,8 @@ def _check_overturned_claim(before: Game, claim: Ending, after: Game, arrival: d
         limit = max(deadline, claim.at)
         description = f"the ending ({after.termination})"
     if arrival - limit > DAY:
-        raise RefusedError(
+        raise LateMoveError(
             f"{description} is stamped {format_time(move.at or arrival)}, "
             f"but arrived at {format_time(arrival)}, more than a day after {format_time(limit)}, "
-            "when time was up: so the claim on time stands",
-            code="late-act",
+            "when time was up: so the claim on time stands"
         )

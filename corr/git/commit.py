@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Final
 
-from corr.errors import CorrError, OnError
+from corr.errors import CorrError, Notice, OnError
 from corr.git import repo
 from corr.git.repo import ChangedFile, GitError, git
 from corr.model.game import Player
@@ -35,8 +35,10 @@ class NotCommittedError(CorrError):
     """
 
 
-def commit_game(file: str, subject: str, now: datetime, author: Player | None = None) -> str:
-    """Commit one game's file, and return a warning for the player, or "".
+def commit_game(
+    file: str, subject: str, now: datetime, author: Player | None = None
+) -> Notice | None:
+    """Commit one game's file, and return a warning for the player, if there is one.
 
     Anything else that is staged stays staged. `author` is used only if it has a mail address.
     Raise `NotCommittedError` if git fails.
@@ -111,22 +113,22 @@ def _author_name(author: Player) -> str:
     return author.address[:_MAX_NAME_LENGTH]
 
 
-def _variation_warning(file: str) -> str:
-    """Return a warning if committing the file would reveal a new variation, or else "".
+def _variation_warning(file: str) -> Notice | None:
+    """Return a warning if committing the file would reveal a new variation, or else None.
 
     `corr send` leaves variations out, but a commit holds the whole file.
     """
     if not is_record_name(file):
-        return ""
+        return None
     variations = _find_variations(Path(file).read_bytes(), file)
     if not variations:
-        return ""
+        return None
     folder, path = repo.locate_in_repo(file)
     committed_text = repo.try_git("cat-file", "blob", f"HEAD:{path}", folder=folder) or ""
     if variations <= _find_variations(os.fsencode(committed_text), file):
-        return ""
-    return (
-        f"warning: this commit holds a new variation in {file}, "
+        return None
+    return Notice.warning(
+        f"this commit holds a new variation in {file}, "
         "which your opponent can read once it is pushed."
     )
 

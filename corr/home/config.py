@@ -1,4 +1,4 @@
-"""`config.toml`: who the player is, and how they get and send mail."""
+"""Read and edit `config.toml`: who the user is, and how they get and send mail."""
 
 import os
 import re
@@ -14,14 +14,23 @@ from corr_pgx.source import quoted
 
 FORMAT: Final = 1
 KEYS: Final = (
-    *("name", "address", "games", "key", "board_url"),
-    *("mail.inbox", "mail.smtp", "mail.sendmail", "mail.password_command", "mail.token_command"),
+    "name",
+    "address",
+    "games",
+    "key",
+    "board_url",
+    "mail.inbox",
+    "mail.smtp",
+    "mail.sendmail",
+    "mail.password_command",
+    "mail.token_command",
 )
-_ONE_OR_THE_OTHER: Final = (("smtp", "sendmail"), ("password_command", "token_command"))
+_PATH_SETTINGS: Final = ("games", "key", "inbox")
+_ALTERNATIVES: Final = (("smtp", "sendmail"), ("password_command", "token_command"))
 
 
 class Settings(NamedTuple):
-    """An empty value is not set. Paths are absolute."""
+    """The contents of `config.toml`. An empty value is not set, and paths are absolute."""
 
     name: str = ""
     address: str = ""
@@ -35,72 +44,48 @@ class Settings(NamedTuple):
     token_command: str = ""
 
 
+class Secret(NamedTuple):
+    """A password or an OAuth 2 access token. It is never stored."""
+
+    text: str
+    is_token: bool = False
+
+
+SecretSource = Callable[[str, str, int], Secret]
+"""A function that returns the secret for a user, host and port."""
+
+
 def load_settings(path: str) -> Settings:
-    """Raises `FileError`, which names the file and what is wrong in it."""
-    return parse_settings(read_config_text(path), path)
-
-
-def read_config_text(path: str) -> str:
-    try:
-        with open(path, "rb") as stream:
-            return decode_with_replacement(stream.read())
-    except OSError as error:
-        raise unreadable_error(path, error) from None
+    """Read a settings file. Raises `FileError`, which names the file and what is wrong in it."""
+    return parse_settings(_read_text(path), path)
 
 
 def parse_settings(text: str, path: str) -> Settings:
+    """Parse the text of a settings file. Relative paths start at the folder of `path`."""
     import tomllib
 
     try:
-        settings = _checked(tomllib.loads(text))
+        settings = _validate(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RefusedError) as error:
         raise FileError(f"{path}: {error}") from None
-    paths = {
-        name: os.path.join(os.path.dirname(path), os.path.expanduser(value))
-        for name in ("games", "key", "inbox")
-        if is_path_setting(name, value := getattr(settings, name))
-    }
-    return settings._replace(**paths)
-
-
-def is_path_setting(name: str, value: str) -> bool:
-    return bool(value) and name in ("games", "key", "inbox") and "://" not in value
+    absolute_paths = {}
+    for name in _PATH_SETTINGS:
+        value = getattr(settings, name)
+        if _is_path(name, value):
+            absolute_paths[name] = os.path.join(os.path.dirname(path), os.path.expanduser(value))
+    return settings._replace(**absolute_paths)
 
 
 def resolve_key(typed: str) -> str:
-    """`mail.smtp` for that or for `smtp`. Raises `RefusedError` for a key that there is not."""
+    """Return a setting's full name, such as `mail.smtp` for `smtp`. Raises `RefusedError`."""
     for key in KEYS:
         if typed in (key, key.removeprefix("mail.")):
             return key
-    raise _unknown(typed)
-
-
-def _checked(stored: dict[str, Any]) -> Settings:
-    version, mail = stored.pop("format", FORMAT), stored.pop("mail", {})
-    if version != FORMAT:
-        raise RefusedError(f"this corr reads format {FORMAT} of the settings: upgrade it")
-    if not isinstance(mail, dict):
-        raise RefusedError("mail is a section, which starts with the line [mail]")
-    values = {}
-    for key, value in (stored | {f"mail.{name}": value for name, value in mail.items()}).items():
-        if key not in KEYS:
-            raise _unknown(key)
-        if not isinstance(value, str) or "\0" in value:
-            raise RefusedError(
-                f'{key} is text, and goes in quotes: {key.rpartition(".")[2]} = "..."'
-            )
-        values[key.removeprefix("mail.")] = value.strip()
-    for one, other in _ONE_OR_THE_OTHER:
-        if values.get(one) and values.get(other):
-            raise RefusedError(f"both mail.{one} and mail.{other} are set: keep one")
-    if values.get("address"):
-        validate_address(values["address"])
-    if values.get("board_url"):
-        validate_board_url(values["board_url"])
-    return Settings(**values)
+    raise _unknown_key_error(typed)
 
 
 def validate_board_url(url: str) -> str:
+    """Return the address of a board page if it is safe in a mail. Raises `RefusedError`."""
     if not re.fullmatch(r"(?:https?|file)://[A-Za-z0-9._~:/?=&%+-]{1,192}", url):
         raise RefusedError(
             "the board's address looks like https://example.org/board.html, in at most 200 "
@@ -109,28 +94,15 @@ def validate_board_url(url: str) -> str:
     return url
 
 
-def _unknown(key: str) -> RefusedError:
-    from difflib import get_close_matches
-
-    name = key.rpartition(".")[2].lower()
-    if name == "password":
-        return RefusedError(
-            "corr stores no password: set mail.password_command to a command that prints it"
-        )
-    by_name = {known.removeprefix("mail."): known for known in KEYS}
-    close = get_close_matches(name, by_name, n=1)
-    advice = (
-        f"did you mean {by_name[close[0]]}?" if close else f"the settings are {', '.join(KEYS)}"
-    )
-    return RefusedError(f"there is no setting {quoted(key)}: {advice}")
-
-
 def edit_config_text(path: str, changes: Mapping[str, str]) -> str:
-    """The file's text with some keys set, or with an empty value removed. It is not checked."""
+    """Return the file's text with some keys changed, keeping its comments and layout.
+
+    An empty value removes its key. The result is not validated or saved.
+    """
     import tomlkit
     from tomlkit.exceptions import TOMLKitError
 
-    text = read_config_text(path) if os.path.exists(path) else f"format = {FORMAT}\n"
+    text = _read_text(path) if os.path.exists(path) else f"format = {FORMAT}\n"
     try:
         document = tomlkit.parse(text)
     except TOMLKitError as error:
@@ -144,41 +116,94 @@ def edit_config_text(path: str, changes: Mapping[str, str]) -> str:
             raise FileError(f"{path}: {section} is a section, which starts with [{section}]")
         if not value:
             table.pop(name, None)
-        elif is_path_setting(name, value) and not value.startswith("~"):
+        elif _is_path(name, value) and not value.startswith("~"):
             table[name] = os.path.abspath(value)
         else:
             table[name] = value
     return tomlkit.dumps(document)
 
 
+def config_has_key(path: str, key: str) -> bool:
+    """Return whether the file has a key, even one that is not a setting."""
+    return edit_config_text(path, {key: ""}) != edit_config_text(path, {})
+
+
 def save_config(path: str, text: str) -> None:
+    """Write the settings file, in a folder that only the user can read."""
     make_folder(os.path.dirname(path), private=True)
     write_file(path, [text.encode(errors="replace")])
 
 
-def config_has_key(path: str, key: str) -> bool:
-    return edit_config_text(path, {key: ""}) != edit_config_text(path, {})
-
-
-class Secret(NamedTuple):
-    text: str
-    is_token: bool = False
-
-
-SecretSource = Callable[[str, str, int], Secret]
-"""Gives the secret of a user at a host and port."""
-
-
 def run_password_command(settings: Settings, folder: str) -> Secret | None:
-    """The first line that the command prints. It runs in `folder`, where no opponent can write."""
+    """Run the password or token command, and return its first line. None if none is set.
+
+    It runs in `folder`, where no opponent can write. Raises `RefusedError` if it fails.
+    """
     import subprocess
 
     name = "token_command" if settings.token_command else "password_command"
-    if not (command := getattr(settings, name)):
+    command = getattr(settings, name)
+    if not command:
         return None
-    done = subprocess.run(command, shell=True, cwd=folder, stdout=subprocess.PIPE, check=False)
-    lines = done.stdout.decode(errors="replace").splitlines()
-    if done.returncode or not (lines and lines[0]):
-        outcome = f"failed with status {done.returncode}" if done.returncode else "printed nothing"
-        raise RefusedError(f"the {name} in your settings {outcome}")
-    return Secret(lines[0], bool(settings.token_command))
+    process = subprocess.run(command, shell=True, cwd=folder, stdout=subprocess.PIPE, check=False)
+    if process.returncode:
+        raise RefusedError(f"the {name} in your settings failed with status {process.returncode}")
+    lines = process.stdout.decode(errors="replace").splitlines()
+    if not (lines and lines[0]):
+        raise RefusedError(f"the {name} in your settings printed nothing")
+    return Secret(lines[0], is_token=bool(settings.token_command))
+
+
+def _read_text(path: str) -> str:
+    try:
+        with open(path, "rb") as stream:
+            return decode_with_replacement(stream.read())
+    except OSError as error:
+        raise unreadable_error(path, error) from None
+
+
+def _is_path(name: str, value: str) -> bool:
+    return bool(value) and name in _PATH_SETTINGS and "://" not in value
+
+
+def _validate(stored: dict[str, Any]) -> Settings:
+    if stored.pop("format", FORMAT) != FORMAT:
+        raise RefusedError(f"this corr reads format {FORMAT} of the settings: upgrade it")
+    mail_section = stored.pop("mail", {})
+    if not isinstance(mail_section, dict):
+        raise RefusedError("mail is a section, which starts with the line [mail]")
+    for name, value in mail_section.items():
+        stored[f"mail.{name}"] = value
+
+    values = {}
+    for key, value in stored.items():
+        if key not in KEYS:
+            raise _unknown_key_error(key)
+        name = key.removeprefix("mail.")
+        if not isinstance(value, str) or "\0" in value:
+            raise RefusedError(f'{key} is text, and goes in quotes: {name} = "..."')
+        values[name] = value.strip()
+    for first, second in _ALTERNATIVES:
+        if values.get(first) and values.get(second):
+            raise RefusedError(f"both mail.{first} and mail.{second} are set: keep one")
+    if values.get("address"):
+        validate_address(values["address"])
+    if values.get("board_url"):
+        validate_board_url(values["board_url"])
+    return Settings(**values)
+
+
+def _unknown_key_error(key: str) -> RefusedError:
+    from difflib import get_close_matches
+
+    name = key.rpartition(".")[2].lower()
+    if name == "password":
+        return RefusedError(
+            "corr stores no password: set mail.password_command to a command that prints it"
+        )
+    keys_by_name = {known.removeprefix("mail."): known for known in KEYS}
+    if close := get_close_matches(name, keys_by_name, n=1):
+        advice = f"did you mean {keys_by_name[close[0]]}?"
+    else:
+        advice = f"the settings are {', '.join(KEYS)}"
+    return RefusedError(f"there is no setting {quoted(key)}: {advice}")

@@ -1,4 +1,4 @@
-"""The desk: where it is, and the way to its settings and journal. Most commands can do without."""
+"""Find the user's settings and journal. Most commands work without them."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 
 class Home:
-    """It lives in the user's own folders, and never beside the games, where opponents write."""
+    """The user's private folders. They are never beside the games, where opponents write."""
 
     def __init__(self) -> None:
         self._corr_home = os.environ.get("CORR_HOME")
@@ -29,14 +29,17 @@ class Home:
 
     @cached_property
     def config_file(self) -> str:
+        """Return the path of `config.toml`."""
         return os.path.join(self._folder("user_config_dir"), "config.toml")
 
     @cached_property
     def journal_file(self) -> str:
+        """Return the path of the journal."""
         return os.path.join(self._folder("user_data_dir"), "journal.sqlite")
 
     @cached_property
     def exists(self) -> bool:
+        """Return whether the user has settings."""
         # Importing platformdirs would add a twentieth to a move, for someone who has no desk.
         if sys.platform == "linux" and not self._corr_home:
             usual = os.environ.get("XDG_CONFIG_HOME", ""), os.path.expanduser("~/.config")
@@ -46,16 +49,17 @@ class Home:
 
     @cached_property
     def settings(self) -> Settings:
-        """Raises `FileError` if the file is wrong."""
+        """Return the settings, which are empty if there are none. Raises `FileError`."""
         return load_settings(self.config_file) if self.exists else Settings()
 
     @property
     def owner(self) -> Player | None:
+        """Return the user as a player, if the settings name them."""
         name, address = self.settings.name, self.settings.address
         return Player(name or address, address) if name or address else None
 
     def journal(self) -> Journal:
-        """Raises `CorrError` if it cannot be opened."""
+        """Return the open journal. Raises `CorrError` if it cannot be opened."""
         if self._journal is None:
             from corr.home.journal import Journal
 
@@ -81,6 +85,7 @@ class Home:
         return self.read_journal(in_one_transaction, default=False)
 
     def close(self) -> None:
+        """Close the journal, if it is open."""
         if self._journal:
             self._journal.close()
             self._journal = None

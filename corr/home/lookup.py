@@ -1,4 +1,4 @@
-"""Finds a game, or an opponent, by what a player calls them."""
+"""Find a game or an opponent from the short name that a user typed."""
 
 import os
 from collections.abc import Mapping
@@ -20,68 +20,89 @@ _SHORTEST_ID: Final = 2
 
 
 def find_game_file(typed: str, home: Home, who: PlayerRef | None = None) -> str:
-    """The file that a name means; or the name itself, for the error of reading it.
+    """Return the file that a path, an opponent's name or the start of an Id stands for.
 
-    Raises `RefusedError` if several games fit.
+    If nothing matches, `typed` is returned, so that opening it gives the usual error. Games in
+    play are preferred. Raises `RefusedError` if several match.
     """
     if typed == STDIN or (os.path.exists(typed) and not os.path.isdir(typed)):
         return typed
     if os.path.isfile(typed + RECORD_SUFFIX):
         return typed + RECORD_SUFFIX
-    if not (folder := home.settings.games):
+    folder = home.settings.games
+    if not folder:
         return typed
     for path in (os.path.join(folder, typed), os.path.join(folder, typed + RECORD_SUFFIX)):
         if os.path.isfile(path):
             return path
-    fitting = [
+
+    users = {who or home.owner, home.owner or who}
+    matches = [
         (file, tags)
         for file, tags in scan_tags(folder)
-        if any(_fits(typed, tags, me) for me in {who or home.owner, home.owner or who})
+        if any(_matches_game(typed, tags, user) for user in users)
     ]
-    found = [(file, tags) for file, tags in fitting if is_marked_in_play(tags)] or fitting
-    if len(found) > 1:
-        listed = (f"\n  {_described(tags)}  {file}" for file, tags in found)
-        raise RefusedError(
-            f"{quoted(typed)} fits several games, so name one by its Id:{''.join(listed)}"
-        )
-    return found[0][0] if found else typed
+    in_play = [(file, tags) for file, tags in matches if is_marked_in_play(tags)]
+    matches = in_play or matches
+    if not matches:
+        return typed
+    if len(matches) > 1:
+        listing = "".join(f"\n  {_describe_game(tags)}  {file}" for file, tags in matches)
+        raise RefusedError(f"{quoted(typed)} fits several games, so name one by its Id:{listing}")
+    file, _ = matches[0]
+    return file
 
 
 def find_opponent(typed: str, home: Home) -> Player:
-    """`Name <address>`, or an earlier opponent, at the address that they last had."""
-    if (player := players.parse_player(typed)).address:
+    """Return the player for `Name <address>`, or an earlier opponent at their latest address.
+
+    Raises `RefusedError` unless the name fits exactly one.
+    """
+    player = players.parse_player(typed)
+    if player.address:
         return player
     known = home.read_journal(lambda journal: journal.opponents(), list[Player]())
-    by_date = sorted(
-        (tags for _, tags in scan_tags(home.settings.games)), key=lambda tags: tags.get("Date", "")
-    )
-    known += (one for tags in by_date for one in _opponents(tags, home.owner))
-    latest = {name_key(one.name): one for one in known if one.address and _is_called(one, typed)}
-    found = [latest[name_key(typed)]] if name_key(typed) in latest else list(latest.values())
-    if len(found) == 1:
-        return Player(found[0].name, found[0].address)
-    cause = (
-        f"could be {' or '.join(one.name for one in found)}" if found else "is no earlier opponent"
-    )
+    games = [tags for _, tags in scan_tags(home.settings.games)]
+    for tags in sorted(games, key=lambda tags: tags.get("Date", "")):
+        known.extend(_list_opponents(tags, home.owner))
+
+    latest_by_name = {
+        name_key(opponent.name): opponent
+        for opponent in known
+        if opponent.address and _matches_player(typed, opponent)
+    }
+    matches = list(latest_by_name.values())
+    if name_key(typed) in latest_by_name:
+        matches = [latest_by_name[name_key(typed)]]
+    if len(matches) == 1:
+        return Player(matches[0].name, matches[0].address)
+    if matches:
+        cause = f"could be {' or '.join(match.name for match in matches)}"
+    else:
+        cause = "is no earlier opponent"
     raise RefusedError(f'{quoted(typed)} {cause}: give "Name <address>"')
 
 
-def _described(tags: Mapping[str, str]) -> str:
+def _describe_game(tags: Mapping[str, str]) -> str:
     red, blue = (player_from_tags(tags, side).name or side.title() for side in SIDES)
     return f"{tags.get('Id', '')}  {tags.get('Game')}: {red} v {blue}"
 
 
-def _fits(typed: str, tags: Mapping[str, str], me: PlayerRef | None) -> bool:
-    is_id = len(typed) >= _SHORTEST_ID and tags.get("Id", "").lower().startswith(typed.lower())
-    return is_id or any(_is_called(one, typed) for one in _opponents(tags, me))
+def _matches_game(typed: str, tags: Mapping[str, str], user: PlayerRef | None) -> bool:
+    if len(typed) >= _SHORTEST_ID and tags.get("Id", "").lower().startswith(typed.lower()):
+        return True
+    return any(_matches_player(typed, opponent) for opponent in _list_opponents(tags, user))
 
 
-def _opponents(tags: Mapping[str, str], me: PlayerRef | None) -> list[Player]:
-    if me is None:
-        return [player_from_tags(tags, side) for side in SIDES]
-    side = players.find_unique_side(tags, me)
-    return [player_from_tags(tags, OTHER_SIDE[side])] if side else []
-
-
-def _is_called(player: Player, typed: str) -> bool:
+def _matches_player(typed: str, player: Player) -> bool:
     return player.is_called(typed) or name_key(typed) in name_key(player.name).split()
+
+
+def _list_opponents(tags: Mapping[str, str], user: PlayerRef | None) -> list[Player]:
+    """Return the user's opponent in a game, or both players if the user is not known."""
+    if user is None:
+        return [player_from_tags(tags, side) for side in SIDES]
+    side = players.find_unique_side(tags, user)
+    if side is None:
+        return []
+    return [player_from_tags(tags, OTHER_SIDE[side])]

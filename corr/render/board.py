@@ -70,7 +70,7 @@ def no_paint(text: str, _style: str) -> str:
 def draw_board(
     position: Position, marks: Marks = _NO_MARKS, *, flip: bool = False, paint: Painter = no_paint
 ) -> list[str]:
-    """Return the lines of a drawing of the board and its legend. `flip` shows it from Blue's side."""
+    """Return the lines of the board and its legend. `flip` shows it from Blue's side."""
     size = position.diagram().size
     files = list(range(size))
     ranks = list(range(size, 0, -1))

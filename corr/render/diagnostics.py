@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Final
 
 from corr.edit.turns import COMMANDS_NOT_ALLOWED
-from corr.errors import CorrError, InvalidError
+from corr.errors import CorrError, InvalidError, Notice
 from corr.render import board
 from corr.render.terminal import display_width, printable
 from corr.rules.position import Position
@@ -44,6 +44,12 @@ _HINTS: Final = {
     "own-mail": "{error}: only `corr receive --catch-up` takes it",
     "two-files": "{error}, or choose a folder with --into",
     "worker-killed": "{error}: try --jobs 1",
+}
+# By a notice's code.
+_NOTICE_HINTS: Final = {
+    "names-no-game": " If it holds their turn, --read-as takes it.",
+    "replayed-turn": ", which only --takeback takes.",
+    "ruling-left-out": " To accept it, receive this again with --accept-ruling.",
 }
 # These are keyed by message, because `Problem` is public and has no field that identifies them.
 _PROBLEM_HINTS: Final = {
@@ -119,6 +125,12 @@ def format_suggestion(suggestion: Suggestion, problem: Problem) -> str:
         return replacement
     turn = turn_label(suggestion.board.number, suggestion.board.side)
     return f"{replacement} in turn {turn} (line {location.line}, column {location.column})"
+
+
+def format_notice(notice: Notice) -> str:
+    """Return the line to print for a notice, with any advice."""
+    message = notice.message + _NOTICE_HINTS.get(notice.code, "")
+    return f"{notice.level}: {message}" if notice.level else message
 
 
 def explain_error(error: CorrError) -> str:

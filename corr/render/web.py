@@ -150,10 +150,9 @@ def draw_svg(game: Game, turns: int | None = None) -> str:
         state = describe_result(with_short_names)
     else:
         state = describe_next_turn(with_short_names, position)
+    last_turn = f"{game.rules.name}: the start"
     if count:
         last_turn = f"After {game.turns[count - 1]}"
-    else:
-        last_turn = f"{game.rules.name}: the start"
     players = [
         (side, _shorten_name(_get_player_name(game, side)), position.describe_material(side))
         for side in SIDES

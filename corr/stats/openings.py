@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any, Final, NamedTuple
 
 from corr.edit.variations import parse_variation
-from corr.errors import InvalidError, Warn
+from corr.errors import InvalidError, Notice, Warn
 from corr.model.game import Game
 from corr.render.terminal import align_columns, pluralise, wrap
 from corr.rules.position import Position
@@ -130,7 +130,7 @@ def count_continuations(
     if first_error and not is_legal:
         raise first_error
     if ended:
-        warn(f"note: {pluralise(ended, 'game')} reached the position, and went no further.")
+        warn(Notice.note(f"{pluralise(ended, 'game')} reached the position, and went no further."))
 
     rows = [_summarise(origin, reaches, tally) for (origin, reaches), tally in tallies.items()]
     games_from = Counter[OpeningPosition]()

@@ -7,7 +7,7 @@ from datetime import date
 from itertools import groupby
 from typing import Final, NamedTuple
 
-from corr.errors import Warn
+from corr.errors import Notice, Warn
 from corr.model.identity import name_key
 from corr.render.terminal import align_columns, printable, wrap
 from corr.stats import glicko
@@ -109,7 +109,9 @@ def compute_ratings(
         if not is_contested(result.result, result.termination):
             continue
         if month is None:
-            warn(f"warning: {result.location} is left out: no stamp or Date gives its month.")
+            warn(
+                Notice.warning(f"{result.location} is left out: no stamp or Date gives its month.")
+            )
         else:
             by_game[result.game].setdefault(month, []).append(result)
 

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from functools import partial
 from typing import Final, NamedTuple, Protocol, TypeVar
 
-from corr.errors import InvalidError, OnError, RefusedError, Warn
+from corr.errors import InvalidError, Notice, OnError, RefusedError, Warn
 from corr.exchange.precedence import choose_counted_copy, precedence_key
 from corr.exchange.reconcile import ConflictError, count_common_turns
 from corr.model.fingerprints import fingerprint
@@ -261,9 +261,11 @@ def _group_copies(results: list[GameResult], on_error: OnError, warn: Warn) -> l
 def _add_copy(result: GameResult, copies: _Copies, warn: Warn) -> None:
     if _is_dated_apart(result, copies):
         warn(
-            f"warning: {copies[0].location} and {result.location} are "
-            "dated more than a week apart, but agree, so they count once. "
-            "If they are two games, they need two Rounds."
+            Notice.warning(
+                f"{copies[0].location} and {result.location} are "
+                "dated more than a week apart, but agree, so they count once. "
+                "If they are two games, they need two Rounds."
+            )
         )
     copies.append(result)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from datetime import date
 from typing import Generic, NamedTuple, TypeVar
 
-from corr.errors import Warn
+from corr.errors import Notice, Warn
 from corr.model import players
 from corr.model.game import Game
 from corr.model.identity import name_key, unaccented_name_key
@@ -156,10 +156,10 @@ def selected_values(
                 held_back.append(spool.add(result.value))
         if held_back and not has_exact_name:
             name = quoted(selection.player or "")
-            warn(f"note: nobody is called {name}, so accents are ignored.")
+            warn(Notice.note(f"nobody is called {name}, so accents are ignored."))
             for spooled in held_back:
                 yield spooled.load()
     if undated:
-        warn(f"warning: games with no stamp and no Date are left out: {undated:,}.")
+        warn(Notice.warning(f"games with no stamp and no Date are left out: {undated:,}."))
     if selection.position and selection.position.error and not selected and not held_back:
-        warn(f"note: in that position, {selection.position.error}.")
+        warn(Notice.note(f"in that position, {selection.position.error}."))

@@ -46,10 +46,9 @@ class GameIndex:
         files = {os.path.realpath(file): file for file in self._files.get(label, ())}
         own_files = [file for real_path, file in files.items() if real_path not in self._incoming]
         if len(own_files) > 1:
-            raise RefusedError(
+            raise DuplicateGameError(
                 f"{own_files[0]} and {own_files[1]} are both game {label}, "
-                "and only one can be yours: move one away",
-                code="two-files",
+                "and only one can be yours: move one away"
             )
         if own_files:
             return own_files[0]
@@ -72,6 +71,12 @@ class GameIndex:
         self._files[label].append(path)
         self.tags[label] = game.to_record().tags
         return path if is_new else None
+
+
+class DuplicateGameError(RefusedError):
+    """Two files in one folder hold the same game."""
+
+    code = "two-files"
 
 
 def _holds_game(path: str, game_id: str) -> bool:

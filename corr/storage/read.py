@@ -21,6 +21,12 @@ _IDENTIFYING_TAGS: Final = ("Id", "Game", "Red", "Blue", "Round")
 _MAX_KEY_FILE_BYTES: Final = 1 << 16
 
 
+class ManyGamesError(RefusedError):
+    """A file holds several games, where one was needed."""
+
+    code = "many-games"
+
+
 def read_sources(path: StrPath) -> Iterator[Source]:
     """Yield the text of each game in a file, or in standard input for `-`, as it is read.
 
@@ -79,7 +85,7 @@ def _read_one_source(path: StrPath, index: int | None) -> tuple[Source, bool]:
 
 
 def _many_games_error(path: StrPath) -> RefusedError:
-    return RefusedError(f"{path} holds more than one game", code="many-games")
+    return ManyGamesError(f"{path} holds more than one game")
 
 
 def require_no_game_lost(path: str, replacement: BinaryIO) -> None:

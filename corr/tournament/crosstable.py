@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Final, NamedTuple
 
-from corr.errors import Warn
+from corr.errors import Notice, Warn
 from corr.render.terminal import align_columns, pluralise, printable, wrap
 from corr.stats.tables import format_table
 from corr.tournament import trf
@@ -240,7 +240,11 @@ def _format_trf(games: TableGames, ranked: Sequence[PlayerStanding], warn: Warn)
 
     cards, moved = build_cards_by_round(games.results)
     if moved:
-        warn(f"note: {pluralise(moved, 'game')} with no Round of its own went into a free one.")
+        warn(
+            Notice.note(
+                f"{pluralise(moved, 'game')} with no Round of its own went into a free one."
+            )
+        )
     # Players keep their tournament numbers. Without a tournament, they are numbered by rank.
     names = list(ranks)
     if tournament:

@@ -12,7 +12,8 @@ from corr.edit.new_game import Terms
 from corr.errors import CorrError, FileError, RefusedError
 from corr.model.game import Game, Player
 from corr.model.players import parse_player
-from corr.storage.paths import TOURNAMENT_FILE, unreadable_error
+from corr.storage.paths import TOURNAMENT_FILE
+from corr.storage.versioned import load_versioned
 from corr.storage.write import write_under_lock
 from corr_pgx.model import Side
 from corr_pgx.source import quoted
@@ -145,21 +146,20 @@ def load_tournament(folder: str) -> Tournament:
     a newer format.
     """
     path = os.path.join(folder, TOURNAMENT_FILE)
-    try:
-        with open(path, "rb") as stream:
-            stored = json.load(stream)
-        if stored["format"] > TOURNAMENT_FORMAT:
-            raise RefusedError(f"{path} is in a newer format than this corr reads: upgrade corr")
-        return _parse_tournament(stored)
-    except FileNotFoundError:
+    if not os.path.exists(path):
         raise FileError(
             f"{folder} has no {TOURNAMENT_FILE}: `corr tournament new` makes a tournament"
-        ) from None
-    except OSError as error:
-        raise unreadable_error(path, error) from None
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        detail = _describe_damage(error)
-        raise RefusedError(f"{path} is damaged{detail}: restore it from a copy") from None
+        )
+    return load_versioned(
+        path,
+        json.loads,
+        _parse_tournament,
+        newest_format=TOURNAMENT_FORMAT,
+        error_class=RefusedError,
+        describe_damage=lambda error: (
+            f"{path} is damaged{_describe_damage(error)}: restore it from a copy"
+        ),
+    )
 
 
 def _describe_damage(error: Exception) -> str:

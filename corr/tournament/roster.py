@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Final, NamedTuple
 
-from corr.errors import CorrError, RefusedError
+from corr.errors import CorrError, Notice, RefusedError
 from corr.model.game import Player
 from corr.model.identity import name_key
 from corr.model.players import (
@@ -46,7 +46,7 @@ class Roster(NamedTuple):
     """The players in a roster file, and what to tell the director about reading it."""
 
     players: list[Player]
-    notices: list[str]
+    notices: list[Notice]
     """A note for each player who is listed twice."""
     columns: list[str]
     """Sentences that say how a table's columns were read."""
@@ -94,7 +94,7 @@ def read_roster(path: str, *, by_rating: bool = False) -> Roster:
         if first.line != row.line:
             duplicate = f"{path}: {quoted(player.name)} is on lines {first.line} and {row.line}"
             _require_same_player(first.player, player, duplicate, columns)
-            notices.append(f"note: {duplicate}, and is entered once.")
+            notices.append(Notice.note(f"{duplicate}, and is entered once."))
 
     order = sorted(entrants, key=lambda key: -ratings.get(key, 0))
     players = [entrants[key].player for key in order]
@@ -117,7 +117,7 @@ def _require_same_player(
     raise RefusedError(message)
 
 
-def shared_address_warnings(players: Sequence[Player]) -> Iterator[str]:
+def shared_address_warnings(players: Sequence[Player]) -> Iterator[Notice]:
     """Yield a warning for each address that several players share.
 
     They may be a family, or one person who entered under two names.
@@ -129,7 +129,7 @@ def shared_address_warnings(players: Sequence[Player]) -> Iterator[str]:
         address = group[0].address
         if address and len(group) > 1:
             names = " and ".join(player.name for player in group)
-            yield f"warning: {names} have one address, {address}: are they two players?"
+            yield Notice.warning(f"{names} have one address, {address}: are they two players?")
 
 
 def _read_text(path: str) -> str:

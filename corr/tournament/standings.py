@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Final, NamedTuple, TypeVar
 
-from corr.errors import CorrError, OnError, Warn
+from corr.errors import CorrError, Notice, OnError, Warn
 from corr.model.identity import name_key
 from corr.stats.results import GameResult, require_names
 from corr.storage.filters import FilterResult, GameFilter, selected_values
@@ -73,7 +73,7 @@ def collect_table_games(
     if len(results) == len(eligible):
         tournament = folders.find_whole_tournament(results)
     if results and not tournament and folders.has_swiss():
-        warn("warning: this is not one whole Swiss, so it has no byes and no Buchholz.")
+        warn(Notice.warning("this is not one whole Swiss, so it has no byes and no Buchholz."))
     return TableGames(results, folders.describe_withdrawals(), tournament)
 
 
@@ -181,8 +181,10 @@ class _TournamentFolders:
                 pairing.require_same_terms(game, result.file)
         elif tournament:
             self._warn(
-                f"warning: {result.location} is left out: {result.red} v "
-                f"{result.blue} is not a game that {TOURNAMENT_FILE} dealt."
+                Notice.warning(
+                    f"{result.location} is left out: {result.red} v "
+                    f"{result.blue} is not a game that {TOURNAMENT_FILE} dealt."
+                )
             )
             return False
         return True
@@ -193,7 +195,7 @@ class _TournamentFolders:
                 continue
             for pairing in tournament.pairings:
                 if pairing.id not in known_ids:
-                    self._warn(f"warning: {pairing} has no record that counts.")
+                    self._warn(Notice.warning(f"{pairing} has no record that counts."))
 
     def _find_tournament(self, file: str) -> Tournament | None:
         """Return the nearest tournament above a file. A file given by name has only its folder."""

@@ -9,17 +9,15 @@ from datetime import datetime
 from typing import Final
 
 from corr.edit.rewrite import canonical_document
-from corr.errors import CorrError, OnError, RefusedError
+from corr.errors import CorrError, Notice, OnError, RefusedError
 from corr.home.config import SecretSource
 from corr.home.home import Home
 from corr.mail.mime.autoreply import Bounce
 from corr.mail.mime.message import Mail, parse_mail
-from corr.mail.receive import extract
+from corr.mail.receive.copies import RecordCopy, find_records
 from corr.mail.receive.decide import decide_outcome
 from corr.mail.receive.extract import (
     GameMessage,
-    ReceiveOptions,
-    RecordCopy,
     extract_game_messages,
     normalise_body,
 )
@@ -30,9 +28,11 @@ from corr.mail.receive.outcomes import (
     NothingNew,
     OldMessage,
     Outcome,
+    ReceiveOptions,
     Refused,
     sender_text,
 )
+from corr.mail.receive.plain_reply import UnknownSideError
 from corr.mail.receive.thread import game_start_time
 from corr.mail.transport.mailbox import RawMail, read_mailbox
 from corr.model.clocks import DeliveryTimes
@@ -41,10 +41,10 @@ from corr.model.game import Game, Player, player_from_tags
 from corr.model.players import address_key, director_of, is_same_address
 from corr.storage.index import GameIndex
 from corr.storage.read import load_game
+from corr.tournament.mail_log import load_mail_log, save_mail_log
 from corr.tournament.model import Pairing, Tournament, load_tournament
 from corr.verify.checks import verify
 from corr.verify.document import Document
-from corr.workflows import notify
 from corr.workflows.receive import MailProcessor
 from corr_pgx import reader
 from corr_pgx.model import OTHER_SIDE, SIDES, Side, Termination
@@ -52,8 +52,20 @@ from corr_pgx.source import Source, quoted
 from corr_pgx.tokens import KNOWN_TAG
 
 
+class NotPairedError(RefusedError):
+    """A message or scoresheet is about a game that this tournament never had."""
+
+    code = "not-dealt"
+
+
+class ReplacedGameError(RefusedError):
+    """A message is about a game whose player has been replaced."""
+
+    code = "replaced"
+
+
 class TournamentCollector(MailProcessor):
-    """It remembers no mail, so reading the same ones again changes nothing."""
+    """Takes the mail that reached a director into the tournament's games."""
 
     def __init__(self, games: GameIndex, receiver: ReceiveOptions, home: Home) -> None:
         super().__init__(games, receiver, home)
@@ -65,7 +77,8 @@ class TournamentCollector(MailProcessor):
         self.others: set[str] = set()
         """The games in a mailbox that are not this tournament's."""
 
-    def mails_in(self, raw: RawMail) -> list[Mail]:
+    def parse(self, raw: RawMail) -> list[Mail]:
+        """Parse a message, if it may concern the tournament."""
         return parse_mail(raw, self._players)
 
     def receive(self, mails: Iterable[Mail]) -> Iterator[MailResult]:
@@ -86,7 +99,8 @@ class TournamentCollector(MailProcessor):
             if receipt and not (mail.in_mailbox and _is_old(receipt)):
                 yield receipt
 
-    def parts_of(self, mail: Mail) -> list[GameMessage]:
+    def split_by_game(self, mail: Mail) -> list[GameMessage]:
+        """Return a message's part for each game of the tournament."""
         parts = []
         for part in extract_game_messages(mail, self.options.now) or self._guesses(mail):
             if mail.is_digest and mail.in_mailbox:
@@ -139,7 +153,7 @@ class TournamentCollector(MailProcessor):
         outcome = decide_outcome(
             incoming, ours, receiver._replace(accept_ruling=mail.is_bare_record), {}
         )
-        if isinstance(outcome, Refused) and outcome.error.code == "no-receiver":
+        if isinstance(outcome, Refused) and isinstance(outcome.error, UnknownSideError):
             sender = mail.sender or "no address"
             stranger = f"it is a reply in plain words from {sender}, who does not play this game"
             return outcome._replace(error=RefusedError(stranger, code="stranger"))
@@ -149,15 +163,15 @@ class TournamentCollector(MailProcessor):
 
     def _not_dealt(self, incoming: GameMessage) -> Outcome:
         if pairing := self._replaced.get(incoming.label):
-            reason, code = f"it is about {pairing}, which was dealt anew", "replaced"
+            error: RefusedError = ReplacedGameError(f"it is about {pairing}, which was dealt anew")
         else:
-            reason, code = f"game {incoming.label} is not one of this tournament", "not-dealt"
+            error = NotPairedError(f"game {incoming.label} is not one of this tournament")
         outcome = decide_outcome(incoming, None, self.options, {})
         if isinstance(outcome, Bounce | AutoReply):
             return outcome
         if pairing and incoming.mail.in_mailbox and self._is_before_void(incoming.mail, pairing):
             return OldMessage() if sender_text(outcome) else NothingNew()
-        return Refused(RefusedError(reason, code=code), sender_text(outcome))
+        return Refused(error, sender_text(outcome))
 
     def _is_before_void(self, mail: Mail, pairing: Pairing) -> bool:
         with suppress(CorrError):
@@ -183,9 +197,9 @@ class TournamentCollector(MailProcessor):
         if not (ours and actor and after.moves != ours.moves and self._author(mail, ours) == actor):
             return
         if not mail.was_sent_to(after.player(OTHER_SIDE[actor]).address):
-            log = notify.load_mail_log(self.games.folder)
+            log = load_mail_log(self.games.folder)
             log.relays[after.identity.id] = fingerprint(after)
-            notify.save_mail_log(self.games.folder, log)
+            save_mail_log(self.games.folder, log)
 
     def _sheets_in(self, mail: Mail) -> tuple[list[Source], bool]:
         """The records with no Id, and whether the mail has nothing else."""
@@ -194,9 +208,7 @@ class TournamentCollector(MailProcessor):
         may_be_quoted = "fingerprint" in mail.text + mail.html
         records = [
             (source, "Id" in reader.parse_tags(source))
-            for source, is_attached in extract.find_records(
-                normalise_body(mail) if mail.html else mail
-            )
+            for source, is_attached in find_records(normalise_body(mail) if mail.html else mail)
             if is_attached or not may_be_quoted
         ]
         sheets = [source for source, has_id in records if not has_id]
@@ -220,7 +232,7 @@ class TournamentCollector(MailProcessor):
                 )
             filled = fill_from_scoresheet(ours, sheet, mail.date or now, now)
         except CorrError as error:
-            if error.code == "not-dealt" and mail.in_mailbox:
+            if isinstance(error, NotPairedError) and mail.in_mailbox:
                 self.others.add(sheet.text)
                 return None
             return MailResult(incoming, Refused(error))
@@ -231,13 +243,13 @@ class TournamentCollector(MailProcessor):
         )
 
 
-def _doubts(applied: Applied, mail: Mail, author: Side | None) -> Iterator[str]:
+def _doubts(applied: Applied, mail: Mail, author: Side | None) -> Iterator[Notice]:
     joined = applied.merged
     if joined.ending and author and joined.ending.side not in (None, author):
         ender = joined.game.name_of(OTHER_SIDE[author])
-        yield f"warning: that ending is {ender}'s act, on the word of {mail.sender} alone."
+        yield Notice.warning(f"that ending is {ender}'s act, on the word of {mail.sender} alone.")
     elif joined.has_moves and not author:
-        yield f"warning: the mail is from {mail.sender}, who does not play this game."
+        yield Notice.warning(f"the mail is from {mail.sender}, who does not play this game.")
 
 
 def _is_old(receipt: MailResult) -> bool:
@@ -276,7 +288,7 @@ def find_scoresheet_pairing(tags: Mapping[str, str], tournament: Tournament) -> 
             return pairing
     sheet = f"{quoted(red)} v {quoted(blue)} in round {quoted(tags.get('Round', '?'))}"
     if not between:
-        raise RefusedError(f"it has no Id, and no game was dealt for {sheet}", code="not-dealt")
+        raise NotPairedError(f"it has no Id, and no game was dealt for {sheet}")
     dealt = "; ".join(map(str, between))
     raise RefusedError(f"it has no Id, and is for {sheet}, but what was dealt is {dealt}")
 

@@ -1,25 +1,30 @@
-"""Plays the answers of conditional lines. A kill at any point neither loses nor repeats one."""
+"""Play the answers that the user planned with `corr if`.
+
+An answer is played only for a turn that has a trigger in the journal. The trigger is written
+before the turn is saved, and removed once the answer is queued or committed. So a crash neither
+loses nor repeats an answer, and after a lost journal nothing is answered.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from corr.edit import turns
 from corr.edit.actor import Actor
+from corr.edit.turns import play_turn
 from corr.errors import CorrError, OnError, RefusedError
 from corr.git.commit import commit_game, is_committed
-from corr.home import notebook
 from corr.home.home import Home
-from corr.home.journal import MailStore, Trigger
-from corr.home.notebook import Condition, ConditionalLine, Notebook
+from corr.home.journal import Trigger
+from corr.home.mail_store import MailStore
+from corr.home.notebook import Condition, ConditionalLine, Notebook, find_active_lines, find_answer
 from corr.model import players
 from corr.model.comments import find_new_comments
 from corr.model.fingerprints import last_move_key, move_keys, safe_id
 from corr.model.game import Game
 from corr.model.players import PlayerRef
-from corr.render import diagnostics
+from corr.render.diagnostics import explain_error
 from corr.render.text import describe_last_move
 from corr.storage.index import GameIndex
-from corr.storage.read import load_game
+from corr.storage.read import ManyGamesError, load_game
 from corr.verify.document import Document
 from corr.workflows import delivery_status
 from corr.workflows.send_options import SendOptions
@@ -28,12 +33,14 @@ from corr_pgx.model import Side, Turn
 
 
 class ConditionalPlayed(NamedTuple):
+    """A planned answer was played."""
+
     file: str
     game: Game
 
 
 class ConditionalHeld(NamedTuple):
-    """A line has an answer, which is left for the player to give."""
+    """A planned answer was not played, because the user should look first."""
 
     file: str
     answer: Turn
@@ -41,134 +48,159 @@ class ConditionalHeld(NamedTuple):
 
 
 class ConditionalsExpired(NamedTuple):
+    """Some lines were removed, because the game has left them."""
+
     file: str
     lines: int
 
 
-def play_conditional_moves(
-    games: GameIndex, actor: Actor, send_options: SendOptions, on_error: OnError
-) -> Iterator[ConditionalPlayed | ConditionalHeld | ConditionalsExpired]:
-    """An answer is saved, and committed or queued. To push or send it is the caller's."""
-    notebook = Notebook(send_options.home)
-    for label in filter(games.has_game, notebook.labels()):
-        file = label
-        try:
-            file = games.find(label) or label
-            document = load_game(file, actor.at).require_document()
-            yield from _ConditionalPlayer(document, notebook, actor, send_options).run()
-        except CorrError as error:
-            if error.code != "many-games":
-                on_error(
-                    RefusedError(f"{file}: no line is answered: {diagnostics.explain_error(error)}")
-                )
-
-
-class _ConditionalPlayer:
-    def __init__(
-        self, document: Document, notebook: Notebook, actor: Actor, send_options: SendOptions
-    ) -> None:
-        self._document, self._file, self._game = document, document.file, document.game
-        self._notebook, self._actor, self._send_options = notebook, actor, send_options
-        self._journal = send_options.home.journal()
-
-    def run(self) -> Iterator[ConditionalPlayed | ConditionalHeld | ConditionalsExpired]:
-        kept, game_id = self._notebook.read(self._game).conditions, self._game.identity.id
-        plans, cues = notebook.find_active_lines(self._game, kept), self._journal.triggers(game_id)
-        keys = move_keys(self._game)
-        for cue in cues:
-            if cue.move == keys[-1] and (answer := self._answer_due(cue, plans)):
-                holds = (one.hold for one in cues if one.since == cue.since and one.hold)
-                is_mailed = self._is_mailed(cue.side)
-                if reason := self._reason_to_hold(cue.side, next(holds, ""), is_mailed=is_mailed):
-                    yield ConditionalHeld(self._file, answer, reason)
-                elif MailStore(self._journal).unhandled():
-                    return
-                else:
-                    self._play(answer, is_mailed=is_mailed)
-                    yield self._finish(cue.side)
-                break
-            if not cue.hold and [cue.move] == keys[-2:-1] and self._was_answered(plans):
-                yield self._finish(cue.side)
-                break
-        for cue in cues:
-            # Words are remembered until our next act, as their turn may be yet to come.
-            if cue.move or cue.since != last_move_key(self._game, cue.side):
-                self._journal.remove_trigger(game_id, cue)
-        yield from self._prune(len(kept) - len(plans))
-
-    def _answer_due(self, cue: Trigger, plans: list[ConditionalLine]) -> Turn | None:
-        is_due = self._game.is_turn_of(cue.side)
-        return notebook.find_answer(self._game.position, plans) if is_due else None
-
-    def _was_answered(self, plans: list[ConditionalLine]) -> bool:
-        game = self._game
-        answer = None if game.ending else notebook.find_answer(game.positions[-2], plans)
-        return bool(answer and answer.actions == game.turns[-1].actions)
-
-    def _is_mailed(self, side: Side) -> bool:
-        standing = delivery_status.get_delivery_status(
-            self._send_options.home, self._file, self._game, side
-        )
-        return delivery_status.goes_by_mail(standing, self._send_options, self._game, side)
-
-    def _reason_to_hold(self, side: Side, hold: str, *, is_mailed: bool) -> str:
-        if MailStore(self._journal).pending(self._game, side):
-            return "a mail of this game waits"
-        if hold:
-            return f"their turn came with {hold}"
-        return (
-            "there is no server to send it" if is_mailed and not self._send_options.can_send else ""
-        )
-
-    def _play(self, answer: Turn, *, is_mailed: bool) -> None:
-        def change(game: Game) -> Game:
-            after = turns.play_move(game, str(answer), self._actor._replace(who=answer.side))
-            # Queued first: the queue drops an act that the file does not have.
-            if is_mailed and not delivery_status.queue_mail(
-                home, self._file, after, answer.side, send_options
-            ):
-                raise RefusedError("the journal cannot be written")
-            return after
-
-        send_options, home = self._send_options, self._send_options.home
-        self._game = save_change(self._file, change, self._actor.at, seen=self._document).after.game
-
-    def _finish(self, side: Side) -> ConditionalPlayed:
-        standing = delivery_status.get_delivery_status(
-            self._send_options.home, self._file, self._game, side
-        )
-        if standing.in_git and not is_committed(self._file):
-            commit_game(self._file, describe_last_move(self._game), self._actor.at)
-        return ConditionalPlayed(self._file, self._game)
-
-    def _prune(self, lapsed: int) -> Iterator[ConditionalsExpired]:
-        def ahead(kept: list[Condition]) -> list[Condition]:
-            plans = notebook.find_active_lines(self._game, kept)
-            return [plan.condition for plan in plans if plan.is_ahead_of(self._game)]
-
-        if (kept := self._notebook.read(self._game).conditions) == ahead(kept):
-            return
-        if lapsed:
-            yield ConditionalsExpired(self._file, lapsed)
-        with self._notebook.editing(self._game, self._file) as page:
-            page.conditions[:] = ahead(page.conditions)
+ConditionalEvent = ConditionalPlayed | ConditionalHeld | ConditionalsExpired
 
 
 def record_trigger(
     home: Home, who: PlayerRef | None, before: Game | None, after: Game, hold: str = ""
 ) -> None:
-    """To be called before `after` is saved. With no cue, a turn is never answered."""
+    """Record an incoming turn before it is saved, so that its planned answer survives a crash.
+
+    `hold` is a reason not to answer it automatically.
+    """
     side = players.find_unique_side(after.tags, who)
     if not (before and side and safe_id(after.identity.id) in Notebook(home).labels()):
         return
-    keys, last_known = move_keys(after), move_keys(before)[-1]
-    is_new = keys[-1] != last_known
+    keys = move_keys(after)
+    last_known = move_keys(before)[-1]
+    has_new_move = keys[-1] != last_known
     if find_new_comments(before, after):
         hold = "a comment"
-    elif is_new and after.has_open_offer:
+    elif has_new_move and after.has_open_offer:
         hold = "a draw offer"
-    elif is_new and keys[-2:-1] != [last_known]:
+    elif has_new_move and keys[-2:-1] != [last_known]:
         hold = "other changes"
-    if is_new or hold:
-        cue = Trigger(side, last_move_key(after, side), keys[-1] if is_new else "", hold)
-        home.write_journal(lambda journal: journal.add_trigger(after.identity.id, cue))
+    if has_new_move or hold:
+        move = keys[-1] if has_new_move else ""
+        trigger = Trigger(side, last_move_key(after, side), move, hold)
+        home.write_journal(lambda journal: journal.add_trigger(after.identity.id, trigger))
+
+
+def play_conditional_moves(
+    games: GameIndex, actor: Actor, options: SendOptions, on_error: OnError
+) -> Iterator[ConditionalEvent]:
+    """Play every planned answer that is due.
+
+    Each is saved, and then committed or queued. The caller pushes the commits and sends the queue.
+    """
+    notebook = Notebook(options.home)
+    for label in filter(games.has_game, notebook.labels()):
+        file = label
+        try:
+            file = games.find(label) or label
+            document = load_game(file, actor.at).require_document()
+            yield from _ConditionalPlayer(document, notebook, actor, options).run()
+        except ManyGamesError:
+            continue
+        except CorrError as error:
+            on_error(RefusedError(f"{file}: no line is answered: {explain_error(error)}"))
+
+
+class _ConditionalPlayer:
+    """Plays the planned answer in one game, and tidies its triggers and lines."""
+
+    def __init__(
+        self, document: Document, notebook: Notebook, actor: Actor, options: SendOptions
+    ) -> None:
+        self._document = document
+        self._file = document.file
+        self._game = document.game
+        self._notebook = notebook
+        self._actor = actor
+        self._options = options
+        self._home = options.home
+        self._journal = options.home.journal()
+
+    def run(self) -> Iterator[ConditionalEvent]:
+        """Answer the opponent's last turn if it has a trigger, or finish an interrupted answer."""
+        conditions = self._notebook.read(self._game).conditions
+        lines = find_active_lines(self._game, conditions)
+        triggers = self._journal.triggers(self._game.identity.id)
+        keys = move_keys(self._game)
+        for trigger in triggers:
+            answer = None
+            if trigger.move == keys[-1] and self._game.is_turn_of(trigger.side):
+                answer = find_answer(self._game.position, lines)
+            if answer:
+                if reason := self._find_reason_to_hold(trigger, triggers):
+                    yield ConditionalHeld(self._file, answer, reason)
+                elif MailStore(self._journal).unhandled():
+                    return  # That mail may matter. The trigger stays for the next run.
+                else:
+                    self._play(answer)
+                    yield self._commit(trigger.side)
+                break
+            if not trigger.hold and [trigger.move] == keys[-2:-1] and self._was_answered(lines):
+                yield self._commit(trigger.side)
+                break
+        self._remove_used_triggers(triggers)
+        yield from self._remove_finished_lines(expired=len(conditions) - len(lines))
+
+    def _was_answered(self, lines: list[ConditionalLine]) -> bool:
+        """Return whether the last turn is a planned answer, played by a run that then crashed."""
+        game = self._game
+        if game.ending:
+            return False
+        answer = find_answer(game.positions[-2], lines)
+        return answer is not None and answer.actions == game.turns[-1].actions
+
+    def _goes_by_mail(self, side: Side) -> bool:
+        status = delivery_status.get_delivery_status(self._home, self._file, self._game, side)
+        return delivery_status.goes_by_mail(status, self._options, self._game, side)
+
+    def _find_reason_to_hold(self, trigger: Trigger, triggers: list[Trigger]) -> str:
+        if MailStore(self._journal).pending(self._game, trigger.side):
+            return "a mail of this game waits"
+        for other in triggers:
+            if other.since == trigger.since and other.hold:
+                return f"their turn came with {other.hold}"
+        if self._goes_by_mail(trigger.side) and not self._options.can_send:
+            return "there is no server to send it"
+        return ""
+
+    def _play(self, answer: Turn) -> None:
+        side = answer.side
+        goes_by_mail = self._goes_by_mail(side)
+
+        def play_and_queue(game: Game) -> Game:
+            after = play_turn(game, str(answer), self._actor._replace(who=side))
+            # Queue before saving. If the save is lost, the queue drops a move that the file lacks.
+            if goes_by_mail and not delivery_status.queue_mail(
+                self._home, self._file, after, side, self._options
+            ):
+                raise RefusedError("the journal cannot be written")
+            return after
+
+        update = save_change(self._file, play_and_queue, self._actor.at, seen=self._document)
+        self._game = update.after.game
+
+    def _commit(self, side: Side) -> ConditionalPlayed:
+        status = delivery_status.get_delivery_status(self._home, self._file, self._game, side)
+        if status.in_git and not is_committed(self._file):
+            commit_game(self._file, describe_last_move(self._game), self._actor.at)
+        return ConditionalPlayed(self._file, self._game)
+
+    def _remove_used_triggers(self, triggers: list[Trigger]) -> None:
+        for trigger in triggers:
+            # A message without a move is kept until our next move, as their turn may follow it.
+            if trigger.move or trigger.since != last_move_key(self._game, trigger.side):
+                self._journal.remove_trigger(self._game.identity.id, trigger)
+
+    def _remove_finished_lines(self, expired: int) -> Iterator[ConditionalsExpired]:
+        conditions = self._notebook.read(self._game).conditions
+        if conditions == self._still_ahead(conditions):
+            return
+        if expired:
+            yield ConditionalsExpired(self._file, expired)
+        with self._notebook.editing(self._game, self._file) as page:
+            page.conditions[:] = self._still_ahead(page.conditions)
+
+    def _still_ahead(self, conditions: list[Condition]) -> list[Condition]:
+        lines = find_active_lines(self._game, conditions)
+        return [line.condition for line in lines if line.is_ahead_of(self._game)]

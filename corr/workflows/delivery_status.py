@@ -1,10 +1,10 @@
-"""Tells the journal what was sent and received, and asks it how a game stands."""
+"""Record when moves were sent and received, and work out which games need the user."""
 
 from __future__ import annotations
 
 import os
+from dataclasses import dataclass
 from datetime import datetime
-from operator import attrgetter, itemgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from corr.errors import CorrError, OnError
@@ -13,125 +13,182 @@ from corr.model import players
 from corr.model.fingerprints import last_move_key, move_keys
 from corr.model.game import Game
 from corr.model.players import PlayerRef
-from corr.render import status
+from corr.render.status import deadline_sort_key
 from corr.storage.index import scan_tags
 from corr.storage.paths import STDIN, find_repository_root
-from corr.storage.read import load_game
+from corr.storage.read import ManyGamesError, load_game
 from corr.workflows.send_options import SendOptions
 from corr_pgx.model import OTHER_SIDE, SIDES, Side
 
 if TYPE_CHECKING:
     from corr.home.journal import Journal
     from corr.mail.mime.message import Mail
-    from corr.mail.receive.extract import ReceiveOptions
+    from corr.mail.receive.outcomes import ReceiveOptions
 
 
 class DeliveryStatus(NamedTuple):
-    """What the record cannot say of one side's copy of a game."""
+    """What the journal and git know about one side's copy of a game."""
 
     by_mail: bool = False
     in_git: bool = False
     is_sent: bool = False
-    """Whether this side's last act is known to have been mailed, marked or pushed."""
+    """Whether this side's last move is known to have been mailed or pushed."""
     is_queued: bool = False
     unsent: bool = False
+    """Whether the opponent is waiting for a move that has not left this computer."""
     waiting: int = 0
+    """How many messages about the game are pending."""
+
+
+@dataclass(frozen=True)
+class PlayerGame:
+    """One of the user's own games, with its delivery status."""
+
+    file: str
+    game: Game
+    side: Side
+    delivery: DeliveryStatus
+
+    @property
+    def needs_player(self) -> bool:
+        """Return whether the user has a turn to play, a move to send or a message to settle."""
+        return self.game.is_turn_of(self.side) or self.delivery.unsent or self.delivery.waiting > 0
+
+    @property
+    def urgency(self) -> tuple[bool, datetime, datetime]:
+        """Return a sort key: unsent moves first, then in the order of `corr status`."""
+        return not self.delivery.unsent, *deadline_sort_key(self.game)
+
+
+def list_player_games(
+    folder: str, home: Home, who: PlayerRef | None, now: datetime, on_error: OnError
+) -> list[PlayerGame]:
+    """Return a player's games below a folder, most urgent first. Bad ones go to `on_error`."""
+    files = [file for file, tags in scan_tags(folder) if players.find_unique_side(tags, who)]
+    games = []
+    for file in dict.fromkeys(files):
+        try:
+            games.append(load_player_game(file, home, who, now))
+        except ManyGamesError:
+            continue  # An archive of many games is not a game in play.
+        except CorrError as error:
+            on_error(error)
+    return sorted(games, key=lambda game: game.urgency)
+
+
+def load_player_game(file: str, home: Home, who: PlayerRef | None, now: datetime) -> PlayerGame:
+    """Load one of a player's games. Raises `CorrError` if it is invalid or not theirs."""
+    game = load_game(file, now).require_game()
+    side = players.side_of(game, who or "")
+    return PlayerGame(file, game, side, get_delivery_status(home, file, game, side))
 
 
 def get_delivery_status(home: Home, file: str, game: Game, side: Side | None) -> DeliveryStatus:
+    """Return how a side's game is played, and whether its last move has been sent."""
     if not (home.exists and side and game.identity.id):
         return DeliveryStatus()
-    act = last_move_key(game, side)
+    move = last_move_key(game, side)
 
-    def in_journal(journal: Journal) -> DeliveryStatus:
-        from corr.home.journal import MailStore
+    def read_status(journal: Journal) -> DeliveryStatus:
+        from corr.home.mail_store import MailStore
 
-        queued = {(one.game, one.side, one.move) for one in journal.queue()}
+        queued = {(mail.game, mail.side, mail.move) for mail in journal.queue()}
         return DeliveryStatus(
             by_mail=side in journal.mailed_sides(game.identity.id),
-            is_sent=act in journal.delivery_times(game, side),
-            is_queued=(game.identity.id, side, act) in queued,
+            is_sent=move in journal.delivery_times(game, side),
+            is_queued=(game.identity.id, side, move) in queued,
             waiting=len(MailStore(journal).pending(game, side)),
         )
 
-    known = home.read_journal(in_journal, DeliveryStatus())
+    status = home.read_journal(read_status, DeliveryStatus())
     if file != STDIN and find_repository_root(file):
-        from corr.git import remote
+        from corr.git.remote import read_pushed_move_keys
 
-        if (pushed := remote.read_pushed_move_keys(file)) is not None:
-            known = known._replace(in_git=True, is_sent=known.is_sent or act in pushed)
-    is_last = bool(game.moves) and game.moves[-1].side == side
-    is_owed = is_last and (known.by_mail or known.in_git) and not known.is_sent
-    return known._replace(unsent=is_owed or known.is_queued)
+        pushed = read_pushed_move_keys(file)
+        if pushed is not None:
+            status = status._replace(in_git=True, is_sent=status.is_sent or move in pushed)
+    moved_last = bool(game.moves) and game.moves[-1].side == side
+    needs_sending = moved_last and (status.by_mail or status.in_git) and not status.is_sent
+    return status._replace(unsent=needs_sending or status.is_queued)
 
 
-def goes_by_mail(known: DeliveryStatus, send_options: SendOptions, game: Game, side: Side) -> bool:
-    """Whether this side's next act goes by mail."""
-    can_mail = send_options.can_send and bool(game.player(OTHER_SIDE[side]).address)
-    return known.by_mail or (can_mail and not known.in_git)
+def goes_by_mail(status: DeliveryStatus, options: SendOptions, game: Game, side: Side) -> bool:
+    """Return whether this side's next move should be mailed."""
+    can_mail = options.can_send and bool(game.player(OTHER_SIDE[side]).address)
+    return status.by_mail or (can_mail and not status.in_git)
 
 
 def get_delivery_times(home: Home, game: Game, side: Side | None) -> dict[str, datetime]:
-    """When acts passed between this side and the other. Without a side, as far as either knows."""
+    """Return when each move of a timed game was sent by this side, or arrived there.
 
-    def known(journal: Journal) -> dict[str, datetime]:
-        rows = (
-            row
-            for one in SIDES
-            if side in (None, one)
-            for row in journal.delivery_times(game, one).items()
-        )
-        return dict(sorted(rows, key=itemgetter(1)))
+    Without a side, each move has the latest time that either side knows.
+    """
+    if not game.identity.time_control:
+        return {}
 
-    return home.read_journal(known, dict[str, datetime]()) if game.identity.time_control else {}
+    def read_times(journal: Journal) -> dict[str, datetime]:
+        rows: list[tuple[str, datetime]] = []
+        for owner in [side] if side else SIDES:
+            rows.extend(journal.delivery_times(game, owner).items())
+        return dict(sorted(rows, key=lambda row: row[1]))
+
+    return home.read_journal(read_times, dict[str, datetime]())
 
 
 def was_played_by_mail(home: Home, game: Game) -> bool:
+    """Return whether the journal has seen mail of this game."""
     return home.read_journal(lambda journal: bool(journal.mailed_sides(game.identity.id)), False)
 
 
 def record_sent(home: Home, game: Game, side: Side, at: datetime) -> bool:
-    def note(journal: Journal) -> None:
+    """Record that a side's last move was mailed. Returns whether the journal was written."""
+
+    def record(journal: Journal) -> None:
         journal.mark_played_by_mail(game, side)
-        act = last_move_key(game, side)
-        journal.record_delivery(game, side, act, _passage_time(game, act, side, at))
+        move = last_move_key(game, side)
+        journal.record_delivery(game, side, move, _delivery_time(game, move, side, at))
         journal.dequeue(game.identity.id, side)
 
-    return home.write_journal(note)
+    return home.write_journal(record)
 
 
-def queue_mail(home: Home, file: str, game: Game, side: Side, send_options: SendOptions) -> bool:
-    """Queue a mail for the next `sync`."""
+def queue_mail(home: Home, file: str, game: Game, side: Side, options: SendOptions) -> bool:
+    """Queue a side's last move for the next `sync`. Returns whether the journal was written."""
 
-    def note(journal: Journal) -> None:
+    def record(journal: Journal) -> None:
         from corr.home.journal import QueuedMail
 
         journal.mark_played_by_mail(game, side)
-        act, path = last_move_key(game, side), os.path.abspath(file)
-        journal.enqueue(QueuedMail(game.identity.id, side, act, path, send_options.to_json()))
+        move = last_move_key(game, side)
+        path = os.path.abspath(file)
+        journal.enqueue(QueuedMail(game.identity.id, side, move, path, options.to_json()))
 
-    return home.write_journal(note)
+    return home.write_journal(record)
 
 
 def record_received(
-    home: Home, mail: Mail, before: Game | None, after: Game, receiver: ReceiveOptions
+    home: Home, mail: Mail, before: Game | None, after: Game, options: ReceiveOptions
 ) -> dict[str, datetime]:
-    """Each act that a mail brings arrived with it; one of our own was sent at its date."""
-    side = players.find_unique_side(after.tags, receiver.who or home.owner)
+    """Record and return the delivery time of each move that a message brings.
+
+    The opponent's moves arrived with it. Our own, in a catch-up, were sent at its date.
+    """
+    side = players.find_unique_side(after.tags, options.who or home.owner)
     if side is None or after == before:
         return {}
-    is_own = players.is_same_address(mail.sender, after.player(side).address) and not receiver.who
-    at = (mail.date if is_own else mail.arrival) or receiver.now
-    passed = _new_passages(before, after, side if is_own else OTHER_SIDE[side], at)
+    if not options.who and players.is_same_address(mail.sender, after.player(side).address):
+        times = _new_delivery_times(before, after, side, mail.date or options.now)
+    else:
+        times = _new_delivery_times(before, after, OTHER_SIDE[side], mail.arrival or options.now)
 
-    def note(journal: Journal) -> None:
+    def record(journal: Journal) -> None:
         if not mail.is_bare_record:
             journal.mark_played_by_mail(after, side)
-        for act, time in passed.items():
-            journal.record_delivery(after, side, act, time)
+        for move, time in times.items():
+            journal.record_delivery(after, side, move, time)
 
-    home.write_journal(note)
-    return passed
+    home.write_journal(record)
+    return times
 
 
 def record_git_transfer(
@@ -143,68 +200,35 @@ def record_git_transfer(
     *,
     are_ours: bool,
 ) -> None:
-    """Our acts are sent when they are pushed, and the opponent's arrive when they are fetched."""
-    if side := players.find_unique_side(after.tags, who):
+    """Record that our new moves were pushed, or that the opponent's were fetched."""
+    side = players.find_unique_side(after.tags, who)
+    if side is None:
+        return
+    sender = side if are_ours else OTHER_SIDE[side]
 
-        def note(journal: Journal) -> None:
-            for act, time in _new_passages(
-                before, after, side if are_ours else OTHER_SIDE[side], at
-            ).items():
-                journal.record_delivery(after, side, act, time)
+    def record(journal: Journal) -> None:
+        for move, time in _new_delivery_times(before, after, sender, at).items():
+            journal.record_delivery(after, side, move, time)
 
-        home.write_journal(note)
+    home.write_journal(record)
 
 
-def _new_passages(
+def _new_delivery_times(
     before: Game | None, after: Game, sender: Side, at: datetime
 ) -> dict[str, datetime]:
-    """The sender's acts that `before` lacks. The start of the game counts as one."""
-    known = set(move_keys(before) if before else ())
-    pairs = zip(move_keys(after), [sender, *(act.side for act in after.moves)], strict=True)
-    new = (act for act, side in pairs if side == sender and act not in known)
-    return {act: _passage_time(after, act, sender, at) for act in new}
+    """Return a time for each of the sender's moves that `before` lacks, and for the invitation."""
+    known = set(move_keys(before)) if before else set()
+    movers = [sender, *(move.side for move in after.moves)]
+    return {
+        move: _delivery_time(after, move, sender, at)
+        for move, mover in zip(move_keys(after), movers, strict=True)
+        if mover == sender and move not in known
+    }
 
 
-def _passage_time(game: Game, act: str, sender: Side, at: datetime) -> datetime:
-    """An invitation from the side that moves first keeps nobody waiting, however slow it is."""
-    is_start = act == move_keys(game.first_turns(0))[0]
-    return game.identity.start or at if is_start and sender == game.positions[0].side else at
-
-
-class PlayerGame(NamedTuple):
-    file: str
-    game: Game
-    side: Side
-    delivery: DeliveryStatus
-
-    @property
-    def needs_player(self) -> bool:
-        return self.game.is_turn_of(self.side) or self.delivery.unsent or self.delivery.waiting > 0
-
-    @property
-    def urgency(self) -> tuple[bool, datetime, datetime]:
-        """What is not sent comes first, then the nearest deadline, then the longest wait."""
-        return not self.delivery.unsent, *status.deadline_sort_key(self.game)
-
-
-def list_player_games(
-    folder: str, home: Home, who: PlayerRef | None, now: datetime, on_error: OnError
-) -> list[PlayerGame]:
-    """The most urgent first. An invalid game of ours goes to `on_error`."""
-    items = []
-    for file in dict.fromkeys(
-        file for file, tags in scan_tags(folder) if players.find_unique_side(tags, who)
-    ):
-        try:
-            items.append(load_player_game(file, home, who, now))
-        except CorrError as error:
-            # An archive of many games is no game in play.
-            if error.code != "many-games":
-                on_error(error)
-    return sorted(items, key=attrgetter("urgency"))
-
-
-def load_player_game(file: str, home: Home, who: PlayerRef | None, now: datetime) -> PlayerGame:
-    game = load_game(file, now).require_game()
-    side = players.side_of(game, who or "")
-    return PlayerGame(file, game, side, get_delivery_status(home, file, game, side))
+def _delivery_time(game: Game, move: str, sender: Side, at: datetime) -> datetime:
+    # An invitation from the side that moves first keeps nobody waiting, however slow it is.
+    is_invitation = move == move_keys(game.first_turns(0))[0]
+    if is_invitation and sender == game.positions[0].side:
+        return game.identity.start or at
+    return at

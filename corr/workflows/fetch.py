@@ -10,7 +10,8 @@ from typing import Final
 from corr.errors import OnError
 from corr.home.config import SecretSource
 from corr.home.home import Home
-from corr.home.journal import Journal, MailStore
+from corr.home.journal import Journal
+from corr.home.mail_store import MailStore
 from corr.mail.transport.mailbox import RawMail, hash_message, read_mailbox
 from corr.render.terminal import printable
 from corr.workflows.receive import MailProcessor
@@ -21,6 +22,7 @@ _BATCH: Final = 500
 def fetch_new_mail(
     home: Home, processor: MailProcessor, secret: SecretSource, on_error: OnError
 ) -> None:
+    """Copy the inbox's new game mail into the journal."""
     inbox = home.settings.inbox
     if "://" in inbox:
         _from_server(home.journal(), inbox, processor, secret)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
 from typing import Final
 
@@ -14,7 +15,6 @@ from corr.mail.receive import digest_reply
 from corr.mail.receive.decide import decide_outcome
 from corr.mail.receive.extract import (
     GameMessage,
-    ReceiveOptions,
     extract_game_messages,
     normalise_body,
 )
@@ -25,6 +25,7 @@ from corr.mail.receive.outcomes import (
     MailResult,
     NewGame,
     Outcome,
+    ReceiveOptions,
     Refused,
     UnknownSender,
 )
@@ -156,8 +157,10 @@ class MailProcessor:
     def _receive_game(self, label: str, parts: list[GameMessage]) -> Iterator[MailResult]:
         receiver, ours = self.options, self.load_our_game(label)
         thread, unchanged = Thread(parts, ours), []
-        for index, incoming in enumerate(thread.mails):
-            later = [other for other in thread.mails[index + 1 :] if not other.is_matched_by_sender]
+        for index, incoming in enumerate(thread.messages):
+            later = [
+                other for other in thread.messages[index + 1 :] if not other.is_matched_by_sender
+            ]
             if receiver.who or not thread.was_taken_back(incoming):
                 receipt = self._take_in_thread(incoming, later, thread, ours)
                 if receipt.changed:
@@ -175,7 +178,7 @@ class MailProcessor:
                 if self.games.has_game(label) or may_be_ours(receipt.message, receiver.who):
                     yield receipt
             elif (outcome := outcome_to_report(receipt, later, thread, receiver)) is not None:
-                yield receipt._replace(outcome=outcome)
+                yield replace(receipt, outcome=outcome)
 
     def _take_in_thread(
         self, incoming: GameMessage, later: list[GameMessage], thread: Thread, ours: Game | None
@@ -199,6 +202,7 @@ class MailProcessor:
         return self.apply(incoming, receiver, only_moves=only_acts)
 
     def load_our_game(self, label: str) -> Game | None:
+        """Return our copy of a game, or None if it cannot be used."""
         try:
             path = self.games.find(label)
             return load_game(path, self.options.now).game if path else None

@@ -1,4 +1,4 @@
-"""Mails a game."""
+"""Send a game by mail, and record that it was sent."""
 
 import os
 
@@ -15,54 +15,61 @@ from corr_pgx.model import OTHER_SIDE
 
 
 def build_draft(
-    game: Game, actor: Actor, send_options: SendOptions, *, is_dealt: bool = False
+    game: Game, actor: Actor, options: SendOptions, *, is_director: bool = False
 ) -> Draft:
-
+    """Write the mail for a game. `is_director` means that the user directs its tournament."""
+    own_address = options.home.settings.address
     return create_draft(
         game,
         actor.named_side(game),
         actor.at,
-        sender=send_options.sender,
-        recipient=send_options.recipient,
-        annotations=send_options.annotations,
-        director_address=send_options.home.settings.address if is_dealt else None,
-        board_url=send_options.board_page,
-        own_address=send_options.home.settings.address,
+        sender=options.sender,
+        recipient=options.recipient,
+        annotations=options.annotations,
+        director_address=own_address if is_director else None,
+        board_url=options.board_page,
+        own_address=own_address,
     )
 
 
 def require_addresses(draft: Draft) -> None:
-    if not (draft.sender and draft.recipient):
-        code = (
-            "no-recipient" if draft.sender else "no-sender" if draft.recipient else "no-addresses"
-        )
-        raise RefusedError("the game lacks an address", code=code)
+    """Raise `RefusedError` unless a draft has both a sender and a recipient."""
+    if draft.sender and draft.recipient:
+        return
+    if draft.sender:
+        code = "no-recipient"
+    elif draft.recipient:
+        code = "no-sender"
+    else:
+        code = "no-addresses"
+    raise RefusedError("the game lacks an address", code=code)
 
 
-def send_draft(draft: Draft, send_options: SendOptions) -> Draft:
-    """The mail as it went. Raises `RefusedError` unless `post`'s carrier took it."""
+def send_draft(draft: Draft, options: SendOptions) -> Draft:
+    """Send a draft, and return it with any refusal of the director's copy.
 
+    Raises `RefusedError` unless the server or command accepted it.
+    """
     require_addresses(draft)
-    not_copied = send_message(draft_to_message(draft, draft.body.now), send_options)
-    record_draft_sent(draft, send_options.home)
-    return draft._replace(cc_error=not_copied)
+    cc_error = send_message(draft_to_message(draft, draft.body.now), options)
+    record_draft_sent(draft, options.home)
+    return draft._replace(cc_error=cc_error)
 
 
-def send_message(message: Message, send_options: SendOptions) -> str:
-    """As `smtp.send`, through whichever carrier there is."""
+def send_message(message: Message, options: SendOptions) -> str:
+    """Hand a message to the SMTP server or the sendmail command.
 
-    if send_options.smtp:
-        return smtp.send_by_smtp(
-            message, parse_server_url(send_options.smtp, "smtp"), send_options.secret
-        )
-    if not send_options.sendmail:
+    Returns why the `Cc` was refused, if it was. Raises `RefusedError` if nothing was sent.
+    """
+    if options.smtp:
+        return smtp.send_by_smtp(message, parse_server_url(options.smtp, "smtp"), options.secret)
+    if not options.sendmail:
         raise RefusedError("there is no server to send it through", code="no-carrier")
-    smtp.send_by_command(
-        message, send_options.sendmail, os.path.dirname(send_options.home.config_file)
-    )
+    smtp.send_by_command(message, options.sendmail, os.path.dirname(options.home.config_file))
     return ""
 
 
 def record_draft_sent(draft: Draft, home: Home) -> None:
-    letter = draft.body
-    delivery_status.record_sent(home, letter.game, OTHER_SIDE[letter.reader], letter.now)
+    """Record in the journal that the move in a draft has been sent."""
+    body = draft.body
+    delivery_status.record_sent(home, body.game, OTHER_SIDE[body.reader], body.now)

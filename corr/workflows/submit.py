@@ -1,4 +1,7 @@
-"""Submits an act: saves it, commits it, and mails it, in that order."""
+"""Submit a move: save it, commit it and mail it, in that order.
+
+In that order, a crash at any point leaves a move that is saved and shows as not sent.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +13,7 @@ from corr.edit import endings
 from corr.edit.actor import Actor
 from corr.edit.rewrite import rewrite_document
 from corr.edit.tags import ensure_id
-from corr.errors import CorrError, RefusedError
+from corr.errors import CorrError, Notice, RefusedError
 from corr.home.home import Home
 from corr.model.game import Game
 from corr.render.text import describe_last_move
@@ -27,21 +30,21 @@ Change = Callable[[Game], Game]
 
 
 class Submission(NamedTuple):
-    """An act that is saved, and what became of it. A failure after the saving is no refusal."""
+    """A saved move, and how committing and mailing it went."""
 
     update: GameUpdate
     committed: str = ""
-    """The commit's subject."""
-    commit_warning: str = ""
+    """The subject of the commit, if one was made."""
+    commit_warning: Notice | None = None
     not_committed: CorrError | None = None
     mail: Draft | None = None
-    """Sent if there is a server, and otherwise for the player to paste."""
+    """The mail that was sent; or, with no server, the one for the user to paste."""
     not_sent: CorrError | None = None
     is_queued: bool = False
 
 
 def no_change(game: Game) -> Game:
-    """The change for a game that is only to be passed on."""
+    """Return the game unchanged. This is the `Change` for a game that is only to be sent."""
     return game
 
 
@@ -56,38 +59,21 @@ def submit_change(
     subject: Callable[[Game], str] = describe_last_move,
     on_saved: Callable[[GameUpdate], None] | None = None,
 ) -> Submission:
-    """Raises only if nothing was changed. `on_saved` is called before any wait for a server."""
-    done = Submission(
-        save_change(file, change, actor.at, assign_id=commit or send_options is not None, seen=seen)
-    )
-    game = done.update.after.game
+    """Save a change to a game, then commit it and mail it if asked to.
+
+    Raises `CorrError` only if nothing was saved. Later failures are in the result. `on_saved` is
+    called before any wait for git or a server. See `save_change` for `seen`.
+    """
+    is_shared = commit or send_options is not None
+    update = save_change(file, change, actor.at, assign_id=is_shared, seen=seen)
     if on_saved:
-        on_saved(done.update)
+        on_saved(update)
+    submission = Submission(update)
     if commit:
-        from corr.git.commit import commit_game
-
-        try:
-            warning = commit_game(file, subject(game), actor.at)
-            done = done._replace(committed=subject(game), commit_warning=warning)
-        except CorrError as error:
-            done = done._replace(not_committed=error)
-    return _mail(done, actor, send_options) if send_options else done
-
-
-def _mail(done: Submission, actor: Actor, send_options: SendOptions) -> Submission:
-    from corr.workflows.send import build_draft, send_draft
-
-    document = done.update.after
-    game = document.game
-    try:
-        mail = build_draft(game, actor, send_options)
-        return done._replace(mail=send_draft(mail, send_options) if send_options.can_send else mail)
-    except CorrError as error:
-        side = actor.named_side(game) or game.last_actor or game.position.side
-        is_queued = send_options.can_send and delivery_status.queue_mail(
-            send_options.home, document.file, game, side, send_options
-        )
-        return done._replace(not_sent=error, is_queued=is_queued)
+        submission = _commit(submission, file, subject(update.after.game), actor.at)
+    if send_options:
+        submission = _mail(submission, actor, send_options)
+    return submission
 
 
 def save_change(
@@ -98,27 +84,32 @@ def save_change(
     assign_id: bool = False,
     seen: Document | None = None,
 ) -> GameUpdate:
-    """Change a game in its file.
+    """Apply a change to the game in a file, under the file's lock.
 
-    A game that is `leaving`, in a commit or a mail, gets an Id. `seen` is the file as it was when
-    the player thought the change out, with no lock held; if it differs now, nothing is written.
+    `assign_id` gives the game an Id if it has none, as it needs one to be mailed or committed.
+    `seen` is the file as the user saw it while thinking. If it differs now, nothing is written.
     """
-    with open_for_edit(file, now) as (document, replace_with):
+    with open_for_edit(file, now) as (document, save):
         if seen and seen.text != document.text:
             raise RefusedError(
                 f"{file} has changed meanwhile, so nothing was written: look at it again"
             )
         game = document.game
-        # A signature covers the Id, so there it must come first.
-        game = change(ensure_id(game, now) if assign_id and game.is_signed else game)
-        return replace_with(
-            rewrite_document(document, ensure_id(game, now) if assign_id else game, now)
-        )
+        if assign_id and game.is_signed:
+            game = ensure_id(game, now)  # A signature covers the Id, so the Id must come first.
+        game = change(game)
+        if assign_id:
+            game = ensure_id(game, now)
+        return save(rewrite_document(document, game, now))
 
 
 def claim_win_on_time(
     game: Game, file: str, home: Home, actor: Actor, notes: tuple[Comment, ...]
 ) -> Game:
+    """Return the game with a claim on time, if it holds when mail delay is allowed for.
+
+    Raises `RefusedError` if it does not, or if the claimant's own move was never sent.
+    """
     side = actor.side(game, OTHER_SIDE[game.position.side])
     if game.is_turn_of(OTHER_SIDE[side]) and game.identity.time_control and home.exists:
         from corr.exchange import timing
@@ -129,10 +120,37 @@ def claim_win_on_time(
                 code="not-sent",
                 path=file,
             )
+        delivery_times = delivery_status.get_delivery_times(home, game, side)
         try:
-            timing.check_mail_delay(
-                game, actor.at, delivery_status.get_delivery_times(home, game, side)
-            )
+            timing.check_mail_delay(game, actor.at, delivery_times)
         except RefusedError as cause:
             raise RefusedError(f"there is no win on time to claim yet: {cause}") from None
     return endings.claim_time(game, actor, notes)
+
+
+def _commit(submission: Submission, file: str, subject: str, now: datetime) -> Submission:
+    from corr.git.commit import commit_game
+
+    try:
+        warning = commit_game(file, subject, now)
+    except CorrError as error:
+        return submission._replace(not_committed=error)
+    return submission._replace(committed=subject, commit_warning=warning)
+
+
+def _mail(submission: Submission, actor: Actor, options: SendOptions) -> Submission:
+    from corr.workflows.send import build_draft, send_draft
+
+    document = submission.update.after
+    game = document.game
+    try:
+        draft = build_draft(game, actor, options)
+        if options.can_send:
+            draft = send_draft(draft, options)
+    except CorrError as error:
+        side = actor.named_side(game) or game.last_actor or game.position.side
+        is_queued = options.can_send and delivery_status.queue_mail(
+            options.home, document.file, game, side, options
+        )
+        return submission._replace(not_sent=error, is_queued=is_queued)
+    return submission._replace(mail=draft)

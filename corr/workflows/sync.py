@@ -10,12 +10,13 @@ from corr.edit.actor import Actor
 from corr.errors import CorrError, OnError, RefusedError
 from corr.git.remote import TrackingBranch
 from corr.home.home import Home
-from corr.home.journal import Journal, JournalError, MailStore, PendingMail, Stage, StoredMail
+from corr.home.journal import DamagedJournalError, Journal
+from corr.home.mail_store import MailStore, PendingMail, Stage, StoredMail
 from corr.mail.compose.game import Draft
 from corr.mail.mime.autoreply import Bounce
 from corr.mail.mime.message import Mail, parse_mail
 from corr.mail.receive import outcomes
-from corr.mail.receive.extract import GameMessage, ReceiveOptions
+from corr.mail.receive.extract import GameMessage
 from corr.mail.receive.outcomes import (
     Ambiguous,
     Applied,
@@ -23,6 +24,7 @@ from corr.mail.receive.outcomes import (
     NewGame,
     OldMessage,
     Outcome,
+    ReceiveOptions,
     Refused,
     TextOnly,
     UnknownSender,
@@ -64,6 +66,8 @@ class GameRecovered(NamedTuple):
 
 
 class MailSent(NamedTuple):
+    """A queued mail was sent."""
+
     file: str
     mail: Draft
 
@@ -155,6 +159,7 @@ def run_sync(
 
 @contextmanager
 def sync_lock(home: Home) -> Iterator[None]:
+    """Keep any other `sync` waiting."""
     # A folder of its own, as a lock is on a folder, and the games may be kept beside the journal.
     folder = os.path.join(os.path.dirname(home.journal_file), "lock")
     make_folder(os.path.dirname(folder), private=True)
@@ -164,6 +169,7 @@ def sync_lock(home: Home) -> Iterator[None]:
 
 
 def parse_stored_mail(stored: StoredMail) -> list[Mail]:
+    """Parse a message from the journal."""
     return parse_mail(RawMail(stored.origin, stored.data, in_mailbox=True, hash=stored.hash))
 
 
@@ -184,9 +190,7 @@ def _reported(on_error: OnError) -> Iterator[None]:
 def _open_journal(home: Home) -> Iterator[JournalReplaced]:
     try:
         home.journal().check()
-    except JournalError as error:
-        if error.code != "damaged":
-            raise
+    except DamagedJournalError:
         home.close()
         os.replace(home.journal_file, kept := f"{home.journal_file}.damaged")
         yield JournalReplaced(kept)

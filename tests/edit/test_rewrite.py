@@ -41,7 +41,7 @@ def test_move_then_undo_restores_the_bytes(kind, seed, length, layout):
     whole = game_of(random_record(kind, seed, length))
     text = layout(random_record(kind, seed, len(whole.turns) - 1))
     moved = edited(
-        document_of(text), turns.play_move, str(whole.turns[-1]), notes=make_comments("words " * 30)
+        document_of(text), turns.play_turn, str(whole.turns[-1]), notes=make_comments("words " * 30)
     )
     assert (moved.game.position, moved.game.result) == (whole.position, whole.result)
     assert edited(moved, turns.undo_last_move).text == text
@@ -52,7 +52,7 @@ def test_move_then_undo_restores_the_bytes(kind, seed, length, layout):
 def test_move_then_undo_restores_every_typed_form(path):
     document = document_of(path.read_bytes())
     game = document.game
-    moved = edited(document, turns.play_move, str(next(game.position.actions())))
+    moved = edited(document, turns.play_turn, str(next(game.position.actions())))
     assert edited(moved, turns.undo_last_move).text == document.text
     resigned = edited(document, endings.resign)
     assert edited(resigned, turns.undo_last_move).game == game
@@ -81,12 +81,12 @@ def test_fmt_twice_is_fmt_once(kind, seed, layout):
     ],
 )
 def test_a_move_adds_its_line_and_touches_nothing_else(before, after):
-    assert edited(document_of(PHALANX + before), turns.play_move, "rc4").text == PHALANX + after
+    assert edited(document_of(PHALANX + before), turns.play_turn, "rc4").text == PHALANX + after
 
 
 def test_a_winning_move_also_sets_the_result():
     tags = f'{PHALANX}[Result "%s"]\n%s[Setup "5RR2/9/9/9/2B6/2B6/9/9/9"]\n'
-    won = edited(document_of(tags % ("*", "") + "*\n"), turns.play_move, "R h9")
+    won = edited(document_of(tags % ("*", "") + "*\n"), turns.play_turn, "R h9")
     assert won.text == tags % ("1-0", '[Termination "goal"]\n') + f"1. R h9 {STAMP}\n1-0\n"
 
 

@@ -188,7 +188,7 @@ def play(file: str, level: str, seed: int | None, actor: Actor, commit: bool) ->
             notes = ()
 
         now = options.with_current_time(actor).at
-        change = partial(turns.play_move, typed=typed, actor=Actor(now), notes=notes)
+        change = partial(turns.play_turn, typed=typed, actor=Actor(now), notes=notes)
         document = save_and_report(file, change, now, assign_id=commit, seen=document).after
         game = document.game
         if commit:

@@ -71,7 +71,7 @@ def move(
 
     commands = [Command("computer")] if computer else []
     notes = make_comments(comment, *commands)
-    play = turns.extend_turn if extend else turns.play_move
+    play = turns.extend_turn if extend else turns.play_turn
     change = partial(play, typed=typed, actor=actor, notes=notes, offer=offer_draw)
     if dry_run:
         _show_dry_run(file, change, actor.at)

@@ -11,7 +11,7 @@ from corr.cli import options, output
 from corr.cli.mail_report import MailReporter
 from corr.cli.options import PATH, expand_paths
 from corr.home.home import Home
-from corr.mail.receive.extract import ReceiveOptions
+from corr.mail.receive.outcomes import ReceiveOptions
 from corr.mail.transport.mailbox import read_mailbox
 from corr.model.players import PlayerRef
 from corr.storage.index import GameIndex

@@ -1,6 +1,7 @@
 """`corr send`: mailing one game, or every game that has an unsent move."""
 
 import os
+from dataclasses import replace
 
 import click
 
@@ -71,8 +72,8 @@ def send(
 
     # -o overrides a server from the settings or the environment, but not an explicit --smtp.
     if out and not options.was_given("smtp"):
-        send_options = send_options._replace(smtp=None, sendmail=None)
-    draft = build_draft(game, actor, send_options, is_dealt=is_tournament_game(file, game))
+        send_options = replace(send_options, smtp=None, sendmail=None)
+    draft = build_draft(game, actor, send_options, is_director=is_tournament_game(file, game))
     _deliver_draft(draft, send_options, out)
 
 

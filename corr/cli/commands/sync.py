@@ -16,12 +16,12 @@ from corr.cli.submit import submit_by_usual_route
 from corr.edit import endings, turns
 from corr.edit.actor import Actor, make_comments
 from corr.errors import CorrError, RefusedError
-from corr.exchange.reconcile import ReplacedTurnError
+from corr.exchange.reconcile import ReplacedTurnError, RulingError
+from corr.exchange.timing import TimeClaimError
 from corr.home.home import Home
-from corr.home.journal import MailStore, PendingMail
+from corr.home.mail_store import MailStore, PendingMail
 from corr.home.notebook import Notebook
-from corr.mail.receive.extract import ReceiveOptions
-from corr.mail.receive.outcomes import Ambiguous, MailResult, Refused, UnknownSender
+from corr.mail.receive.outcomes import Ambiguous, MailResult, ReceiveOptions, Refused, UnknownSender
 from corr.model.fingerprints import safe_id
 from corr.model.game import Game
 from corr.model.players import PlayerRef
@@ -241,10 +241,10 @@ def _consent(receipt: MailResult, receiver: ReceiveOptions) -> ReceiveOptions | 
             return receiver if _confirm("Take it?") else None
         case Refused(ReplacedTurnError()):
             return receiver._replace(takeback=True) if _confirm("Allow the takeback?") else None
-        case Refused(error) if error.code == "claim":
+        case Refused(TimeClaimError()):
             if _confirm("Accept the claim all the same?"):
                 return receiver._replace(accept_claim=True, is_unattended=True)
-        case Refused(error) if error.code == "ruling":
+        case Refused(RulingError()):
             return receiver._replace(accept_ruling=True) if _confirm("Accept the ruling?") else None
     return None
 
@@ -271,7 +271,7 @@ class _Turn:
         if typed is None:
             raise QuitError
         actor, notes = options.with_current_time(self._actor), make_comments(self._words)
-        return partial(turns.play_move, typed=typed, actor=actor, notes=notes, offer=self._offer)
+        return partial(turns.play_turn, typed=typed, actor=actor, notes=notes, offer=self._offer)
 
     def _obey(self, typed: str) -> bool:
         ways = {

@@ -16,7 +16,7 @@ from html import escape
 from itertools import pairwise
 from typing import Final, NamedTuple
 
-from corr.errors import RefusedError
+from corr.errors import Notice, RefusedError
 from corr.mail import board_link
 from corr.mail.compose import wording
 from corr.mail.headers import game_subject, marker_line, new_message_id, thread_id
@@ -239,11 +239,11 @@ class Draft(NamedTuple):
         return f"{self.recipient}, with a copy to the director, {self.director}"
 
     @property
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Notice]:
         """The warnings to show after sending."""
         if not self.cc_error:
             return []
-        return [f"warning: the director, {self.director}, got no copy: {self.cc_error}."]
+        return [Notice.warning(f"the director, {self.director}, got no copy: {self.cc_error}.")]
 
 
 def create_draft(

@@ -1,10 +1,10 @@
-"""Decides what one mail means for one of our games. Pure: it reads and writes no file."""
+"""Decide what one message means for one game. Nothing here reads or writes a file."""
 
 import re
 from dataclasses import replace
 from typing import Final
 
-from corr.errors import RefusedError
+from corr.errors import Notice, RefusedError
 from corr.exchange import timing
 from corr.exchange.reconcile import (
     ReplacedTurnError,
@@ -15,13 +15,14 @@ from corr.exchange.reconcile import (
     reconcile,
 )
 from corr.mail.mime.message import Mail
-from corr.mail.receive.extract import GameMessage, ReceiveOptions
+from corr.mail.receive.extract import GameMessage
 from corr.mail.receive.outcomes import (
     Applied,
     AutoReply,
     NewGame,
     NothingNew,
     Outcome,
+    ReceiveOptions,
     Refused,
     TextOnly,
     UnknownSender,
@@ -34,250 +35,291 @@ from corr.model import players
 from corr.model.clocks import DeliveryTimes
 from corr.model.comments import attribute_all_comments
 from corr.model.game import Game
-from corr.model.players import is_address
 from corr.render.text import describe_ending
 from corr_pgx import writer
 from corr_pgx.model import OTHER_SIDE, SIDES, Side
 from corr_pgx.text import collapse_whitespace
 
-_FROM_YOU: Final = NothingNew(("This reply is from you, so it is ignored.",))
+_OWN_REPLY: Final = NothingNew((Notice("This reply is from you, so it is ignored."),))
 
 
 def decide_outcome(
-    incoming: GameMessage,
-    ours: Game | None,
-    receiver: ReceiveOptions,
-    delivery_times: DeliveryTimes,
+    message: GameMessage, ours: Game | None, options: ReceiveOptions, delivery_times: DeliveryTimes
 ) -> Outcome:
-    """`ours` is None if we have no such game. `passages` is what is known of the post's delays."""
-    mail = incoming.mail
+    """Return what a message means for our copy of its game.
+
+    `ours` is None if we have no such game. `delivery_times` is used to check a claim on time.
+    """
+    mail = message.mail
     if mail.bounce:
         return mail.bounce
     try:
-        if mail.is_automatic and receiver.read_as is None:
-            return AutoReply(parse_reply(mail, ours, receiver.now).text if ours else ())
-        if incoming.copy and incoming.copy.is_too_large and receiver.read_as is None:
-            incoming.copy.verdict.require_game()  # To read it all as words would take long.
+        if mail.is_automatic and options.read_as is None:
+            return AutoReply(parse_reply(mail, ours, options.now).text if ours else ())
+        if message.copy and message.copy.is_too_large and options.read_as is None:
+            message.copy.verdict.require_game()  # Reading it all as text would take too long.
         if ours is None:
-            return decide_unknown_game(incoming, receiver)
-        sender = OTHER_SIDE[players.side_of(ours, receiver.who)] if receiver.who else None
-        outcome = _Decision(incoming, ours, sender, receiver).outcome()
-        if isinstance(outcome, Applied) and outcome.merged.has_moves:
-            side, arrival = sender and OTHER_SIDE[sender], mail.arrival or receiver.now
-            if receiver.accept_claim:
-                side = None
-            try:
-                timing.check_timing(ours, outcome.merged.game, side, arrival, delivery_times)
-            except RefusedError as error:
-                return Refused(error, outcome.text, outcome.text)
+            return _decide_new_game(message, options)
+        return _decide_known_game(message, ours, options, delivery_times)
     except RefusedError as error:
         return Refused(error)
-    if receiver.is_unattended and sender and isinstance(outcome, Applied):
-        return _vouched_for(outcome, mail, ours, sender)
+
+
+def _decide_known_game(
+    message: GameMessage, ours: Game, options: ReceiveOptions, delivery_times: DeliveryTimes
+) -> Outcome:
+    our_side = players.side_of(ours, options.who) if options.who else None
+    sender = OTHER_SIDE[our_side] if our_side else None
+    outcome = _Decision(message, ours, sender, options).decide()
+    if not isinstance(outcome, Applied):
+        return outcome
+    if outcome.merged.has_moves:
+        defender = None if options.accept_claim else our_side
+        arrival = message.mail.arrival or options.now
+        try:
+            timing.check_timing(ours, outcome.merged.game, defender, arrival, delivery_times)
+        except RefusedError as error:
+            return Refused(error, outcome.text, outcome.text)
+    if options.is_unattended and sender:
+        return _check_sender(outcome, message.mail, ours, sender)
     return outcome
 
 
-def _vouched_for(applied: Applied, mail: Mail, ours: Game, sender: Side) -> Applied | UnknownSender:
-    joined = applied.merged
-    if joined.game == ours or players.is_same_address(ours.player(sender).address, mail.sender):
+def _check_sender(applied: Applied, mail: Mail, ours: Game, sender: Side) -> Outcome:
+    """Hold a change that is not from the opponent's address, unless it is a signed move."""
+    merged = applied.merged
+    if merged.game == ours or players.is_same_address(ours.player(sender).address, mail.sender):
         return applied
-    if not (ours.is_signed and joined.has_moves):
+    if not (ours.is_signed and merged.has_moves):
         return UnknownSender(applied)
-    without_address = joined._replace(game=replace(joined.game, tags=ours.tags))
-    return applied._replace(merged=without_address, withholds_address=joined.game.tags != ours.tags)
+    # A signature does not cover the address tags.
+    with_our_tags = merged._replace(game=replace(merged.game, tags=ours.tags))
+    return applied._replace(merged=with_our_tags, withholds_address=merged.game.tags != ours.tags)
 
 
 class _Decision:
+    """Weighs the record in a message against the text that its sender typed."""
+
     def __init__(
-        self, incoming: GameMessage, ours: Game, sender: Side | None, receiver: ReceiveOptions
+        self, message: GameMessage, ours: Game, sender: Side | None, options: ReceiveOptions
     ) -> None:
-        self._incoming, self._ours, self._sender, self._receiver = incoming, ours, sender, receiver
-        self._mail, self._copy = incoming.mail, incoming.copy
-        self._answer = PlainReply(incoming, ours, sender, receiver)
-        self._is_from_us = bool(sender and is_from_side(self._mail, ours, OTHER_SIDE[sender]))
-        # Its one record is the one in our mail, perhaps with their turn typed into it.
+        self._message = message
+        self._mail = message.mail
+        self._copy = message.copy
+        self._ours = ours
+        self._sender = sender
+        self._options = options
+        self._plain = PlainReply(message, ours, sender, options)
+        self._is_from_us = sender is not None and is_from_side(self._mail, ours, OTHER_SIDE[sender])
+        # The only record is the one in our own mail, perhaps with their turn typed into it.
         self._has_only_our_record = (
-            bool(self._copy and not self._copy.is_attached)
+            message.copy is not None
+            and not message.copy.is_attached
             and len(re.findall(r"(?i)\[Game\b", self._mail.text)) == 1
             and "fingerprint" in self._mail.text
-            and self._answer.awaits_sender(self._answer.answered)
+            and self._plain.awaits_sender(self._plain.answered)
         )
 
-    def outcome(self) -> Outcome:
-        if (read_as := self._receiver.read_as) is not None:
-            return _FROM_YOU if self._is_from_us else self._answer.apply_text(read_as)
-        reply = self._read_words()
-        if self._incoming.is_matched_by_sender:
-            return TextOnly(reply.text, notices=self._how_to_take_a_guess(reply))
+    def decide(self) -> Outcome:
+        """Return the outcome, before the checks on time and on the sender's address."""
+        if self._options.read_as is not None:
+            if self._is_from_us:
+                return _OWN_REPLY
+            return self._plain.apply_text(self._options.read_as)
+        reply = self._parse_reply()
+        if self._message.is_matched_by_sender:
+            return self._decide_without_game_name(reply)
         try:
-            return self._of_copy_and_words(reply)
+            return self._decide_copy_or_text(reply)
         except RefusedError as error:
             if self._is_from_us:
                 return Refused(error)
             is_ending = isinstance(reply.reading, ClearMove) and reply.reading.move.is_ending
             return Refused(error, reply.text, reply.text_without_move, is_ending)
 
-    def _read_words(self) -> ParsedReply:
-        answered, theirs = self._answer.answered, self._incoming.game
+    def _parse_reply(self) -> ParsedReply:
+        """Read the sender's text, given the game as they most likely saw it."""
+        answered = self._plain.answered
+        theirs = self._message.game
+        is_reply = self._message.is_reply
+        now = self._options.now
         if answered and self._has_only_our_record:
-            # A comment that they have added to the record is taken from there, and is no words.
-            is_theirs = theirs and not self._incoming.is_reply and has_same_moves(theirs, answered)
-            return parse_reply(
-                self._mail, theirs if theirs and is_theirs else answered, self._receiver.now
-            )
-        seen = (answered if self._incoming.is_reply else None) or theirs or answered or self._ours
+            # A comment that they typed into the record is taken from there, not shown as text.
+            if theirs and not is_reply and has_same_moves(theirs, answered):
+                return parse_reply(self._mail, theirs, now)
+            return parse_reply(self._mail, answered, now)
+        seen = theirs or answered or self._ours
+        if is_reply and answered:
+            seen = answered
         record = self._copy.verdict.source.text if self._copy else ""
-        return parse_reply(self._mail, seen, self._receiver.now, record)
+        return parse_reply(self._mail, seen, now, record)
 
-    def _of_copy_and_words(self, reply: ParsedReply) -> Outcome:
-        """A copy with a new act is taken. Any other copy may be only what a reply quotes."""
-        answer, reading = self._answer, reply.reading
+    def _decide_without_game_name(self, reply: ParsedReply) -> Outcome:
+        if reply.reading and self._plain.awaits_sender(self._plain.answered):
+            notice = Notice.note("this mail names no game.", code="names-no-game")
+            return TextOnly(reply.text, notices=(notice,))
+        return TextOnly(reply.text)
+
+    def _decide_copy_or_text(self, reply: ParsedReply) -> Outcome:
+        """Take a copy that has a new move. Any other copy may be only what a reply quotes."""
         try:
-            copied = self._of_copy()
+            from_copy = self._merge_copy()
         except RefusedError:
-            if not self._may_ignore_copy(reply):
+            if not self._may_ignore_refused_copy(reply):
                 raise
-            copied = None
-        if copied and copied.merged.has_moves and not self._is_typed_unclearly(copied, reply):
-            return copied._replace(text=() if self._has_only_our_record else reply.text)
-        if self._quotes_us():
-            copied = None
+            from_copy = None
+        if from_copy and from_copy.merged.has_moves and not self._is_unclear(from_copy, reply):
+            if self._has_only_our_record:
+                return from_copy
+            return from_copy._replace(text=reply.text)
+        if self._only_quotes_us():
+            from_copy = None
         if self._is_from_us:
-            return copied if copied and not reading else _FROM_YOU
-        if isinstance(reading, ClearMove) and self._incoming.fingerprint:
-            return answer.apply(reading.move)._replace(text=reply.text_without_move)
-        if reading and (asked := answer.as_ambiguous(reply)):
-            return asked
-        is_message = reply.text and answer.awaits_sender(answer.answered)
-        if copied and (copied.merged.game != self._ours or not is_message):
-            return copied._replace(text=reply.text)
-        is_owed = (
-            bool(self._sender)
-            and answer.awaits_sender(self._ours)
-            and not answer.is_already_recorded(reply)
-        )
-        return TextOnly(
-            reply.text, is_owed, tuple(filter(None, [self._copy and self._copy.warning]))
-        )
+            return from_copy if from_copy and not reply.reading else _OWN_REPLY
+        return self._decide_text(reply, from_copy)
 
-    def _quotes_us(self) -> bool:
-        """Whether it answers a mail of ours, and attaches no record of its own."""
-        answered = self._answer.answered
-        is_ours = self._incoming.is_reply and answered and answered.last_actor != self._sender
-        return bool(is_ours and not (self._copy and self._copy.is_attached))
-
-    def _may_ignore_copy(self, reply: ParsedReply) -> bool:
-        """Whether a copy that is refused is just our own record, damaged by being quoted."""
-        has_act = isinstance(reply.reading, ClearMove) or (
-            reply.reading and self._has_only_our_record
+    def _decide_text(self, reply: ParsedReply, from_copy: Applied | None) -> Outcome:
+        plain = self._plain
+        if isinstance(reply.reading, ClearMove) and self._message.fingerprint:
+            return plain.apply(reply.reading.move)._replace(text=reply.text_without_move)
+        if reply.reading and (question := plain.as_ambiguous(reply)):
+            return question
+        is_text_in_place_of_move = reply.text and plain.awaits_sender(plain.answered)
+        if from_copy and (from_copy.merged.game != self._ours or not is_text_in_place_of_move):
+            return from_copy._replace(text=reply.text)
+        lacks_move = (
+            self._sender is not None
+            and plain.awaits_sender(self._ours)
+            and not plain.is_already_recorded(reply)
         )
-        return bool(has_act) or self._quotes_us()
+        return TextOnly(reply.text, lacks_move, self._copy.notices if self._copy else ())
 
-    def _is_typed_unclearly(self, copied: Applied, reply: ParsedReply) -> bool:
-        """A turn typed into our quoted record counts as a record only if they say no more."""
+    def _only_quotes_us(self) -> bool:
+        """Return whether the message answers a mail of ours, and attaches no record."""
+        answered = self._plain.answered
+        if not self._message.is_reply or answered is None or self._message.has_attached_copy:
+            return False
+        return answered.last_actor != self._sender
+
+    def _may_ignore_refused_copy(self, reply: ParsedReply) -> bool:
+        """Return whether a refused copy is just our own record, damaged by being quoted."""
+        if isinstance(reply.reading, ClearMove):
+            return True
+        if reply.reading and self._has_only_our_record:
+            return True
+        return self._only_quotes_us()
+
+    def _is_unclear(self, from_copy: Applied, reply: ParsedReply) -> bool:
+        """Return whether a turn typed into our quoted record comes with anything that doubts it."""
         if not (self._copy and self._has_only_our_record and reply.reading):
             return False
-        layout, record = (
-            self._copy.verdict.parsed.layout,
-            collapse_whitespace(self._copy.verdict.source.text),
-        )
+        layout = self._copy.verdict.parsed.layout
+        record = collapse_whitespace(self._copy.verdict.source.text)
+        is_below_result = layout.results != [layout.closing_result]
         return (
-            layout.results != [layout.closing_result]  # It is below the closing *.
+            is_below_result
             or isinstance(reply.reading, ClearMove)
             or any(line.text not in record for line in reply.lines)
-            or any(turn.glyphs for turn in copied.merged.turns)
+            or any(turn.glyphs for turn in from_copy.merged.turns)
         )
 
-    def _of_copy(self) -> Applied | None:
+    def _merge_copy(self) -> Applied | None:
+        """Merge the sender's record into ours, if there is one. Raises `RefusedError`."""
         if self._copy is None:
             return None
         theirs = self._copy.verified_game(self._ours)
         if not theirs.identity.id:
             raise RefusedError("the game's Id was removed from its record")
-        joined = reconcile(
+        merged = reconcile(
             self._ours,
             theirs,
             self._sender,
-            takeback=self._receiver.takeback,
-            accept_ruling=self._receiver.accept_ruling,
+            takeback=self._options.takeback,
+            accept_ruling=self._options.accept_ruling,
         )
-        remarks = list(filter(None, [self._copy.warning]))
-        if joined.has_moves:
-            remarks += header_warnings(self._mail, self._ours, self._sender, joined)
-            remarks += (f"warning: {doubt.message}" for doubt in self._copy.verdict.parsed.warnings)
-        else:
-            remarks += self._why_nothing_new(theirs)
-        if self._is_from_us and not joined.has_moves:
-            # Ignore addresses and comments in a mail that we sent ourselves.
-            joined = joined._replace(game=self._ours)
+        notices = list(self._copy.notices)
+        if merged.has_moves:
+            notices.extend(header_warnings(self._mail, self._ours, self._sender, merged))
+            for problem in self._copy.verdict.parsed.warnings:
+                notices.append(Notice.warning(problem.message))
+        elif notice := self._explain_no_new_move(theirs):
+            notices.append(notice)
+        if self._is_from_us and not merged.has_moves:
+            # Ignore the addresses and comments in a mail that we sent ourselves.
+            merged = merged._replace(game=self._ours)
         elif self._sender:
-            remarks += address_warnings(theirs, [self._sender])
-        return Applied(joined, tuple(remarks))
+            notices.extend(address_warnings(theirs, [self._sender]))
+        return Applied(merged, tuple(notices))
 
-    def _why_nothing_new(self, theirs: Game) -> list[str]:
-        if self._is_from_us or not (
-            self._sender and theirs.turns and has_same_moves(self._ours, theirs)
-        ):
-            return []
-        if self._answer.awaits_sender(self._ours):
-            is_ours = not self._mail.sender and theirs == replace(self._ours, turns=theirs.turns)
-            return ["note: this is your own mail, with no answer in it."] if is_ours else []
-        if is_last_turn_replayed(self._ours, theirs):
-            if self._receiver.is_unattended:
-                old, new = (
-                    writer.write_turn(game.turns[-1]._replace(signature="", notes=()))
-                    for game in (self._ours, theirs)
-                )
-                raise ReplacedTurnError("their last turn was played again", old, new)
-            return ["note: its last turn has another stamp or offer, which only --takeback takes."]
-        return []
-
-    def _how_to_take_a_guess(self, reply: ParsedReply) -> tuple[str, ...]:
-        if not (reply.reading and self._answer.awaits_sender(self._answer.answered)):
-            return ()
-        return ("note: this mail names no game. If it holds their turn, --read-as takes it.",)
+    def _explain_no_new_move(self, theirs: Game) -> Notice | None:
+        ours = self._ours
+        if self._is_from_us or not (self._sender and theirs.turns and has_same_moves(ours, theirs)):
+            return None
+        if self._plain.awaits_sender(ours):
+            if not self._mail.sender and theirs == replace(ours, turns=theirs.turns):
+                return Notice.note("this is your own mail, with no answer in it.")
+            return None
+        if not is_last_turn_replayed(ours, theirs):
+            return None
+        if self._options.is_unattended:
+            raise ReplacedTurnError(
+                "their last turn was played again", _last_turn_text(ours), _last_turn_text(theirs)
+            )
+        return Notice.note("its last turn has another stamp or offer", code="replayed-turn")
 
 
-def decide_unknown_game(incoming: GameMessage, receiver: ReceiveOptions) -> NewGame | Refused:
-    copy, mail = incoming.copy, incoming.mail
+def _last_turn_text(game: Game) -> str:
+    return writer.write_turn(game.turns[-1]._replace(signature="", notes=()))
+
+
+def _decide_new_game(message: GameMessage, options: ReceiveOptions) -> NewGame | Refused:
+    """Decide on a message about a game that we do not have."""
+    copy = message.copy
+    mail = message.mail
     not_here = RefusedError(
-        f"it answers game {incoming.label}, which is not here", code="game-not-here"
+        f"it answers game {message.label}, which is not here", code="game-not-here"
     )
-    if copy is None or (incoming.is_reply and not (copy.is_attached or incoming.game)):
+    if copy is None or (message.is_reply and not (copy.is_attached or message.game)):
         return Refused(not_here, join_paragraphs(remove_quote(mail.text, (), ())))
     game = copy.verified_game(None)
-    reply = parse_reply(mail, game, receiver.now, copy.verdict.source.text)
+    reply = parse_reply(mail, game, options.now, copy.verdict.source.text)
     if not game.identity.id:
         raise RefusedError("its game has no Id to be found by: `corr send` gives it one")
-    side = players.side_of(game, receiver.who) if receiver.who else None
-    # A reply quotes our own mail, and the opponent may have changed the quote.
-    if (
-        side
-        and incoming.is_reply
-        and not copy.is_attached
-        and (reply.reading or game.last_actor == side)
-    ):
-        return Refused(not_here, reply.text)
-    if side and receiver.is_unattended and is_from_side(mail, game, side) and not mail.is_digest:
-        raise RefusedError("it is your own mail, about a game that is not here", code="own-mail")
-    timing.check_timing(None, game, side, mail.arrival or receiver.now, {})
-    ruling, game = game.ending, attribute_all_comments(game, OTHER_SIDE[side]) if side else game
-    remarks = [*filter(None, [copy.warning]), *address_warnings(game, SIDES)]
+    side = players.side_of(game, options.who) if options.who else None
+    if side:
+        # A quote of our own mail is no source for a game: the opponent may have changed it.
+        is_quote = message.is_reply and not copy.is_attached
+        if is_quote and (reply.reading or game.last_actor == side):
+            return Refused(not_here, reply.text)
+        if options.is_unattended and is_from_side(mail, game, side) and not mail.is_digest:
+            raise RefusedError(
+                "it is your own mail, about a game that is not here", code="own-mail"
+            )
+    timing.check_timing(None, game, side, mail.arrival or options.now, {})
+    game, notices = _remove_unproven_parts(game, side, accept_ruling=options.accept_ruling)
+    return NewGame(game, copy.verdict.parsed.record.title, (*copy.notices, *notices), reply.text)
+
+
+def _remove_unproven_parts(
+    received: Game, side: Side | None, *, accept_ruling: bool
+) -> tuple[Game, list[Notice]]:
+    """Return a new game without what its sender cannot vouch for, and notices that say so."""
+    game = received
+    if side:
+        game = attribute_all_comments(received, OTHER_SIDE[side])
+    notices = list(address_warnings(game, SIDES))
     tags = {
         name: value
         for name, value in game.tags.items()
-        if name not in ("RedEmail", "BlueEmail") or not value or is_address(value)
+        if name not in ("RedEmail", "BlueEmail") or not value or players.is_address(value)
     }
-    if game.has_ruling and receiver.accept_ruling:
-        remarks.append(f"{describe_ending(game)}.")
-        game = replace(game, ending=ruling)
+    if game.has_ruling and accept_ruling:
+        notices.append(Notice(f"{describe_ending(game)}."))
+        game = replace(game, ending=received.ending)
     elif has_unproven_ending(game):
-        advice = " To accept it, receive this again with --accept-ruling." * game.has_ruling
-        remarks.append(
-            f"warning: the ending is left out: {describe_unproven_ending(game)}.{advice}"
-        )
+        message = f"the ending is left out: {describe_unproven_ending(game)}."
+        notices.append(Notice.warning(message, code="ruling-left-out" if game.has_ruling else ""))
         game = replace(game, ending=None)
     if side and (game.last_actor == side or any(turn.side == side for turn in game.turns)):
-        remarks.append("warning: this new game already holds acts in your name: check them.")
-    title = copy.verdict.parsed.record.title
-    return NewGame(replace(game, tags=tags), title, tuple(remarks), reply.text)
+        notices.append(Notice.warning("this new game already holds acts in your name: check them."))
+    return replace(game, tags=tags), notices

@@ -1,4 +1,4 @@
-"""Takes a reply to a cover apart, into a reply of the usual kind for each game."""
+"""Split a reply to a tournament digest into one ordinary reply for each game."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -12,117 +12,147 @@ from corr.mail.reply import patterns
 from corr.mail.reply.quotes import starts_quote
 from corr_pgx.text import collapse_whitespace
 
-_LABEL: Final = re.compile(
+# "Round 2:", "*Round 2*", "Rd 2)" and the like, at the start of a line.
+_ROUND_LABEL: Final = re.compile(
     r"(?i)[\s*_-]*+(?:round|rd\.?) ?([0-9]{1,6})[*_]*+(?:\s*[:.,)=\u2013-]|\s|$)[\s*_]*+"
 )
 _SECTION: Final = re.compile(SECTION.format("([0-9]{1,6})"))
 _END_OF_SECTION: Final = re.compile(END_OF_SECTION.format("[0-9]+"))
+# A row of the digest's table, and the end of one that was wrapped.
 _ROW: Final = re.compile(r"[0-9]+ (?:Red|Blue) ")
 _END_OF_ROW: Final = re.compile(r"(?:(?:your|their) )?(?:turn, )?(?:due )?[0-9-]+T[0-9:]+Z")
-_FIXED: Final = f" {' '.join(FIXED_TEXT)} "
+_FIXED_TEXT: Final = f" {' '.join(FIXED_TEXT)} "
 
 
 class RoundReply(NamedTuple):
+    """The part of a reply that is about one round."""
+
     mail: Mail
     round: int
-    """0 for the words that go with no game."""
+    """0 for text that belongs to no game."""
     is_named: bool = True
-    """If not, it is only quoted, though something may be typed into the quote."""
+    """If false, the game is only quoted, though something may be typed into the quote."""
+
+
+class _Layout(NamedTuple):
+    above: list[str]
+    """The lines above the quoted digest."""
+    sections: dict[int, list[str]]
+    """The quoted lines of each game, by round."""
+    below: list[str]
+    """Every other line that the digest did not have."""
 
 
 def is_about_digest(mail: Mail) -> bool:
-    """Whether a mail is a cover, or quotes or answers one."""
+    """Return whether a message is a digest, or quotes or answers one."""
     if mail.bounce or mail.is_automatic:
         return False
-    texts = (mail.text, mail.html)
-    return headers.has_digest_id(mail.in_reply_to) or any(
-        sign in text for text in texts for sign in (headers.DIGEST_OPENING, CLOSING)
-    )
+    if headers.has_digest_id(mail.in_reply_to):
+        return True
+    return any(headers.DIGEST_OPENING in body or CLOSING in body for body in (mail.text, mail.html))
 
 
 def split_round_label(line: str) -> tuple[int, str]:
-    """The round that a line names at its start, or else 0, and the rest of it."""
-    label = _LABEL.match(line)
-    return (int(label[1]), line[label.end() :]) if label else (0, line)
+    """Return the round that a line starts with (0 if none), and the rest of the line."""
+    label = _ROUND_LABEL.match(line)
+    if label is None:
+        return 0, line
+    return int(label[1]), line[label.end() :]
 
 
 def split_digest_reply(mail: Mail) -> list[RoundReply]:
-    """No word of the sender's is left out, and none that names no game goes to one of several."""
+    """Return a reply for each game in the quoted digest, and one for any text left over.
+
+    None of the sender's text is dropped. Text that names no round goes to a game only if the
+    digest had just one.
+    """
     lines = split_lines(mail.text)
-    above, sections, below = _layout(lines)
-    ids = headers.find_round_ids(mail.references)
+    above, sections, below = _find_layout(lines)
+    message_ids = headers.find_round_ids(mail.references)
     is_reply = bool(mail.in_reply_to) or (
         len(above) < len(lines) and starts_quote(lines, len(above))
     )
-    blank = mail._replace(
+    template = mail._replace(
         subject=headers.remove_digest_subject(mail.subject),
-        attachments=tuple(file._replace(data=b"") for file in mail.attachments),
+        attachments=tuple(attachment._replace(data=b"") for attachment in mail.attachments),
         in_reply_to="",
         references="",
     )
-    known = sorted(sections.keys() | ids.keys())
-    named = {number for number, _ in _by_round(above) + _by_round(below)} - {0}
-    if len(known) == 1 and not named:
-        named = {*known}
-    pieces = []
-    for number in known:
-        section, piece = sections.get(number, []), blank._replace(subject="", attachments=())
-        if marker := next(iter(headers.find_markers(section)), None):
-            ids[number] = headers.thread_id(*marker.reference)
+    rounds = sorted(sections.keys() | message_ids.keys())
+    named = {number for number, _ in _label_lines(above) + _label_lines(below) if number}
+    if len(rounds) == 1 and not named:
+        named = set(rounds)
+
+    replies = []
+    for number in rounds:
+        section = sections.get(number, [])
+        if markers := headers.find_markers(section):
+            message_ids[number] = headers.thread_id(*markers[0].reference)
         if number in named:
-            piece, section = blank, [*_for(number, above), *section, *_for(number, below)]
-        piece = piece._replace(text="\n".join(section), in_reply_to=ids.get(number, "") * is_reply)
-        pieces.append(RoundReply(piece, number, number in named))
-    if not named or named - set(known):
-        own = [line for line in (*above, *below) if split_round_label(line)[0] not in known]
-        pieces.append(RoundReply(blank._replace(text="\n".join(own)), 0))
-    return pieces
+            text = [*_lines_for_round(number, above), *section, *_lines_for_round(number, below)]
+            part = template._replace(text="\n".join(text))
+        else:
+            part = template._replace(text="\n".join(section), subject="", attachments=())
+        if is_reply:
+            part = part._replace(in_reply_to=message_ids.get(number, ""))
+        replies.append(RoundReply(part, number, number in named))
+
+    if not named or named - set(rounds):
+        rest = [line for line in above + below if split_round_label(line)[0] not in rounds]
+        replies.append(RoundReply(template._replace(text="\n".join(rest)), 0))
+    return replies
 
 
-def _layout(lines: Sequence[str]) -> tuple[list[str], dict[int, list[str]], list[str]]:
-    """What is above the cover, each game's letter, and all else that the cover did not say."""
-    above, sections, below = list[str](), dict[int, list[str]](), list[str]()
-    current, is_inside = above, False
+def _find_layout(lines: Sequence[str]) -> _Layout:
+    layout = _Layout([], {}, [])
+    current = layout.above
+    is_inside_digest = False
     for line in lines:
-        words = collapse_whitespace(strip_quote_prefix(line))
-        bare = words.strip("*")  # Bold type, as some programs put it into plain text.
-        if start := _SECTION.fullmatch(bare):
-            current, is_inside = sections.setdefault(int(start[1]), []), True
-        elif bare in (headers.DIGEST_OPENING, CLOSING) or _END_OF_SECTION.fullmatch(bare):
-            current, is_inside = below, bare != CLOSING
-        elif current is not above and current is not below and _is_labelled_answer(line):
-            below.append(line)
-        elif not (current is below and is_inside and _is_the_covers(words)):
+        content = collapse_whitespace(strip_quote_prefix(line))
+        heading = content.strip("*")  # Some programs write bold type as *text*.
+        is_in_section = current is not layout.above and current is not layout.below
+        if start := _SECTION.fullmatch(heading):
+            current = layout.sections.setdefault(int(start[1]), [])
+            is_inside_digest = True
+        elif heading in (headers.DIGEST_OPENING, CLOSING) or _END_OF_SECTION.fullmatch(heading):
+            current = layout.below
+            is_inside_digest = heading != CLOSING
+        elif is_in_section and _is_labelled_move(line):
+            layout.below.append(line)
+        elif not (current is layout.below and is_inside_digest and _is_digest_text(content)):
             current.append(line)
-    return above, sections, below
+    return layout
 
 
-def _is_the_covers(words: str) -> bool:
-    return (
-        f" {words} " in _FIXED
-        or not words
-        or bool(_ROW.match(words) or _END_OF_ROW.fullmatch(words))
-    )
+def _is_digest_text(content: str) -> bool:
+    if not content or f" {content} " in _FIXED_TEXT:
+        return True
+    return bool(_ROW.match(content) or _END_OF_ROW.fullmatch(content))
 
 
-def _is_labelled_answer(line: str) -> bool:
+def _is_labelled_move(line: str) -> bool:
     number, rest = split_round_label(line)
     return bool(number) and patterns.mentions_move(rest)
 
 
-def _by_round(lines: Sequence[str]) -> list[tuple[int, str]]:
-    """Each line with its round. A label that stands alone also takes the next line."""
-    found, open_label = [], 0
+def _label_lines(lines: Sequence[str]) -> list[tuple[int, str]]:
+    """Pair each line with its round. A label that stands alone also covers the next line."""
+    labelled = []
+    open_round = 0
     for line in lines:
         number, rest = split_round_label(line)
-        found.append((number or open_label, rest))
-        open_label = 0 if rest.strip() else number or open_label
-    return found
+        number = number or open_round
+        labelled.append((number, rest))
+        open_round = 0 if rest.strip() else number
+    return labelled
 
 
-def _for(number: int, lines: Sequence[str]) -> Iterator[str]:
-    for label, rest in _by_round(lines):
-        if label == 0:
+def _lines_for_round(wanted: int, lines: Sequence[str]) -> Iterator[str]:
+    """Yield the unlabelled lines, and this round's as paragraphs of their own."""
+    for number, rest in _label_lines(lines):
+        if number == 0:
             yield rest
+        elif number == wanted:
+            yield from ("", rest, "")
         else:
-            yield from ("", rest, "") if label == number else ("",)
+            yield ""

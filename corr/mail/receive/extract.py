@@ -1,252 +1,130 @@
-"""Finds the copies of games in a mail."""
+"""Split a message by game: which games it is about, and what it holds for each."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
 from datetime import datetime
 from typing import Final, NamedTuple
 
-from corr.errors import InvalidError
 from corr.mail import board_link, headers
-from corr.mail.headers import GameReference
+from corr.mail.headers import GameReference, Marker
 from corr.mail.mime.message import Mail
-from corr.mail.mime.text import (
-    choose_body,
-    quote_depth,
-    remove_outlook_links,
-    split_lines,
-    strip_quote_levels,
-)
+from corr.mail.mime.text import choose_body, remove_outlook_links, split_lines
 from corr.mail.receive import digest_reply
+from corr.mail.receive.copies import RecordCopy, find_copies
 from corr.mail.reply.quotes import starts_quote
 from corr.model.fingerprints import fingerprint, safe_id
 from corr.model.game import Game
-from corr.model.players import PlayerRef
-from corr.render import diagnostics
-from corr.rules.catalog import ONE_ACTION_GAMES
-from corr.verify.checks import verify
-from corr.verify.document import Verdict
-from corr_pgx import other_formats, reader, tokens
-from corr_pgx.decoding import decode_with_replacement
-from corr_pgx.source import PgxError, ReadFailure, Source
-from corr_pgx.splitter import split_bytes
-from corr_pgx.tokens import KNOWN_TAG
 
-_CUT_SHORT: Final = (
-    "the record has no closing result, so the text may be cut short: take it to the last line"
-)
-
-
-class RecordCopy(NamedTuple):
-    verdict: Verdict
-    is_attached: bool
-    warning: str = ""
-
-    @property
-    def is_too_large(self) -> bool:
-        return any(problem.code == "limit" for problem in self.verdict.problems)
-
-    def verified_game(self, ours: Game | None) -> Game:
-        """Its game, with each signature checked that ours lacks. Raises `InvalidError`."""
-        document = self.verdict.require_document()
-        if document.game.is_signed:
-            from corr.verify import signatures
-
-            try:
-                signatures.check_new_signatures(document, ours)
-            except PgxError as error:
-                raise InvalidError([error.problem]) from None
-        return document.game
-
-
-def find_copies(mail: Mail, now: datetime) -> list[RecordCopy]:
-    """One copy of each game in the mail.
-
-    An attachment comes before the text, and the text's top before what it quotes. A later copy
-    counts only if it goes further, as in a pasted conversation. It never hides a first that breaks
-    the rules; but it does stand in for an attachment that cannot be read.
-    """
-    chosen: dict[str, RecordCopy] = {}
-    seen: set[str] = set()
-    for source, attached in find_records(mail):
-        game_id = reader.parse_tags(source).get("Id", "")
-        is_readable = any(not _is_unreadable(copy) for copy in chosen.values())
-        if source.text in seen or (is_readable and not game_id and not attached):
-            continue
-        seen.add(source.text)
-        copy, first = (
-            RecordCopy(verify(source, now, newest_only=True), attached),
-            chosen.get(game_id),
-        )
-        game, damaged = copy.verdict.game, first or chosen.get("")
-        if game and not attached and damaged and _is_unreadable(damaged):
-            del chosen[game_id if first else ""]
-            cause = diagnostics.explain_problem(damaged.verdict.errors[0])
-            remark = f"warning: the attached record cannot be read, so the text is used: {cause}."
-            chosen[game_id] = copy._replace(warning=remark)
-        elif first is None or (
-            game and first.verdict.game and game.progress > first.verdict.game.progress
-        ):
-            chosen[game_id] = copy
-    return list(chosen.values())
-
-
-def _is_unreadable(copy: RecordCopy) -> bool:
-    return copy.is_attached and copy.verdict.parsed.error is not None
-
-
-def find_records(mail: Mail) -> Iterator[tuple[Source, bool]]:
-    """Each record in a mail, and whether it is attached."""
-    for attachment in mail.attachments:
-        text = decode_with_replacement(attachment.data)
-        if other_formats.looks_like_mail(text):
-            yield from ((source, False) for source in _in_text(text, mail.origin))
-        elif KNOWN_TAG.search(text) and not other_formats.describe_other_format(attachment.data):
-            yield from ((source, True) for source in split_bytes(attachment.data, mail.origin))
-    yield from ((source, False) for source in _in_text(mail.text, mail.origin))
-
-
-def _in_text(text: str, origin: str) -> Iterator[Source]:
-    """The records that are quoted least."""
-    if not KNOWN_TAG.search(text):
-        return
-    lines = split_lines(text)
-    starts = [
-        (quote_depth(line), number)
-        for number, line in enumerate(lines)
-        if "[" in line
-        and KNOWN_TAG.search(f'{line} "')  # The line may be wrapped before the quote.
-    ]
-    depth, first = min(starts, default=(0, 0))
-    unquoted = "\n".join(strip_quote_levels(line, depth) for line in lines[first:])
-    if tag := KNOWN_TAG.search(unquoted):
-        for source in split_bytes(unquoted[tag.start() :].encode(), origin):
-            yield _up_to_result(replace(source, line=source.line + first))
-
-
-def _up_to_result(source: Source) -> Source:
-    """Cut off the greetings, signatures and quotes that follow a record."""
-    reading = reader.parse_record(source, ONE_ACTION_GAMES)
-    if not reading.layout.results:
-        return (
-            source
-            if reading.error
-            else replace(
-                source, failure=ReadFailure("syntax", _CUT_SHORT, len(source.text.rstrip()))
-            )
-        )
-    end = reading.layout.results[0][1]
-    # Turns typed below the star are read to the end of their paragraph, and none is half taken.
-    more = re.compile(rf"(?s){tokens.GAP}{tokens.NUMBER}.*?(?=\n\s*?\n|\n-- |\Z)")
-    while turns := more.match(source.text, end):
-        end = turns.end()
-    return replace(source, text=source.text[:end] + "\n")
-
-
-_SIGN_OF_A_GAME: Final = re.compile(r"(?i)fingerprint|\[(?:pgx|game)\b")
-
-
-class ReceiveOptions(NamedTuple):
-    """Whose copy ours is, and what they consent to. Without a `who`, anyone's acts are taken."""
-
-    who: PlayerRef | None
-    now: datetime
-    now_is_given: bool = False
-    takeback: bool = False
-    read_as: str | None = None
-    """What to take the sender's own words for."""
-    accept_ruling: bool = False
-    is_unattended: bool = False
-    """Whether it is `sync`, which sees each mail once and has nobody to warn."""
-    accept_claim: bool = False
-    """Whether to take a claim on time that holds by the record, whenever its turns arrived."""
+_GAME_TEXT: Final = re.compile(r"(?i)fingerprint|\[(?:pgx|game)\b")
 
 
 class GameMessage(NamedTuple):
-    """One game's part of a mail: a copy of its record, a reply, or a reply that quotes a copy."""
+    """One game's part of a message: a copy of its record, a reply, or a reply that quotes one."""
 
     mail: Mail
     label: str
-    """The game's Id, as `id_label` gives it."""
+    """The game's Id, in the form that `safe_id` gives."""
     copy: RecordCopy | None = None
     fingerprint: str = ""
-    """Of the position that the mail holds or answers; empty if it names none."""
+    """The position that the message holds or answers. Empty if it names none."""
     is_reply: bool = False
-    """Whether it quotes or answers the mail of that position, and is not that mail itself."""
+    """Whether it answers the mail of that position, rather than being that mail."""
     is_matched_by_sender: bool = False
-    """Whether only its sender's address ties it to this game."""
+    """Whether only the sender's address ties it to this game."""
     round: int = 0
-    """Its game's, in a reply to a cover."""
+    """The game's round, in a reply to a digest."""
     is_only_quoted: bool = False
-    """Whether it is only quoted beside other games, and so may well hold nothing."""
+    """Whether the game is only quoted beside others, so that this part may well be empty."""
 
     @property
     def game(self) -> Game | None:
+        """Return the game in the sender's copy, if there is a valid one."""
         return self.copy.verdict.game if self.copy else None
+
+    @property
+    def has_attached_copy(self) -> bool:
+        """Return whether the sender attached a record, rather than pasting or quoting one."""
+        return self.copy is not None and self.copy.is_attached
 
 
 def extract_game_messages(mail: Mail, now: datetime) -> list[GameMessage]:
-    return _of_cover(mail, now) if digest_reply.is_about_digest(mail) else _of_letter(mail, now)
-
-
-def _of_cover(mail: Mail, now: datetime) -> list[GameMessage]:
-    files = mail._replace(text="", html="", subject="", in_reply_to="", references="")
-    if mail.is_digest:
-        return _of_letter(files._replace(text=headers.DIGEST_OPENING), now)
-    parts, pieces = _of_letter(files, now), digest_reply.split_digest_reply(normalise_body(mail))
-    for piece in pieces:
-        parts += (
-            part._replace(round=piece.round, is_only_quoted=not piece.is_named)
-            for part in (_of_letter(piece.mail, now) if piece.round else ())
-        )
-    answered = headers.find_game_in_ids(mail.in_reply_to)
-    if label := parts[0].label if parts else answered and answered.label:
-        parts += (
-            GameMessage(piece.mail, label, is_matched_by_sender=True, is_only_quoted=True)
-            for piece in pieces
-            if not piece.round
-        )
-    return parts
-
-
-def _of_letter(mail: Mail, now: datetime) -> list[GameMessage]:
-    answered = headers.find_game_in_ids(mail.in_reply_to)
-    earlier = headers.find_game_in_ids(mail.references) or headers.find_game_in_subject(
-        mail.subject
-    )
-    if answered or earlier or _SIGN_OF_A_GAME.search(mail.text + mail.html):
-        mail = normalise_body(mail)
-    found = [] if mail.bounce or mail.is_automatic else find_copies(mail, now)
-    lines = split_lines(mail.text)
-    held = {fingerprint(copy.verdict.game) for copy in found if copy.verdict.game}
-    # In a conversation, the newest mail is the one that is quoted least or holds the furthest copy.
-    marker = min(
-        headers.find_markers(lines),
-        key=lambda marker: (marker.depth, marker.reference.fingerprint not in held),
-        default=None,
-    )
-    reference = (
-        marker.reference if marker else answered or (earlier and GameReference(earlier.label))
-    )
-    label = reference.label if reference else ""
-    parts: dict[str, GameMessage] = {}
-    for copy in found:
-        key = safe_id(game_id) if (game_id := copy.verdict.tags.get("Id")) else label
-        parts[key] = GameMessage(mail, key, copy)
-    if (
-        reference
-        and (marker or answered or not parts)
-        and not (mail.is_forward and not mail.text.strip())
-    ):
-        is_quoted = marker and (answered == reference or starts_quote(lines, marker.line))
-        part = parts.get(label) or GameMessage(mail, label)
-        parts[label] = part._replace(
-            fingerprint=reference.fingerprint, is_reply=bool(is_quoted or not marker)
-        )
-    return list(parts.values())
+    """Return one part for each game that a message is about."""
+    if digest_reply.is_about_digest(mail):
+        return _split_digest(mail, now)
+    return _split_game_mail(mail, now)
 
 
 def normalise_body(mail: Mail) -> Mail:
-    """The mail with one text, as its sender wrote it. Other mail is spared this work."""
+    """Return the message with a single text body, free of links that its sender did not type."""
     text = remove_outlook_links(choose_body(mail.text, mail.html))
     return mail._replace(text=board_link.remove_links(text), html="")
+
+
+def _split_digest(mail: Mail, now: datetime) -> list[GameMessage]:
+    """Split a director's digest, or a reply to one."""
+    attachments_only = mail._replace(text="", html="", subject="", in_reply_to="", references="")
+    if mail.is_digest:
+        return _split_game_mail(attachments_only._replace(text=headers.DIGEST_OPENING), now)
+
+    parts = _split_game_mail(attachments_only, now)
+    replies = digest_reply.split_digest_reply(normalise_body(mail))
+    for reply in replies:
+        if reply.round:
+            for part in _split_game_mail(reply.mail, now):
+                parts.append(part._replace(round=reply.round, is_only_quoted=not reply.is_named))
+
+    # Text that names no round is shown with the first game.
+    answered = headers.find_game_in_ids(mail.in_reply_to)
+    label = ""
+    if parts:
+        label = parts[0].label
+    elif answered:
+        label = answered.label
+    for reply in replies:
+        if label and not reply.round:
+            parts.append(
+                GameMessage(reply.mail, label, is_matched_by_sender=True, is_only_quoted=True)
+            )
+    return parts
+
+
+def _split_game_mail(mail: Mail, now: datetime) -> list[GameMessage]:
+    """Split an ordinary game mail, or a reply to one."""
+    answered = headers.find_game_in_ids(mail.in_reply_to)
+    thread = headers.find_game_in_ids(mail.references) or headers.find_game_in_subject(mail.subject)
+    if answered or thread or _GAME_TEXT.search(mail.text + mail.html):
+        mail = normalise_body(mail)
+    copies = []
+    if not (mail.bounce or mail.is_automatic):
+        copies = find_copies(mail, now)
+    lines = split_lines(mail.text)
+    marker = _find_newest_marker(lines, copies)
+
+    reference = answered
+    if marker:
+        reference = marker.reference
+    elif thread and not answered:
+        reference = GameReference(thread.label)
+    label = reference.label if reference else ""
+
+    parts: dict[str, GameMessage] = {}
+    for copy in copies:
+        game_id = copy.verdict.tags.get("Id")
+        key = safe_id(game_id) if game_id else label
+        parts[key] = GameMessage(mail, key, copy)
+
+    is_bare_forward = mail.is_forward and not mail.text.strip()
+    if reference and (marker or answered or not parts) and not is_bare_forward:
+        is_reply = marker is None or answered == reference or starts_quote(lines, marker.line)
+        part = parts.get(label) or GameMessage(mail, label)
+        parts[label] = part._replace(fingerprint=reference.fingerprint, is_reply=is_reply)
+    return list(parts.values())
+
+
+def _find_newest_marker(lines: list[str], copies: list[RecordCopy]) -> Marker | None:
+    """Return the marker line that is quoted least, or else the one whose record is here."""
+    present = {fingerprint(copy.verdict.game) for copy in copies if copy.verdict.game}
+    return min(
+        headers.find_markers(lines),
+        key=lambda marker: (marker.depth, marker.reference.fingerprint not in present),
+        default=None,
+    )

@@ -1,7 +1,11 @@
-"""Warnings about a mail whose acts are taken. Neither `From` nor `Date` proves anything."""
+"""Check a message's sender and date against the game.
+
+`From` and `Date` can be forged, so a mismatch is only a warning.
+"""
 
 from collections.abc import Iterable, Iterator
 
+from corr.errors import Notice
 from corr.exchange.reconcile import MergeResult
 from corr.mail.mime.message import Mail
 from corr.model.game import Game
@@ -13,37 +17,45 @@ from corr_pgx.source import quoted
 
 
 def header_warnings(
-    mail: Mail, ours: Game, sender: Side | None, joined: MergeResult
-) -> Iterator[str]:
-    if joined.ending and joined.game.has_ruling:
+    mail: Mail, ours: Game, sender: Side | None, merged: MergeResult
+) -> Iterator[Notice]:
+    """Yield warnings where the `From` or `Date` of a message does not fit the moves it brings."""
+    if merged.ending and merged.game.has_ruling:
         director = director_of(ours)
         if director and mail.sender and not is_same_address(director.address, mail.sender):
-            yield f"warning: the ruling is from {mail.sender}, not from {director.address}."
+            yield Notice.warning(f"the ruling is from {mail.sender}, not from {director.address}.")
         elif mail.sender:
-            yield f"note: the ruling is from {mail.sender}."
+            yield Notice.note(f"the ruling is from {mail.sender}.")
         return
-    known = ours.player(sender).address if sender else ""
-    if known and mail.sender and not is_same_address(known, mail.sender):
-        yield f"warning: the mail is from {mail.sender}, and your opponent is {known}."
+
+    expected = ours.player(sender).address if sender else ""
+    if expected and mail.sender and not is_same_address(expected, mail.sender):
+        yield Notice.warning(f"the mail is from {mail.sender}, and your opponent is {expected}.")
+
     if not (ours.identity.time_control and mail.date):
         return
-    # In a catch-up, only the last act is as new as the mail.
-    stamps = {joined.game.last_timestamp, *(turn.at for turn in joined.turns if sender)}
-    for stamp in sorted(filter(None, stamps)):
-        if abs(mail.date - stamp) > DAY:
-            yield (
-                f"warning: the stamp {format_time(stamp)} is more than a day "
+    # A catch-up may bring many old moves, so there only the last must be as new as the mail.
+    timestamps = {merged.game.last_timestamp}
+    if sender:
+        timestamps.update(turn.at for turn in merged.turns)
+    for timestamp in sorted(filter(None, timestamps)):
+        if abs(mail.date - timestamp) > DAY:
+            yield Notice.warning(
+                f"the stamp {format_time(timestamp)} is more than a day "
                 f"from the mail's date, {format_time(mail.date)}."
             )
 
 
-def address_warnings(game: Game, sides: Iterable[Side]) -> Iterator[str]:
+def address_warnings(game: Game, sides: Iterable[Side]) -> Iterator[Notice]:
+    """Yield a warning for each of these sides whose address tag is not a mail address."""
     for side in sides:
-        if (address := game.player(side).address) and not is_address(address):
-            yield f"warning: {quoted(address)} is no mail address, so it is not taken."
+        address = game.player(side).address
+        if address and not is_address(address):
+            yield Notice.warning(f"{quoted(address)} is no mail address, so it is not taken.")
 
 
 def is_from_side(mail: Mail, game: Game, side: Side) -> bool:
-    """Whether a mail is from this side's address, which is not the other's too."""
-    own, other = (game.player(one).address for one in (side, OTHER_SIDE[side]))
-    return is_same_address(mail.sender, own) and not is_same_address(mail.sender, other)
+    """Return whether a message is from this side's address, and the sides do not share it."""
+    is_from_this = is_same_address(mail.sender, game.player(side).address)
+    is_from_other = is_same_address(mail.sender, game.player(OTHER_SIDE[side]).address)
+    return is_from_this and not is_from_other

@@ -1,4 +1,4 @@
-"""All the mails about one game: their order, and which of them the game has moved past."""
+"""Order all the messages about one game, and choose which of the old ones to report."""
 
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
@@ -6,15 +6,15 @@ from typing import Final
 
 from corr.exchange.reconcile import count_common_turns, has_same_moves
 from corr.mail.mime.autoreply import Bounce
-from corr.mail.receive.extract import GameMessage, ReceiveOptions
+from corr.mail.receive.extract import GameMessage
 from corr.mail.receive.outcomes import (
     Ambiguous,
     Applied,
     AutoReply,
     MailResult,
-    NothingNew,
     OldMessage,
     Outcome,
+    ReceiveOptions,
     Refused,
     TextOnly,
     UnknownSender,
@@ -31,160 +31,192 @@ _LONG_AGO: Final = datetime.min.replace(tzinfo=UTC)
 
 
 class Thread:
-    """`mails` is in the order of the game, whatever order they came in."""
+    """The messages about one game, in the order of play, whatever order they arrived in."""
 
-    def __init__(self, mails: Iterable[GameMessage], ours: Game | None) -> None:
-        prints = fingerprints(ours) if ours else []
+    def __init__(self, messages: Iterable[GameMessage], ours: Game | None) -> None:
         self._ours = ours
-        self._turns_at = {fingerprint: count for count, fingerprint in enumerate(prints)}
-        mails = list(mails)
-        self._ahead: list[str] = []
-        # An onlooker may get a reply together with the mail that it answers.
-        if any(mail.is_reply and not mail.game and self._answers(mail) is None for mail in mails):
-            games = (mail.game for mail in mails if mail.game)
-            longest = max(games, key=lambda game: len(game.turns), default=None)
-            self._ahead = fingerprints(longest) if longest else []
-        self.mails = sorted(mails, key=self._order)
+        known = fingerprints(ours) if ours else []
+        self._turn_counts = {fingerprint: count for count, fingerprint in enumerate(known)}
+        messages = list(messages)
+        # A reply may arrive together with the mail that it answers, whose position we lack.
+        self._fingerprints_ahead: list[str] = []
+        if any(self._answers_unknown_position(message) for message in messages):
+            games = [message.game for message in messages if message.game]
+            if games:
+                longest = max(games, key=lambda game: len(game.turns))
+                self._fingerprints_ahead = fingerprints(longest)
+        self.messages = sorted(messages, key=self._sort_key)
 
-    def was_taken_back(self, incoming: GameMessage) -> bool:
-        """Whether both players went on without its last turn, which was therefore taken back."""
-        if (game := incoming.game) is None:
+    def was_taken_back(self, message: GameMessage) -> bool:
+        """Return whether both players went on without the last turn of this message's copy."""
+        game = message.game
+        if game is None:
             return False
-        longest = next(other.game for other in reversed(self.mails) if other.game)
-        went_on = len(longest.turns) > len(game.turns) and longest.identity == game.identity
-        has_acted_since = not game.ending or any(
-            act.side == game.ending.side for act in longest.moves[len(game.turns) - 1 :]
-        )
-        return (
-            went_on and has_acted_since and count_common_turns(game, longest) == len(game.turns) - 1
-        )
+        longest = next(other.game for other in reversed(self.messages) if other.game)
+        if len(longest.turns) <= len(game.turns) or longest.identity != game.identity:
+            return False
+        if game.ending:
+            moves_since = longest.moves[len(game.turns) - 1 :]
+            if all(move.side != game.ending.side for move in moves_since):
+                return False
+        return count_common_turns(game, longest) == len(game.turns) - 1
 
-    def is_outdated(self, incoming: GameMessage, later: Sequence[GameMessage]) -> bool:
-        """Whether our game, or one of the `later` mails, has made this one out of date."""
+    def is_outdated(self, message: GameMessage, later: Sequence[GameMessage]) -> bool:
+        """Return whether our game, or one of the `later` messages, has gone past this one."""
         ours = self._ours
         assert ours
-        if self._turns(incoming) != len(ours.turns):
-            return self._turns(incoming) < len(ours.turns)
-        if self._answers(incoming) is not None:
-            # We hold their turn. Only a different one, sent after it, is worth reporting.
-            date, stamp = incoming.mail.date or _LONG_AGO, ours.last_timestamp or _LONG_AGO
-            return date < stamp or (date == stamp and bool(later))
-        game = incoming.game
-        if game is None or (game.last_timestamp or _LONG_AGO) < (ours.last_timestamp or _LONG_AGO):
+        turn_count = self._count_turns(message)
+        if turn_count != len(ours.turns):
+            return turn_count < len(ours.turns)
+        our_time = ours.last_timestamp or _LONG_AGO
+        if self._count_answered_turns(message) is not None:
+            # We have their turn. Only a different one, sent after it, is worth reporting.
+            date = message.mail.date or _LONG_AGO
+            return date < our_time or (date == our_time and bool(later))
+        game = message.game
+        if game is None or (game.last_timestamp or _LONG_AGO) < our_time:
             return True
         return any(other.game and has_same_moves(other.game, ours) for other in later)
 
     def has_unrecorded_ending(
-        self, incoming: GameMessage, sender: Side | None, *, is_plain_reply: bool
+        self, message: GameMessage, sender: Side | None, *, is_plain_reply: bool
     ) -> bool:
-        """Whether a mail has an ending that we lack, and whose player has not acted since."""
-        ours, game, copy = self._ours, incoming.game, incoming.copy
+        """Return whether a message has an ending that we lack, and its player has not gone on."""
+        ours = self._ours
         assert ours
+        game = message.game
+        copy = message.copy
         if game and game.ending and not is_plain_reply:
             if has_same_moves(ours, game):
                 return False
-            player, at, count = game.ending.side, game.ending.at, len(game.turns)
+            player = game.ending.side
+            ended_at = game.ending.at
+            turn_count = len(game.turns)
         elif is_plain_reply or (copy and not game and copy.verdict.parsed.record.end_note):
-            player, at, count = sender, incoming.mail.date, self._turns(incoming) - 1
+            player = sender
+            ended_at = message.mail.date
+            turn_count = self._count_turns(message) - 1
         else:
             return False
-        since = (act for act in ours.moves[count:] if player and act.side == player)
-        return all(act.at and at and act.at < at for act in since)
+        moves_since = [move for move in ours.moves[turn_count:] if player and move.side == player]
+        return all(move.at and ended_at and move.at < ended_at for move in moves_since)
 
-    def is_after_our_last_move(self, incoming: GameMessage, side: Side | None) -> bool:
-        """By the position that it answers, or by its date. Without a side, since anyone's."""
-        ours, date = self._ours, incoming.mail.date
+    def is_after_our_last_move(self, message: GameMessage, side: Side | None) -> bool:
+        """Return whether a message is newer than a side's last move, or than anyone's if None."""
+        ours = self._ours
         assert ours
-        count = ours.count_moves_through_last_by(side)
-        stamp = ours.moves[count - 1].at if count else None
-        if incoming.fingerprint or incoming.copy:
-            return (
-                count == 0 or self._turns(incoming) > count or bool(date and stamp and date > stamp)
-            )
-        stamp = stamp or game_start_time(ours)
+        date = message.mail.date
+        move_count = ours.count_moves_through_last_by(side)
+        moved_at = ours.moves[move_count - 1].at if move_count else None
+        if message.fingerprint or message.copy:
+            if move_count == 0 or self._count_turns(message) > move_count:
+                return True
+            return bool(date and moved_at and date > moved_at)
+        moved_at = moved_at or game_start_time(ours)
+        if date and moved_at:
+            return date >= moved_at
+        return not message.is_matched_by_sender
+
+    def _answers_unknown_position(self, message: GameMessage) -> bool:
+        return message.is_reply and not message.game and self._count_answered_turns(message) is None
+
+    def _count_answered_turns(self, message: GameMessage) -> int | None:
+        """Return how many turns our game had in the mail that a reply answers."""
+        return self._turn_counts.get(message.fingerprint) if message.is_reply else None
+
+    def _count_turns(self, message: GameMessage) -> int:
+        """Return how many turns the game has, according to this message."""
+        answered = self._count_answered_turns(message)
+        if message.game and answered is not None:
+            return max(len(message.game.turns), answered + 1)
+        if message.game:
+            return len(message.game.turns)
+        if answered is not None:
+            return answered + 1
+        if message.is_reply and message.fingerprint in self._fingerprints_ahead:
+            return self._fingerprints_ahead.index(message.fingerprint) + 1
+        if message.copy:
+            return len(message.copy.verdict.positions)
+        return len(self._turn_counts)
+
+    def _sort_key(self, message: GameMessage) -> tuple[int, bool, datetime, datetime]:
+        game = message.game
+        last_move_time = None
+        if game and self._count_answered_turns(message) is None:
+            last_move_time = game.last_timestamp
         return (
-            bool(date and stamp and date >= stamp)
-            if incoming.is_matched_by_sender or (date and stamp)
-            else True
-        )
-
-    def _answers(self, incoming: GameMessage) -> int | None:
-        """After how many of our turns came the mail that this one quotes."""
-        return self._turns_at.get(incoming.fingerprint) if incoming.is_reply else None
-
-    def _turns(self, incoming: GameMessage) -> int:
-        """How many turns the game has, according to this mail."""
-        answers = self._answers(incoming)
-        if incoming.game:
-            return max(len(incoming.game.turns), 0 if answers is None else answers + 1)
-        if answers is not None:
-            return answers + 1
-        if incoming.is_reply and incoming.fingerprint in self._ahead:
-            return self._ahead.index(incoming.fingerprint) + 1
-        return len(incoming.copy.verdict.positions) if incoming.copy else len(self._turns_at)
-
-    def _order(self, incoming: GameMessage) -> tuple[int, bool, datetime, datetime]:
-        game = incoming.game
-        stamp = game.last_timestamp if game and self._answers(incoming) is None else None
-        has_ending = bool(game and game.ending)
-        return (
-            self._turns(incoming),
-            has_ending,
-            stamp or _LONG_AGO,
-            incoming.mail.date or _LONG_AGO,
+            self._count_turns(message),
+            bool(game and game.ending),
+            last_move_time or _LONG_AGO,
+            message.mail.date or _LONG_AGO,
         )
 
 
 def game_start_time(game: Game) -> datetime | None:
+    """Return when a game began, by its `Start` tag or else by its `Date`."""
     return game.identity.start or parse_time(game.tags.get("Date", "").replace(".", "-"))
 
 
-def may_be_ours(incoming: GameMessage, who: PlayerRef | None) -> bool:
-    """Whether a mail about a game that we lack could be meant for us."""
-    if incoming.mail.bounce or incoming.mail.is_automatic:
+def may_be_ours(message: GameMessage, who: PlayerRef | None) -> bool:
+    """Return whether a message about a game that we do not have could be meant for us."""
+    if message.mail.bounce or message.mail.is_automatic:
         return False
-    if incoming.copy is None:
-        return bool(incoming.fingerprint)
-    tags = incoming.copy.verdict.tags
-    return "Id" in tags and not (
-        who and incoming.game and not players.matching_sides_in_tags(tags, who)
-    )
+    if message.copy is None:
+        return bool(message.fingerprint)
+    tags = message.copy.verdict.tags
+    if who and message.game and not players.matching_sides_in_tags(tags, who):
+        return False
+    return "Id" in tags
 
 
 def outcome_to_report(
-    receipt: MailResult, later: list[GameMessage], thread: Thread, receiver: ReceiveOptions
+    result: MailResult, later: list[GameMessage], thread: Thread, options: ReceiveOptions
 ) -> Outcome | None:
-    """What is left to say of a mail in a mailbox that changed nothing."""
-    incoming, outcome, ours = receipt.message, receipt.outcome, receipt.ours
+    """Return what to report of a message in a mailbox that did not change the game, if anything."""
+    message = result.message
+    outcome = result.outcome
+    ours = result.ours
     if ours is None or isinstance(outcome, Ambiguous | UnknownSender):
         return outcome
-    if isinstance(outcome, Refused) and not thread.is_outdated(incoming, later):
+    if isinstance(outcome, Refused) and not thread.is_outdated(message, later):
         return outcome
-    side = players.find_unique_side(ours.tags, receiver.who)
-    is_in_words = isinstance(outcome, Refused) and outcome.is_ending
-    if isinstance(outcome, Applied) and outcome.is_plain_reply and outcome.merged.notices:
-        is_in_words = ours.is_over  # Their ending crossed ours, and ours stands.
-    if isinstance(outcome, Applied | Refused) and thread.has_unrecorded_ending(
-        incoming, side and OTHER_SIDE[side], is_plain_reply=is_in_words
-    ):
-        return outcome
-    is_recent = thread.is_after_our_last_move(incoming, side)
-    if receiver.is_unattended:  # It sees each mail once, so it shows each.
-        start, date = game_start_time(ours), receipt.mail.date
-        is_recent |= not incoming.is_matched_by_sender or bool(start and date and date >= start)
-    if isinstance(outcome, Bounce | AutoReply):
-        return outcome if is_recent else None
+    side = players.find_unique_side(ours.tags, options.who)
     if isinstance(outcome, Applied | Refused):
-        words = (
-            outcome.text_without_move
-            if isinstance(outcome, Refused) and not receiver.is_unattended
-            else outcome.text
-        )
-        outcome = (
-            TextOnly(words) if is_more_than_greeting(words, ours, receipt.mail) else NothingNew()
-        )
-    if not isinstance(outcome, TextOnly):
+        sender = OTHER_SIDE[side] if side else None
+        is_plain_ending = _is_plain_ending(outcome, ours)
+        if thread.has_unrecorded_ending(message, sender, is_plain_reply=is_plain_ending):
+            return outcome
+        text = outcome.text
+        if isinstance(outcome, Refused) and not options.is_unattended:
+            text = outcome.text_without_move
+        if not is_more_than_greeting(text, ours, message.mail):
+            return None
+        outcome = TextOnly(text)
+
+    if not isinstance(outcome, TextOnly | Bounce | AutoReply):
         return None
-    if is_recent:
+    if thread.is_after_our_last_move(message, side):
         return outcome
-    return OldMessage() if outcome.text and not incoming.is_matched_by_sender else None
+    # `sync` sees each message only once, so it shows the old ones too.
+    if options.is_unattended and _belongs_to_game(message, ours):
+        return outcome
+    if isinstance(outcome, TextOnly) and outcome.text and not message.is_matched_by_sender:
+        return OldMessage()
+    return None
+
+
+def _is_plain_ending(outcome: Applied | Refused, ours: Game) -> bool:
+    """Return whether the text of a reply ends the game, and that ending was not taken."""
+    if isinstance(outcome, Refused):
+        return outcome.is_ending
+    # A notice from the merge means that their ending crossed ours, and ours stands.
+    return outcome.is_plain_reply and bool(outcome.merged.notices) and ours.is_over
+
+
+def _belongs_to_game(message: GameMessage, game: Game) -> bool:
+    """Return whether a message names the game, or at least was written after it began."""
+    if not message.is_matched_by_sender:
+        return True
+    start = game_start_time(game)
+    date = message.mail.date
+    return bool(start and date and date >= start)

@@ -29,6 +29,18 @@ _START_MAIL_INPUT: Final = 354
 _MAX_OUTPUT_SHOWN: Final = 500
 
 
+class NoSessionError(RefusedError):
+    """Connecting or logging in failed, so the server will take no other mail either."""
+
+    code = "no-session"
+
+
+class MaybeSentError(RefusedError):
+    """The server was given the message and did not answer, so it may have gone."""
+
+    code = "maybe-sent"
+
+
 class _Connection(smtplib.SMTP):
     """An SMTP connection that knows whether a failure could still have delivered the mail."""
 
@@ -71,9 +83,8 @@ def send_by_command(message: EmailMessage, command: str, folder: str) -> None:
 def send_by_smtp(message: EmailMessage, server: Server, secret: SecretSource) -> str:
     """Send a message. Return why the server refused its `Cc` address, or an empty string.
 
-    Raises `RefusedError` unless the server accepted it for its `To` address. The error's code is
-    "no-session" if connecting or logging in failed, and "maybe-sent" if the server was given the
-    message and did not answer.
+    Raises `RefusedError` unless the server accepted it for its `To` address. That is a
+    `NoSessionError` or a `MaybeSentError` where they apply.
     """
     connection = None
     try:
@@ -81,7 +92,7 @@ def send_by_smtp(message: EmailMessage, server: Server, secret: SecretSource) ->
             return _send_message(message, connection, server)
     except RefusedError as error:
         if connection is None:
-            error.code = "no-session"
+            raise NoSessionError(*error.args) from None
         raise
 
 
@@ -91,10 +102,9 @@ def _send_message(message: EmailMessage, connection: _Connection, server: Server
     except OSError as error:
         if not connection.awaits_confirmation:
             raise
-        raise RefusedError(
+        raise MaybeSentError(
             f"{server} was given the mail and did not answer ({error.strerror or error}), "
-            "so it is not known whether it went",
-            code="maybe-sent",
+            "so it is not known whether it went"
         ) from None
     # smtplib raises only if every recipient is refused.
     if refused.keys() - {str(message["Cc"])}:

@@ -125,7 +125,7 @@ def new(
     else:
         entrants = roster.Roster([parse_player(typed) for typed in typed_players], [], [])
     players = entrants.players
-    output.echo_err(*entrants.notices, *roster.shared_address_warnings(players))
+    output.echo_notices(*entrants.notices, *roster.shared_address_warnings(players))
 
     if swiss_rounds:
         plan = rounds.plan_first_swiss_round(directory, terms, players, now, swiss_rounds)
@@ -278,7 +278,7 @@ def replace(
     old_name = load_tournament(directory).find_player(old).name
     replacement = rounds.replace_player(directory, old_name, player, now)
     after = load_tournament(directory)
-    output.echo_err(*roster.shared_address_warnings(after.players))
+    output.echo_notices(*roster.shared_address_warnings(after.players))
     shared.show_pairings(directory, replacement.new_pairings)
 
     for document in replacement.old_records:

@@ -13,7 +13,7 @@ from corr.cli.commands.tournament import shared
 from corr.cli.mail_report import DirectorReporter
 from corr.cli.options import PATH, expand_paths
 from corr.cli.output import Failures
-from corr.mail.receive.extract import ReceiveOptions
+from corr.mail.receive.outcomes import ReceiveOptions
 from corr.mail.transport.mailbox import read_mailbox
 from corr.render.terminal import pluralise
 from corr.storage.index import GameIndex
@@ -22,7 +22,7 @@ from corr.workflows.collect import TournamentCollector, read_whole_inbox
 from corr.workflows.notify import DigestBuilder, DigestSent, TournamentMailer
 
 
-def _mailing(
+def _make_mailer(
     directory: str,
     smtp: str | None,
     board_url: str | None,
@@ -43,7 +43,7 @@ def _mailing(
     return TournamentMailer(directory, send_options, now, out, again)
 
 
-_options: Final = options.combine(
+_mailer_options: Final = options.combine(
     shared.directory_argument,
     options.smtp,
     options.board_url,
@@ -61,8 +61,8 @@ _options: Final = options.combine(
     ),
     options.now(),
     options.bundle(
-        "mailing",
-        _mailing,
+        "mailer",
+        _make_mailer,
         {
             name: name
             for name in ("directory", "smtp", "board_url", "sender", "out", "again", "now")
@@ -72,8 +72,8 @@ _options: Final = options.combine(
 
 
 @click.command()
-@_options
-def send(mailing: TournamentMailer) -> None:
+@_mailer_options
+def send(mailer: TournamentMailer) -> None:
     """Mail each player what they lack, in one mail.
 
     That is their pairings and games at first, and later any ruling, and any turn that came only to
@@ -83,11 +83,11 @@ def send(mailing: TournamentMailer) -> None:
     Example:
       corr tournament send league -o outbox
     """
-    _run(mailing, notify.build_update_digest, "Nobody is owed a mail.")
+    _mail_players(mailer, notify.build_update_digest, "Nobody is owed a mail.")
 
 
 @click.command()
-@_options
+@_mailer_options
 @click.option(
     "--due",
     "within",
@@ -97,7 +97,7 @@ def send(mailing: TournamentMailer) -> None:
     callback=options.parse_duration_option,
     help="Also those whose turn is due within this time.",
 )
-def remind(mailing: TournamentMailer, within: timedelta) -> None:
+def remind(mailer: TournamentMailer, within: timedelta) -> None:
     """Mail the players who are overdue, or nearly so.
 
     Nobody is reminded of the same turns twice in a day. It goes by your records, so collect first.
@@ -106,40 +106,42 @@ def remind(mailing: TournamentMailer, within: timedelta) -> None:
     Example:
       corr tournament remind league --due 24h -o outbox
     """
-    _run(
-        mailing, partial(notify.build_reminder_digest, within=within), "Nobody is owed a reminder."
+    _mail_players(
+        mailer, partial(notify.build_reminder_digest, within=within), "Nobody is owed a reminder."
     )
 
 
-def _run(mailing: TournamentMailer, choose: DigestBuilder, if_none: str) -> None:
-    failures, count = Failures(), 0
-    for notice in mailing.run(choose, failures.report):
-        _announce(notice)
-        count += notice.digest is not None
+def _mail_players(mailer: TournamentMailer, build: DigestBuilder, if_none: str) -> None:
+    failures = Failures()
+    count = 0
+    for sent in mailer.run(build, failures.report):
+        _report_digest(sent)
+        if sent.digest:
+            count += 1
     if count or failures.status:
-        output.echo(f"{pluralise(count, 'mail')} {'saved' if mailing.out else 'sent'}.")
+        output.echo(f"{pluralise(count, 'mail')} {'saved' if mailer.out else 'sent'}.")
     else:
         output.echo(if_none)
     failures.exit()
 
 
-def _announce(notice: DigestSent) -> None:
-    player, digest = notice.player, notice.digest
-    if digest is None:
+def _report_digest(sent: DigestSent) -> None:
+    player = sent.player
+    if sent.digest is None:
         again = shlex.join(["--again", player.name])
         output.echo_err(
             f"warning: a run was stopped while it mailed {player.name}. "
             f"If they got nothing, add {again}."
         )
         return
-    rulings = sum(seat.game.has_ruling for seat in digest.attached)
-    what = pluralise(len(digest.attached), "game") + (
-        f", {rulings} with a ruling" if rulings else ""
-    )
-    if digest.bye:
-        what = f"{what} and a bye" if digest.attached else "a bye"
-    where = f"saved as {notice.file}" if notice.file else f"sent to {player.address}"
-    output.echo(f"{player.name}: {what}, {where}")
+    attached = sent.digest.attached
+    contents = pluralise(len(attached), "game")
+    if rulings := sum(entry.game.has_ruling for entry in attached):
+        contents += f", {rulings} with a ruling"
+    if sent.digest.bye:
+        contents = f"{contents} and a bye" if attached else "a bye"
+    where = f"saved as {sent.file}" if sent.file else f"sent to {player.address}"
+    output.echo(f"{player.name}: {contents}, {where}")
 
 
 @click.command()

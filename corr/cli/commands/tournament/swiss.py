@@ -54,7 +54,7 @@ def add(directory: str, who: str, key: str | None, now: datetime, commit: bool) 
     newcomer = shared.read_new_player(who, key)
     player, is_returning = rounds.add_swiss_player(directory, newcomer, now)
     tournament = load_tournament(directory)
-    output.echo_err(*roster.shared_address_warnings(tournament.players))
+    output.echo_notices(*roster.shared_address_warnings(tournament.players))
     verb = "plays again" if is_returning else "plays"
     next_round = tournament.pairings[-1].round + 1
     output.echo(f"{player.name} {verb} from round {next_round}.")
