@@ -59,7 +59,7 @@ def play_out(game: Game, seed: int) -> Game:
         level = "easy" if "easy" in game.player(game.position.side).name else "normal"
         actor = Actor(START + timedelta(minutes=len(game.turns)))
         turn = str(choose_turn(game.position, level, seed))
-        game = turns.play_move(game, turn, actor, make_comments(None, Command("computer")))
+        game = turns.play_turn(game, turn, actor, make_comments(None, Command("computer")))
     return game
 
 
