@@ -183,7 +183,7 @@ def test_a_folders_init_is_only_its_docstring():
         ("imapclient imaplib", "corr.mail.transport.imap"),
         ("sqlite3 tomlkit tomllib platformdirs", "corr.home"),
         ("jinja2", "corr.render.web"),
-        ("email smtplib", "corr.mail"),
+        ("email smtplib webencodings", "corr.mail"),
         (
             "subprocess",
             "corr.verify.signatures corr.git corr.mail.transport.smtp corr.home.config "

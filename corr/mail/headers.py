@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from typing import Final, NamedTuple
 
 from corr.mail.compose import wording
+from corr.mail.mime.charsets import decode_header_text
 from corr.mail.mime.text import quote_depth, strip_quote_prefix
 from corr.model.fingerprints import safe_id
 from corr.model.game import Game
@@ -20,12 +21,23 @@ from corr_pgx.model import SIDES
 DIGEST_OPENING: Final = wording.DIGEST_OPENING
 """The first line of a digest, by which it is recognised."""
 
+ID_HEADERS: Final = ("X-Microsoft-Original-Message-ID", "Message-ID")
+"""The headers that may hold a mail's own id. Outlook moves it to the first, and makes a new one."""
+
 _DOMAIN: Final = "corr.invalid"
 # Marks the id of a digest. Replies to mail that is already sent carry it, so it cannot change.
 _DIGEST_ID_PREFIX: Final = "cover"
 _LABEL: Final = "[A-Za-z0-9_-]++"
 _MARKER: Final = re.compile(rf"corr\s+game\s+({_LABEL})\s+fingerprint\s+([0-9a-f]{{16}})")
 _MESSAGE_ID: Final = re.compile(rf"<([0-9a-f]{{16}})\.({_LABEL})(?:\.\w+)?@{re.escape(_DOMAIN)}>")
+_ID_WITH_OPTIONAL_BRACKETS: Final = re.compile(
+    rf"<?((?:[0-9a-f]{{16}}|bye)\.{_LABEL}(?:\.\w++)?@{re.escape(_DOMAIN)})(?!\.?[\w-])>?"
+)
+# An id header in the text of a bounce, with the lines that it is folded over.
+_RETURNED_ID_HEADER: Final = re.compile(
+    rf"(?im)^[> \t]*+(?:{'|'.join(ID_HEADERS)}):"
+    r"(.{0,999}+(?:\n(?![> \t]*+[\w-]++:|\r?\n).{1,999}+){0,8}+)"
+)
 _ROUND_ID: Final = re.compile(
     rf"<[0-9a-f]{{16}}\.{_LABEL}\.round([0-9]{{1,6}})@{re.escape(_DOMAIN)}>"
 )
@@ -102,6 +114,16 @@ def round_id(label: str, fingerprint: str, number: int) -> str:
     return f"<{fingerprint}.{label}.round{number}@{_DOMAIN}>"
 
 
+def normalise_ids(header: str) -> str:
+    """Return a header of message ids with each of ours as we wrote it, for the `find_` functions.
+
+    Mail programs turn ids into encoded words, fold them in the middle, and drop their brackets.
+    """
+    header = decode_header_text(header)
+    header = re.sub(r"<[^<>@]*+@[^<>@]*+>", lambda match: "".join(match[0].split()), header)
+    return _ID_WITH_OPTIONAL_BRACKETS.sub(r"<\1>", header)
+
+
 def find_round_ids(header: str) -> dict[int, str]:
     """Return each `round_id` in a header, by round number."""
     return {int(match[1]): match[0] for match in _ROUND_ID.finditer(header)}
@@ -123,8 +145,11 @@ def find_game_in_ids(header: str) -> GameReference | None:
 
 def find_returned_id(text: str) -> str:
     """Return our `Message-ID` from the headers that a bounce sends back, or an empty string."""
-    match = re.search(rf"(?im)(?:\A|^Message-ID:)\s*({_MESSAGE_ID.pattern})", text)
-    return match[1] if match else ""
+    for header in _RETURNED_ID_HEADER.finditer(text):
+        value = " ".join(map(strip_quote_prefix, header[1].splitlines()))
+        if match := _MESSAGE_ID.search(normalise_ids(value)):
+            return match[0]
+    return ""
 
 
 def game_subject(game: Game) -> str:

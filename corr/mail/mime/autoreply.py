@@ -4,13 +4,26 @@ import re
 from email.message import Message
 from typing import Final, NamedTuple
 
+from corr.mail.mime.charsets import decode_header_text
 from corr_pgx.text import collapse_whitespace
 
 _AUTOREPLY_HEADERS: Final = ("X-Autoreply", "X-Autorespond", "X-Auto-Reply", "X-Vacation")
 _AUTOREPLY_SUBJECT: Final = (
     r"(?i)(?:auto(?:matic)?[ -]?(?:reply|response)|out of (?:the )?office[\w ]*|auto):"
 )
-_DAEMON_SENDER: Final = r"(?i)\b(?:mailer-daemon|postmaster)\b"
+# A short prefix such as "Re:", "AW:" or "Fwd:", or the start of a subject that corr wrote.
+_PLAYERS_SUBJECT: Final = r"\w{1,4} ?[:\uff1a]|\w+ game "
+# The words must come before any colon or quotation mark, after which our own subject may follow.
+_BOUNCE_SUBJECT: Final = (
+    r'[^:"]*(?:undeliver|delivery|not delivered|returned mail|failure notice|mail (?:system )?error'
+    r"|mail fail|delayed mail)|warning:"
+)
+_SMTP_STATUS: Final = r"\b[45][0-9]{2}[ -]#?[45]\.[0-9]+\.[0-9]"
+_FAILURE_WORDS: Final = (
+    r"(?i)\b(?:42[12]|45[0-4]|55[0-4])[ -]|undeliver|(?:not|n't|unable to) (?:be |been )?deliver"
+    r"|delivery (?:has )?fail|user unknown|unknown user|no such user"
+)
+_RETURNED_HEADER: Final = r"(?im)^[> \t]*+(?:received|message-id):"
 _SMTP_ERROR: Final = r"\b[45][0-9]{2}[ -](?:#?[45]\.[0-9]|[A-Za-z<]).*"
 _MAX_REASON_LENGTH: Final = 300
 
@@ -43,7 +56,7 @@ def parse_bounce(message: Message, text: str) -> Bounce | None:
     """Return the failure or delay that a message reports, or None if it is not a bounce.
 
     `text` is its plain-text body. A delivery report (RFC 3464) is used if there is one. Otherwise
-    a bounce is recognised by its sender.
+    a bounce is recognised by its sender. A postmaster may be a person, so that needs more evidence.
     """
     statuses = [
         block
@@ -54,9 +67,37 @@ def parse_bounce(message: Message, text: str) -> Bounce | None:
     ]
     if statuses:
         return _parse_delivery_report(statuses, text)
-    if "X-Failed-Recipients" in message or re.search(_DAEMON_SENDER, str(message.get("From", ""))):
+    sender = _get_lowercase(message, "From")
+    if "X-Failed-Recipients" in message or "mailer-daemon" in sender:
+        return _parse_plain_bounce(message, text)
+    if "postmaster" in sender and _reads_like_bounce(message, text):
         return _parse_plain_bounce(message, text)
     return None
+
+
+def _reads_like_bounce(message: Message, text: str) -> bool:
+    """Return whether a message from a postmaster is a server's report, and not a person's mail.
+
+    A bounce's subject or a full SMTP status settles it. A person's mail can have any one of the
+    weaker hints, so two are needed if the subject is one that a player's mail would have.
+    """
+    subject = decode_header_text(str(message.get("Subject", ""))).strip().lower()
+    # The players' own comments, in or below our mail, are no evidence.
+    above_our_mail = re.split(r"corr\s+game\s", text, maxsplit=1)[0]
+    if re.match(_BOUNCE_SUBJECT, subject) or re.search(_SMTP_STATUS, above_our_mail):
+        return True
+    encloses_mail = any(
+        part.get_content_type() in ("message/rfc822", "text/rfc822-headers")
+        for part in message.walk()
+    )
+    hints = [
+        _get_lowercase(message, "Return-Path") == "<>" or is_automatic(message),
+        encloses_mail or bool(re.search(_RETURNED_HEADER, above_our_mail)),
+        bool(re.search(_FAILURE_WORDS, above_our_mail)),
+    ]
+    if re.match(_PLAYERS_SUBJECT, subject) or re.match(_AUTOREPLY_SUBJECT, subject):
+        return hints.count(True) >= 2
+    return any(hints)
 
 
 def _parse_delivery_report(statuses: list[Message], text: str) -> Bounce | None:

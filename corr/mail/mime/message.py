@@ -3,6 +3,7 @@
 Most of a mailbox is about other things, so a quick check first skips mail with no sign of a game.
 """
 
+import codecs
 import html
 import re
 from collections.abc import Container, Iterator
@@ -16,7 +17,14 @@ from typing import Final, NamedTuple
 from corr.mail import headers
 from corr.mail.mime import autoreply, limits
 from corr.mail.mime.autoreply import Bounce
-from corr.mail.mime.text import PARSER_ERRORS, decode_header_text, html_to_text, join_flowed_lines
+from corr.mail.mime.charsets import (
+    decode_bytes,
+    decode_filename,
+    decode_header_text,
+    decode_raw_header,
+    is_default_charset,
+)
+from corr.mail.mime.text import PARSER_ERRORS, html_to_text, join_flowed_lines
 from corr.mail.transport.mailbox import RawMail, has_headers
 from corr.model.players import address_key, is_same_address
 from corr.rules.catalog import RULES
@@ -208,8 +216,8 @@ def _convert_message(message: Message, blank: Mail, *, is_enclosed: bool = False
         recipients=", ".join(header for header in recipient_headers if header),
         subject=decode_header_text(_get_header(message, "Subject")),
         date=date,
-        in_reply_to=_get_header(message, "In-Reply-To"),
-        references=_get_header(message, "References"),
+        in_reply_to=headers.normalise_ids(_get_header(message, "In-Reply-To")),
+        references=headers.normalise_ids(_get_header(message, "References")),
         is_automatic=autoreply.is_automatic(message),
         bounce=autoreply.parse_bounce(message, text),
         is_forward=bool(content.enclosed),
@@ -245,10 +253,11 @@ def _merge_returned_mail(mail: Mail, message: Message, enclosed: list[Mail]) -> 
 
     Whatever it encloses or attaches is our own mail, which only shows which game it is about.
     """
-    places = [str(part.get("Message-ID", "")) for part in message.walk()]
+    places = [f"Message-ID: {_get_message_id(part)}" for part in message.walk()]
     for attachment in mail.attachments:
         places.append(attachment.data[:_SAMPLE_SIZE].decode("ascii", "ignore"))
     places.append(mail.text[:_SAMPLE_SIZE])
+    places.append(html_to_text(mail.html[:_SAMPLE_SIZE]))
     in_reply_to = mail.in_reply_to
     for place in places:
         if returned_id := headers.find_returned_id(place):
@@ -280,7 +289,7 @@ def _is_body(part: Message) -> bool:
 
 def _read_attachment(part: Message) -> Attachment:
     """Return an attachment, converted back to plain text if a mail program converted it."""
-    name = decode_header_text(part.get_filename() or part.get_content_type())
+    name = decode_filename(part) or part.get_content_type()
     if part.get_content_type().startswith(_NON_RECORD_TYPES) and not is_record_name(name):
         return Attachment(name, b"")
     data = _get_payload(part)
@@ -297,12 +306,8 @@ def _was_recoded(part: Message, data: bytes) -> bool:
 
     One that was only labelled with that charset is still UTF-8, as its byte order mark shows.
     """
-    unchanged = (None, "us-ascii", "utf-8")
-    return part.get_content_charset() not in unchanged and not _is_non_ascii_utf8(data)
-
-
-def _is_non_ascii_utf8(data: bytes) -> bool:
-    return not data.isascii() and data.decode(errors="ignore").encode() == data
+    is_labelled = not is_default_charset(part.get_content_charset(""))
+    return is_labelled and not data.startswith(codecs.BOM_UTF8)
 
 
 def _get_payload(part: Message) -> bytes:
@@ -312,15 +317,7 @@ def _get_payload(part: Message) -> bytes:
 
 def _decode_text(part: Message, data: bytes) -> str:
     """Decode a part's payload by its declared charset, and join any flowed lines."""
-    charset = part.get_content_charset("us-ascii")
-    if charset == "iso-8859-1":
-        # Mail programs say Latin-1 when they mean Windows-1252, as browsers also assume.
-        charset = "cp1252"
-    try:
-        text = data.decode(charset)
-        text.encode()  # Raises if the codec produced lone surrogates.
-    except (LookupError, ValueError):
-        text = decode_with_replacement(data)
+    text = decode_bytes(data, part.get_content_charset(""))
     if str(part.get_param("format", "")).lower() == "flowed":
         delete_space = str(part.get_param("delsp", "")).lower() == "yes"
         return join_flowed_lines(text, delete_space=delete_space)
@@ -330,7 +327,15 @@ def _decode_text(part: Message, data: bytes) -> str:
 def _get_header(message: Message, name: str) -> str:
     """Return the first header of that name as one line, or an empty string."""
     raw = next((value for key, value in message.raw_items() if key.lower() == name.lower()), "")
-    return " ".join(decode_with_replacement(str(raw).encode(errors="surrogateescape")).split())
+    return decode_raw_header(str(raw))
+
+
+def _get_message_id(message: Message) -> str:
+    """Return the id that a message's sender gave it, or an empty string."""
+    for name in headers.ID_HEADERS:
+        if value := _get_header(message, name):
+            return headers.normalise_ids(value)
+    return ""
 
 
 def _parse_date(header: str) -> datetime | None:

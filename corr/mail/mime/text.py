@@ -1,16 +1,11 @@
-"""Undo what mail programs do to text: encoded headers, quote marks, soft breaks, links and HTML.
+"""Undo what mail programs do to text: quote marks, soft breaks, joined lines, links and HTML.
 
 The `email` package leaves all of this to its caller.
 """
 
 import re
-from contextlib import suppress
-from email.errors import HeaderParseError
-from email.header import decode_header, make_header
 from html.parser import HTMLParser
 from typing import Final, NamedTuple
-
-from corr_pgx.text import collapse_whitespace
 
 PARSER_ERRORS: Final = (ValueError, LookupError, TypeError, AssertionError, RecursionError)
 """The standard parsers raise these for some malformed parameters and markup."""
@@ -23,6 +18,10 @@ _ANY_QUOTE_MARKS: Final = re.compile(r"(?:[\s\ufeff]*+(?:[>|\u2502]|[^\W\d]\w{0,
 _SIGNATURE_SEPARATOR: Final = "-- "
 _LINK_TARGET: Final = r"[^\s<>\"\[\]]{1,254}+"
 _OUTLOOK_LINK: Final = re.compile(rf" ?[<\[](?:mailto:|https?://)({_LINK_TARGET})[>\]]( ?)")
+# The quoted marker that ends a reply from the board page. It may be wrapped at any space.
+_QUOTED_MARKER: Final = re.compile(
+    r"(?<=\s)>\s++corr\s++game\s++([\w-]++)\s++fingerprint\s++([0-9a-f]{16})[^\S\r\n]*+"
+)
 
 _BLOCK_TAGS: Final = frozenset({"div", "tr", "li", "pre", "h1", "h2", "h3", "h4", "table", "p"})
 _STRIKETHROUGH_TAGS: Final = frozenset({"s", "strike", "del"})
@@ -35,14 +34,6 @@ class _Paragraph(NamedTuple):
 
     depth: int
     pieces: list[str]
-
-
-def decode_header_text(header: str) -> str:
-    """Decode the encoded words (RFC 2047) in a header. A malformed one is returned unchanged."""
-    if "=?" in header:
-        with suppress(HeaderParseError, *PARSER_ERRORS):
-            return collapse_whitespace(str(make_header(decode_header(header))))
-    return header
 
 
 def split_lines(text: str) -> list[str]:
@@ -128,9 +119,10 @@ def choose_body(plain: str, page: str) -> str:
     The plain text is preferred, unless it is blank or has lost line breaks or a strikethrough that
     the HTML has kept.
     """
+    plain = _separate_joined_marker(plain)
     if not page:
         return plain
-    html_text = html_to_text(page)
+    html_text = _separate_joined_marker(html_to_text(page))
     plain_lines = _find_unquoted_lines(plain)
     html_lines = _find_unquoted_lines(html_text)
     lost_strikethrough = _count_strike_marks(html_lines) > _count_strike_marks(plain_lines)
@@ -138,6 +130,25 @@ def choose_body(plain: str, page: str) -> str:
     if not plain.strip() or lost_strikethrough or lost_line_breaks:
         return html_text
     return plain
+
+
+def _separate_joined_marker(text: str) -> str:
+    """Put the quoted marker of a reply from the board page back in a paragraph of its own.
+
+    Gmail on a phone joins the lines of a `mailto:` body, which gives `R g6 > corr game ...`.
+    """
+    marker = _QUOTED_MARKER.search(text)
+    if marker is None:
+        return text
+    above = text[: marker.start()]
+    below = text[marker.end() :]
+    start_of_line = above.rpartition("\n")[2]
+    if quote_prefix(start_of_line) or quote_depth(below.lstrip()):
+        return text  # It is part of a longer quote.
+    has_text_after = below[:1] not in ("", "\r", "\n")
+    if not start_of_line.strip() and not has_text_after:
+        return text
+    return f"{above}\n\n> corr game {marker[1]} fingerprint {marker[2]}\n\n{below}"
 
 
 def _find_unquoted_lines(text: str) -> list[str]:
