@@ -24,14 +24,16 @@ DIGEST_OPENING: Final = wording.DIGEST_OPENING
 ID_HEADERS: Final = ("X-Microsoft-Original-Message-ID", "Message-ID")
 """The headers that may hold a mail's own id. Outlook moves it to the first, and makes a new one."""
 
-_DOMAIN: Final = "corr.invalid"
+DOMAIN: Final = "corr.invalid"
+"""The domain of every message id that corr makes."""
+
 # Marks the id of a digest. Replies to mail that is already sent carry it, so it cannot change.
 _DIGEST_ID_PREFIX: Final = "cover"
 _LABEL: Final = "[A-Za-z0-9_-]++"
 _MARKER: Final = re.compile(rf"corr\s+game\s+({_LABEL})\s+fingerprint\s+([0-9a-f]{{16}})")
-_MESSAGE_ID: Final = re.compile(rf"<([0-9a-f]{{16}})\.({_LABEL})(?:\.\w+)?@{re.escape(_DOMAIN)}>")
+_MESSAGE_ID: Final = re.compile(rf"<([0-9a-f]{{16}})\.({_LABEL})(?:\.\w+)?@{re.escape(DOMAIN)}>")
 _ID_WITH_OPTIONAL_BRACKETS: Final = re.compile(
-    rf"<?((?:[0-9a-f]{{16}}|bye)\.{_LABEL}(?:\.\w++)?@{re.escape(_DOMAIN)})(?!\.?[\w-])>?"
+    rf"<?((?:[0-9a-f]{{16}}|bye)\.{_LABEL}(?:\.\w++)?@{re.escape(DOMAIN)})(?!\.?[\w-])>?"
 )
 # An id header in the text of a bounce, with the lines that it is folded over.
 _RETURNED_ID_HEADER: Final = re.compile(
@@ -39,9 +41,9 @@ _RETURNED_ID_HEADER: Final = re.compile(
     r"(.{0,999}+(?:\n(?![> \t]*+[\w-]++:|\r?\n).{1,999}+){0,8}+)"
 )
 _ROUND_ID: Final = re.compile(
-    rf"<[0-9a-f]{{16}}\.{_LABEL}\.round([0-9]{{1,6}})@{re.escape(_DOMAIN)}>"
+    rf"<[0-9a-f]{{16}}\.{_LABEL}\.round([0-9]{{1,6}})@{re.escape(DOMAIN)}>"
 )
-_DIGEST_ID: Final = re.compile(rf"\.{_DIGEST_ID_PREFIX}[0-9a-f]+@{re.escape(_DOMAIN)}>")
+_DIGEST_ID: Final = re.compile(rf"\.{_DIGEST_ID_PREFIX}[0-9a-f]+@{re.escape(DOMAIN)}>")
 _DIGEST_SUBJECT: Final = re.compile(
     rf'(?:{re.escape(wording.DIGEST_SUBJECT)}|{re.escape(wording.REMINDER_SUBJECT)})(?: in ".*")?'
 )
@@ -89,7 +91,7 @@ def find_markers(lines: Sequence[str]) -> list[Marker]:
 
 def thread_id(label: str, fingerprint: str) -> str:
     """Return the id that stands for every mail of one position in `References`."""
-    return f"<{fingerprint}.{label}@{_DOMAIN}>"
+    return f"<{fingerprint}.{label}@{DOMAIN}>"
 
 
 def new_message_id(label: str, fingerprint: str, *, is_digest: bool = False) -> str:
@@ -98,12 +100,12 @@ def new_message_id(label: str, fingerprint: str, *, is_digest: bool = False) -> 
     It has a random part, because servers drop a mail whose id they have seen before.
     """
     prefix = _DIGEST_ID_PREFIX if is_digest else ""
-    return f"<{fingerprint}.{label}.{prefix}{os.urandom(6).hex()}@{_DOMAIN}>"
+    return f"<{fingerprint}.{label}.{prefix}{os.urandom(6).hex()}@{DOMAIN}>"
 
 
 def new_bye_id() -> str:
     """Return a `Message-ID` for the notice of a bye, which names no game."""
-    return f"<bye.{os.urandom(6).hex()}@{_DOMAIN}>"
+    return f"<bye.{os.urandom(6).hex()}@{DOMAIN}>"
 
 
 def round_id(label: str, fingerprint: str, number: int) -> str:
@@ -111,7 +113,7 @@ def round_id(label: str, fingerprint: str, number: int) -> str:
 
     It lets a reply that quotes nothing be matched to its games.
     """
-    return f"<{fingerprint}.{label}.round{number}@{_DOMAIN}>"
+    return f"<{fingerprint}.{label}.round{number}@{DOMAIN}>"
 
 
 def normalise_ids(header: str) -> str:

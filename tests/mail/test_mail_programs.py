@@ -221,6 +221,14 @@ def test_an_attached_record_is_decoded_by_its_label(ours, label, codec, words):
     assert words in read(GAME)
 
 
+def test_a_record_that_was_only_labelled_latin_1_is_still_utf_8(ours):
+    write("bob.pgx", read(GAME))
+    run("move", "bob.pgx", "R g6", "--comment", "Zoë")
+    more = 'Content-Disposition: attachment; filename="game.pgx"\n'
+    receive(multipart("mixed", in_charset(read("bob.pgx"), "iso-8859-1", "utf-8", more)))
+    assert "Zoë" in read(GAME)
+
+
 @each_charset
 def test_a_subject_is_decoded_by_its_label(ours, label, codec, words):
     data = f"R h6 {words}".encode(codec)

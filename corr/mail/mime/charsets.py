@@ -34,6 +34,11 @@ def is_default_charset(label: str) -> bool:
     return label in _DEFAULT_LABELS
 
 
+def is_windows_1252(label: str) -> bool:
+    """Return whether a label means Windows-1252, as `iso-8859-1` does."""
+    return bool(webencodings.LABELS.get(label) == "windows-1252")
+
+
 def decode_bytes(data: bytes, label: str) -> str:
     """Decode bytes by a charset's label, in lower case. A byte order mark overrides the label.
 
@@ -45,7 +50,7 @@ def decode_bytes(data: bytes, label: str) -> str:
             text = _decode_by_label(data, label)
             text.encode()  # Raises if the codec produced lone surrogates.
             return text
-    return decode_with_replacement(data)
+    return data.decode() if data.isascii() else decode_with_replacement(data)
 
 
 def _decode_by_label(data: bytes, label: str) -> str:

@@ -1,5 +1,6 @@
 """Parse a message within limits, so that refusing a hostile one takes little time and memory."""
 
+import re
 from collections.abc import Iterable, Iterator
 from email.message import Message
 from email.parser import BytesFeedParser
@@ -73,8 +74,28 @@ def parse_within_limits(data: bytes) -> Message:
         _parse_blocks(_outline_parts(data))
         if _count_lines(data) > MAX_LINES:
             raise TooLargeError(f"it has more than {MAX_LINES:,} lines, the limit for one message")
+    if (message := _parse_single_part(data)) is not None:
+        return message
     starts = range(0, len(data), _BLOCK_BYTES)
     return _parse_blocks(data[start : start + _BLOCK_BYTES] for start in starts)
+
+
+def _parse_single_part(data: bytes) -> Message | None:
+    """Parse a message that has no parts inside it, or return None if it may have some.
+
+    This is faster than giving the body to the parser, which would read it line by line.
+    """
+    blank_line = re.search(rb"\n\r?\n", data[:_BLOCK_BYTES])
+    if blank_line is None:
+        return None
+    head = data[: blank_line.end()]
+    if b"multipart" in head.lower() or b"message/" in head.lower():
+        return None
+    message = _parse_blocks([head])
+    if message.get_payload():  # A malformed header has started the body early.
+        return None
+    message.set_payload(data[len(head) :].decode("ascii", "surrogateescape"))
+    return message
 
 
 def _outline_parts(data: bytes) -> Iterator[bytes]:

@@ -5,7 +5,6 @@ Most of a mailbox is about other things, so a quick check first skips mail with 
 
 import codecs
 import html
-import re
 from collections.abc import Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,7 +14,7 @@ from email.utils import getaddresses, parseaddr, parsedate_to_datetime
 from typing import Final, NamedTuple
 
 from corr.mail import headers
-from corr.mail.mime import autoreply, limits
+from corr.mail.mime import autoreply, limits, signs
 from corr.mail.mime.autoreply import Bounce
 from corr.mail.mime.charsets import (
     decode_bytes,
@@ -23,28 +22,19 @@ from corr.mail.mime.charsets import (
     decode_header_text,
     decode_raw_header,
     is_default_charset,
+    is_windows_1252,
 )
 from corr.mail.mime.text import PARSER_ERRORS, html_to_text, join_flowed_lines
 from corr.mail.transport.mailbox import RawMail, has_headers
-from corr.model.players import address_key, is_same_address
-from corr.rules.catalog import RULES
-from corr.storage.paths import RECORD_SUFFIX, is_record_name
+from corr.model.players import is_same_address
+from corr.storage.paths import is_record_name
 from corr_pgx import other_formats
 from corr_pgx.dates import to_utc_minute
 from corr_pgx.decoding import decode_with_replacement
-from corr_pgx.model import TAG_ORDER
 
 # How much of a message or a file is enough to tell what it is.
 _SAMPLE_SIZE: Final = 1 << 18
-_SMALL_SAMPLE_SIZE: Final = 1 << 12
-_MEDIA_TYPES: Final = ("image/", "audio/", "video/")
-_NON_RECORD_TYPES: Final = (*_MEDIA_TYPES, "application/ms-tnef", "application/vnd.")
-
-_ADDRESS: Final = re.compile(r"""[^\s<>"(),:;@]*+@[^\s<>"(),:;]++""")
-_RECORD_TAG: Final = re.compile(rf"\[(?:{'|'.join(TAG_ORDER)})\b".lower().encode())
-_SIGNS_IN_HEADER: Final = ("corr.invalid", *RULES)
-# A NUL byte suggests UTF-16, in which the other signs would be missed.
-_SIGNS_IN_CONTENT: Final = (b"fingerprint", b"corr.invalid", b"\0")
+_NON_RECORD_TYPES: Final = ("image/", "audio/", "video/", "application/ms-tnef", "application/vnd.")
 
 
 class Attachment(NamedTuple):
@@ -143,7 +133,8 @@ def parse_mail(raw: RawMail, opponents: Container[str] | None = None) -> list[Ma
     """Parse a message. Return it, followed by each mail that it encloses.
 
     Never raises: a failure is returned in `Mail.parse_error`. If `opponents` is given, a message
-    from a mailbox gives an empty list unless it `looks_like_game_mail`.
+    from a mailbox gives an empty list unless it `signs.looks_like_game_mail`. One that has no
+    headers, or is too large, needs a sign of a game even if `opponents` is not given.
     """
     blank = Mail(raw._replace(data=b""))
     if not raw.in_mailbox:
@@ -151,7 +142,8 @@ def parse_mail(raw: RawMail, opponents: Container[str] | None = None) -> list[Ma
     try:
         return _parse_data(raw.data, blank, opponents)
     except limits.LimitError as error:
-        if isinstance(error, limits.TooLargeError) and not _oversized_mail_may_matter(raw):
+        may_be_unrelated = raw.in_mailbox and isinstance(error, limits.TooLargeError)
+        if may_be_unrelated and not signs.oversized_looks_like_game_mail(raw.data):
             return []
         return [blank._replace(parse_error=str(error))]
     except PARSER_ERRORS as error:
@@ -163,9 +155,11 @@ def _parse_data(data: bytes, blank: Mail, opponents: Container[str] | None = Non
     limits.check_size(data)
     if has_headers(data):
         message = limits.parse_within_limits(data)
-        if opponents is not None and not looks_like_game_mail(message, opponents):
+        if opponents is not None and not signs.looks_like_game_mail(message, opponents):
             return []
         return _convert_message(message, blank)
+    if blank.in_mailbox and not signs.is_in_bytes(data):
+        return []
     if other_format := other_formats.describe_other_format(data):
         return [blank._replace(parse_error=other_format)]
     if is_record_name(blank.raw.path):
@@ -174,25 +168,6 @@ def _parse_data(data: bytes, blank: Mail, opponents: Container[str] | None = Non
             return [blank._replace(attachments=(Attachment("", data),))]
     limits.check_text(data)
     return [blank._replace(text=decode_with_replacement(data))]
-
-
-def _oversized_mail_may_matter(raw: RawMail) -> bool:
-    """Return whether a message that is too large to parse may be about a game.
-
-    One from outside a mailbox always is, since the user chose it.
-    """
-    signs = (b"corr game ", b"@corr.invalid", b'[Game "', RECORD_SUFFIX.encode() + b'"')
-    if not raw.in_mailbox or any(sign in raw.data for sign in signs):
-        return True
-    # A transfer encoding can hide the signs, so the start of the message is decoded too.
-    for size in (_SAMPLE_SIZE, _SMALL_SAMPLE_SIZE):
-        with suppress(limits.LimitError, *PARSER_ERRORS):
-            mail, *_ = _parse_data(raw.data[:size], Mail(raw))
-            if headers.find_game_in_subject(mail.subject):
-                return True
-            text = mail.text + mail.html
-            return any(sign.decode() in text for sign in signs)
-    return True
 
 
 def _convert_message(message: Message, blank: Mail, *, is_enclosed: bool = False) -> list[Mail]:
@@ -304,10 +279,12 @@ def _read_attachment(part: Message) -> Attachment:
 def _was_recoded(part: Message, data: bytes) -> bool:
     """Return whether a mail program converted an attachment to another charset.
 
-    One that was only labelled with that charset is still UTF-8, as its byte order mark shows.
+    The game reader knows UTF-8 and Windows-1252, so an attachment with either label is left to it.
     """
-    is_labelled = not is_default_charset(part.get_content_charset(""))
-    return is_labelled and not data.startswith(codecs.BOM_UTF8)
+    label = part.get_content_charset("")
+    if is_default_charset(label) or is_windows_1252(label):
+        return False
+    return not data.startswith(codecs.BOM_UTF8)
 
 
 def _get_payload(part: Message) -> bytes:
@@ -346,32 +323,3 @@ def _parse_date(header: str) -> datetime | None:
     with suppress(ValueError, OverflowError, TypeError):
         return to_utc_minute(parsedate_to_datetime(header))
     return None
-
-
-def looks_like_game_mail(message: Message, opponents: Container[str]) -> bool:
-    """Return whether a message may be from an opponent, or has any sign of a game.
-
-    This is a quick check that errs towards true. `opponents` holds `address_key` values.
-    """
-    for part in message.walk():
-        for name, value in part.raw_items():
-            name = name.lower()
-            if name == "from":
-                senders = (address_key(address) for address in _ADDRESS.findall(value))
-                if not value.isascii() or any(sender in opponents for sender in senders):
-                    return True
-            elif name in ("subject", "references", "in-reply-to", "message-id"):
-                text = decode_header_text(value).lower()
-                if any(sign in text for sign in _SIGNS_IN_HEADER):
-                    return True
-        if not part.is_multipart() and _has_game_content(part):
-            return True
-    return False
-
-
-def _has_game_content(part: Message) -> bool:
-    if part.get_content_type().startswith(_MEDIA_TYPES):
-        return is_record_name(decode_header_text(part.get_filename() or ""))
-    data = part.get_payload(decode=True)
-    text = data.lower() if isinstance(data, bytes) else b""
-    return any(sign in text for sign in _SIGNS_IN_CONTENT) or bool(_RECORD_TAG.search(text))

@@ -1,11 +1,11 @@
 """Split a message by game: which games it is about, and what it holds for each."""
 
-import re
 from datetime import datetime
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from corr.mail import board_link, headers
 from corr.mail.headers import GameReference, Marker
+from corr.mail.mime import signs
 from corr.mail.mime.message import Mail
 from corr.mail.mime.text import choose_body, remove_outlook_links, split_lines
 from corr.mail.receive import digest_reply
@@ -13,8 +13,6 @@ from corr.mail.receive.copies import RecordCopy, find_copies
 from corr.mail.reply.quotes import starts_quote
 from corr.model.fingerprints import fingerprint, safe_id
 from corr.model.game import Game
-
-_GAME_TEXT: Final = re.compile(r"(?i)fingerprint|\[(?:pgx|game)\b")
 
 
 class GameMessage(NamedTuple):
@@ -91,7 +89,7 @@ def _split_game_mail(mail: Mail, now: datetime) -> list[GameMessage]:
     """Split an ordinary game mail, or a reply to one."""
     answered = headers.find_game_in_ids(mail.in_reply_to)
     thread = headers.find_game_in_ids(mail.references) or headers.find_game_in_subject(mail.subject)
-    if answered or thread or _GAME_TEXT.search(mail.text + mail.html):
+    if answered or thread or signs.is_in_text(mail.text) or signs.is_in_html(mail.html):
         mail = normalise_body(mail)
     copies = []
     if not (mail.bounce or mail.is_automatic):
