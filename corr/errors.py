@@ -52,18 +52,16 @@ class Notice(NamedTuple):
 
     message: str
     level: Literal["", "note", "warning"] = ""
-    code: str = ""
-    """Selects advice to go with the message, as an error's code does."""
 
     @classmethod
-    def note(cls, message: str, code: str = "") -> "Notice":
+    def note(cls, message: str) -> "Notice":
         """Return a notice of something that is only worth knowing."""
-        return cls(message, "note", code)
+        return cls(message, "note")
 
     @classmethod
-    def warning(cls, message: str, code: str = "") -> "Notice":
+    def warning(cls, message: str) -> "Notice":
         """Return a notice of something that may be wrong."""
-        return cls(message, "warning", code)
+        return cls(message, "warning")
 
 
 OnError = Callable[[CorrError], None]

@@ -18,10 +18,10 @@ mkdir -p "$box/new" && mv "{post}/$$" "$box/new/$(ls "$box/new" | wc -l | xargs 
 
 
 class Person:
-    def __init__(self, name, *settings, domain="example.org"):
+    def __init__(self, name, *settings, domain="example.org", folder=None):
         """By default, with a Maildir and a sendmail command."""
         self.name, self.address = name, f"{name.lower()}@{domain}"
-        self.folder = Path(name.lower()).resolve()
+        self.folder = Path(folder or name.lower()).resolve()
         self.games, self.env = self.folder / "games", {"CORR_HOME": str(self.folder / "desk")}
         self.post = Path("post").resolve()
         self.inbox = self.post / self.address

@@ -1,36 +1,38 @@
-"""What `receive` says of a mail."""
+"""Describe the result of a message in words. What to do about it is in `mail_advice`."""
 
-import shlex
 import textwrap
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import Final
 
-from corr.edit import turns
+from corr.edit.turns import unfinished_turn_position
 from corr.errors import InvalidError
-from corr.exchange.reconcile import ConflictError, OwnMoveError, ReplacedTurnError, RulingError
+from corr.exchange.reconcile import ConflictError, RulingError
+from corr.exchange.timing import LateMoveError, TimeClaimError
 from corr.mail.mime.autoreply import Bounce
 from corr.mail.receive.outcomes import (
     Ambiguous,
     Applied,
     AutoReply,
+    InJunk,
     MailResult,
     NewGame,
     Outcome,
     Paragraphs,
     Refused,
     UnknownSender,
+    UnseenOwnMoves,
     is_directors_bounce,
 )
 from corr.mail.receive.sender import is_from_side
+from corr.mail.transport.mailbox import FolderRole
 from corr.model import players
 from corr.model.comments import find_new_comments
 from corr.model.fingerprints import fingerprint
 from corr.model.game import Game, Player
-from corr.model.players import PlayerRef
 from corr.render import diagnostics
-from corr.render.diagnostics import format_notice
-from corr.render.terminal import wrap
+from corr.render.terminal import pluralise, wrap
 from corr.render.text import (
     describe_ending,
     describe_last_move,
@@ -42,229 +44,270 @@ from corr_pgx.dates import format_time
 from corr_pgx.model import SIDES, join_comment_text
 from corr_pgx.text import collapse_whitespace
 
-_MOST_LINES: Final = 200
-# For a dispute over time: what we are told, and what we can tell the opponent.
-_WAYS_OUT: Final = {
-    "claim": (
-        "Your copies now differ. Either your opponent takes the claim back with `corr undo`, "
-        "or you accept it with `corr receive --catch-up`.",
-        "Please take the claim back with `corr undo`, and send me the game again.",
-    ),
-    "late-act": (
-        "Your copies now differ. Either the claimant gives up the claim with `corr undo`, and "
-        "receives this again; or the other undoes the late act, and takes the claim with "
-        "`corr receive --catch-up`.",
-        "Please take it back with `corr undo`, and take my claim with `corr receive --catch-up`.",
-    ),
-}
+_MAX_LINES: Final = 200
+_MAX_LINE_LENGTH: Final = 20_000
 
 
-def describe_update(receipt: MailResult) -> list[str]:
-    """For a mail that is taken, or that holds nothing new. `what_was_said` has its words."""
-    game, before, outcome = receipt.game, receipt.ours, receipt.outcome
+def describe_update(result: MailResult) -> list[str]:
+    """Describe what a message added to its game, or say that it added nothing."""
+    game = result.game
     assert game
-    if before is None:
-        return [f"A new game, saved as {receipt.path}."]
-    first, *others = _changes(before, game, outcome)
-    return [f"{receipt.path}: {first}", *others]
+    if result.ours is None:
+        origin = ", from your Sent folder" if result.message.is_own else ""
+        return [f"A new game{origin}, saved as {result.path}."]
+    first, *others = _describe_changes(result.ours, game, result.outcome)
+    if result.message.is_own:
+        first = f"from your Sent folder: {first}"
+    return [f"{result.path}: {first}", *others]
 
 
-def _changes(before: Game | None, game: Game, outcome: Outcome) -> list[str]:
-    assert before
-    joined = outcome.merged if isinstance(outcome, Applied) else None
-    lines = list(joined.notices if joined else ())
-    if joined:
-        lines += (f"{game.name_of(turn.side)} played {turn}" for turn in joined.turns)
-        lines += [f"{describe_ending(game)}."] if joined.ending else []
-    is_plain_turn = isinstance(outcome, Applied) and outcome.is_plain_reply and outcome.merged.turns
-    if (
-        is_plain_turn
-        and game.turns[-1].actions
-        and (within := turns.unfinished_turn_position(game))
-    ):
-        lines.append(f"note: {describe_unused_actions(game.turns[-1], within.actions_left)}.")
+def describe_new_comments(before: Game | None, game: Game, *, is_board_shown: bool) -> list[str]:
+    """List the comments that a game has gained. A board shows those of its last move itself."""
+    lines = []
+    for comment in find_new_comments(before, game):
+        is_on_board = is_board_shown and game.moves and comment.move_index == len(game.moves)
+        if not is_on_board:
+            lines += format_comment(game, comment)
+    return lines
+
+
+def describe_extra_text(text: Paragraphs) -> list[str]:
+    """Show what the sender wrote beside their move, if anything."""
+    if not text:
+        return []
+    return ["They also wrote this, which is not recorded:", *indent_text(text)]
+
+
+def describe_message(result: MailResult, text: Paragraphs) -> list[str]:
+    """Show a message's text under its sender and date."""
+    mail = result.mail
+    heading = f"{_describe_sender(result)} wrote"
+    if mail.date:
+        heading += f" at {format_time(mail.date)}"
+    if mail.raw.folder is FolderRole.JUNK:
+        heading += ", in a mail in Junk"
+    lines = indent_text(text) if text else ["  (no words of their own)"]
+    return [f"{_describe_place(result)}{heading}:", *lines]
+
+
+def describe_auto_reply(result: MailResult, outcome: AutoReply) -> str:
+    """Describe an automatic reply in one line."""
+    line = f"{_describe_place(result)}an automatic reply from {_describe_sender(result)}"
+    text = collapse_whitespace(" ".join(outcome.text)[:1000])
+    if not text:
+        return f"{line}, which is not a move."
+    return f'{line}, which is not a move: "{textwrap.shorten(text, 120, placeholder="...")}"'
+
+
+def describe_bounce(result: MailResult, bounce: Bounce) -> list[str]:
+    """Describe a bounce, with the server's reason."""
+    what = "your mail"
+    if result.ours and is_directors_bounce(result.ours, bounce):
+        what = "the director's copy of your mail"
+    fate = "is delayed, and not yet delivered"
+    if bounce.is_final:
+        fate = "bounced, and was not delivered"
+    return [f"{_describe_place(result)}{what} {fate}. The server said:", *wrap(bounce.reason, "  ")]
+
+
+def describe_problem(result: MailResult) -> list[str]:
+    """Say why a message was not taken, and show what it holds."""
+    mail = result.mail
+    place = _describe_place(result)
+    match result.outcome:
+        case Refused() as refused:
+            return _describe_refusal(result, refused)
+        case Ambiguous() as ambiguous:
+            sender = _describe_sender(result)
+            return [
+                *describe_message(result, ambiguous.text),
+                *map(diagnostics.format_notice, ambiguous.notices),
+                f"Could not find exactly one move in the message from {sender}.",
+            ]
+        case UnknownSender(applied):
+            sender = mail.sender or "no address"
+            heading = f"{place}this is from {sender}, which is not your opponent's address:"
+            return [heading, *_preview(result, applied)]
+        case InJunk(outcome):
+            heading = f"{place}{mail.origin} is in Junk, where forged mail lands:"
+            return [heading, *_preview(result, outcome)]
+        case UnseenOwnMoves() as unseen:
+            return _describe_unseen_moves(result, unseen)
+    return []
+
+
+def describe_for_opponent(result: MailResult, refused: Refused) -> list[str]:
+    """Return text that explains a refusal to its sender, and names none of our files.
+
+    It is empty if the sender is not an opponent who could put it right.
+    """
+    error = refused.error
+    mail = result.mail
+    ours = result.ours
+    side = players.find_unique_side(ours.tags, result.options.who) if ours else None
+    if ours and side and is_from_side(mail, ours, side):
+        return []
+    is_from_player = ours and players.matching_sides(ours, mail.sender)
+    if isinstance(error, RulingError) and mail.sender and not is_from_player:
+        return []
+    if not (side or isinstance(error, TimeClaimError | LateMoveError)):
+        return []
+
+    reason = diagnostics.explain_error(error)
+    details: list[str] = []
+    if isinstance(error, InvalidError):
+        problem = diagnostics.problems_with_hint(error)[0]
+        reason = diagnostics.explain_problem(problem)
+        details = diagnostics.format_problems([problem])[1:]
+    elif isinstance(error, ConflictError):
+        reason = error.reason
+        details = error.describe_difference("my copy", "your mail")
+    elif isinstance(error, TimeClaimError):
+        details = wrap("Please take the claim back with `corr undo`, and send me the game again.")
+    elif isinstance(error, LateMoveError):
+        details = wrap("Please take it back with `corr undo`, and then accept my claim.")
+    lines = wrap(
+        f"I could not take your mail for game {result.message.label}: {reason.rstrip('.')}."
+    )
+    lines += details
+    if ours:
+        state = f"{describe_last_move(ours)} (fingerprint {fingerprint(ours)})"
+        lines += wrap(f"My copy still stands at: {state}.")
+    return ["", "To tell your opponent, paste this:", "", *lines]
+
+
+def indent_text(text: Paragraphs) -> list[str]:
+    """Wrap and indent a sender's text, and cut it if it is very long."""
+    lines = list(islice(_wrap_paragraphs(text), _MAX_LINES + 1))
+    if len(lines) > _MAX_LINES:
+        lines[-1] = "  (and more: see the mail)"
+    return lines
+
+
+def commit_details(result: MailResult) -> tuple[Player | None, str]:
+    """Return the author and subject of the commit for a message.
+
+    The author has the address that the game had for them so far, which the audit knows.
+    """
+    game = result.game
+    assert game
+    before = result.ours or game
+    subject = f"Receive {game_title(game)}"
+    if not isinstance(result.outcome, Applied):
+        sides = {turn.side for turn in game.turns}
+    elif result.outcome.merged.has_moves:
+        sides = result.outcome.merged.actors
+        subject = describe_last_move(game)
+    else:
+        sides = {side for side in SIDES if game.player(side) != before.player(side)}
+    if len(sides) != 1:
+        return None, subject
+    (side,) = sides
+    player = game.player(side)
+    return Player(
+        player.name or side.title(), before.player(side).address or player.address
+    ), subject
+
+
+def _wrap_paragraphs(text: Paragraphs) -> Iterator[str]:
+    for paragraph in text:
+        for line in paragraph.split("\n"):
+            yield from wrap(line[:_MAX_LINE_LENGTH], "  ")
+
+
+def _describe_place(result: MailResult) -> str:
+    """Return the start of a line: the game's file, or else a file that the user named."""
+    if result.path:
+        return f"{result.path}: "
+    return "" if result.mail.in_mailbox else f"{result.mail.origin}: "
+
+
+def _describe_sender(result: MailResult) -> str:
+    address = result.mail.sender
+    game = result.ours
+    sides = players.matching_sides(game, address) if game else []
+    if game and len(sides) == 1:
+        return game.name_of(sides[0])
+    return address or "the sender"
+
+
+def _describe_changes(before: Game, game: Game, outcome: Outcome) -> list[str]:
+    lines: list[str] = []
+    has_moves = False
+    if isinstance(outcome, Applied):
+        merged = outcome.merged
+        has_moves = merged.has_moves
+        lines += merged.notices
+        lines += [f"{game.name_of(turn.side)} played {turn}" for turn in merged.turns]
+        if merged.ending:
+            lines.append(f"{describe_ending(game)}.")
+        is_typed_turn = outcome.is_plain_reply and merged.turns and game.turns[-1].actions
+        if is_typed_turn and (position := unfinished_turn_position(game)):
+            unused = describe_unused_actions(game.turns[-1], position.actions_left)
+            lines.append(f"note: {unused}.")
     for side in SIDES:
-        if (address := game.player(side).address) != before.player(side).address:
+        address = game.player(side).address
+        if address != before.player(side).address:
             lines.append(f"{game.name_of(side)} has a new address: {address}")
-    if not (joined and joined.has_moves):
+    if not has_moves:
         if (game.moves, game.preface) != (before.moves, before.preface):
             lines.append("Comments were added.")
         lines.append("No new turn: you already have all that this holds.")
     return lines
 
 
-def describe_new_comments(
-    receipt: MailResult,
-    *,
-    game: Game | None = None,
-    is_board_shown: bool = False,
-    with_text: bool = True,
-) -> list[str]:
-    """The comments that a mail adds, and its other words. A board shows its last act's own."""
-    game, outcome = game or receipt.game, receipt.outcome
-    added = find_new_comments(receipt.ours, game) if game else []
-    on_board = len(game.moves) if game and game.moves and is_board_shown else None
-    lines = [
-        line
-        for said in added
-        if game and said.move_index != on_board
-        for line in format_comment(game, said)
+def _preview(result: MailResult, outcome: Applied | NewGame | Bounce) -> list[str]:
+    """Describe what a message would do if the user confirmed it."""
+    if isinstance(outcome, Bounce):
+        return [f"  {line}" for line in describe_bounce(replace(result, path=""), outcome)]
+    if isinstance(outcome, NewGame):
+        game = outcome.game
+        changes = [f"A new game, {game_title(game)}."]
+    else:
+        assert result.ours
+        game = outcome.merged.game
+        changes = _describe_changes(result.ours, game, outcome)
+    return [
+        *(f"  {line}" for line in changes),
+        *describe_new_comments(result.ours, game, is_board_shown=False),
+        *describe_extra_text(outcome.text),
     ]
-    words = outcome.text if with_text and isinstance(outcome, Applied | NewGame) else ()
-    return (
-        [*lines, "They also wrote this, which is not recorded:", *indent_text(words)]
-        if words
-        else lines
-    )
 
 
-def describe_message(receipt: MailResult, words: Paragraphs) -> list[str]:
-    """Who wrote and when, and their words."""
-    mail = receipt.mail
-    when = f" at {format_time(mail.date)}" if mail.date else ""
-    lines = indent_text(words) if words else ["  (no words of their own)"]
-    return [f"{receipt.path or mail.origin}: {_sender(receipt)} wrote{when}:", *lines]
-
-
-def describe_pending(receipt: MailResult, who: PlayerRef | None) -> list[str]:
-    """For a mail that `sync` cannot settle."""
-    match outcome := receipt.outcome:
-        case Ambiguous():
-            return [
-                *describe_message(receipt, outcome.text),
-                *map(format_notice, outcome.notices),
-                "Their act is not clear.",
-            ]
-        case Refused():
-            return describe_refusal(receipt, outcome, who)
-        case UnknownSender(applied):
-            as_taken = replace(receipt, outcome=applied, update=None)
-            sender = receipt.mail.sender or "no address"
-            return [
-                f"{receipt.path}: this is from {sender}, which is not your opponent's address:",
-                *(f"  {line}" for line in _changes(receipt.ours, applied.merged.game, applied)),
-                *describe_new_comments(as_taken, game=applied.merged.game),
-            ]
-    return []
-
-
-def describe_auto_reply(receipt: MailResult, outcome: AutoReply) -> str:
-    """Describe an automatic reply in one line."""
-    said = collapse_whitespace(" ".join(outcome.text)[:1000])
-    gist = f': "{textwrap.shorten(said, 120, placeholder="...")}"' if said else "."
-    place = receipt.path or receipt.mail.origin
-    return f"{place}: an automatic reply from {_sender(receipt)}, which is no act{gist}"
-
-
-def describe_bounce(receipt: MailResult, outcome: Bounce) -> list[str]:
-    """Describe a bounce, with the server's reason."""
-    fate = (
-        "bounced, and was not delivered"
-        if outcome.is_final
-        else "is delayed, and not yet delivered"
-    )
-    is_copy = is_directors_bounce(receipt, outcome)
-    what = "the director's copy of your mail" if is_copy else "your mail"
-    lines = [f"{receipt.path or receipt.mail.origin}: {what} {fate}. The server said:"]
-    lines += wrap(outcome.reason, "  ")
-    if outcome.is_final and receipt.path and not is_copy:
-        lines.append(f"Check the address, and then: {shlex.join(['corr', 'send', receipt.path])}")
+def _describe_unseen_moves(result: MailResult, unseen: UnseenOwnMoves) -> list[str]:
+    game = unseen.game
+    start = f"{_describe_place(result)}{result.mail.origin}"
+    if not unseen.moves:
+        return [f"{start} is about {game_title(game)}, which is not on this computer."]
+    count = pluralise(len(unseen.moves), "move")
+    lines = [f"{start} has {count} of yours that this computer has not seen:"]
+    if result.ours is None:
+        lines.append(f"  (in a new game, {game_title(game)})")
+    for move in unseen.moves:
+        lines.append(f"  {describe_ending(game) if move is game.ending else move}")
+    if unseen.text:
+        lines += ["They wrote:", *indent_text(unseen.text)]
     return lines
 
 
-def indent_text(words: Paragraphs) -> list[str]:
-    """Wrap and indent a sender's text, up to a limit."""
-    lines = (
-        piece
-        for paragraph in words
-        for line in paragraph.split("\n")
-        for piece in wrap(line[:20_000], "  ")
-    )
-    found = list(islice(lines, _MOST_LINES + 1))
-    return found if len(found) <= _MOST_LINES else [*found[:-1], "  (and more: see the mail)"]
-
-
-def _sender(receipt: MailResult) -> str:
-    address, game = receipt.mail.sender, receipt.ours
-    sides = players.matching_sides(game, address) if game else []
-    return game.name_of(sides[0]) if game and len(sides) == 1 else address or "the sender"
-
-
-def _ruling(game: Game | None, advice: str) -> list[str]:
-    reasons = join_comment_text(game.ending.comments) if game and game.ending else ""
-    return [*wrap(reasons and f'It says: "{reasons}"'), advice]
-
-
-def commit_details(receipt: MailResult) -> tuple[Player | None, str]:
-    """The author and subject. The author goes by the address that the game had for them so far."""
-    game, outcome = receipt.game, receipt.outcome
-    assert game
-    before, subject = receipt.ours or game, f"Receive {game_title(game)}"
-    if not isinstance(outcome, Applied):
-        sides = {turn.side for turn in game.turns}
-    elif outcome.merged.has_moves:
-        sides, subject = outcome.merged.actors, describe_last_move(game)
-    else:
-        sides = {side for side in SIDES if game.player(side) != before.player(side)}
-    if len(sides) != 1:
-        return None, subject
-    (side,) = sides
-    name, address = game.player(side).name, before.player(side).address or game.player(side).address
-    return Player(name or side.title(), address), subject
-
-
-def describe_refusal(receipt: MailResult, outcome: Refused, who: PlayerRef | None) -> list[str]:
-    """The reason for us; and again for the sender, with none of our paths in it."""
-    error = outcome.error
-    side = players.find_unique_side(receipt.ours.tags, who) if receipt.ours else None
-    is_own = bool(side and receipt.ours and is_from_side(receipt.mail, receipt.ours, side))
-    kept = f", and {receipt.path} is unchanged" if receipt.path else ""
-    headline = f"error: {receipt.mail.origin} is refused{kept}:"
+def _describe_refusal(result: MailResult, refused: Refused) -> list[str]:
+    error = refused.error
+    headline = f"error: {result.mail.origin} is refused"
+    if result.path:
+        headline += f", and {result.path} is unchanged"
     if isinstance(error, InvalidError):
-        first = diagnostics.problems_with_hint(error)[0]
-        ours = [headline, *diagnostics.format_error(error)]
-        reason, detail = (
-            diagnostics.explain_problem(first),
-            diagnostics.format_problems([first])[1:],
-        )
+        lines = [f"{headline}:", *diagnostics.format_error(error)]
     elif isinstance(error, ConflictError):
-        ours = [f"{headline} {error.reason}", *error.describe_difference("ours", "theirs")]
-        if isinstance(error, ReplacedTurnError):
-            ours.append("If that was your opponent's slip, and you consent, add --takeback.")
-        if isinstance(error, RulingError):
-            ours += _ruling(
-                receipt.message.game,
-                "If your director made it, accept it with `corr receive --accept-ruling`.",
-            )
-        if isinstance(error, OwnMoveError):
-            ours.append(
-                "This is your own mail, which only `corr receive --catch-up` takes."
-                if is_own
-                else "If this is your own mail, from another machine, only --catch-up takes it."
-            )
-        reason, detail = error.reason, error.describe_difference("my copy", "your mail")
+        lines = [f"{headline}: {error.reason}", *error.describe_difference("ours", "theirs")]
     else:
-        reason, detail = diagnostics.explain_error(error), []
-        ours = [f"{headline} {reason}"]
-    if ways_out := _WAYS_OUT.get(error.code):
-        ours += wrap(ways_out[0])
-        detail = wrap(ways_out[1])
-    if outcome.text:
-        ours += ["They wrote:", *indent_text(outcome.text)]
-    sender = receipt.mail.sender
-    is_directors = (
-        isinstance(error, RulingError)
-        and sender
-        and not (receipt.ours and players.matching_sides(receipt.ours, sender))
-    )
-    if is_own or is_directors or not ((side and receipt.ours) or ways_out):
-        return ours
-    letter = wrap(
-        f"I could not take your mail for game {receipt.message.label}: {reason.rstrip('.')}."
-    )
-    if game := receipt.ours:
-        detail += wrap(
-            f"My copy still stands at: {describe_last_move(game)} "
-            f"(fingerprint {fingerprint(game)})."
-        )
-    return [*ours, "", "To tell your opponent, paste this:", "", *letter, *detail]
+        lines = [f"{headline}: {diagnostics.explain_error(error)}"]
+    theirs = result.message.game
+    if isinstance(error, RulingError) and theirs and theirs.ending:
+        reason = join_comment_text(theirs.ending.comments)
+        if reason:
+            lines += wrap(f'It says: "{reason}"')
+    if result.mail.raw.folder is FolderRole.JUNK:
+        lines.append("It is in Junk, where forged mail lands.")
+    if refused.text:
+        lines += ["They wrote:", *indent_text(refused.text)]
+    return lines

@@ -16,7 +16,7 @@ SECTIONS: Final = {
     "Start here": {
         "init": "config",
         "invite": "new",
-        "next": "sync",
+        "next": "next",
         "status": "status",
         "rules": "computer",
     },

@@ -249,10 +249,9 @@ def _remind_to_send(file: str, submission: Submission) -> None:
 
 
 def _push(file: str, actor: Actor, home: Home, failures: Failures) -> None:
-    from corr.cli.sync_report import report_sync_event
+    from corr.cli.sync_report import report_sync
     from corr.git.remote import find_tracking_branch
     from corr.workflows.git_sync import sync_repository
-    from corr.workflows.sync import sync_lock
 
     branch = find_tracking_branch(find_repository_root(file) or os.curdir)
     unattended = not output.is_interactive()
@@ -261,8 +260,8 @@ def _push(file: str, actor: Actor, home: Home, failures: Failures) -> None:
             raise RefusedError(
                 f"{file} is committed, but not pushed: run `corr git setup` in its clone"
             )
-        with sync_lock(home):
-            for event in sync_repository(branch, home, actor.who, actor.at, unattended=unattended):
-                report_sync_event(event, actor.who)
+        with home.lock("sync"):
+            events = sync_repository(branch, home, actor.who, actor.at, unattended=unattended)
+            report_sync(events, failures)
     except CorrError as error:
         failures.report(error)

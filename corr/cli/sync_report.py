@@ -1,114 +1,99 @@
-"""Prints what `sync` did."""
+"""Print what `sync` did, apart from incoming mail, which `mail_report` prints."""
 
 import sys
+from collections.abc import Iterable
 
-from corr.cli import mail_descriptions, output
+from corr.cli import output
+from corr.cli.mail_advice import advise_after_sync
+from corr.cli.mail_descriptions import describe_new_comments
+from corr.cli.mail_report import MailReporter
+from corr.cli.output import Failures
 from corr.exchange.reconcile import count_common_turns
-from corr.mail.mime.autoreply import Bounce
-from corr.mail.receive.outcomes import (
-    Ambiguous,
-    Applied,
-    AutoReply,
-    NewGame,
-    Refused,
-    TextOnly,
-    UnknownSender,
-)
-from corr.model import players
+from corr.mail.receive.outcomes import MailResult
 from corr.model.comments import find_new_comments
-from corr.model.players import PlayerRef
-from corr.render.diagnostics import format_notice
-from corr.render.terminal import pluralise
+from corr.render.terminal import pluralise, printable
 from corr.render.text import describe_last_move, describe_result, format_comment, game_title
 from corr.workflows.conditional import ConditionalHeld, ConditionalPlayed, ConditionalsExpired
 from corr.workflows.git_sync import Pulled, Pushed
-from corr.workflows.sync import GameRecovered, JournalReplaced, MailProcessed, MailSent, SyncEvent
+from corr.workflows.send import MailSent
+from corr.workflows.sync import GameRecovered, JournalReplaced, SyncEvent
 
 
-def report_sync_event(event: SyncEvent, who: PlayerRef | None, *, is_next: bool = False) -> None:
-    """With `is_next`, what the game's own screen will show is left out."""
-    match event:
-        case MailProcessed():
-            output.echo(*_of_mail(event, who, is_next=is_next))
-        case GameRecovered():
-            state = describe_last_move(event.game)
-            output.echo(f"{event.file}: the last sync was cut short. The game stands at: {state}")
-            last = len(event.game.moves)
-            said = (one for one in find_new_comments(None, event.game) if one.move_index == last)
-            output.echo(*(line for one in said for line in format_comment(event.game, one)))
-        case MailSent():
-            output.echo(f"{event.file}: sent to {event.mail.recipients}.")
-            output.echo_notices(*event.mail.warnings)
-        case ConditionalPlayed() | ConditionalHeld() | ConditionalsExpired():
-            output.echo(f"{event.file}: {_of_lines(event)}.")
-        case JournalReplaced():
+def report_sync(events: Iterable[SyncEvent], failures: Failures, *, is_next: bool = False) -> bool:
+    """Print each event as it happens, and return whether there was any.
+
+    With `is_next`, what `next` will show with each game is left out.
+    """
+    reporter = MailReporter(failures, advise_after_sync, keeps_mail=True, defers_to_next=is_next)
+    has_news = False
+    for event in events:
+        has_news = True
+        if isinstance(event, MailResult):
+            reporter.report(event)
+        elif isinstance(event, JournalReplaced):
             output.echo_err(
                 f"warning: the journal was damaged, and is kept as {event.kept_as}. "
                 "The mailbox is read anew."
             )
+        else:
+            output.echo(*_describe_event(event))
+        if isinstance(event, MailSent):
+            output.echo_notices(*event.mail.warnings)
+        sys.stdout.flush()
+    return has_news
+
+
+def show_fetch_progress(folder: str, done: int, total: int) -> None:
+    """On a terminal, show how far a long read of a mail folder has got."""
+    if not sys.stderr.isatty():
+        return
+    line = "" if done >= total else f"Reading {printable(folder)}: {done:,} of {total:,}"
+    sys.stderr.write(f"\r\033[K{line}")
+    sys.stderr.flush()
+
+
+def _describe_event(event: SyncEvent) -> list[str]:
+    match event:
+        case GameRecovered():
+            return _describe_recovery(event)
+        case MailSent():
+            return [f"{event.file}: sent to {event.mail.recipients}."]
+        case ConditionalPlayed():
+            line = f"{event.file}: your conditional line answered {event.game.turns[-1]}."
+            if event.game.is_over:
+                line += f" {describe_result(event.game)}."
+            return [line]
+        case ConditionalHeld():
+            answer = f"your conditional answer, {event.answer},"
+            return [f"{event.file}: {answer} is not played: {event.reason}."]
+        case ConditionalsExpired():
+            return [f"{event.file}: {pluralise(event.lines, 'conditional line')} lapsed."]
         case Pulled():
-            output.echo(*_of_pull(event))
+            return _describe_pull(event)
         case Pushed():
-            output.echo(f"{event.top}: pushed {pluralise(event.commits, 'commit')}.")
-    sys.stdout.flush()  # The mail counts as handled from here on.
-
-
-def _of_lines(event: ConditionalPlayed | ConditionalHeld | ConditionalsExpired) -> str:
-    if isinstance(event, ConditionalHeld):
-        return f"your conditional answer, {event.answer}, is not played: {event.reason}"
-    if isinstance(event, ConditionalsExpired):
-        return f"{pluralise(event.lines, 'conditional line')} lapsed"
-    ending = f". {describe_result(event.game)}" if event.game.is_over else ""
-    return f"your conditional line answered {event.game.turns[-1]}{ending}"
-
-
-def _of_mail(heard: MailProcessed, who: PlayerRef | None, *, is_next: bool) -> list[str]:
-    receipt, game = heard.receipt, heard.receipt.game
-    comes_up = is_next and bool(game and game.is_turn_of(players.find_unique_side(game.tags, who)))
-    waits = (
-        [f"{receipt.path}: a mail waits for you, which `corr next` shows."]
-        if heard.is_pending
-        else []
-    )
-    if heard.is_pending and is_next and not receipt.changed:
-        return []
-    match outcome := receipt.outcome:
-        case Applied() | NewGame():
-            said = mail_descriptions.describe_new_comments(
-                receipt, is_board_shown=comes_up, with_text=not comes_up
-            )
-            return [
-                *mail_descriptions.describe_update(receipt),
-                *said,
-                *map(format_notice, outcome.notices),
-                *waits,
-            ]
-        case TextOnly():
-            return (
-                []
-                if comes_up and outcome.text
-                else [
-                    *mail_descriptions.describe_message(receipt, outcome.text),
-                    *map(format_notice, outcome.notices),
-                ]
-            )
-        case Ambiguous() | UnknownSender() | Refused():
-            return [*mail_descriptions.describe_pending(receipt, who), *waits]
-        case AutoReply():
-            return [mail_descriptions.describe_auto_reply(receipt, outcome)]
-        case Bounce():
-            return mail_descriptions.describe_bounce(receipt, outcome)
+            return [f"{event.top}: pushed {pluralise(event.commits, 'commit')}."]
     return []
 
 
-def _of_pull(pulled: Pulled) -> list[str]:
-    before, game = pulled.before, pulled.after
-    said = [line for one in find_new_comments(before, game) for line in format_comment(game, one)]
+def _describe_recovery(event: GameRecovered) -> list[str]:
+    game = event.game
+    state = describe_last_move(game)
+    lines = [f"{event.file}: the last sync was cut short. The game stands at: {state}"]
+    for comment in find_new_comments(None, game):
+        if comment.move_index == len(game.moves):
+            lines += format_comment(game, comment)
+    return lines
+
+
+def _describe_pull(pulled: Pulled) -> list[str]:
+    file, before, game = pulled
+    comments = describe_new_comments(before, game, is_board_shown=False)
     if before is None:
-        return [f"{pulled.file}: a new game, {game_title(game)}.", *said]
+        return [f"{file}: a new game, {game_title(game)}.", *comments]
     common = count_common_turns(before, game)
-    lines = [f"{turn} is taken back." for turn in before.turns[common:]]
-    lines += (f"{game.name_of(turn.side)} played {turn}" for turn in game.turns[common:])
-    lines += [f"{describe_result(game)}."] if game.is_over and game.result != before.result else []
-    lines = lines or ["its comments or tags have changed."]
-    return [f"{pulled.file}: {lines[0]}", *lines[1:], *said]
+    changes = [f"{turn} is taken back." for turn in before.turns[common:]]
+    changes += [f"{game.name_of(turn.side)} played {turn}" for turn in game.turns[common:]]
+    if game.is_over and game.result != before.result:
+        changes.append(f"{describe_result(game)}.")
+    first, *others = changes or ["its comments or tags have changed."]
+    return [f"{file}: {first}", *others, *comments]

@@ -88,21 +88,24 @@ def reconcile(
     *,
     takeback: bool = False,
     accept_ruling: bool = False,
+    accept_own_moves: bool = False,
 ) -> MergeResult:
     """Add the sender's moves, comments and address from their copy to ours.
 
     With no sender, either player's moves are accepted. `takeback` lets their copy replace our
-    last turn, and `accept_ruling` lets it bring a director's ruling. Raises `ConflictError` for
-    any other difference in the moves.
+    last turn, and `accept_ruling` lets it bring a director's ruling. `accept_own_moves` lets it
+    bring moves of ours, though not comments in our name. Raises `ConflictError` for any
+    other difference in the moves.
     """
     ruling_accepted = accept_ruling and theirs.has_ruling
     if theirs.has_ruling:
         ours, theirs = _prepare_for_ruling(ours, theirs, accepted=ruling_accepted)
     merged = merge_copies(ours, theirs, takeback=takeback and not ruling_accepted)
+    mover = None if accept_own_moves else sender
     if ruling_accepted:
-        _require_own_moves(ours, merged._replace(ending=None), sender)
+        _require_own_moves(ours, merged._replace(ending=None), mover)
     else:
-        _require_own_moves(ours, merged, sender)
+        _require_own_moves(ours, merged, mover)
     game = _merge_notes(merged, theirs, sender)
 
     author = sender

@@ -8,6 +8,7 @@ from typing import Any, Final, NamedTuple
 from corr.errors import FileError, RefusedError
 from corr.model.players import validate_address
 from corr.storage.paths import unreadable_error
+from corr.storage.versioned import require_decodable
 from corr.storage.write import make_folder, write_file
 from corr_pgx.decoding import decode_with_replacement
 from corr_pgx.source import quoted
@@ -24,7 +25,9 @@ KEYS: Final = (
     "mail.sendmail",
     "mail.password_command",
     "mail.token_command",
+    "mail.save_sent",
 )
+_SWITCHES: Final = ("save_sent",)
 _PATH_SETTINGS: Final = ("games", "key", "inbox")
 _ALTERNATIVES: Final = (("smtp", "sendmail"), ("password_command", "token_command"))
 
@@ -42,6 +45,14 @@ class Settings(NamedTuple):
     sendmail: str = ""
     password_command: str = ""
     token_command: str = ""
+    save_sent: bool | None = None
+
+    def get(self, key: str) -> str:
+        """Return the value of a full key such as `mail.smtp` as text, which is empty if unset."""
+        value = getattr(self, key.removeprefix("mail."))
+        if isinstance(value, bool):
+            return str(value).lower()
+        return value or ""
 
 
 class Secret(NamedTuple):
@@ -68,7 +79,7 @@ def parse_settings(text: str, path: str) -> Settings:
         settings = _validate(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RefusedError) as error:
         raise FileError(f"{path}: {error}") from None
-    absolute_paths = {}
+    absolute_paths: dict[str, Any] = {}
     for name in _PATH_SETTINGS:
         value = getattr(settings, name)
         if _is_path(name, value):
@@ -102,7 +113,10 @@ def edit_config_text(path: str, changes: Mapping[str, str]) -> str:
     import tomlkit
     from tomlkit.exceptions import TOMLKitError
 
-    text = _read_text(path) if os.path.exists(path) else f"format = {FORMAT}\n"
+    text = f"format = {FORMAT}\n"
+    if os.path.exists(path):
+        require_decodable(path)
+        text = _read_text(path)
     try:
         document = tomlkit.parse(text)
     except TOMLKitError as error:
@@ -116,6 +130,8 @@ def edit_config_text(path: str, changes: Mapping[str, str]) -> str:
             raise FileError(f"{path}: {section} is a section, which starts with [{section}]")
         if not value:
             table.pop(name, None)
+        elif name in _SWITCHES:
+            table[name] = _parse_switch(key, value)
         elif _is_path(name, value) and not value.startswith("~"):
             table[name] = os.path.abspath(value)
         else:
@@ -130,8 +146,12 @@ def config_has_key(path: str, key: str) -> bool:
 
 def save_config(path: str, text: str) -> None:
     """Write the settings file, in a folder that only the user can read."""
+    try:
+        data = text.encode()
+    except UnicodeEncodeError:
+        raise RefusedError("that value has a byte that is not text, so nothing was saved") from None
     make_folder(os.path.dirname(path), private=True)
-    write_file(path, [text.encode(errors="replace")])
+    write_file(path, [data])
 
 
 def run_password_command(settings: Settings, folder: str) -> Secret | None:
@@ -162,6 +182,13 @@ def _read_text(path: str) -> str:
         raise unreadable_error(path, error) from None
 
 
+def _parse_switch(key: str, value: object) -> bool:
+    word = str(value).strip().lower()
+    if word not in ("true", "yes", "on", "false", "no", "off"):
+        raise RefusedError(f"{key} is true or false")
+    return word in ("true", "yes", "on")
+
+
 def _is_path(name: str, value: str) -> bool:
     return bool(value) and name in _PATH_SETTINGS and "://" not in value
 
@@ -175,14 +202,17 @@ def _validate(stored: dict[str, Any]) -> Settings:
     for name, value in mail_section.items():
         stored[f"mail.{name}"] = value
 
-    values = {}
+    values: dict[str, Any] = {}
     for key, value in stored.items():
         if key not in KEYS:
             raise _unknown_key_error(key)
         name = key.removeprefix("mail.")
-        if not isinstance(value, str) or "\0" in value:
+        if name in _SWITCHES:
+            values[name] = _parse_switch(key, value)
+        elif isinstance(value, str) and "\0" not in value:
+            values[name] = value.strip()
+        else:
             raise RefusedError(f'{key} is text, and goes in quotes: {name} = "..."')
-        values[name] = value.strip()
     for first, second in _ALTERNATIVES:
         if values.get(first) and values.get(second):
             raise RefusedError(f"both mail.{first} and mail.{second} are set: keep one")

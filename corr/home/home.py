@@ -4,24 +4,34 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Final, Literal, TypeVar
 
-from corr.errors import CorrError
+from corr.errors import CorrError, FileError
 from corr.home.config import Settings, load_settings
-from corr.model.game import Player
-from corr.storage.write import make_folder
+from corr.model.game import Player, player_from_tags
+from corr.model.players import find_unique_side
+from corr.storage.paths import find_repository_root
+from corr.storage.versioned import load_versioned
+from corr.storage.write import lock_folder, make_folder, write_file
+from corr_pgx.model import OTHER_SIDE
 
 if TYPE_CHECKING:
-    from corr.home.journal import Journal
+    from corr.home.journal import Journal, MailedGame
 
 T = TypeVar("T")
 
+_JOURNAL: Final = "journal.sqlite"
+# This file is beside the settings. It says where the journal is, if that is not the usual place.
+_LOCATION_FILE: Final = "location.json"
+_LOCATION_FORMAT: Final = 1
+_LOCK_FOLDERS: Final = {"sync": "lock", "send": "send-lock"}
+
 
 class Home:
-    """The user's private folders. They are never beside the games, where opponents write."""
+    """The user's private folders. They are never beside the games, where opponents can write."""
 
     def __init__(self) -> None:
         self._corr_home = os.environ.get("CORR_HOME")
@@ -30,17 +40,17 @@ class Home:
     @cached_property
     def config_file(self) -> str:
         """Return the path of `config.toml`."""
-        return os.path.join(self._folder("user_config_dir"), "config.toml")
+        return os.path.join(self._config_folder, "config.toml")
 
     @cached_property
     def journal_file(self) -> str:
-        """Return the path of the journal."""
-        return os.path.join(self._folder("user_data_dir"), "journal.sqlite")
+        """Return the path of the journal. Raises `FileError` if its recorded place is damaged."""
+        return os.path.join(self._data_folder, _JOURNAL)
 
     @cached_property
     def exists(self) -> bool:
         """Return whether the user has settings."""
-        # Importing platformdirs would add a twentieth to a move, for someone who has no desk.
+        # Importing platformdirs would make a move 5% slower for a user who has no settings.
         if sys.platform == "linux" and not self._corr_home:
             usual = os.environ.get("XDG_CONFIG_HOME", ""), os.path.expanduser("~/.config")
             if not any(os.path.exists(os.path.join(folder, "corr")) for folder in usual if folder):
@@ -55,34 +65,66 @@ class Home:
     @property
     def owner(self) -> Player | None:
         """Return the user as a player, if the settings name them."""
-        name, address = self.settings.name, self.settings.address
-        return Player(name or address, address) if name or address else None
+        settings = self.settings
+        if not (settings.name or settings.address):
+            return None
+        return Player(settings.name or settings.address, settings.address)
 
     def journal(self) -> Journal:
-        """Return the open journal. Raises `CorrError` if it cannot be opened."""
-        if self._journal is None:
-            from corr.home.journal import Journal
+        """Return the open journal. Raises `CorrError` if it cannot be opened.
 
-            make_folder(os.path.dirname(self.journal_file), private=True)
-            self._journal = Journal(self.journal_file)
-        return self._journal
+        If there is none, it has been lost. The new one then takes every game that may have been
+        played by mail to be so, and its last move to be unsent.
+        """
+        return self._open_journal(self._list_mailed_games)
 
-    def read_journal(self, question: Callable[[Journal], T], default: T) -> T:
-        """Ask the journal, if there is one that works."""
+    def start_journal(self) -> None:
+        """Create the journal of a new user, if that is possible."""
+        with suppress(CorrError):
+            self._open_journal(list)
+
+    def read_journal(self, read: Callable[[Journal], T], default: T) -> T:
+        """Return what `read` finds in the journal, or `default` if there is none that works."""
         if self.exists:
             with suppress(CorrError):
-                return question(self.journal())
+                return read(self.journal())
         return default
 
-    def write_journal(self, note: Callable[[Journal], None]) -> bool:
-        """Write to the journal, if there is one that works. Says whether that was done."""
+    def write_journal(self, write: Callable[[Journal], None]) -> bool:
+        """Change the journal in one transaction, and return whether that could be done."""
 
-        def in_one_transaction(journal: Journal) -> bool:
+        def write_in_transaction(journal: Journal) -> bool:
             with journal.transaction():
-                note(journal)
+                write(journal)
             return True
 
-        return self.read_journal(in_one_transaction, default=False)
+        return self.read_journal(write_in_transaction, default=False)
+
+    @contextmanager
+    def lock(self, job: Literal["sync", "send"]) -> Iterator[None]:
+        """Keep any other corr of this user from doing the same job meanwhile."""
+        with ExitStack() as stack:
+            # Where no lock can be made, the journal that it protects cannot be written either.
+            with suppress(FileError):
+                if self.exists:
+                    folder = os.path.join(self._data_folder, _LOCK_FOLDERS[job])
+                    make_folder(self._data_folder, private=True)
+                    make_folder(folder)
+                    stack.enter_context(lock_folder(folder))
+            yield
+
+    def require_games_folder(self) -> None:
+        """Raise `FileError` if the games folder has gone since games were played in it.
+
+        It may be on a disk that is not mounted, and must not be taken for an empty one.
+        """
+        folder = self.settings.games
+        if not folder or os.path.isdir(folder):
+            return
+        if self.read_journal(lambda journal: journal.knows_games(), default=True):
+            raise FileError(
+                f"your games folder, {folder}, is missing: put it back, or create it to start anew"
+            )
 
     def close(self) -> None:
         """Close the journal, if it is open."""
@@ -90,9 +132,90 @@ class Home:
             self._journal.close()
             self._journal = None
 
-    def _folder(self, kind: str) -> str:
+    @cached_property
+    def _config_folder(self) -> str:
         if self._corr_home:
             return os.path.abspath(os.path.expanduser(self._corr_home))
         import platformdirs
 
-        return str(getattr(platformdirs, kind)("corr", appauthor=False))
+        return platformdirs.user_config_dir("corr", appauthor=False)
+
+    @cached_property
+    def _data_folder(self) -> str:
+        """Return the journal's folder, which must not depend on cron's environment."""
+        if self._corr_home:
+            return self._config_folder
+        if recorded := self._read_location():
+            return recorded
+        by_environment, usual = _find_data_folders()
+        # Nobody's journal is left behind, wherever an earlier run has put it.
+        if not os.path.exists(by_environment) and os.path.exists(os.path.join(usual, _JOURNAL)):
+            return usual
+        return by_environment
+
+    def _read_location(self) -> str | None:
+        path = os.path.join(self._config_folder, _LOCATION_FILE)
+        if not os.path.exists(path):
+            return None
+        import json
+
+        folder = load_versioned(
+            path,
+            json.loads,
+            lambda stored: os.path.abspath(stored["data"]),
+            newest_format=_LOCATION_FORMAT,
+            error_class=FileError,
+            describe_damage=lambda _error: f"{path} is damaged: delete it, and run corr again",
+        )
+        # The settings may have been copied from another computer.
+        return folder if os.path.isdir(folder) else None
+
+    def _record_location(self) -> None:
+        """Write down where the journal is, if only `XDG_DATA_HOME` would say so."""
+        if self._corr_home or not os.environ.get("XDG_DATA_HOME") or self._read_location():
+            return
+        _, usual = _find_data_folders()
+        if self._data_folder == usual:
+            return
+        import json
+
+        text = json.dumps({"format": _LOCATION_FORMAT, "data": self._data_folder}) + "\n"
+        with suppress(FileError):  # The settings' folder may be read-only.
+            make_folder(self._config_folder, private=True)
+            write_file(os.path.join(self._config_folder, _LOCATION_FILE), [text.encode()])
+
+    def _open_journal(self, list_games: Callable[[], list[MailedGame]]) -> Journal:
+        if self._journal is None:
+            from corr.home.journal import Journal
+
+            make_folder(self._data_folder, private=True)
+            self._record_location()
+            self._journal = Journal(self.journal_file, list_games)
+        return self._journal
+
+    def _list_mailed_games(self) -> list[MailedGame]:
+        """Return the user's games that are outside git, and have an opponent to mail."""
+        from corr.home.journal import MailedGame
+        from corr.storage.index import scan_tags
+
+        games = []
+        for file, tags in scan_tags(self.settings.games):
+            side = find_unique_side(tags, self.owner)
+            if side and tags.get("Id") and not find_repository_root(file):
+                opponent = player_from_tags(tags, OTHER_SIDE[side])
+                if opponent.address:
+                    games.append(MailedGame(tags["Id"], side, opponent.name, opponent.address))
+        return games
+
+
+def _find_data_folders() -> tuple[str, str]:
+    """Return the folder for the user's data with `XDG_DATA_HOME` as it is, and without it."""
+    import platformdirs
+
+    by_environment = platformdirs.user_data_dir("corr", appauthor=False)
+    variable = os.environ.pop("XDG_DATA_HOME", None)
+    try:
+        return by_environment, platformdirs.user_data_dir("corr", appauthor=False)
+    finally:
+        if variable is not None:
+            os.environ["XDG_DATA_HOME"] = variable

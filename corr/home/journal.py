@@ -2,42 +2,31 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from typing import Any, Final, NamedTuple
 
 from corr.errors import CorrError
-from corr.model.fingerprints import last_move_key
+from corr.home.journal_schema import FORMAT, UPGRADES, VALID_ROW, is_queued_options
+from corr.model.fingerprints import last_move_key, safe_id
 from corr.model.game import Game, Player
 from corr_pgx.dates import format_time, parse_time
 from corr_pgx.model import OTHER_SIDE, Side
 
-FORMAT: Final = 2
-
-# `act` and `state` are from `fingerprints.move_keys`, and `side` is whose copy the row is about.
-_SCHEMA: Final = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS mailed_games (
-    game TEXT, side TEXT, opponent TEXT, address TEXT, PRIMARY KEY (game, side));
-CREATE TABLE IF NOT EXISTS passages (
-    game TEXT, side TEXT, act TEXT, at TEXT, PRIMARY KEY (game, side, act));
-CREATE TABLE IF NOT EXISTS queue (
-    game TEXT, side TEXT, act TEXT, file TEXT, post TEXT, PRIMARY KEY (game, side));
-CREATE TABLE IF NOT EXISTS words (
-    game TEXT, side TEXT, act TEXT, text TEXT, UNIQUE (game, side, act, text));
-CREATE TABLE IF NOT EXISTS mails (digest TEXT PRIMARY KEY, origin TEXT, data BLOB, stage TEXT);
-CREATE INDEX IF NOT EXISTS mails_by_stage ON mails (stage);
-CREATE TABLE IF NOT EXISTS waiting (
-    digest TEXT, game TEXT, side TEXT, state TEXT, PRIMARY KEY (digest, game, side));
-CREATE TABLE IF NOT EXISTS bookmarks (mailbox TEXT PRIMARY KEY, bookmark TEXT);
-CREATE TABLE IF NOT EXISTS seen (
-    mailbox TEXT, name BLOB, PRIMARY KEY (mailbox, name)) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS cues (
-    game TEXT, side TEXT, since TEXT, act TEXT, hold TEXT, UNIQUE (game, side, since, act, hold));
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
+# These errors say that the file cannot be used just now. Any other means that it is damaged.
+_PASSING_ERRORS: Final = (
+    "SQLITE_BUSY",
+    "SQLITE_CANTOPEN",
+    "SQLITE_FULL",
+    "SQLITE_IOERR",
+    "SQLITE_LOCKED",
+    "SQLITE_NOMEM",
+    "SQLITE_PERM",
+    "SQLITE_PROTOCOL",
+    "SQLITE_READONLY",
+)
+_SENT_TEXTS_PER_GAME: Final = 10
 
 
 class JournalError(CorrError):
@@ -50,45 +39,67 @@ class DamagedJournalError(JournalError):
     code = "damaged"
 
 
+class MailedGame(NamedTuple):
+    """A game that one side plays by mail."""
+
+    game: str
+    side: Side
+    opponent: str
+    address: str
+
+
 class QueuedMail(NamedTuple):
-    """A mail that could not be sent."""
+    """A mail that is still to be sent."""
 
     game: str
     side: Side
     move: str
     file: str
     options: str
-    """JSON of the options that it was to be sent with."""
+    """The JSON of the options that it is to be sent with."""
+
+
+class SentText(NamedTuple):
+    """The text of a mail that was sent about a game, kept so that a quote of it is recognised."""
+
+    fingerprint: str
+    message_id: str
+    text: str
+    html: str
 
 
 class Trigger(NamedTuple):
-    """An incoming turn or message in a game with conditional lines."""
+    """An incoming turn or message, in a game with conditional lines."""
 
     side: Side
     since: str
-    """Our last act before it."""
+    """The key of our last move before it."""
     move: str
-    """The opponent's turn; empty for words alone."""
+    """The key of the opponent's turn. Empty for a message without one."""
     hold: str
-    """Why a person must look before anything is answered; empty if there is no reason."""
+    """Why the user must look before anything is answered. Empty if there is no reason."""
 
 
 class Journal:
-    """An open journal. Every method raises `JournalError`."""
+    """An open journal. Every method raises `JournalError`.
 
-    def __init__(self, path: str) -> None:
+    Its rows are checked when it is opened, so the code that reads them can trust their types.
+    Outside `transaction`, each change is saved at once.
+    """
+
+    def __init__(self, path: str, list_games: Callable[[], Iterable[MailedGame]] = tuple) -> None:
+        """Open or create a journal. A new one starts with the games that `list_games` gives."""
         self.path = path
         with suppress(OSError):  # It holds mail, so only its owner may read it.
             os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
-        with self._errors():
+        with self._translate_errors():
             self._connection = sqlite3.connect(path, timeout=10, isolation_level=None)
+        self._connection.create_function("safe_id", 1, safe_id)
+        self._connection.create_function("is_queued_options", 1, is_queued_options)
         try:
-            ((version,),) = self.run("PRAGMA user_version")
-            if version > FORMAT:
-                raise JournalError(f"{path} was written by a newer corr: upgrade this one")
-            if version < FORMAT:
-                with self._errors():
-                    self._connection.executescript(_SCHEMA)
+            if self._read_format() < FORMAT:
+                self._upgrade(list_games)
+            self._check_rows()
         except JournalError:
             self.close()
             raise
@@ -99,59 +110,76 @@ class Journal:
 
     def run(self, statement: str, *values: object) -> list[Any]:
         """Run one SQL statement, and return its rows."""
-        with self._errors():
+        with self._translate_errors():
             return self._connection.execute(statement, values).fetchall()
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Save the changes in a block together, or not at all."""
         self.run("BEGIN IMMEDIATE")
-        with self._errors(), self._connection:
+        with self._translate_errors(), self._connection:
             yield
 
     def check(self) -> None:
-        """Find damage that opening did not, and prove that the file can be written."""
+        """Look for the damage that opening does not find, and prove that the file is writable."""
         if self.run("PRAGMA quick_check(1)") != [("ok",)]:
             raise DamagedJournalError(f"{self.path} is damaged")
+        # Reading a row finds text that is not UTF-8.
+        for table in VALID_ROW.keys() - {"mails"}:
+            self.run(f"SELECT * FROM {table}")
+        self.run("SELECT digest, origin FROM mails WHERE data IS NOT NULL")
         self.run(f"PRAGMA user_version = {FORMAT}")
+
+    def knows_games(self) -> bool:
+        """Return whether any game has been played with this journal."""
+        return bool(self.run("SELECT 1 FROM mailed_games UNION ALL SELECT 1 FROM passages LIMIT 1"))
 
     def mark_played_by_mail(self, game: Game, side: Side) -> None:
         """Record that this side plays the game by mail."""
         opponent = game.player(OTHER_SIDE[side])
-        row = (game.identity.id, side, opponent.name, opponent.address)
-        self.run("REPLACE INTO mailed_games VALUES (?, ?, ?, ?)", *row)
+        self._add_mailed_game(MailedGame(game.identity.id, side, opponent.name, opponent.address))
 
     def mailed_sides(self, game_id: str) -> list[Side]:
         """Return the sides that play a game by mail from this computer."""
-        return [
-            side for (side,) in self.run("SELECT side FROM mailed_games WHERE game = ?", game_id)
-        ]
+        rows = self.run("SELECT side FROM mailed_games WHERE game = ?", game_id)
+        return [side for (side,) in rows]
 
     def opponents(self) -> list[Player]:
         """Return everybody who was played by mail, the latest last."""
         rows = self.run("SELECT opponent, address FROM mailed_games ORDER BY rowid")
         return [Player(name, address) for name, address in rows]
 
-    def record_delivery(self, game: Game, side: Side, act: str, at: datetime) -> None:
-        """Record when our move was first sent, or the opponent's first arrived."""
-        row = (game.identity.id, side, act, format_time(at))
+    def record_delivery(self, game: Game, side: Side, move: str, at: datetime) -> None:
+        """Record when a move of this side's was first sent, or the opponent's first arrived."""
+        row = (game.identity.id, side, move, format_time(at))
         self.run("INSERT OR IGNORE INTO passages VALUES (?, ?, ?, ?)", *row)
 
-    def forget_delivery(self, game: Game, side: Side, act: str) -> None:
+    def forget_delivery(self, game: Game, side: Side, move: str) -> None:
         """Mark a move as not delivered, after a bounce."""
-        row = (game.identity.id, side, act)
+        row = (game.identity.id, side, move)
         self.run("DELETE FROM passages WHERE game = ? AND side = ? AND act = ?", *row)
 
     def delivery_times(self, game: Game, side: Side) -> dict[str, datetime]:
         """Return the delivery time of each move, by its key."""
-        rows = self.run(
-            "SELECT act, at FROM passages WHERE game = ? AND side = ?", game.identity.id, side
-        )
-        return {act: time for act, at in rows if (time := parse_time(at))}
+        query = "SELECT act, at FROM passages WHERE game = ? AND side = ?"
+        rows = self.run(query, game.identity.id, side)
+        return {move: time for move, at in rows if (time := parse_time(at))}
 
-    def enqueue(self, queued: QueuedMail) -> None:
+    def record_dismissal(self, game: Game, move: str) -> None:
+        """Record that the user has rejected a copy that ends with this move."""
+        self.run("INSERT OR IGNORE INTO dismissed VALUES (?, ?)", game.identity.id, move)
+
+    def has_seen_move(self, game: Game, move: str) -> bool:
+        """Return whether a move was ever sent from here, taken here, or dismissed."""
+        query = (
+            "SELECT 1 FROM passages WHERE game = ? AND act = ? "
+            "UNION ALL SELECT 1 FROM dismissed WHERE game = ? AND act = ?"
+        )
+        return bool(self.run(query, game.identity.id, move, game.identity.id, move))
+
+    def enqueue(self, mail: QueuedMail) -> None:
         """Queue a mail, in place of any earlier one for that game and side."""
-        row = (queued.game, queued.side, queued.move, os.fsencode(queued.file), queued.options)
+        row = (mail.game, mail.side, mail.move, os.fsencode(mail.file), mail.options)
         self.run("REPLACE INTO queue VALUES (?, ?, ?, ?, ?)", *row)
 
     def dequeue(self, game_id: str, side: Side) -> None:
@@ -160,11 +188,37 @@ class Journal:
 
     def queue(self) -> list[QueuedMail]:
         """Return the queued mails, oldest first."""
-        rows = self.run("SELECT game, side, act, file, post FROM queue ORDER BY rowid")
+        rows = self.run(
+            "SELECT game, side, act, CAST(file AS BLOB), post FROM queue ORDER BY rowid"
+        )
         return [
-            QueuedMail(game, side, act, os.fsdecode(file), send_options)
-            for game, side, act, file, send_options in rows
+            QueuedMail(game, side, move, os.fsdecode(file), options)
+            for game, side, move, file, options in rows
         ]
+
+    def keep_sent_text(self, label: str, sent: SentText) -> None:
+        """Keep the text of a mail about a game, and forget all but that game's last few."""
+        self.run("REPLACE INTO sent VALUES (?, ?, ?, ?, ?)", label, *sent)
+        newest = "SELECT rowid FROM sent WHERE game = ? ORDER BY rowid DESC LIMIT ?"
+        statement = f"DELETE FROM sent WHERE game = ? AND rowid NOT IN ({newest})"
+        self.run(statement, label, label, _SENT_TEXTS_PER_GAME)
+
+    def sent_texts(self, label: str) -> list[SentText]:
+        """Return the texts of the last few mails about a game, oldest first."""
+        query = "SELECT fingerprint, message_id, text, html FROM sent WHERE game = ? ORDER BY rowid"
+        return list(map(SentText._make, self.run(query, label)))
+
+    def add_sent_copy(self, message_id: str, data: bytes) -> None:
+        """Keep a sent message until it has been stored in the Sent folder."""
+        self.run("REPLACE INTO sent_copies VALUES (?, ?)", message_id, data)
+
+    def sent_copies(self) -> dict[str, bytes]:
+        """Return the messages that are still to be stored in the Sent folder, by their ids."""
+        return dict(self.run("SELECT message_id, data FROM sent_copies ORDER BY rowid"))
+
+    def remove_sent_copy(self, message_id: str) -> None:
+        """Forget a message that is now in the Sent folder."""
+        self.run("DELETE FROM sent_copies WHERE message_id = ?", message_id)
 
     def save_message(self, game: Game, side: Side, text: str) -> None:
         """Keep what the opponent wrote, until this side's next move."""
@@ -178,27 +232,54 @@ class Journal:
         query = "SELECT text FROM words WHERE game = ? AND side = ? AND act = ? ORDER BY rowid"
         return [text for (text,) in self.run(query, *row)]
 
-    def add_trigger(self, game_id: str, cue: Trigger) -> None:
+    def add_trigger(self, game_id: str, trigger: Trigger) -> None:
         """Record a trigger, unless it is known."""
-        self.run("INSERT OR IGNORE INTO cues VALUES (?, ?, ?, ?, ?)", game_id, *cue)
+        self.run("INSERT OR IGNORE INTO cues VALUES (?, ?, ?, ?, ?)", game_id, *trigger)
 
     def triggers(self, game_id: str) -> list[Trigger]:
         """Return a game's triggers, oldest first."""
         query = "SELECT side, since, act, hold FROM cues WHERE game = ? ORDER BY rowid"
         return list(map(Trigger._make, self.run(query, game_id)))
 
-    def remove_trigger(self, game_id: str, cue: Trigger) -> None:
+    def remove_trigger(self, game_id: str, trigger: Trigger) -> None:
         """Remove a trigger that has been used."""
         where = "game = ? AND side = ? AND since = ? AND act = ? AND hold = ?"
-        self.run(f"DELETE FROM cues WHERE {where}", game_id, *cue)
+        self.run(f"DELETE FROM cues WHERE {where}", game_id, *trigger)
+
+    def _add_mailed_game(self, game: MailedGame) -> None:
+        self.run("REPLACE INTO mailed_games VALUES (?, ?, ?, ?)", *game)
+
+    def _read_format(self) -> int:
+        ((version,),) = self.run("PRAGMA user_version")
+        if version > FORMAT:
+            raise JournalError(f"{self.path} was written by a newer corr: upgrade this one")
+        if version < 0:
+            raise DamagedJournalError(f"{self.path} is damaged")
+        return int(version)
+
+    def _upgrade(self, list_games: Callable[[], Iterable[MailedGame]]) -> None:
+        with self.transaction():
+            version = self._read_format()  # Another corr may have upgraded it meanwhile.
+            for statements in UPGRADES[version:]:
+                for statement in statements:
+                    self.run(statement)
+            if version == 0:
+                for game in list_games():
+                    self._add_mailed_game(game)
+            self.run(f"PRAGMA user_version = {FORMAT}")
+
+    def _check_rows(self) -> None:
+        self.run("SELECT mailbox, name FROM seen LIMIT 0")
+        for table, condition in VALID_ROW.items():
+            if self.run(f"SELECT 1 FROM {table} WHERE ({condition}) IS NOT 1 LIMIT 1"):
+                raise DamagedJournalError(f"{self.path} is damaged")
 
     @contextmanager
-    def _errors(self) -> Iterator[None]:
+    def _translate_errors(self) -> Iterator[None]:
         try:
             yield
-        except sqlite3.Error as error:
-            name = getattr(error, "sqlite_errorname", "")
+        except (sqlite3.Error, UnicodeDecodeError) as error:
             message = f"cannot use the journal {self.path}: {error}"
-            if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-                raise DamagedJournalError(message) from None
-            raise JournalError(message) from None
+            if getattr(error, "sqlite_errorname", "").startswith(_PASSING_ERRORS):
+                raise JournalError(message) from None
+            raise DamagedJournalError(message) from None

@@ -14,7 +14,7 @@ from corr.home.home import Home
 from corr.model.fingerprints import safe_id
 from corr.model.game import Game
 from corr.rules.position import Position
-from corr.storage.versioned import load_versioned
+from corr.storage.versioned import load_versioned, require_decodable
 from corr.storage.write import lock_folder, make_folder, write_under_lock
 from corr_pgx.decoding import decode_with_replacement
 from corr_pgx.model import OTHER_SIDE, Comment, Side, Turn, Variation
@@ -103,6 +103,8 @@ class Notebook:
         make_folder(self.folder, private=True)
         path, *unused_paths = self._page_paths(game, file)
         with lock_folder(self.folder):
+            for existing in filter(os.path.exists, (path, *unused_paths)):
+                require_decodable(existing)
             page = self.read(game, file)
             yield page
             if page.notes or page.conditions:

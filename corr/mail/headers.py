@@ -131,6 +131,11 @@ def find_round_ids(header: str) -> dict[int, str]:
     return {int(match[1]): match[0] for match in _ROUND_ID.finditer(header)}
 
 
+def has_own_id(header: str) -> bool:
+    """Return whether a header has the id of any mail that corr wrote."""
+    return f"@{DOMAIN}" in header
+
+
 def has_digest_id(header: str) -> bool:
     """Return whether a header holds the `Message-ID` of a digest."""
     return bool(_DIGEST_ID.search(header))

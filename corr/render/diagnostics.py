@@ -24,32 +24,22 @@ _HINTS: Final = {
     "bad-extension": "--extend adds actions to a turn: give one or more, and no variation",
     "could-extend": "{error}; to add to your last turn, use --extend",
     "derived-tag": "{error}: to end one, use `corr resign`, `draw`, `claim` or `adjudicate`",
-    "game-not-here": "{error}: choose its folder with --into",
     "many-games": "{error}: --index N picks one to read, "
     "and a game in play needs a file of its own",
     "meant-extension": "{error}. It is {on_turn}'s turn now: to add to {last} use --extend",
     "no-addresses": "{error}: give --from and --to" + _OR_SET_TAGS,
     "no-carrier": "{error}: set one with `corr config mail.smtp URL`",
-    "no-date": "{error}: give the mail's time with --at",
     "no-file": "{error}: to start a game, run `corr new {path} GAME`",
     "no-key": "{error} with --key or $CORR_KEY",
     "no-offer": "{error}: offer one with your turn, by `corr move --offer-draw`",
     "no-read-back": "{error}: run `corr fmt` on it first",
     "no-director": "{error}: give --from",
-    "no-receiver": "{error}, so it needs --as",
     "no-recipient": "{error}: give --to" + _OR_SET_TAGS,
     "no-sender": "{error}: give --from" + _OR_SET_TAGS,
     "not-sent": "{error}. Send it with `corr send {path}`, "
     "or say when you did with --mark-sent --at",
-    "own-mail": "{error}: only `corr receive --catch-up` takes it",
-    "two-files": "{error}, or choose a folder with --into",
+    "timely-mail": "{error}: settle it with `corr next` first",
     "worker-killed": "{error}: try --jobs 1",
-}
-# By a notice's code.
-_NOTICE_HINTS: Final = {
-    "names-no-game": " If it holds their turn, --read-as takes it.",
-    "replayed-turn": ", which only --takeback takes.",
-    "ruling-left-out": " To accept it, receive this again with --accept-ruling.",
 }
 # These are keyed by message, because `Problem` is public and has no field that identifies them.
 _PROBLEM_HINTS: Final = {
@@ -128,9 +118,8 @@ def format_suggestion(suggestion: Suggestion, problem: Problem) -> str:
 
 
 def format_notice(notice: Notice) -> str:
-    """Return the line to print for a notice, with any advice."""
-    message = notice.message + _NOTICE_HINTS.get(notice.code, "")
-    return f"{notice.level}: {message}" if notice.level else message
+    """Return the line to print for a notice."""
+    return f"{notice.level}: {notice.message}" if notice.level else notice.message
 
 
 def explain_error(error: CorrError) -> str:

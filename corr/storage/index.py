@@ -33,6 +33,12 @@ class GameIndex:
                 self._files[label].append(file)
                 self.tags[label] = tags
 
+    def include(self, file: str, game: Game) -> None:
+        """Make this file the only one for its game, wherever it is."""
+        label = safe_id(game.identity.id)
+        self._files[label] = [file]
+        self.tags[label] = game.to_record().tags
+
     def has_game(self, label: str) -> bool:
         """Return whether any file holds the game with this label."""
         return label in self._files

@@ -130,7 +130,7 @@ class _ConditionalPlayer:
             if answer:
                 if reason := self._find_reason_to_hold(trigger, triggers):
                     yield ConditionalHeld(self._file, answer, reason)
-                elif MailStore(self._journal).unhandled():
+                elif self._has_unread_mail(trigger.side):
                     return  # That mail may matter. The trigger stays for the next run.
                 else:
                     self._play(answer)
@@ -150,12 +150,17 @@ class _ConditionalPlayer:
         answer = find_answer(game.positions[-2], lines)
         return answer is not None and answer.actions == game.turns[-1].actions
 
+    def _has_unread_mail(self, side: Side) -> bool:
+        store = MailStore(self._journal)
+        return store.has_unhandled() or bool(store.held_for(self._game, side))
+
     def _goes_by_mail(self, side: Side) -> bool:
         status = delivery_status.get_delivery_status(self._home, self._file, self._game, side)
         return delivery_status.goes_by_mail(status, self._options, self._game, side)
 
     def _find_reason_to_hold(self, trigger: Trigger, triggers: list[Trigger]) -> str:
-        if MailStore(self._journal).pending(self._game, trigger.side):
+        held = MailStore(self._journal).held_for(self._game, trigger.side)
+        if any(not mail.waits_for_file for mail in held):
             return "a mail of this game waits"
         for other in triggers:
             if other.since == trigger.since and other.hold:

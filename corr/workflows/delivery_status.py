@@ -22,8 +22,6 @@ from corr_pgx.model import OTHER_SIDE, SIDES, Side
 
 if TYPE_CHECKING:
     from corr.home.journal import Journal
-    from corr.mail.mime.message import Mail
-    from corr.mail.receive.outcomes import ReceiveOptions
 
 
 class DeliveryStatus(NamedTuple):
@@ -37,7 +35,7 @@ class DeliveryStatus(NamedTuple):
     unsent: bool = False
     """Whether the opponent is waiting for a move that has not left this computer."""
     waiting: int = 0
-    """How many messages about the game are pending."""
+    """How many messages about the game are pending, or wait for its file."""
 
 
 @dataclass(frozen=True)
@@ -97,16 +95,21 @@ def get_delivery_status(home: Home, file: str, game: Game, side: Side | None) ->
             by_mail=side in journal.mailed_sides(game.identity.id),
             is_sent=move in journal.delivery_times(game, side),
             is_queued=(game.identity.id, side, move) in queued,
-            waiting=len(MailStore(journal).pending(game, side)),
+            waiting=len(MailStore(journal).held_for(game, side)),
         )
 
-    status = home.read_journal(read_status, DeliveryStatus())
+    status = home.read_journal(read_status, None)
+    is_unknown = status is None
+    status = status or DeliveryStatus()
     if file != STDIN and find_repository_root(file):
         from corr.git.remote import read_pushed_move_keys
 
         pushed = read_pushed_move_keys(file)
         if pushed is not None:
             status = status._replace(in_git=True, is_sent=status.is_sent or move in pushed)
+    if is_unknown and not status.in_git:
+        # Without the journal, any move to an opponent with an address may be unsent.
+        status = status._replace(by_mail=bool(game.player(OTHER_SIDE[side]).address))
     moved_last = bool(game.moves) and game.moves[-1].side == side
     needs_sending = moved_last and (status.by_mail or status.in_git) and not status.is_sent
     return status._replace(unsent=needs_sending or status.is_queued)
@@ -166,23 +169,36 @@ def queue_mail(home: Home, file: str, game: Game, side: Side, options: SendOptio
     return home.write_journal(record)
 
 
-def record_received(
-    home: Home, mail: Mail, before: Game | None, after: Game, options: ReceiveOptions
-) -> dict[str, datetime]:
-    """Record and return the delivery time of each move that a message brings.
-
-    The opponent's moves arrived with it. Our own, in a catch-up, were sent at its date.
-    """
-    side = players.find_unique_side(after.tags, options.who or home.owner)
-    if side is None or after == before:
-        return {}
-    if not options.who and players.is_same_address(mail.sender, after.player(side).address):
-        times = _new_delivery_times(before, after, side, mail.date or options.now)
-    else:
-        times = _new_delivery_times(before, after, OTHER_SIDE[side], mail.arrival or options.now)
+def record_proof_of_sending(home: Home, game: Game, side: Side, at: datetime) -> None:
+    """Record a side's last move as sent, if it is not yet, because some mail shows that it was."""
+    move = last_move_key(game, side)
 
     def record(journal: Journal) -> None:
-        if not mail.is_bare_record:
+        if move in journal.delivery_times(game, side):
+            return
+        journal.mark_played_by_mail(game, side)
+        journal.record_delivery(game, side, move, _delivery_time(game, move, side, at))
+        if any(mail.game == game.identity.id and mail.move == move for mail in journal.queue()):
+            journal.dequeue(game.identity.id, side)
+
+    home.write_journal(record)
+
+
+def record_received(
+    home: Home,
+    before: Game | None,
+    after: Game,
+    side: Side,
+    sender: Side,
+    at: datetime,
+    *,
+    by_mail: bool,
+) -> dict[str, datetime]:
+    """Record in one side's journal that the sender's new moves came at `at`, and return them."""
+    times = _new_delivery_times(before, after, sender, at)
+
+    def record(journal: Journal) -> None:
+        if by_mail:
             journal.mark_played_by_mail(after, side)
         for move, time in times.items():
             journal.record_delivery(after, side, move, time)

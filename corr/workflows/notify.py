@@ -21,7 +21,7 @@ from corr.storage.write import find_free_name, lock_folder, make_folder, write_u
 from corr.tournament.director import check_records, require_valid_record
 from corr.tournament.mail_log import MailLog, MailLogEntry, bye_key, load_mail_log, save_mail_log
 from corr.tournament.model import Pairing, Tournament, load_tournament
-from corr.workflows.send import send_message
+from corr.workflows.send import send_digest
 from corr.workflows.send_options import SendOptions
 
 
@@ -219,7 +219,7 @@ class TournamentMailer:
             if self.out:
                 file = _save_digest(self.out, number, digest, message)
             else:
-                self._send(message, log, entry)
+                self._send(digest, message, log, entry)
             self._append_to_log(log, entry)
         return DigestSent(player, digest, file)
 
@@ -237,11 +237,11 @@ class TournamentMailer:
             player.name, self.now, games, digest.is_reminder, saved=bool(self.out), confirmed=True
         )
 
-    def _send(self, message: Message, log: MailLog, entry: MailLogEntry) -> None:
+    def _send(self, digest: Digest, message: Message, log: MailLog, entry: MailLogEntry) -> None:
         """Send a mail, with an unconfirmed entry in the log for as long as that takes."""
         self._append_to_log(log, entry._replace(confirmed=False))
         try:
-            send_message(message, self.send_options)
+            send_digest(message, [attached.game for attached in digest.attached], self.send_options)
         except CorrError:
             save_mail_log(self.directory, log)
             raise

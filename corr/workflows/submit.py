@@ -9,19 +9,16 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
-from corr.edit import endings
 from corr.edit.actor import Actor
 from corr.edit.rewrite import rewrite_document
 from corr.edit.tags import ensure_id
 from corr.errors import CorrError, Notice, RefusedError
-from corr.home.home import Home
 from corr.model.game import Game
 from corr.render.text import describe_last_move
 from corr.storage.write import GameUpdate, open_for_edit
 from corr.verify.document import Document
 from corr.workflows import delivery_status
 from corr.workflows.send_options import SendOptions
-from corr_pgx.model import OTHER_SIDE, Comment
 
 if TYPE_CHECKING:
     from corr.mail.compose.game import Draft
@@ -103,31 +100,6 @@ def save_change(
         return save(rewrite_document(document, game, now))
 
 
-def claim_win_on_time(
-    game: Game, file: str, home: Home, actor: Actor, notes: tuple[Comment, ...]
-) -> Game:
-    """Return the game with a claim on time, if it holds when mail delay is allowed for.
-
-    Raises `RefusedError` if it does not, or if the claimant's own move was never sent.
-    """
-    side = actor.side(game, OTHER_SIDE[game.position.side])
-    if game.is_turn_of(OTHER_SIDE[side]) and game.identity.time_control and home.exists:
-        from corr.exchange import timing
-
-        if delivery_status.get_delivery_status(home, file, game, side).unsent:
-            raise RefusedError(
-                "there is no win on time to claim: your own turn is not sent",
-                code="not-sent",
-                path=file,
-            )
-        delivery_times = delivery_status.get_delivery_times(home, game, side)
-        try:
-            timing.check_mail_delay(game, actor.at, delivery_times)
-        except RefusedError as cause:
-            raise RefusedError(f"there is no win on time to claim yet: {cause}") from None
-    return endings.claim_time(game, actor, notes)
-
-
 def _commit(submission: Submission, file: str, subject: str, now: datetime) -> Submission:
     from corr.git.commit import commit_game
 
@@ -146,8 +118,9 @@ def _mail(submission: Submission, actor: Actor, options: SendOptions) -> Submiss
     try:
         draft = build_draft(game, actor, options)
         if options.can_send:
-            draft = send_draft(draft, options)
+            draft = send_draft(draft, options, queue_as=document.file)
     except CorrError as error:
+        # This also queues a mail that could not even be written, as for a bad address.
         side = actor.named_side(game) or game.last_actor or game.position.side
         is_queued = options.can_send and delivery_status.queue_mail(
             options.home, document.file, game, side, options

@@ -1,7 +1,7 @@
 """An edit adds its line and keeps the player's file."""
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from corr.edit import endings, turns
@@ -31,6 +31,8 @@ def edited(document, change, *arguments, **options):
 
 @pytest.mark.slow
 @must_meet("*", "1-0", "0-1")
+@example("phalanx", 0, 150, str.rstrip)
+@example("phalanx", 6, 150, str.rstrip)
 @given(
     st.sampled_from(["phalanx", "egalicon"]),
     st.integers(0, 999),

@@ -5,12 +5,11 @@ import os
 import pytest
 
 from corr.home.home import Home
-from corr.mail.mime.message import parse_mail
-from corr.mail.receive.extract import ReceiveOptions
-from corr.mail.receive.outcomes import Applied, NewGame
+from corr.mail.receive.outcomes import Applied, NewGame, ReceiveOptions
 from corr.mail.transport.mailbox import RawMail
 from corr.storage.index import GameIndex
-from corr.workflows.receive import MailProcessor
+from corr.workflows.inbox.pipeline import Pipeline
+from corr.workflows.inbox.player import PlayerPolicy
 from tests.helpers import NOW, PHALANX, read, run, shown, write
 
 RECEIVE = ("receive", "bob.pgx", "--as", "Ann", "--into", "ann")
@@ -68,8 +67,11 @@ def test_words_are_shown_under_their_authors_name():
 
 def test_two_receives_at_once_save_a_new_game_once():
     write("bob.pgx", f"{TAGS}*")
-    (mail,) = parse_mail(RawMail("bob.pgx", read("bob.pgx").encode()))
+    raw = RawMail("bob.pgx", read("bob.pgx").encode())
     # Both have looked at the folder before either saves.
-    both = [MailProcessor(GameIndex("ann"), ReceiveOptions("Ann", NOW), Home()) for _ in range(2)]
-    outcomes = [type(receipt.outcome) for one in both for receipt in one.receive([mail])]
+    pipelines = [
+        Pipeline(games, PlayerPolicy(games, ReceiveOptions("Ann", NOW), Home()))
+        for games in (GameIndex("ann"), GameIndex("ann"))
+    ]
+    outcomes = [type(result.outcome) for one in pipelines for result in one.process([raw])]
     assert (outcomes, len(os.listdir("ann"))) == ([NewGame, Applied], 1)

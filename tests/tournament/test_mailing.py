@@ -64,9 +64,9 @@ def test_a_run_that_is_stopped_in_mid_mail_is_named_and_not_repeated(server, mon
         raise KeyboardInterrupt
 
     deal()
-    carry = notify.send_message
+    carry = notify.send_digest
     with monkeypatch.context() as patch:
-        patch.setattr(notify, "send_message", then_stop)
+        patch.setattr(notify, "send_digest", then_stop)
         run("tournament", "send", "league", *server.option, status=130)
     assert "add --again Ann" in run("tournament", "send", "league", *server.option).stderr
     assert server.taken == EVERYBODY

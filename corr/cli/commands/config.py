@@ -40,6 +40,13 @@ _ALTERNATIVES: Final = {
     "mail.token_command": "mail.password_command",
 }
 
+_HOSTS_THAT_KEEP_SENT_MAIL: Final = (
+    "imap.gmail.com",
+    "imap.googlemail.com",
+    "outlook.office365.com",
+    "imap-mail.outlook.com",
+)
+
 
 @click.command()
 @click.option("--name", metavar="NAME", help="Your name.")
@@ -71,6 +78,8 @@ def init(no_check: bool, **given: str | None) -> None:
     defaults = home.settings._replace(games=home.settings.games or "~/games")
     if output.is_interactive():
         changes |= _ask_for_settings(changes, defaults)
+        if home.settings.save_sent is None:
+            changes |= _choose_save_sent(changes.get("mail.inbox", defaults.inbox))
     if not home.settings.games:
         changes.setdefault("games", defaults.games)
 
@@ -79,12 +88,16 @@ def init(no_check: bool, **given: str | None) -> None:
     if not (settings.name and settings.address):
         raise click.UsageError("Give --name and --address, or run this on a terminal.")
     if not no_check and not _try_servers(settings, os.path.dirname(path)):
-        save_anyway = output.is_interactive() and click.confirm("Save these settings all the same?")
+        save_anyway = output.is_interactive() and output.confirm(
+            "Save these settings all the same?"
+        )
         if not save_anyway:
             raise RefusedError("nothing was saved: correct that, or add --no-check")
 
     if settings.games:
         make_folder(settings.games)
+    if not os.path.exists(path):
+        home.start_journal()
     save_config(path, text)
     output.echo(
         f"Saved your settings in {path}.",
@@ -103,7 +116,7 @@ def _collect_changes(given: Mapping[str, str | None]) -> dict[str, str]:
 
 def _ask_for_settings(changes: Mapping[str, str], defaults: Settings) -> dict[str, str]:
     """Ask for the settings that `changes` leaves out, and return the answers that change one."""
-    values = {key: _get_setting(defaults, key) for key in KEYS}
+    values = {key: defaults.get(key) for key in KEYS}
     values.update(changes)
     answers = {}
     for key, question in _QUESTIONS.items():
@@ -120,6 +133,15 @@ def _ask_for_settings(changes: Mapping[str, str], defaults: Settings) -> dict[st
     return answers
 
 
+def _choose_save_sent(inbox: str) -> dict[str, str]:
+    """Turn `mail.save_sent` on if the inbox can hold sent mail, and its provider stores none."""
+    if "://" in inbox:
+        is_needed = parse_server_url(inbox, "imap").host not in _HOSTS_THAT_KEEP_SENT_MAIL
+    else:
+        is_needed = os.path.isdir(os.path.expanduser(inbox))
+    return {"mail.save_sent": "true"} if is_needed else {}
+
+
 def _is_worth_asking(key: str, values: Mapping[str, str]) -> bool:
     """Return whether a setting could be of any use, given the values of the others."""
     if key in _ALTERNATIVES and values[_ALTERNATIVES[key]]:
@@ -127,12 +149,6 @@ def _is_worth_asking(key: str, values: Mapping[str, str]) -> bool:
     if key == "mail.password_command":
         return "://" in values["mail.inbox"] or "://" in values["mail.smtp"]
     return True
-
-
-def _get_setting(settings: Settings, key: str) -> str:
-    """Return the value for a full key, such as `mail.smtp`. It is empty if not set."""
-    value: str = getattr(settings, key.removeprefix("mail."))
-    return value
 
 
 def _validate_settings(text: str, path: str) -> Settings:
@@ -193,7 +209,7 @@ def config(key: str | None, value: str | None) -> None:
     if key is None:
         _list_settings(options.require_home().settings, path)
     elif value is None:
-        current_value = _get_setting(home.settings, resolve_key(key))
+        current_value = home.settings.get(resolve_key(key))
         if not current_value:
             raise RefusedError(f"{key} is not set")
         output.echo(current_value)
@@ -203,7 +219,7 @@ def config(key: str | None, value: str | None) -> None:
 
 def _list_settings(settings: Settings, path: str) -> None:
     output.echo_err(f"From {path}:")
-    values = {key: _get_setting(settings, key) for key in KEYS}
+    values = {key: settings.get(key) for key in KEYS}
     output.echo(*(f"{key} = {value}" for key, value in values.items() if value))
 
 

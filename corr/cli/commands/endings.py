@@ -15,7 +15,6 @@ from corr.errors import RefusedError
 from corr.model.game import Game
 from corr.storage.read import load_game
 from corr.workflows.send_options import SendOptions
-from corr.workflows.submit import claim_win_on_time
 from corr_pgx.model import IN_PLAY, Termination
 from corr_pgx.text import parse_result
 
@@ -58,7 +57,7 @@ def _confirm_who_resigns(file: str, actor: Actor) -> Actor:
     if game.is_over or actor.named_side(game):
         return actor
     name = game.name_of(game.position.side)
-    if not click.confirm(f"{name} is on turn. Resign for {name}?"):
+    if not output.confirm(f"{name} is on turn. Resign for {name}?"):
         raise RefusedError("nobody has resigned: say who you are with --as")
     return actor._replace(who=game.position.side)
 
@@ -105,7 +104,7 @@ def claim(
     """Claim a draw by repetition, or a win on time.
 
     The player on turn may claim a position that stands for the third time. The other player may
-    claim the game while the one on turn is overdue.
+    claim the game while the one on turn is overdue. Your inbox is read first, in case they moved.
 
     \b
     Example:
@@ -113,6 +112,9 @@ def claim(
     """
     make_claim: Callable[..., Game]
     if ground == "time":
+        from corr.workflows.claims import claim_win_on_time
+
+        _read_mail_before_claim(file, actor, send_options)
         make_claim = partial(claim_win_on_time, file=file, home=options.current_home())
     else:
         make_claim = endings.claim_repetition
@@ -150,3 +152,27 @@ def adjudicate(
     )
     submission = submit_and_report(file, change, Actor(now), commit=commit, send_options=None)
     exit_if_incomplete(submission)
+
+
+def _read_mail_before_claim(file: str, actor: Actor, send_options: SendOptions) -> None:
+    """Take any move that came in time. If the inbox cannot be read, ask or warn."""
+    from corr.cli.sync_report import report_sync, show_fetch_progress
+    from corr.mail.receive.outcomes import ReceiveOptions
+    from corr.workflows.claims import is_overdue_for, take_timely_mail
+    from corr.workflows.sync import Sync
+
+    if not send_options.home.settings.inbox:
+        return
+    game = load_game(file, actor.at).require_game()
+    side = actor.named_side(game)
+    if not (side and is_overdue_for(game, side, actor.at)):
+        return
+    failures = output.Failures()
+    receive_options = ReceiveOptions(actor.who, actor.at, options.was_given("now"))
+    sync = Sync(receive_options, send_options, failures.report, on_progress=show_fetch_progress)
+    report_sync(take_timely_mail(sync, file, game, side), failures)
+    if sync.has_read_everything:
+        return
+    output.echo_err("warning: your mail could not all be read, so their move may be in it.")
+    if output.is_interactive() and not output.confirm("Claim the game all the same?"):
+        raise RefusedError("nothing was claimed")

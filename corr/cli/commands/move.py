@@ -136,7 +136,7 @@ def _confirm_unused_actions(game: Game, typed: str, actor: Actor, *, extend: boo
     actions_left = position.actions_left - len(turn.actions)
     if not actions_left or position_after.outcome:
         return
-    if not click.confirm(f"{describe_unused_actions(turn, actions_left)}. Send it so?"):
+    if not output.confirm(f"{describe_unused_actions(turn, actions_left)}. Send it so?"):
         raise RefusedError("nothing was played or sent")
 
 

@@ -2,22 +2,29 @@
 
 import os
 import sys
+from collections.abc import Iterable
 from datetime import datetime
+from functools import partial
 from itertools import chain, islice
 
 import click
 
 from corr.cli import options, output
+from corr.cli.mail_advice import ReceiveAdvice
+from corr.cli.mail_questions import ask_and_apply
 from corr.cli.mail_report import MailReporter
 from corr.cli.options import PATH, expand_paths
+from corr.cli.output import Failures
 from corr.home.home import Home
-from corr.mail.receive.outcomes import ReceiveOptions
-from corr.mail.transport.mailbox import read_mailbox
+from corr.mail.mime.autoreply import Bounce
+from corr.mail.receive.outcomes import MailResult, Question, ReceiveOptions, TextOnly
+from corr.mail.transport.mailbox import RawMail, read_mailbox
 from corr.model.players import PlayerRef
 from corr.storage.index import GameIndex
 from corr.storage.paths import STDIN, is_record_name
 from corr.system import is_windows
-from corr.workflows.receive import MailProcessor
+from corr.workflows.inbox.pipeline import Pipeline
+from corr.workflows.inbox.player import PlayerPolicy
 
 
 @click.command()
@@ -83,32 +90,64 @@ def receive(
     if STDIN in sources and sys.stdin.isatty():
         keys = "Ctrl-Z and Enter" if is_windows() else "Ctrl-D"
         output.echo_err(f"Paste the mail, then press {keys} on a line of its own.")
-    receiver = ReceiveOptions(
+    receive_options = ReceiveOptions(
         None if catch_up else who, now, options.was_given("now"), takeback, read_as, accept_ruling
     )
-    home, given = options.current_home(), [path for path in sources if path != STDIN]
-    games = GameIndex(into or _usual_folder(home, given), given)
-    processor = MailProcessor(games, receiver, home)
-    teller = MailReporter(processor, commit=commit)
-    raws = (raw for source in sources for raw in read_mailbox(source, teller.report))
-    chosen = (raw for raw in raws if message in (None, raw.number))
-    head = list(islice(chosen, 2))
-    if read_as is not None and len(head) > 1:
+    home = options.current_home()
+    files = [path for path in sources if path != STDIN]
+    games = GameIndex(into or _choose_folder(home, files), files)
+    pipeline = Pipeline(games, PlayerPolicy(games, receive_options, home))
+    failures = Failures()
+    advice = ReceiveAdvice(games.folder, options.was_given("into"), commit)
+    reporter = MailReporter(failures, advice, shows_boards=True, commit=commit)
+    if receive_options.who and output.is_interactive():
+        reporter.ask = partial(_ask_if_unsure, pipeline)
+
+    raws, is_single_mail = _read_sources(sources, message, failures, is_for_one=read_as is not None)
+    results: Iterable[MailResult] = pipeline.process(raws)
+    if is_single_mail:
+        results = list(results)
+        if any(map(_lacks_answer, results)):
+            failures.fail()
+    reporter.report_all(results)
+    failures.exit()
+
+
+def _read_sources(
+    sources: tuple[str, ...], number: int | None, failures: Failures, *, is_for_one: bool
+) -> tuple[Iterable[RawMail], bool]:
+    """Return the messages to process, and whether that is a single one that the user chose."""
+    everything = (raw for source in sources for raw in read_mailbox(source, failures.report))
+    raws = (raw for raw in everything if number in (None, raw.number))
+    first_two = list(islice(raws, 2))
+    if is_for_one and len(first_two) > 1:
         raise click.UsageError("--read-as is for one mail: name its file, or add --message N.")
-    if message and not head:
-        raise click.UsageError(f"There is no mbox here with a message {message}.")
-    if read_as is not None:
-        head = [raw._replace(in_mailbox=False) for raw in head]
-    mails = (mail for raw in chain(head, chosen) for mail in processor.parse(raw))
-    teller.report_all(
-        processor.receive(mails),
-        is_one_mail=len(head) == 1 and not head[0].in_mailbox,
-    )
-    teller.exit()
+    if number and not first_two:
+        raise click.UsageError(f"There is no mbox here with a message {number}.")
+    if is_for_one:
+        first_two = [raw._replace(in_mailbox=False) for raw in first_two]
+    return chain(first_two, raws), len(first_two) == 1 and not first_two[0].in_mailbox
 
 
-def _usual_folder(home: Home, incoming: list[str]) -> str:
+def _choose_folder(home: Home, incoming: list[str]) -> str:
+    """Return the current folder if it has games, and otherwise the user's games folder."""
     if not home.settings.games:
         return os.curdir
     here = {os.path.realpath(name) for name in os.listdir() if is_record_name(name)}
-    return os.curdir if here - set(map(os.path.realpath, incoming)) else home.settings.games
+    if here - set(map(os.path.realpath, incoming)):
+        return os.curdir
+    home.require_games_folder()
+    return home.settings.games
+
+
+def _ask_if_unsure(pipeline: Pipeline, result: MailResult) -> MailResult | None:
+    """Ask about an unclear message or one in Junk. A refusal is left to the command's flags."""
+    return ask_and_apply(pipeline, result) if isinstance(result.outcome, Question) else None
+
+
+def _lacks_answer(result: MailResult) -> bool:
+    """Return whether a message that should have held the opponent's move did not."""
+    outcome = result.outcome
+    if isinstance(outcome, Bounce):
+        return outcome.is_final
+    return isinstance(outcome, TextOnly) and outcome.lacks_expected_move

@@ -10,7 +10,7 @@ from corr.cli.options import PATH
 from corr.cli.output import Failures
 from corr.cli.submit import report_or_print_mail, save_and_report, save_mail, submit_by_usual_route
 from corr.edit.actor import Actor
-from corr.errors import CorrError, FileError
+from corr.errors import CorrError, FileError, RefusedError
 from corr.home.home import Home
 from corr.mail.compose.game import Draft
 from corr.model.game import Game
@@ -18,7 +18,13 @@ from corr.render.text import describe_last_move
 from corr.storage.paths import STDIN, is_record_name
 from corr.tournament.model import is_tournament_game
 from corr.workflows import delivery_status
-from corr.workflows.send import build_draft, record_draft_sent, require_addresses, send_draft
+from corr.workflows.send import (
+    build_draft,
+    is_queued,
+    record_draft_sent,
+    require_addresses,
+    send_draft,
+)
 from corr.workflows.send_options import SendOptions
 from corr.workflows.submit import no_change
 from corr_pgx.dates import format_time
@@ -74,7 +80,9 @@ def send(
     if out and not options.was_given("smtp"):
         send_options = replace(send_options, smtp=None, sendmail=None)
     draft = build_draft(game, actor, send_options, is_director=is_tournament_game(file, game))
-    _deliver_draft(draft, send_options, out)
+    # Only a player's own game, in a file of its own, can be found again by `sync`.
+    can_queue = actor.named_side(game) and file != STDIN and index is None
+    _deliver_draft(draft, send_options, out, queue_as=file if can_queue else None)
 
 
 def _check_output_file(file: str, out: str, *, mark_sent: bool) -> None:
@@ -97,14 +105,22 @@ def _mark_as_sent(file: str, game: Game, actor: Actor, home: Home) -> None:
     output.echo(f"{file} is marked as sent at {format_time(actor.at)}.")
 
 
-def _deliver_draft(draft: Draft, send_options: SendOptions, out: str | None) -> None:
+def _deliver_draft(
+    draft: Draft, send_options: SendOptions, out: str | None, queue_as: str | None
+) -> None:
     """Save the mail as `out`, send it, or both. With no file and no server, print it."""
     if out:
         save_mail(draft, out, draft.body.now)
     if send_options.can_send:
         require_addresses(draft)
         mail_options.check_smtp_url(send_options)
-        sent = send_draft(draft, send_options)
+        try:
+            sent = send_draft(draft, send_options, queue_as=queue_as)
+        except RefusedError as error:
+            status = output.report_error(error)
+            if queue_as and is_queued(send_options.home, draft):
+                output.echo_err("It is queued, so the next `corr sync` tries again.")
+            click.get_current_context().exit(status)
         report_or_print_mail(sent, send_options)
     elif out:
         record_draft_sent(draft, send_options.home)
@@ -117,6 +133,7 @@ def _send_unsent_games(actor: Actor, send_options: SendOptions) -> None:
     home = options.require_home()
     failures = Failures()
     folder = home.settings.games or os.curdir
+    home.require_games_folder()
     entries = delivery_status.list_player_games(folder, home, actor.who, actor.at, failures.report)
     unsent = [entry for entry in entries if entry.delivery.unsent]
     for entry in unsent:

@@ -48,8 +48,9 @@ def status(
     if due is not None and not who:
         raise click.UsageError("--due is about your own turns: give --as, or run `corr init`.")
     if not paths and home.settings.games:
+        home.require_games_folder()
         if not _has_records(home.settings.games):
-            if due is None and form != "json":
+            if not _print_mail_without_game(home, form) and due is None and form != "json":
                 output.echo("No games yet: `corr invite` starts one.")
             return
         paths = (home.settings.games,)
@@ -68,6 +69,8 @@ def status(
     if due is not None:
         rows = [row for row in rows if _may_be_due(row, now + due)]
     _print_rows(rows, form)
+    if paths == (home.settings.games,):
+        _print_mail_without_game(home, form)
     batch.exit()
 
 
@@ -114,3 +117,23 @@ def _print_rows(rows: list[StatusRow], form: str) -> None:
     else:
         by_urgency = sorted(rows, key=lambda row: row.urgency)
         output.echo(*align_columns([row.cells for row in by_urgency]))
+
+
+def _print_mail_without_game(home: Home, form: str) -> bool:
+    """Print a line for each held message that has no usable game. Return whether there is any."""
+    from corr.home.mail_store import HeldMail, HoldReason, MailStore
+
+    explanations = {
+        HoldReason.MISSING_FILE: "whose file is missing: put it back, or run `corr next`",
+        HoldReason.UNUSABLE_FILE: "whose file cannot be changed: `corr sync` says why",
+    }
+    held = home.read_journal(lambda journal: MailStore(journal).all_held(), list[HeldMail]())
+    lines = []
+    for mail in held:
+        if not mail.state:
+            explanation = explanations.get(mail.reason, "which is new: run `corr next`")
+            sender = mail.sender or "no address"
+            lines.append(f"A mail from {sender} waits for game {mail.label}, {explanation}.")
+    echo = output.echo_err if form == "json" else output.echo
+    echo(*dict.fromkeys(lines))
+    return bool(lines)

@@ -230,6 +230,8 @@ class Draft(NamedTuple):
     """The address that gets a copy, if any."""
     cc_error: str = ""
     """Why a server that accepted the mail refused the director's copy."""
+    save_error: str = ""
+    """Why the mail could not be stored in the Sent folder."""
 
     @property
     def recipients(self) -> str:
@@ -241,9 +243,17 @@ class Draft(NamedTuple):
     @property
     def warnings(self) -> list[Notice]:
         """The warnings to show after sending."""
-        if not self.cc_error:
-            return []
-        return [Notice.warning(f"the director, {self.director}, got no copy: {self.cc_error}.")]
+        warnings = []
+        if self.cc_error:
+            warnings.append(
+                Notice.warning(f"the director, {self.director}, got no copy: {self.cc_error}.")
+            )
+        if self.save_error:
+            message = (
+                f"it is not in your Sent folder yet, so sync will try again: {self.save_error}"
+            )
+            warnings.append(Notice.warning(message))
+        return warnings
 
 
 def create_draft(
@@ -370,6 +380,15 @@ def build_message(
     for name, record in records.items():
         message.add_attachment(record.encode(), "application", "x-pgx", filename=name)
     return message
+
+
+def get_bodies(message: EmailMessage) -> tuple[str, str]:
+    """Return the plain text and the HTML of a message that `build_message` made."""
+    text = message.get_body(["plain"])
+    page = message.get_body(["html"])
+    assert text
+    assert page
+    return text.get_content(), page.get_content()
 
 
 def _encode_domain(address: str) -> str:

@@ -5,12 +5,11 @@ Most of a mailbox is about other things, so a quick check first skips mail with 
 
 import codecs
 import html
-from collections.abc import Container, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from email.message import Message
-from email.utils import getaddresses, parseaddr, parsedate_to_datetime
+from email.utils import getaddresses, parseaddr
 from typing import Final, NamedTuple
 
 from corr.mail import headers
@@ -24,12 +23,11 @@ from corr.mail.mime.charsets import (
     is_default_charset,
     is_windows_1252,
 )
-from corr.mail.mime.text import PARSER_ERRORS, html_to_text, join_flowed_lines
+from corr.mail.mime.text import PARSER_ERRORS, html_to_text, join_flowed_lines, parse_date
 from corr.mail.transport.mailbox import RawMail, has_headers
 from corr.model.players import is_same_address
 from corr.storage.paths import is_record_name
 from corr_pgx import other_formats
-from corr_pgx.dates import to_utc_minute
 from corr_pgx.decoding import decode_with_replacement
 
 # How much of a message or a file is enough to tell what it is.
@@ -72,10 +70,15 @@ class Mail(NamedTuple):
     """Whether it encloses another mail."""
     parse_error: str = ""
     """Why it could not be parsed, or empty if it could."""
+    message_id: str = ""
+    is_enclosed: bool = False
+    """Whether it was forwarded inside another mail."""
 
     @property
     def origin(self) -> str:
-        """Where it came from, as shown to the user."""
+        """What to call it: by its sender if it is in a mailbox, and otherwise by its file."""
+        if self.raw.in_mailbox and self.sender:
+            return f"the mail from {self.sender}"
         return self.raw.origin
 
     @property
@@ -129,18 +132,18 @@ class _Content:
                 self.html_parts.append(f"<pre>{html.escape(text)}</pre>")
 
 
-def parse_mail(raw: RawMail, opponents: Container[str] | None = None) -> list[Mail]:
+def parse_mail(raw: RawMail, correspondents: signs.Correspondents | None = None) -> list[Mail]:
     """Parse a message. Return it, followed by each mail that it encloses.
 
-    Never raises: a failure is returned in `Mail.parse_error`. If `opponents` is given, a message
-    from a mailbox gives an empty list unless it `signs.looks_like_game_mail`. One that has no
-    headers, or is too large, needs a sign of a game even if `opponents` is not given.
+    Never raises: a failure is returned in `Mail.parse_error`. If `correspondents` is given, a
+    message from a mailbox gives an empty list unless it `signs.looks_like_game_mail`. One that has
+    no headers, or is too large, needs a sign of a game in any case.
     """
     blank = Mail(raw._replace(data=b""))
     if not raw.in_mailbox:
-        opponents = None
+        correspondents = None
     try:
-        return _parse_data(raw.data, blank, opponents)
+        return _parse_data(raw.data, blank, correspondents)
     except limits.LimitError as error:
         may_be_unrelated = raw.in_mailbox and isinstance(error, limits.TooLargeError)
         if may_be_unrelated and not signs.oversized_looks_like_game_mail(raw.data):
@@ -150,12 +153,14 @@ def parse_mail(raw: RawMail, opponents: Container[str] | None = None) -> list[Ma
         return [blank._replace(parse_error=f"it is not a well-formed mail: {error}")]
 
 
-def _parse_data(data: bytes, blank: Mail, opponents: Container[str] | None = None) -> list[Mail]:
+def _parse_data(
+    data: bytes, blank: Mail, correspondents: signs.Correspondents | None = None
+) -> list[Mail]:
     """Parse the data as a mail, a record file or pasted text, and fill in `blank` from it."""
     limits.check_size(data)
     if has_headers(data):
         message = limits.parse_within_limits(data)
-        if opponents is not None and not signs.looks_like_game_mail(message, opponents):
+        if correspondents is not None and not signs.looks_like_game_mail(message, correspondents):
             return []
         return _convert_message(message, blank)
     if blank.in_mailbox and not signs.is_in_bytes(data):
@@ -172,8 +177,8 @@ def _parse_data(data: bytes, blank: Mail, opponents: Container[str] | None = Non
 
 def _convert_message(message: Message, blank: Mail, *, is_enclosed: bool = False) -> list[Mail]:
     """Return a message as a `Mail`, followed by each mail that it encloses."""
-    date = _parse_date(_get_header(message, "Date"))
-    received = _parse_date(_get_header(message, "Received").rpartition(";")[2])
+    date = parse_date(_get_header(message, "Date"))
+    received = parse_date(_get_header(message, "Received").rpartition(";")[2])
     if not is_enclosed:
         blank = blank._replace(arrival=received or date)
     content = _collect_content(message, blank)
@@ -196,6 +201,8 @@ def _convert_message(message: Message, blank: Mail, *, is_enclosed: bool = False
         is_automatic=autoreply.is_automatic(message),
         bounce=autoreply.parse_bounce(message, text),
         is_forward=bool(content.enclosed),
+        message_id=_get_header(message, "Message-ID"),
+        is_enclosed=is_enclosed,
     )
     if mail.bounce or mail.is_automatic:
         return [_merge_returned_mail(mail, message, content.enclosed)]
@@ -313,13 +320,3 @@ def _get_message_id(message: Message) -> str:
         if value := _get_header(message, name):
             return headers.normalise_ids(value)
     return ""
-
-
-def _parse_date(header: str) -> datetime | None:
-    """Return a date in UTC, or None if it is malformed.
-
-    A date in the zone -0000 is parsed with no zone, and is taken as UTC.
-    """
-    with suppress(ValueError, OverflowError, TypeError):
-        return to_utc_minute(parsedate_to_datetime(header))
-    return None

@@ -6,15 +6,16 @@ here. So the list must cover everything by which `corr.mail.receive` can recogni
 
 import html
 import re
-from collections.abc import Container
+from collections.abc import Mapping
 from contextlib import suppress
+from datetime import datetime
 from email.message import Message
 from typing import Final
 
 from corr.mail import headers
 from corr.mail.compose import wording
 from corr.mail.mime import charsets, limits
-from corr.mail.mime.text import PARSER_ERRORS, join_flowed_lines
+from corr.mail.mime.text import PARSER_ERRORS, join_flowed_lines, parse_date
 from corr.mail.transport.mailbox import MAX_BYTES, has_headers
 from corr.model.players import address_key
 from corr.rules.catalog import RULES
@@ -22,6 +23,9 @@ from corr.storage.paths import RECORD_SUFFIX
 from corr_pgx.decoding import decode_with_replacement
 from corr_pgx.model import TAG_ORDER
 from corr_pgx.tokens import BLANK, QUOTES
+
+Correspondents = Mapping[str, datetime | None]
+"""By `address_key`, the people whose mail may matter if it names no game, and from when."""
 
 # What may come between two words: spaces, or a line break and any kind of quote marks.
 _GAP: Final = r"(?:\W++|\w{1,16}+>){0,40}+"
@@ -70,16 +74,13 @@ def is_in_bytes(data: bytes) -> bool:
     return is_in_text(text) or ("<" in text and is_in_html(text))
 
 
-def looks_like_game_mail(message: Message, opponents: Container[str]) -> bool:
-    """Return whether a message may be from an opponent, or has any sign of a game.
-
-    `opponents` holds `address_key` values.
-    """
+def looks_like_game_mail(message: Message, correspondents: Correspondents) -> bool:
+    """Return whether a message may be from a correspondent, or has any sign of a game."""
     for part in message.walk():
         labels = []
         for name, value in part.raw_items():
             name = name.lower()
-            if name == "from" and _names_opponent(value, opponents):
+            if name == "from" and _is_from_correspondent(part, value, correspondents):
                 return True
             if name == "subject":
                 labels.append(charsets.decode_header_text(charsets.decode_raw_header(value)))
@@ -103,15 +104,24 @@ def oversized_looks_like_game_mail(data: bytes) -> bool:
     for size in _SAMPLE_SIZES:
         with suppress(limits.LimitError, *PARSER_ERRORS):
             sample = limits.parse_within_limits(data[:size])
-            if looks_like_game_mail(sample, opponents=()):
+            if looks_like_game_mail(sample, correspondents={}):
                 return True
             return len(data) > size and is_in_bytes(data)
     return True
 
 
-def _names_opponent(header: str, opponents: Container[str]) -> bool:
-    addresses = _ADDRESS.findall(charsets.decode_raw_header(header))
-    return any(address_key(address) in opponents for address in addresses)
+def _is_from_correspondent(message: Message, sender: str, correspondents: Correspondents) -> bool:
+    """Return whether a `From` header is a correspondent's, in a message that is new enough."""
+    for address in _ADDRESS.findall(charsets.decode_raw_header(sender)):
+        key = address_key(address)
+        if key not in correspondents:
+            continue
+        since = correspondents[key]
+        received = str(message.get("Received", "")).rpartition(";")[2]
+        arrival = parse_date(received) or parse_date(str(message.get("Date", "")))
+        if since is None or arrival is None or arrival >= since:
+            return True
+    return False
 
 
 def _is_in_payload(part: Message) -> bool:

@@ -4,8 +4,13 @@ The `email` package leaves all of this to its caller.
 """
 
 import re
+from contextlib import suppress
+from datetime import datetime
+from email.utils import parsedate_to_datetime
 from html.parser import HTMLParser
 from typing import Final, NamedTuple
+
+from corr_pgx.dates import to_utc_minute
 
 PARSER_ERRORS: Final = (ValueError, LookupError, TypeError, AssertionError, RecursionError)
 """The standard parsers raise these for some malformed parameters and markup."""
@@ -241,3 +246,13 @@ class _HtmlTextParser(HTMLParser):
         if line or keep_empty:
             self.lines.append("> " * min(self._quote_depth, _MAX_QUOTE_DEPTH) + line)
         self._current_line = []
+
+
+def parse_date(header: str) -> datetime | None:
+    """Return a date in UTC, or None if it is malformed.
+
+    A date in the zone -0000 is parsed with no zone, and is taken as UTC.
+    """
+    with suppress(ValueError, OverflowError, TypeError):
+        return to_utc_minute(parsedate_to_datetime(header))
+    return None

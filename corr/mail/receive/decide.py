@@ -8,17 +8,18 @@ from corr.errors import Notice, RefusedError
 from corr.exchange import timing
 from corr.exchange.reconcile import (
     ReplacedTurnError,
-    describe_unproven_ending,
     has_same_moves,
-    has_unproven_ending,
     is_last_turn_replayed,
     reconcile,
 )
+from corr.mail.mime.autoreply import Bounce
 from corr.mail.mime.message import Mail
 from corr.mail.receive.extract import GameMessage
+from corr.mail.receive.new_game import decide_new_game
 from corr.mail.receive.outcomes import (
     Applied,
     AutoReply,
+    InJunk,
     NewGame,
     NothingNew,
     Outcome,
@@ -26,18 +27,18 @@ from corr.mail.receive.outcomes import (
     Refused,
     TextOnly,
     UnknownSender,
+    UnseenOwnMoves,
 )
 from corr.mail.receive.plain_reply import PlainReply
 from corr.mail.receive.sender import address_warnings, header_warnings, is_from_side
 from corr.mail.reply.parser import ClearMove, ParsedReply, parse_reply
-from corr.mail.reply.quotes import join_paragraphs, remove_quote
+from corr.mail.transport.mailbox import FolderRole
 from corr.model import players
 from corr.model.clocks import DeliveryTimes
-from corr.model.comments import attribute_all_comments
-from corr.model.game import Game
-from corr.render.text import describe_ending
+from corr.model.fingerprints import fingerprint
+from corr.model.game import Ending, Game
 from corr_pgx import writer
-from corr_pgx.model import OTHER_SIDE, SIDES, Side
+from corr_pgx.model import OTHER_SIDE, Side, Turn
 from corr_pgx.text import collapse_whitespace
 
 _OWN_REPLY: Final = NothingNew((Notice("This reply is from you, so it is ignored."),))
@@ -50,38 +51,86 @@ def decide_outcome(
 
     `ours` is None if we have no such game. `delivery_times` is used to check a claim on time.
     """
+    try:
+        outcome = _decide_by_content(message, ours, options, delivery_times)
+    except RefusedError as error:
+        return Refused(error)
+    if options.is_confirmed:
+        return outcome
+    if message.mail.raw.folder is FolderRole.JUNK:
+        return _hold_if_it_changes(outcome, message, ours)
+    if options.is_unattended and options.who and ours and isinstance(outcome, Applied):
+        sender = OTHER_SIDE[players.side_of(ours, options.who)]
+        return _check_sender(outcome, message.mail, ours, sender)
+    return outcome
+
+
+def _decide_by_content(
+    message: GameMessage, ours: Game | None, options: ReceiveOptions, delivery_times: DeliveryTimes
+) -> Outcome:
     mail = message.mail
     if mail.bounce:
         return mail.bounce
-    try:
-        if mail.is_automatic and options.read_as is None:
-            return AutoReply(parse_reply(mail, ours, options.now).text if ours else ())
-        if message.copy and message.copy.is_too_large and options.read_as is None:
-            message.copy.verdict.require_game()  # Reading it all as text would take too long.
-        if ours is None:
-            return _decide_new_game(message, options)
-        return _decide_known_game(message, ours, options, delivery_times)
-    except RefusedError as error:
-        return Refused(error)
+    if mail.is_automatic and options.read_as is None:
+        return AutoReply(parse_reply(mail, ours, options.now).text if ours else ())
+    if message.copy and message.copy.is_too_large and options.read_as is None:
+        message.copy.verdict.require_game()  # Reading it all as text would take too long.
+    if ours is None:
+        return decide_new_game(message, options)
 
-
-def _decide_known_game(
-    message: GameMessage, ours: Game, options: ReceiveOptions, delivery_times: DeliveryTimes
-) -> Outcome:
     our_side = players.side_of(ours, options.who) if options.who else None
-    sender = OTHER_SIDE[our_side] if our_side else None
-    outcome = _Decision(message, ours, sender, options).decide()
-    if not isinstance(outcome, Applied):
-        return outcome
-    if outcome.merged.has_moves:
+    outcome: Outcome | None = None
+    if our_side and options.is_unattended:
+        outcome = _decide_unseen_moves(message, ours, our_side, options)
+    if outcome is None:
+        sender = OTHER_SIDE[our_side] if our_side else None
+        outcome = _Decision(message, ours, sender, options).decide()
+    if isinstance(outcome, Applied) and outcome.merged.has_moves:
         defender = None if options.accept_claim else our_side
-        arrival = message.mail.arrival or options.now
+        arrival = mail.arrival or options.now
         try:
             timing.check_timing(ours, outcome.merged.game, defender, arrival, delivery_times)
         except RefusedError as error:
             return Refused(error, outcome.text, outcome.text)
-    if options.is_unattended and sender:
-        return _check_sender(outcome, message.mail, ours, sender)
+    return outcome
+
+
+def _decide_unseen_moves(
+    message: GameMessage, ours: Game, side: Side, options: ReceiveOptions
+) -> Applied | UnseenOwnMoves | None:
+    """Decide on a copy that has moves of ours which we lack. Return None for any other message."""
+    copy = message.copy
+    if not (copy and message.game) or message.game.progress <= ours.progress:
+        return None
+    is_quoted = message.is_reply and not copy.is_attached
+    if is_quoted and message.fingerprint != fingerprint(message.game):
+        return None  # A quote counts only if it is intact.
+    try:
+        theirs = copy.verified_game(ours)
+        merged = reconcile(ours, theirs, OTHER_SIDE[side], accept_own_moves=True)
+    except RefusedError:
+        return None
+    new_moves: list[Turn | Ending] = list(merged.turns)
+    if merged.ending:
+        new_moves.append(merged.ending)
+    own_moves = tuple(move for move in new_moves if move.side == side)
+    if not own_moves:
+        return None
+    if options.accept_own_moves:
+        return Applied(merged)
+    reply = parse_reply(message.mail, theirs, options.now, [copy.verdict.source.text])
+    return UnseenOwnMoves(merged.game, own_moves, reply.text)
+
+
+def _hold_if_it_changes(outcome: Outcome, message: GameMessage, ours: Game | None) -> Outcome:
+    """Return the outcome for a message in Junk."""
+    if isinstance(outcome, NewGame):
+        return InJunk(outcome)
+    if isinstance(outcome, Applied) and outcome.merged.game != ours:
+        return InJunk(outcome)
+    is_current = ours is not None and message.fingerprint == fingerprint(ours)
+    if isinstance(outcome, Bounce) and outcome.is_final and is_current:
+        return InJunk(outcome)
     return outcome
 
 
@@ -143,22 +192,27 @@ class _Decision:
         theirs = self._message.game
         is_reply = self._message.is_reply
         now = self._options.now
+        known_texts = list(self._message.sent_texts)
         if answered and self._has_only_our_record:
             # A comment that they typed into the record is taken from there, not shown as text.
             if theirs and not is_reply and has_same_moves(theirs, answered):
-                return parse_reply(self._mail, theirs, now)
-            return parse_reply(self._mail, answered, now)
+                return parse_reply(self._mail, theirs, now, known_texts)
+            return parse_reply(self._mail, answered, now, known_texts)
         seen = theirs or answered or self._ours
         if is_reply and answered:
             seen = answered
-        record = self._copy.verdict.source.text if self._copy else ""
-        return parse_reply(self._mail, seen, now, record)
+        if self._copy:
+            known_texts.append(self._copy.verdict.source.text)
+        return parse_reply(self._mail, seen, now, known_texts)
 
     def _decide_without_game_name(self, reply: ParsedReply) -> Outcome:
-        if reply.reading and self._plain.awaits_sender(self._plain.answered):
-            notice = Notice.note("this mail names no game.", code="names-no-game")
-            return TextOnly(reply.text, notices=(notice,))
-        return TextOnly(reply.text)
+        """Decide on a message that only its sender ties to the game. It is never taken unasked."""
+        if not (reply.reading and self._plain.awaits_sender(self._plain.answered)):
+            return TextOnly(reply.text)
+        question = self._plain.as_ambiguous(reply) if self._options.is_unattended else None
+        if question and (question.readings or isinstance(reply.reading, ClearMove)):
+            return question
+        return TextOnly(reply.text, may_hold_move=not self._options.is_unattended)
 
     def _decide_copy_or_text(self, reply: ParsedReply) -> Outcome:
         """Take a copy that has a new move. Any other copy may be only what a reply quotes."""
@@ -249,7 +303,8 @@ class _Decision:
             merged = merged._replace(game=self._ours)
         elif self._sender:
             notices.extend(address_warnings(theirs, [self._sender]))
-        return Applied(merged, tuple(notices))
+        is_replayed = not merged.has_moves and self._is_last_turn_replayed(theirs)
+        return Applied(merged, tuple(notices), is_replayed=is_replayed)
 
     def _explain_no_new_move(self, theirs: Game) -> Notice | None:
         ours = self._ours
@@ -259,67 +314,19 @@ class _Decision:
             if not self._mail.sender and theirs == replace(ours, turns=theirs.turns):
                 return Notice.note("this is your own mail, with no answer in it.")
             return None
-        if not is_last_turn_replayed(ours, theirs):
+        if not self._is_last_turn_replayed(theirs):
             return None
         if self._options.is_unattended:
             raise ReplacedTurnError(
                 "their last turn was played again", _last_turn_text(ours), _last_turn_text(theirs)
             )
-        return Notice.note("its last turn has another stamp or offer", code="replayed-turn")
+        return Notice.note("its last turn has another timestamp or offer, which is not taken.")
+
+    def _is_last_turn_replayed(self, theirs: Game) -> bool:
+        if self._is_from_us or not self._sender or self._plain.awaits_sender(self._ours):
+            return False
+        return is_last_turn_replayed(self._ours, theirs)
 
 
 def _last_turn_text(game: Game) -> str:
     return writer.write_turn(game.turns[-1]._replace(signature="", notes=()))
-
-
-def _decide_new_game(message: GameMessage, options: ReceiveOptions) -> NewGame | Refused:
-    """Decide on a message about a game that we do not have."""
-    copy = message.copy
-    mail = message.mail
-    not_here = RefusedError(
-        f"it answers game {message.label}, which is not here", code="game-not-here"
-    )
-    if copy is None or (message.is_reply and not (copy.is_attached or message.game)):
-        return Refused(not_here, join_paragraphs(remove_quote(mail.text, (), ())))
-    game = copy.verified_game(None)
-    reply = parse_reply(mail, game, options.now, copy.verdict.source.text)
-    if not game.identity.id:
-        raise RefusedError("its game has no Id to be found by: `corr send` gives it one")
-    side = players.side_of(game, options.who) if options.who else None
-    if side:
-        # A quote of our own mail is no source for a game: the opponent may have changed it.
-        is_quote = message.is_reply and not copy.is_attached
-        if is_quote and (reply.reading or game.last_actor == side):
-            return Refused(not_here, reply.text)
-        if options.is_unattended and is_from_side(mail, game, side) and not mail.is_digest:
-            raise RefusedError(
-                "it is your own mail, about a game that is not here", code="own-mail"
-            )
-    timing.check_timing(None, game, side, mail.arrival or options.now, {})
-    game, notices = _remove_unproven_parts(game, side, accept_ruling=options.accept_ruling)
-    return NewGame(game, copy.verdict.parsed.record.title, (*copy.notices, *notices), reply.text)
-
-
-def _remove_unproven_parts(
-    received: Game, side: Side | None, *, accept_ruling: bool
-) -> tuple[Game, list[Notice]]:
-    """Return a new game without what its sender cannot vouch for, and notices that say so."""
-    game = received
-    if side:
-        game = attribute_all_comments(received, OTHER_SIDE[side])
-    notices = list(address_warnings(game, SIDES))
-    tags = {
-        name: value
-        for name, value in game.tags.items()
-        if name not in ("RedEmail", "BlueEmail") or not value or players.is_address(value)
-    }
-    if game.has_ruling and accept_ruling:
-        notices.append(Notice(f"{describe_ending(game)}."))
-        game = replace(game, ending=received.ending)
-    elif has_unproven_ending(game):
-        message = f"the ending is left out: {describe_unproven_ending(game)}."
-        notices.append(Notice.warning(message, code="ruling-left-out" if game.has_ruling else ""))
-        game = replace(game, ending=None)
-    if side and (game.last_actor == side or any(turn.side == side for turn in game.turns)):
-        notices.append(Notice.warning("this new game already holds acts in your name: check them."))
-    return replace(game, tags=tags), notices

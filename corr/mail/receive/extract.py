@@ -13,6 +13,7 @@ from corr.mail.receive.copies import RecordCopy, find_copies
 from corr.mail.reply.quotes import starts_quote
 from corr.model.fingerprints import fingerprint, safe_id
 from corr.model.game import Game
+from corr_pgx.source import Source
 
 
 class GameMessage(NamedTuple):
@@ -32,6 +33,12 @@ class GameMessage(NamedTuple):
     """The game's round, in a reply to a digest."""
     is_only_quoted: bool = False
     """Whether the game is only quoted beside others, so that this part may well be empty."""
+    is_own: bool = False
+    """Whether it is the user's own mail, from their Sent folder."""
+    scoresheet: Source | None = None
+    """A record with no Id, which a director's game is to be filled from."""
+    sent_texts: tuple[str, ...] = ()
+    """The text of the mail that it answers, if that was kept when it was sent."""
 
     @property
     def game(self) -> Game | None:

@@ -4,20 +4,26 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from corr.errors import CorrError, FileError, InvalidError, Notice
+from corr.errors import CorrError, FileError, InvalidError, Notice, RefusedError
 from corr.exchange.reconcile import MergeResult
 from corr.mail.mime.autoreply import Bounce
 from corr.mail.mime.message import Mail
 from corr.mail.receive.extract import GameMessage
 from corr.model import players
-from corr.model.game import Game
+from corr.model.game import Ending, Game
 from corr.model.players import PlayerRef
 from corr.storage.index import DuplicateGameError
 from corr.storage.write import GameUpdate
-from corr_pgx.model import SIDES
+from corr_pgx.model import SIDES, Turn
 
 Paragraphs = tuple[str, ...]
 """What the sender wrote. It is shown to the user, and never put in the record."""
+
+
+class MissingGameError(RefusedError):
+    """A message is about a game whose file is not in the folder."""
+
+    code = "game-not-here"
 
 
 class ReceiveOptions(NamedTuple):
@@ -32,7 +38,13 @@ class ReceiveOptions(NamedTuple):
     """A move to take in place of the sender's own text."""
     accept_ruling: bool = False
     is_unattended: bool = False
-    """Whether this is `sync`, which sees each message once and has nobody to warn."""
+    """Whether nobody will read a warning, so that a doubtful message must be held instead."""
+    is_first_sight: bool = False
+    """Whether the command remembers its mail, so that even an old message is new to the user."""
+    is_confirmed: bool = False
+    """Whether the user vouches for a message that is in Junk, or is from an unknown address."""
+    accept_own_moves: bool = False
+    """Whether the user has played the moves of theirs that only the sender's copy has."""
     accept_claim: bool = False
     """Whether to take a claim on time that holds by the record, whenever its turns arrived."""
 
@@ -47,6 +59,8 @@ class Applied(NamedTuple):
     """Whether the move was read from the text of a reply, rather than from a record."""
     withholds_address: bool = False
     """Whether a signed move is taken, but not the new address that an unknown sender gave."""
+    is_replayed: bool = False
+    """Whether their last turn has a new timestamp or offer, which only a takeback would take."""
 
 
 class UnknownSender(NamedTuple):
@@ -62,6 +76,22 @@ class NewGame(NamedTuple):
     title: str
     notices: tuple[Notice, ...] = ()
     text: Paragraphs = ()
+    withholds_ruling: bool = False
+    """Whether it came with a ruling, which is left out until the user accepts it."""
+
+
+class InJunk(NamedTuple):
+    """A message in Junk that would change something. Forged mail lands there, so it is held."""
+
+    outcome: Applied | NewGame | Bounce
+
+
+class UnseenOwnMoves(NamedTuple):
+    """A copy with moves of ours that this computer lacks. They may be forged, so it is held."""
+
+    game: Game
+    moves: tuple[Turn | Ending, ...]
+    text: Paragraphs = ()
 
 
 class NothingNew(NamedTuple):
@@ -76,6 +106,8 @@ class TextOnly(NamedTuple):
     text: Paragraphs
     lacks_expected_move: bool = False
     notices: tuple[Notice, ...] = ()
+    may_hold_move: bool = False
+    """Whether it names no game, and mentions what could be the sender's next move."""
 
 
 class OldMessage(NamedTuple):
@@ -108,23 +140,21 @@ class Refused(NamedTuple):
     """Whether the text is a resignation, or accepts a draw."""
 
 
+Question = Ambiguous | UnknownSender | InJunk | UnseenOwnMoves
+"""The outcomes that break no rule, but that only the user can settle."""
+
 Outcome = (
-    Applied
-    | UnknownSender
-    | NewGame
-    | NothingNew
-    | TextOnly
-    | OldMessage
-    | Ambiguous
-    | AutoReply
-    | Bounce
-    | Refused
+    Applied | NewGame | NothingNew | TextOnly | OldMessage | AutoReply | Bounce | Refused | Question
 )
 
 
 def sender_text(outcome: Outcome) -> Paragraphs:
-    """Return what the sender wrote, for the outcomes that show it."""
-    if isinstance(outcome, UnknownSender | NothingNew | OldMessage | Bounce):
+    """Return what the sender wrote, apart from any move that was taken."""
+    if isinstance(outcome, UnknownSender):
+        return outcome.applied.text
+    if isinstance(outcome, InJunk):
+        return sender_text(outcome.outcome)
+    if isinstance(outcome, NothingNew | OldMessage | Bounce):
         return ()
     return outcome.text
 
@@ -135,10 +165,14 @@ class MailResult:
 
     message: GameMessage
     outcome: Outcome
+    options: ReceiveOptions
+    """What it was decided under."""
     path: str = ""
     ours: Game | None = None
     """Our game as it was before the message."""
     update: GameUpdate | None = None
+    is_outdated: bool = False
+    """Whether it contradicts our game at a point that the game has long passed."""
 
     @property
     def mail(self) -> Mail:
@@ -162,7 +196,7 @@ class MailResult:
     @property
     def is_unanswered_quote(self) -> bool:
         """Return whether the message only quotes this game, and says nothing about it."""
-        if not self.message.is_only_quoted or isinstance(self.outcome, Ambiguous | UnknownSender):
+        if not self.message.is_only_quoted or isinstance(self.outcome, Question):
             return False
         return not (self.changed or sender_text(self.outcome))
 
@@ -177,11 +211,10 @@ class MailResult:
         return isinstance(error, FileError | DuplicateGameError)
 
 
-def is_directors_bounce(result: MailResult, bounce: Bounce) -> bool:
+def is_directors_bounce(game: Game, bounce: Bounce) -> bool:
     """Return whether only the director's copy bounced, so that the opponent has the mail."""
-    game = result.ours
-    director = players.director_of(game) if game else None
-    if not (game and director):
+    director = players.director_of(game)
+    if director is None:
         return False
     report = f"{bounce.reason} {bounce.recipients}".lower()
     player_addresses = [game.player(side).address.lower() for side in SIDES]

@@ -26,6 +26,12 @@ class UnknownSideError(RefusedError):
     code = "no-receiver"
 
 
+class NoDateError(RefusedError):
+    """A move in a timed game has no date to take its timestamp from."""
+
+    code = "no-date"
+
+
 class PlainReply:
     """A message, read as the answer to one position of our game."""
 
@@ -177,7 +183,7 @@ class PlainReply:
         if self._mail.date:
             return self._mail.date
         if self._ours.identity.time_control and not self._options.now_is_given:
-            raise RefusedError("the reply has no date, and this game is timed", code="no-date")
+            raise NoDateError("the reply has no date, and this game is timed")
         return self._options.now
 
 

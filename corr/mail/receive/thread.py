@@ -1,6 +1,6 @@
 """Order all the messages about one game, and choose which of the old ones to report."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Final
 
@@ -8,16 +8,14 @@ from corr.exchange.reconcile import count_common_turns, has_same_moves
 from corr.mail.mime.autoreply import Bounce
 from corr.mail.receive.extract import GameMessage
 from corr.mail.receive.outcomes import (
-    Ambiguous,
     Applied,
     AutoReply,
     MailResult,
     OldMessage,
     Outcome,
-    ReceiveOptions,
+    Question,
     Refused,
     TextOnly,
-    UnknownSender,
 )
 from corr.mail.reply.parser import is_more_than_greeting
 from corr.model import players
@@ -46,6 +44,36 @@ class Thread:
                 longest = max(games, key=lambda game: len(game.turns))
                 self._fingerprints_ahead = fingerprints(longest)
         self.messages = sorted(messages, key=self._sort_key)
+        self._indexes = {id(message): index for index, message in enumerate(self.messages)}
+
+    def list_later(self, message: GameMessage) -> list[GameMessage]:
+        """Return the messages that come after this one and name the game."""
+        following = self.messages[self._indexes[id(message)] + 1 :]
+        return [other for other in following if not other.is_matched_by_sender]
+
+    def contradicts_ours(self, message: GameMessage) -> bool:
+        """Return whether a message's copy has another turn than ours at some point."""
+        ours = self._ours
+        theirs = message.game
+        if not (ours and theirs):
+            return False
+        return count_common_turns(ours, theirs) < min(len(ours.turns), len(theirs.turns))
+
+    def is_withdrawn(self, message: GameMessage) -> bool:
+        """Return whether the sender of a contradicting copy has since written on our line."""
+        assert self._ours
+        assert message.game
+        fork = count_common_turns(self._ours, message.game)
+        date = message.mail.date or _LONG_AGO
+        for other in self.messages:
+            is_later = (other.mail.date or _LONG_AGO) >= date
+            if other is message or other.mail.sender != message.mail.sender or not is_later:
+                continue
+            is_on_our_line = other.game or self._count_answered_turns(other) is not None
+            is_past_fork = is_on_our_line and self._count_turns(other) > fork
+            if is_past_fork and not self.contradicts_ours(other):
+                return True
+        return False
 
     def was_taken_back(self, message: GameMessage) -> bool:
         """Return whether both players went on without the last turn of this message's copy."""
@@ -112,7 +140,7 @@ class Thread:
             if move_count == 0 or self._count_turns(message) > move_count:
                 return True
             return bool(date and moved_at and date > moved_at)
-        moved_at = moved_at or game_start_time(ours)
+        moved_at = moved_at or start_time(ours.tags)
         if date and moved_at:
             return date >= moved_at
         return not message.is_matched_by_sender
@@ -152,9 +180,19 @@ class Thread:
         )
 
 
-def game_start_time(game: Game) -> datetime | None:
+def start_time(tags: Mapping[str, str]) -> datetime | None:
     """Return when a game began, by its `Start` tag or else by its `Date`."""
-    return game.identity.start or parse_time(game.tags.get("Date", "").replace(".", "-"))
+    return parse_time(tags.get("Start", "")) or parse_time(tags.get("Date", "").replace(".", "-"))
+
+
+def sort_newest_first(messages: Sequence[GameMessage]) -> list[GameMessage]:
+    """Return messages with copies by their dates. Within a minute, the longer copy is newer."""
+
+    def age(message: GameMessage) -> tuple[datetime, tuple[int, bool]]:
+        assert message.game
+        return message.mail.date or _LONG_AGO, message.game.progress
+
+    return sorted(messages, key=age)[::-1]
 
 
 def may_be_ours(message: GameMessage, who: PlayerRef | None) -> bool:
@@ -170,13 +208,14 @@ def may_be_ours(message: GameMessage, who: PlayerRef | None) -> bool:
 
 
 def outcome_to_report(
-    result: MailResult, later: list[GameMessage], thread: Thread, options: ReceiveOptions
+    result: MailResult, later: list[GameMessage], thread: Thread
 ) -> Outcome | None:
     """Return what to report of a message in a mailbox that did not change the game, if anything."""
     message = result.message
     outcome = result.outcome
     ours = result.ours
-    if ours is None or isinstance(outcome, Ambiguous | UnknownSender):
+    options = result.options
+    if ours is None or isinstance(outcome, Question):
         return outcome
     if isinstance(outcome, Refused) and not thread.is_outdated(message, later):
         return outcome
@@ -187,7 +226,7 @@ def outcome_to_report(
         if thread.has_unrecorded_ending(message, sender, is_plain_reply=is_plain_ending):
             return outcome
         text = outcome.text
-        if isinstance(outcome, Refused) and not options.is_unattended:
+        if isinstance(outcome, Refused) and not options.is_first_sight:
             text = outcome.text_without_move
         if not is_more_than_greeting(text, ours, message.mail):
             return None
@@ -197,8 +236,8 @@ def outcome_to_report(
         return None
     if thread.is_after_our_last_move(message, side):
         return outcome
-    # `sync` sees each message only once, so it shows the old ones too.
-    if options.is_unattended and _belongs_to_game(message, ours):
+    # A command that sees each message only once shows the old ones too.
+    if options.is_first_sight and _belongs_to_game(message, ours):
         return outcome
     if isinstance(outcome, TextOnly) and outcome.text and not message.is_matched_by_sender:
         return OldMessage()
@@ -217,6 +256,6 @@ def _belongs_to_game(message: GameMessage, game: Game) -> bool:
     """Return whether a message names the game, or at least was written after it began."""
     if not message.is_matched_by_sender:
         return True
-    start = game_start_time(game)
+    start = start_time(game.tags)
     date = message.mail.date
     return bool(start and date and date >= start)

@@ -101,18 +101,20 @@ class _Candidate(NamedTuple):
     span: range
 
 
-def parse_reply(mail: Mail, game: Game, now: datetime, record: str = "") -> ParsedReply:
+def parse_reply(
+    mail: Mail, game: Game, now: datetime, known_texts: Sequence[str] = ()
+) -> ParsedReply:
     """Remove the quote from a mail, and find the move in what is left.
 
-    `game` is the game as the quoted mail showed it. `record` is the text of a game record in the
-    mail, which is not part of the sender's message.
+    `game` is the game as the quoted mail showed it. `known_texts` are also not part of the
+    sender's message: the text that was really sent, or a game record in the mail.
     """
     names = [game.player(side).name for side in SIDES] + [mail.sender_name]
     names = [name for name in names if name]
     our_subject = headers.game_subject(game)
     subject_without_players = our_subject.partition(":")[0]
     known = (our_subject, subject_without_players, *names)
-    lines = remove_quote(mail.text, _list_sent_texts(game, now, record), known)
+    lines = remove_quote(mail.text, [*known_texts, *_render_sent_texts(game, now)], known)
 
     added_to_subject = mail.subject
     for text in known:
@@ -123,9 +125,9 @@ def parse_reply(mail: Mail, game: Game, now: datetime, record: str = "") -> Pars
     return ParsedReply(lines, reading, _describe_attachments(mail))
 
 
-def _list_sent_texts(game: Game, now: datetime, record: str) -> list[str]:
+def _render_sent_texts(game: Game, now: datetime) -> list[str]:
     """Return every text of ours that a reply may quote, by rendering our mail again."""
-    texts = [record, headers.DIGEST_OPENING]
+    texts = [headers.DIGEST_OPENING]
     for reader in SIDES:
         texts += GameMailBody(game, reader, now).quotable_texts()
     if any(turn.variations for turn in game.turns):

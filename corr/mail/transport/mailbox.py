@@ -1,14 +1,21 @@
-"""Read raw messages from a file, a pipe, an mbox, a Maildir or a folder, changing none of them."""
+"""Read raw messages from a file, a pipe, an mbox, a Maildir or a folder.
+
+Reading changes nothing. The only thing that is ever written is a copy of sent mail.
+"""
 
 import hashlib
 import os
 import re
 import sys
+import time
 from collections.abc import Callable, Iterator
+from enum import StrEnum
+from functools import cache
 from operator import attrgetter
+from pathlib import Path
 from typing import BinaryIO, Final, NamedTuple
 
-from corr.errors import OnError, RefusedError
+from corr.errors import FileError, OnError, RefusedError
 from corr.storage.paths import RECORD_SUFFIX, STDIN, unreadable_error
 
 MAX_BYTES: Final = 25 * 1024 * 1024
@@ -39,6 +46,35 @@ _COMMON_HEADER: Final = re.compile(
 )
 
 
+USUAL_FOLDER_NAMES: Final = {
+    "sent": ("sent", "sent items", "sent mail", "sent messages", "gesendet"),
+    "junk": (
+        "junk",
+        "spam",
+        "junk e-mail",
+        "junk email",
+        "junk mail",
+        "bulk",
+        "bulk mail",
+        "spamverdacht",
+    ),
+    "archive": ("archive", "archives", "archiv"),
+    "all": ("all mail",),
+}
+"""What mail programs call each kind of special folder, in lower case."""
+
+_SECONDS_IN_A_WEEK: Final = 7 * 24 * 60 * 60
+
+
+class FolderRole(StrEnum):
+    """How far the mail in a folder is trusted. The values are stored."""
+
+    INBOX = "inbox"
+    """The inbox, the archive, or any other ordinary folder."""
+    JUNK = "junk"
+    SENT = "sent"
+
+
 class RawMail(NamedTuple):
     """The unparsed bytes of one message, of pasted text, or of a game record."""
 
@@ -50,7 +86,8 @@ class RawMail(NamedTuple):
     number: int = 0
     """Its place in an mbox, or its IMAP UID."""
     hash: str = ""
-    """The `hash_message` by which `sync` recognises it."""
+    """The `hash_message` by which `sync` and `collect` recognise it."""
+    folder: FolderRole = FolderRole.INBOX
 
     @property
     def origin(self) -> str:
@@ -94,6 +131,63 @@ def read_mailbox(
         on_error(unreadable_error(path, error))
 
 
+def find_folder_role(top: str, file: str) -> FolderRole:
+    """Return the role of a Maildir's message or an mbox, by the names on its path below `top`."""
+    folder = file[: file.rfind(os.sep)]
+    is_in_maildir = folder.endswith((f"{os.sep}new", f"{os.sep}cur"))
+    return _find_role_by_name((folder if is_in_maildir else file)[len(top) :])
+
+
+@cache
+def _find_role_by_name(path: str) -> FolderRole:
+    names = set(re.split(r"[./\\]", path.casefold()))  # Maildir++ nests folders with dots.
+    for role in (FolderRole.JUNK, FolderRole.SENT):
+        if names.intersection(USUAL_FOLDER_NAMES[role]):
+            return role
+    return FolderRole.INBOX
+
+
+def store_in_sent_maildir(top: str, data: bytes, message_id: str) -> None:
+    """Add a message to a Maildir's Sent folder, unless it is there. Raises `CorrError`."""
+    import mailbox
+
+    if not os.path.isdir(top):
+        raise RefusedError(f"sent mail can be stored only in a Maildir, and {top} is not one")
+    try:
+        sent = _find_sent_maildir(top)
+        for name in ("tmp", *_MAILDIR_FOLDERS):
+            os.makedirs(os.path.join(sent, name), 0o700, exist_ok=True)
+        if not _has_recent_message(sent, message_id):
+            message = mailbox.MaildirMessage(data.replace(b"\r\n", b"\n"))
+            message.set_subdir("cur")
+            message.set_flags("S")
+            mailbox.Maildir(sent, create=False).add(message)
+    except OSError as error:
+        raise FileError(f"cannot store sent mail in {top}: {error.strerror}") from None
+
+
+def _find_sent_maildir(top: str) -> str:
+    names = sorted(os.listdir(top))
+    for name in names:
+        path = os.path.join(top, name)
+        if _find_role_by_name(name) is FolderRole.SENT and os.path.isdir(path):
+            return path
+    is_maildir = any(name in _MAILDIR_FOLDERS for name in names)
+    return os.path.join(top, ".Sent" if is_maildir else "Sent")
+
+
+def _has_recent_message(maildir: str, message_id: str) -> bool:
+    a_week_ago = time.time() - _SECONDS_IN_A_WEEK
+    header = re.compile(rb"(?im)^Message-ID:\s*" + re.escape(message_id.encode()))
+    for name in _MAILDIR_FOLDERS:
+        for path in Path(maildir, name).iterdir():
+            if path.is_file() and path.stat().st_mtime > a_week_ago:
+                with path.open("rb") as stream:
+                    if header.search(stream.read(_HEAD_BYTES)):
+                        return True
+    return False
+
+
 def _read_stream(
     path: str, stream: BinaryIO, *, in_mailbox: bool = False, only_mail: bool = False
 ) -> Iterator[RawMail]:
@@ -134,6 +228,8 @@ def _read_folder(top: str, on_error: OnError, skip: Callable[[str], bool]) -> It
                     mails = _read_stream(file, stream, in_mailbox=in_mailbox, only_mail=only_mail)
                     for raw in mails:
                         found_anything = True
+                        if raw.in_mailbox:
+                            raw = raw._replace(folder=find_folder_role(top, file))
                         yield raw
             except OSError as error:
                 on_error(unreadable_error(file, error))

@@ -3,23 +3,23 @@
 import shlex
 from datetime import datetime, timedelta
 from functools import partial
-from itertools import chain
 from typing import Final
 
 import click
 
 from corr.cli import mail_options, options, output
 from corr.cli.commands.tournament import shared
-from corr.cli.mail_report import DirectorReporter
+from corr.cli.mail_advice import CollectAdvice
+from corr.cli.mail_report import MailReporter
 from corr.cli.options import PATH, expand_paths
 from corr.cli.output import Failures
+from corr.cli.sync_report import show_fetch_progress
 from corr.mail.receive.outcomes import ReceiveOptions
-from corr.mail.transport.mailbox import read_mailbox
 from corr.render.terminal import pluralise
-from corr.storage.index import GameIndex
 from corr.workflows import notify
-from corr.workflows.collect import TournamentCollector, read_whole_inbox
+from corr.workflows.collect import Collector
 from corr.workflows.notify import DigestBuilder, DigestSent, TournamentMailer
+from corr_pgx.dates import format_time
 
 
 def _make_mailer(
@@ -148,16 +148,23 @@ def _report_digest(sent: DigestSent) -> None:
 @shared.directory_argument
 @click.argument("sources", metavar="[SOURCE]...", nargs=-1, type=PATH, callback=expand_paths)
 @click.option("--takeback", is_flag=True, help="Let a player replace their last, unanswered turn.")
+@click.option("--all", "read_all", is_flag=True, help="Read again the mail that is done with.")
 @options.commit
 @options.now()
 def collect(
-    directory: str, sources: tuple[str, ...], takeback: bool, commit: bool, now: datetime
+    directory: str,
+    sources: tuple[str, ...],
+    takeback: bool,
+    read_all: bool,
+    commit: bool,
+    now: datetime,
 ) -> None:
     """Take whatever came into the games, and check them.
 
     A SOURCE is as for `corr receive`; the default is your inbox. A reply in plain words counts for
     the player whose address it is from. A record with no Id, as typed from a scoresheet, fills the
     game that has its round and players. A game that was not dealt here is never saved.
+    A mailbox's messages are taken only once.
 
     \b
     Example:
@@ -166,21 +173,32 @@ def collect(
     home = options.current_home()
     if not (sources or home.settings.inbox):
         raise click.UsageError("Name a SOURCE, or set your inbox with `corr init`.")
-    receiver = ReceiveOptions(None, now, options.was_given("now"), takeback)
-    collection = TournamentCollector(GameIndex(directory, sources), receiver, home)
-    registrar = DirectorReporter(collection, commit=commit)
-    raws = chain.from_iterable(read_mailbox(source, registrar.report) for source in sources)
-    if not sources:
-        raws = chain(
-            read_whole_inbox(home, mail_options.resolve_send_options(home).secret, registrar.report)
-        )
-    mails = (mail for raw in raws for mail in collection.parse(raw))
-    registrar.report_all(collection.receive(mails), is_one_mail=False)
-    if collection.others:
-        output.echo(f"Left alone: {pluralise(len(collection.others), 'game')} not dealt here.")
-    if waiting := notify.count_pending_relays(directory, now):
-        output.echo_err(
-            f"{pluralise(waiting, 'turn')} came only to you. {shared.send_advice(directory)}"
-        )
-    shared.print_check(directory, now, registrar)
-    registrar.exit()
+    collector = Collector(
+        directory,
+        sources,
+        ReceiveOptions(None, now, options.was_given("now"), takeback),
+        mail_options.resolve_send_options(home),
+        read_all=read_all,
+    )
+    command = ["corr", "tournament", "collect", directory, *sources]
+    if commit:
+        command.append("--commit")
+    if options.was_given("now"):
+        command += ["--at", format_time(now)]
+    failures = Failures()
+    reporter = MailReporter(failures, CollectAdvice(directory, command), commit=commit)
+    reporter.report_all(collector.run(failures.report, show_fetch_progress))
+    _print_leftovers(collector, directory, now)
+    shared.print_check(directory, now, failures)
+    failures.exit()
+
+
+def _print_leftovers(collector: Collector, directory: str, now: datetime) -> None:
+    """Say what is still to be settled or passed on, and what was not this tournament's."""
+    for sender, file in collector.list_still_held():
+        output.echo(f"Still not settled: the mail from {sender or 'no address'} about {file}.")
+    if others := collector.policy.other_games:
+        output.echo(f"Left alone: {pluralise(len(others), 'game')} not dealt here.")
+    if relays := notify.count_pending_relays(directory, now):
+        advice = shared.send_advice(directory)
+        output.echo_err(f"{pluralise(relays, 'turn')} came only to you. {advice}")

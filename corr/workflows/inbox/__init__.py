@@ -1,0 +1,1 @@
+"""The one path that incoming mail takes, for `receive`, `sync`, `next` and `collect` alike."""

@@ -1,0 +1,311 @@
+"""The policy for a tournament's director: both players' moves are taken, into paired games only."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from corr.errors import CorrError, Notice, RefusedError
+from corr.home.home import Home
+from corr.mail import headers
+from corr.mail.compose import wording
+from corr.mail.mime.autoreply import Bounce
+from corr.mail.mime.message import Mail
+from corr.mail.receive.copies import RecordCopy, find_records
+from corr.mail.receive.decide import decide_outcome
+from corr.mail.receive.extract import GameMessage, extract_game_messages, normalise_body
+from corr.mail.receive.outcomes import (
+    Applied,
+    AutoReply,
+    MissingGameError,
+    NothingNew,
+    OldMessage,
+    Outcome,
+    ReceiveOptions,
+    Refused,
+    TextOnly,
+    sender_text,
+)
+from corr.mail.receive.plain_reply import UnknownSideError
+from corr.mail.receive.thread import start_time
+from corr.mail.reply.quotes import join_paragraphs, remove_quote
+from corr.mail.transport.mailbox import FolderRole
+from corr.model.fingerprints import fingerprint, move_keys, safe_id
+from corr.model.game import Game
+from corr.model.players import address_key, director_of, is_same_address
+from corr.storage.index import GameIndex
+from corr.tournament.mail_log import load_mail_log, save_mail_log
+from corr.tournament.model import load_tournament
+from corr.tournament.scoresheet import (
+    NotPairedError,
+    fill_from_scoresheet,
+    find_scoresheet_pairing,
+)
+from corr.verify.checks import verify
+from corr.workflows.inbox.pipeline import load_indexed_game
+from corr_pgx import reader
+from corr_pgx.model import OTHER_SIDE, Side
+from corr_pgx.source import Source
+
+
+class DirectorPolicy:
+    """Routes mail and scoresheets to the games of the tournament in one folder.
+
+    `taken_moves` holds the key of each move that was ever collected, and is added to.
+    """
+
+    def __init__(
+        self, games: GameIndex, options: ReceiveOptions, home: Home, taken_moves: set[str]
+    ) -> None:
+        self.options = options
+        self.other_games: set[str] = set()
+        """The games that were seen in a mailbox, and are not this tournament's."""
+        self._games = games
+        self._home = home
+        self._taken_moves = taken_moves
+        self._tournament = tournament = load_tournament(games.folder)
+        self._pairings = {safe_id(pairing.id): pairing for pairing in tournament.pairings}
+        self._replaced = {safe_id(pairing.id): pairing for pairing in tournament.replaced}
+        self._addresses = {player.name: player.address for player in tournament.players}
+        starts = [start_time(tags) for label, tags in games.tags.items() if label in self._pairings]
+        self.start = min(filter(None, starts), default=None)
+        """When the first game began."""
+        self.correspondents: dict[str, datetime | None] = {
+            address_key(address): self.start for address in self._addresses.values() if address
+        }
+
+    def route(self, mail: Mail) -> list[GameMessage]:
+        """Return a message's part for each game of the tournament, and each scoresheet in it."""
+        if mail.is_digest and mail.in_mailbox:
+            return []
+        is_player = address_key(mail.sender) in self.correspondents
+        if mail.raw.folder is FolderRole.SENT and not is_player:
+            return []
+        scoresheets, has_nothing_else = _find_scoresheets(mail)
+        messages = [] if has_nothing_else else list(self._route_games(mail))
+        for scoresheet in scoresheets:
+            messages.extend(self._route_scoresheet(mail, scoresheet))
+        return messages
+
+    def decide(self, message: GameMessage, ours: Game | None, options: ReceiveOptions) -> Outcome:
+        """Return what a message or scoresheet means for the director's copy of its game."""
+        if message.scoresheet:
+            return self._decide_scoresheet(message, message.scoresheet, ours, options)
+        if message.is_matched_by_sender and not message.label:
+            return _read_as_text(message.mail)
+        if message.label not in self._pairings:
+            return self._decide_unpaired(message, ours, options)
+        if ours is None:
+            pairing = self._pairings[message.label]
+            return Refused(MissingGameError(f"the record of {pairing} is missing"))
+        outcome = self._decide_paired(message, ours, options)
+        if isinstance(outcome, Refused) and ours.has_ruling:
+            return _not_taken(outcome, "the game has a ruling")  # Nothing can follow a ruling.
+        return outcome
+
+    def record(self, message: GameMessage, ours: Game | None, outcome: Outcome) -> None:
+        """Record the moves that are taken, and any that the director must pass on."""
+        if not (ours and isinstance(outcome, Applied)):
+            return
+        after = outcome.merged.game
+        if outcome.merged.has_moves:
+            self._taken_moves.update(map(_shorten, move_keys(after)))
+        mover = after.last_actor
+        if not (mover and after.moves != ours.moves and self._author(message.mail, ours) == mover):
+            return
+        if not message.mail.was_sent_to(after.player(OTHER_SIDE[mover]).address):
+            log = load_mail_log(self._games.folder)
+            log.relays[after.identity.id] = fingerprint(after)
+            save_mail_log(self._games.folder, log)
+
+    def is_settled(self, line: Game) -> bool:
+        """Return whether the last move of a line that the game has left was once collected."""
+        return _shorten(move_keys(line)[-1]) in self._taken_moves
+
+    def _route_games(self, mail: Mail) -> Iterator[GameMessage]:
+        messages = extract_game_messages(mail, self.options.now)
+        if not messages:
+            yield from self._route_by_sender(mail)
+        for message in messages:
+            if message.copy and message.copy.is_attached and "Id" not in message.copy.verdict.tags:
+                message = message._replace(copy=None)  # It is a scoresheet.
+            is_ours = message.label in self._pairings or message.label in self._replaced
+            if not message.label:
+                continue
+            if mail.in_mailbox and not is_ours:
+                self.other_games.add(message.label)
+                continue
+            if quoted_turn := self._find_quoted_turn(message):
+                yield quoted_turn
+            yield message
+
+    def _route_by_sender(self, mail: Mail) -> list[GameMessage]:
+        """Route a mail that names no game, if it is a player's or answers the director."""
+        is_player = address_key(mail.sender) in self.correspondents
+        if mail.raw.folder is FolderRole.SENT or (mail.date and self._is_before_start(mail.date)):
+            return []
+        if is_player and mail.in_mailbox and (label := self._find_game_awaiting(mail)):
+            return [GameMessage(normalise_body(mail), label, is_matched_by_sender=True)]
+        answers_bye = headers.bye_subject(self._event_name()) in mail.subject
+        answers_director = is_player and headers.has_own_id(mail.in_reply_to + mail.references)
+        is_own_mail = headers.has_own_id(mail.message_id)
+        if (answers_bye or answers_director) and not is_own_mail:
+            return [GameMessage(normalise_body(mail), "", is_matched_by_sender=True)]
+        return []
+
+    def _is_before_start(self, time: datetime) -> bool:
+        return self.start is not None and time < self.start
+
+    def _event_name(self) -> str:
+        swiss = self._tournament.swiss
+        return swiss.terms.get("event", "") if swiss else ""
+
+    def _find_game_awaiting(self, mail: Mail) -> str:
+        """Return the label of the first game in which it is the sender's turn, if there is one."""
+        for label, pairing in self._pairings.items():
+            addresses = [self._addresses.get(name, "") for name in (pairing.red, pairing.blue)]
+            if any(is_same_address(address, mail.sender) for address in addresses):
+                game = load_indexed_game(self._games, label, self.options.now)
+                if game and game.is_turn_of(self._author(mail, game)):
+                    return label
+        return ""
+
+    def _find_quoted_turn(self, message: GameMessage) -> GameMessage | None:
+        """Return the turn that a reply answers, if the director has it only from the quote."""
+        quoted = message.game
+        if not (message.is_reply and quoted and fingerprint(quoted) == message.fingerprint):
+            return None
+        ours = load_indexed_game(self._games, message.label, self.options.now)
+        if ours is None or len(quoted.turns) <= len(ours.turns):
+            return None
+        without_text = message.mail._replace(text="", subject="", attachments=())
+        return GameMessage(without_text, message.label, message.copy, is_only_quoted=True)
+
+    def _route_scoresheet(self, mail: Mail, scoresheet: Source) -> list[GameMessage]:
+        label = ""
+        try:
+            pairing = find_scoresheet_pairing(reader.parse_tags(scoresheet), self._tournament)
+            label = safe_id(pairing.id)
+        except NotPairedError:
+            if mail.in_mailbox:
+                self.other_games.add(scoresheet.text)
+                return []
+        except RefusedError:
+            pass  # `decide` reports it.
+        return [GameMessage(mail, label, scoresheet=scoresheet)]
+
+    def _decide_paired(self, message: GameMessage, ours: Game, options: ReceiveOptions) -> Outcome:
+        mail = message.mail
+        author = self._author(mail, ours)
+        is_plain_reply = message.copy is None or (message.is_reply and not message.copy.is_attached)
+        if is_plain_reply and author:
+            return decide_outcome(message, ours, options._replace(who=OTHER_SIDE[author]), {})
+        # A ruling is taken only from a record that the director names, and never from a mail.
+        options = options._replace(accept_ruling=mail.is_bare_record)
+        outcome = decide_outcome(message, ours, options, {})
+        if isinstance(outcome, Refused) and isinstance(outcome.error, UnknownSideError):
+            sender = mail.sender or "no address"
+            reason = f"it is a reply in plain words from {sender}, who does not play this game"
+            return outcome._replace(error=RefusedError(reason, code="stranger"))
+        if isinstance(outcome, Applied) and mail.sender and not message.is_only_quoted:
+            warnings = _list_sender_warnings(outcome, mail, author)
+            return outcome._replace(notices=(*outcome.notices, *warnings))
+        return outcome
+
+    def _decide_unpaired(
+        self, message: GameMessage, voided: Game | None, options: ReceiveOptions
+    ) -> Outcome:
+        outcome = decide_outcome(message, None, options._replace(is_confirmed=True), {})
+        if isinstance(outcome, Bounce | AutoReply):
+            return outcome
+        text = sender_text(outcome)
+        pairing = self._replaced.get(message.label)
+        if pairing is None:
+            reason = f"game {message.label} is not one of this tournament"
+            return Refused(NotPairedError(reason), text)
+        mail = message.mail
+        voided_at = voided.last_timestamp if voided else None
+        if mail.in_mailbox and mail.date and voided_at and mail.date <= voided_at:
+            if not text:
+                return NothingNew()
+            return TextOnly(text) if options.is_first_sight else OldMessage()
+        return _not_taken(outcome, f"it is about {pairing}, which was paired anew")
+
+    def _decide_scoresheet(
+        self, message: GameMessage, scoresheet: Source, ours: Game | None, options: ReceiveOptions
+    ) -> Outcome:
+        mail = message.mail
+        try:
+            pairing = find_scoresheet_pairing(reader.parse_tags(scoresheet), self._tournament)
+            if ours is None:
+                raise MissingGameError(f"the record of {pairing} is missing")
+            start = start_time(ours.tags)
+            if mail.in_mailbox and mail.date and start and mail.date < start:
+                return NothingNew()  # It is from an earlier season.
+            if mail.sender and not (self._is_from_director(mail, ours) or self._author(mail, ours)):
+                raise RefusedError(
+                    f"its scoresheet is from {mail.sender}, who does not play {pairing}"
+                )
+            filled = fill_from_scoresheet(ours, scoresheet, mail.date or options.now, options.now)
+        except CorrError as error:
+            return Refused(error)
+        text = normalise_body(mail).text.replace(scoresheet.text.strip(), "")
+        copy = RecordCopy(verify(filled.source, options.now), is_attached=True)
+        return self.decide(
+            GameMessage(mail._replace(text=text), message.label, copy), ours, options
+        )
+
+    def _is_from_director(self, mail: Mail, game: Game) -> bool:
+        director = director_of(game)
+        if director and is_same_address(director.address, mail.sender):
+            return True
+        return is_same_address(self._home.settings.address, mail.sender)
+
+    def _author(self, mail: Mail, game: Game) -> Side | None:
+        """Return the side that a mail is from. Of two with one address, it is the side on turn."""
+        for side in (game.position.side, OTHER_SIDE[game.position.side]):
+            player = game.player(side)
+            addresses = (player.address, self._addresses.get(player.name, ""))
+            if any(is_same_address(address, mail.sender) for address in addresses):
+                return side
+        return None
+
+
+def _shorten(move_key: str) -> str:
+    return move_key[:16]
+
+
+def _not_taken(outcome: Outcome, reason: str) -> TextOnly:
+    return TextOnly(sender_text(outcome), notices=(Notice.note(f"this is not taken: {reason}."),))
+
+
+def _read_as_text(mail: Mail) -> Outcome:
+    """Return the text of a reply to a director's mail that had no game in it."""
+    if mail.bounce:
+        return mail.bounce
+    text = join_paragraphs(remove_quote(mail.text, [wording.DIGEST_BYE], ()))
+    return AutoReply(text) if mail.is_automatic else TextOnly(text)
+
+
+def _find_scoresheets(mail: Mail) -> tuple[list[Source], bool]:
+    """Return the records in a mail that have no Id, and whether they are all that it has."""
+    if mail.bounce or mail.is_automatic or mail.parse_error:
+        return [], False
+    # A record in the text of a reply is our own, even if its Id was lost in quoting.
+    quotes_game_mail = "fingerprint" in mail.text + mail.html
+    records = [
+        found.source
+        for found in find_records(normalise_body(mail) if mail.html else mail)
+        if found.is_attached or not quotes_game_mail
+    ]
+    scoresheets = [source for source in records if "Id" not in reader.parse_tags(source)]
+    has_nothing_else = bool(records) and len(scoresheets) == len(records) and not quotes_game_mail
+    return scoresheets, has_nothing_else
+
+
+def _list_sender_warnings(applied: Applied, mail: Mail, author: Side | None) -> list[Notice]:
+    merged = applied.merged
+    if merged.ending and author and merged.ending.side not in (None, author):
+        player = merged.game.name_of(OTHER_SIDE[author])
+        return [Notice.warning(f"that ending is {player}'s, on the word of {mail.sender} alone.")]
+    if merged.has_moves and not author:
+        return [Notice.warning(f"the mail is from {mail.sender}, who does not play this game.")]
+    return []

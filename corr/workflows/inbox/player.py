@@ -1,0 +1,284 @@
+"""The policy for a player's own games: only the opponent's moves are taken."""
+
+from collections import defaultdict
+from contextlib import suppress
+from datetime import datetime
+
+from corr.errors import CorrError, RefusedError
+from corr.home.home import Home
+from corr.home.journal import Journal, SentText
+from corr.home.notebook import Notebook
+from corr.mail.mime.autoreply import Bounce
+from corr.mail.mime.message import Mail
+from corr.mail.mime.text import html_to_text
+from corr.mail.receive.decide import decide_outcome
+from corr.mail.receive.digest_reply import split_round_label
+from corr.mail.receive.extract import GameMessage, extract_game_messages, normalise_body
+from corr.mail.receive.outcomes import (
+    Applied,
+    InJunk,
+    MissingGameError,
+    NewGame,
+    NothingNew,
+    Outcome,
+    ReceiveOptions,
+    Refused,
+    TextOnly,
+    UnseenOwnMoves,
+    is_directors_bounce,
+    sender_text,
+)
+from corr.mail.receive.own_mail import decide_own_mail
+from corr.mail.receive.thread import start_time
+from corr.mail.reply.parser import is_more_than_greeting
+from corr.mail.reply.patterns import mentions_move
+from corr.mail.transport.mailbox import FolderRole
+from corr.model import players
+from corr.model.comments import find_new_comments
+from corr.model.fingerprints import fingerprint, last_move_key, move_keys
+from corr.model.game import Game, player_from_tags
+from corr.model.players import is_same_address
+from corr.model.timecontrol import HOUR
+from corr.storage.index import GameIndex
+from corr.verify.tags import is_marked_in_play
+from corr.workflows import delivery_status
+from corr.workflows.conditional import record_trigger
+from corr.workflows.inbox.pipeline import load_indexed_game
+from corr_pgx.model import OTHER_SIDE, Side
+
+
+class PlayerPolicy:
+    """Routes mail to the user's own games, and keeps their journal up to date.
+
+    With `triggers_conditionals`, a turn that is taken may be answered by a conditional line.
+    """
+
+    def __init__(
+        self,
+        games: GameIndex,
+        options: ReceiveOptions,
+        home: Home,
+        *,
+        triggers_conditionals: bool = False,
+    ) -> None:
+        self.options = options
+        self.correspondents: dict[str, datetime | None] = {}
+        self._games = games
+        self._home = home
+        self._triggers_conditionals = triggers_conditionals
+        self._arrivals: dict[str, datetime] = {}  # From this run, for a user with no journal.
+        self._labels_by_opponent: dict[str, list[str]] = defaultdict(list)
+        self._index_opponents()
+
+    def route(self, mail: Mail) -> list[GameMessage]:
+        """Return a message's part for each game. One that names none goes by its sender."""
+        messages = extract_game_messages(mail, self.options.now)
+        if self._is_from_own_sent_folder(mail):
+            # A director's digest for somebody else is no move of ours.
+            if mail.is_digest:
+                return []
+            return [message._replace(is_own=True) for message in messages]
+        if not messages:
+            return self._route_by_sender(mail)
+        if self.options.read_as:
+            return self._choose_round(messages)
+        return messages
+
+    def decide(self, message: GameMessage, ours: Game | None, options: ReceiveOptions) -> Outcome:
+        """Return what a message means for the user's copy of its game."""
+        sent: list[SentText] = self._home.read_journal(
+            lambda journal: journal.sent_texts(message.label), []
+        )
+        if message.is_own:
+            if any(mail.message_id == message.mail.message_id for mail in sent if mail.message_id):
+                return NothingNew()
+            outcome = decide_own_mail(message, ours, options, self._has_seen_move)
+        else:
+            delivery_times = dict(self._arrivals)
+            if ours:
+                side = players.find_unique_side(ours.tags, options.who)
+                delivery_times |= delivery_status.get_delivery_times(self._home, ours, side)
+            message = message._replace(sent_texts=_list_quotable_texts(message, sent))
+            outcome = decide_outcome(message, ours, options, delivery_times)
+        if ours is None and options.is_unattended:
+            return self._check_not_put_away(message, outcome)
+        return outcome
+
+    def record(self, message: GameMessage, ours: Game | None, outcome: Outcome) -> None:
+        """Record delivery times, bounces, the opponent's text, and triggers for conditionals."""
+        after = ours
+        if isinstance(outcome, NewGame):
+            after = outcome.game
+        elif isinstance(outcome, Applied):
+            after = outcome.merged.game
+        if after is None:
+            return
+        side = players.find_unique_side(after.tags, self.options.who or self._home.owner)
+        if side is None:
+            return
+        if self._triggers_conditionals and ours and not message.is_own:
+            self._record_triggers(message, ours, after, outcome, side)
+        if isinstance(outcome, NewGame | Applied | TextOnly):
+            self._record_deliveries(message, ours, after, side)
+        if self.options.is_unattended:
+            _record_for_next(self._home, message, after, outcome, side)
+
+    def is_settled(self, line: Game) -> bool:
+        """Return whether the journal knows the last move of a line that the game has left."""
+        return self._has_seen_move(line, move_keys(line)[-1])
+
+    def _has_seen_move(self, game: Game, move: str) -> bool:
+        return self._home.read_journal(lambda journal: journal.has_seen_move(game, move), False)
+
+    def _index_opponents(self) -> None:
+        for label, tags in self._games.tags.items():
+            side = players.find_unique_side(tags, self.options.who)
+            if not (side and is_marked_in_play(tags)):
+                continue
+            address = player_from_tags(tags, OTHER_SIDE[side]).address
+            own_address = player_from_tags(tags, side).address
+            if not address or is_same_address(address, own_address):
+                continue
+            key = players.address_key(address)
+            self._labels_by_opponent[key].append(label)
+            start = start_time(tags)
+            earliest = self.correspondents.get(key, start)
+            self.correspondents[key] = min(start, earliest) if start and earliest else None
+
+    def _is_from_own_sent_folder(self, mail: Mail) -> bool:
+        """Return whether the user sent this mail. Outside Sent, its `From` may be forged."""
+        if mail.raw.folder is not FolderRole.SENT or mail.is_enclosed or not self.options.who:
+            return False
+        address = self._home.settings.address
+        is_digest_to_self = mail.is_digest and mail.was_sent_to(address)
+        return is_same_address(address, mail.sender) and not is_digest_to_self
+
+    def _route_by_sender(self, mail: Mail) -> list[GameMessage]:
+        labels = self._labels_by_opponent.get(players.address_key(mail.sender), [])
+        if self.options.read_as:
+            if len(labels) != 1:
+                return []
+        elif not (labels and mail.in_mailbox):
+            return []
+        mail = normalise_body(mail)
+        chosen = labels[:1]
+        if len(labels) > 1 and mentions_move(f"{mail.subject}\n{mail.text}"):
+            chosen = [label for label in labels if self._may_await_opponent(label)] or chosen
+        return [GameMessage(mail, label, is_matched_by_sender=True) for label in chosen]
+
+    def _may_await_opponent(self, label: str) -> bool:
+        game = load_indexed_game(self._games, label, self.options.now)
+        if game is None:
+            return True
+        return not game.is_turn_of(players.find_unique_side(game.tags, self.options.who))
+
+    def _choose_round(self, messages: list[GameMessage]) -> list[GameMessage]:
+        """Return the one game of a reply to a digest that `read_as` is for."""
+        if not any(message.round for message in messages):
+            return messages
+        number, _ = split_round_label(self.options.read_as or "")
+        ours = [part for part in messages if part.round and self._games.has_game(part.label)]
+        named = [message for message in ours if number in (0, message.round)]
+        if len(named) != 1:
+            example = f"Round {(ours or messages)[0].round}: TURN"
+            raise RefusedError(f'this mail answers several games: say which, as in "{example}"')
+        return [named[0]._replace(is_only_quoted=False)]
+
+    def _check_not_put_away(self, message: GameMessage, outcome: Outcome) -> Outcome:
+        """Refuse to bring back a game that the journal knows, and the user archived or deleted."""
+        game = message.game
+        if not (game and isinstance(outcome, NewGame | InJunk | UnseenOwnMoves)):
+            return outcome
+        if not delivery_status.was_played_by_mail(self._home, game):
+            return outcome
+        error = MissingGameError(f"it is about game {message.label}, which you have put away")
+        last_comment = [found.comment.text for found in find_new_comments(None, game)[-1:]]
+        return Refused(error, (*last_comment, *sender_text(outcome)))
+
+    def _record_deliveries(
+        self, message: GameMessage, ours: Game | None, after: Game, side: Side
+    ) -> None:
+        mail = message.mail
+        home = self._home
+        if message.is_own:
+            line = after if message.is_reply else message.game or after
+            delivery_status.record_proof_of_sending(home, line, side, mail.date or self.options.now)
+            return
+        sender = OTHER_SIDE[side]
+        time = mail.arrival or self.options.now
+        if not self.options.who and is_same_address(mail.sender, after.player(side).address):
+            sender = side  # A catch-up from our own mail.
+            time = mail.date or self.options.now
+        if after != ours:
+            self._arrivals |= delivery_status.record_received(
+                home, ours, after, side, sender, time, by_mail=not mail.is_bare_record
+            )
+        # A reply from the opponent to our last move shows that they have it.
+        is_from_opponent = is_same_address(mail.sender, after.player(OTHER_SIDE[side]).address)
+        answers_our_move = after.last_actor == side and message.fingerprint == fingerprint(after)
+        if is_from_opponent and answers_our_move and mail.raw.folder is not FolderRole.JUNK:
+            delivery_status.record_proof_of_sending(home, after, side, time)
+
+    def _record_triggers(
+        self, message: GameMessage, ours: Game, after: Game, outcome: Outcome, side: Side
+    ) -> None:
+        mail = message.mail
+        has_text = is_more_than_greeting(sender_text(outcome), ours, mail)
+        if isinstance(outcome, Applied | TextOnly):
+            hold = "words" if has_text else ""
+            if isinstance(outcome, Applied) and outcome.merged.has_moves and outcome.notices:
+                hold = "a warning"
+            record_trigger(self._home, self.options.who, ours, after, hold)
+        if mail.is_automatic or not (has_text or find_new_comments(ours, after)):
+            return
+        # What an opponent writes in one game may well be about all their games.
+        opponent = players.address_key(ours.player(OTHER_SIDE[side]).address)
+        labels = set(self._labels_by_opponent.get(opponent, ())) - {message.label}
+        for label in labels.intersection(Notebook(self._home).labels()):
+            game = load_indexed_game(self._games, label, self.options.now)
+            if game and self._is_after_our_last_move(mail, game):
+                record_trigger(self._home, self.options.who, game, game, "words")
+
+    def _is_after_our_last_move(self, mail: Mail, game: Game) -> bool:
+        side = players.find_unique_side(game.tags, self.options.who)
+        count = game.count_moves_through_last_by(side)
+        moved_at = game.moves[count - 1].at if count else None
+        return not (mail.arrival and moved_at and mail.arrival < moved_at)
+
+
+def _list_quotable_texts(message: GameMessage, sent: list[SentText]) -> tuple[str, ...]:
+    """Return the text, in both its forms, of each mail of ours that a reply may be quoting."""
+    texts = []
+    for mail in sent:
+        if message.is_reply and mail.fingerprint == message.fingerprint:
+            texts += [mail.text, html_to_text(mail.html)]
+    return tuple(texts)
+
+
+def _record_for_next(
+    home: Home, message: GameMessage, game: Game, outcome: Outcome, side: Side
+) -> None:
+    """Record the opponent's text and any bounce, which `next` and `status` show later."""
+    mail = message.mail
+    with suppress(CorrError):
+        journal = home.journal()
+        if isinstance(outcome, Bounce):
+            _record_bounce(journal, message, game, outcome, side)
+        elif mail.raw.folder is FolderRole.JUNK:
+            return
+        elif isinstance(outcome, TextOnly | Applied | NewGame) and outcome.text:
+            journal.save_message(game, side, "\n".join(outcome.text))
+
+
+def _record_bounce(
+    journal: Journal, message: GameMessage, game: Game, bounce: Bounce, side: Side
+) -> None:
+    """Mark our last move as not sent, if this is the final bounce of its mail."""
+    is_about_last_mail = message.fingerprint == fingerprint(game)
+    if not (bounce.is_final and is_about_last_mail) or is_directors_bounce(game, bounce):
+        return
+    move = last_move_key(game, side)
+    sent_at = journal.delivery_times(game, side).get(move)
+    arrival = message.mail.arrival
+    if sent_at and (arrival is None or arrival >= sent_at - HOUR):
+        journal.forget_delivery(game, side, move)
