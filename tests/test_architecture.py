@@ -15,7 +15,7 @@ from tests.helpers import ROOT, start
 # A module may import only from its own part and those before it.
 LAYERS = [
     "corr_pgx",
-    "corr.errors corr.system",
+    "corr.errors corr.system corr.programs",
     "corr.rules",
     "corr.model",
     "corr.verify",
@@ -186,8 +186,7 @@ def test_a_folders_init_is_only_its_docstring():
         ("email smtplib webencodings", "corr.mail"),
         (
             "subprocess",
-            "corr.verify.signatures corr.git corr.mail.transport.smtp corr.home.config "
-            "corr.tournament.pairing",
+            "corr.verify.signatures corr.git.repo corr.programs corr.tournament.pairing",
         ),
         ("corr.rules.phalanx corr.rules.egalicon", "corr.rules corr.render corr.computer"),
     ],

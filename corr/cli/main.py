@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any, Final
 
@@ -123,10 +124,21 @@ class _LazyGroup(click.Group):
         """Run the subcommand, turning an expected error into a message and an exit status."""
         from corr.cli import output
         from corr.errors import CorrError
+        from corr.storage.write import report_lock_waits
+
+        has_reported_wait = False
+
+        def report_wait(folder: object) -> None:
+            nonlocal has_reported_wait
+            if not has_reported_wait:
+                has_reported_wait = True
+                with suppress(OSError):
+                    output.echo_err(f"Waiting for another corr to finish with {folder}.")
 
         try:
             try:
-                return super().invoke(ctx)
+                with report_lock_waits(report_wait):
+                    return super().invoke(ctx)
             finally:
                 sys.stdout.flush()
         except CorrError as error:

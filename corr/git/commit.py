@@ -43,8 +43,6 @@ def commit_game(
     Anything else that is staged stays staged. `author` is used only if it has a mail address.
     Raise `NotCommittedError` if git fails.
     """
-    warning = _variation_warning(file)
-    folder, path = repo.locate_in_repo(file)
     retry = ["git", "commit", "-m", _clean_subject(subject)]
     author_env = {}
     if author and is_address(author.address):
@@ -52,6 +50,8 @@ def commit_game(
         author_env = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": author.address}
         retry.append(f"--author={name} <{author.address}>")
     try:
+        warning = _variation_warning(file)
+        folder, path = repo.locate_in_repo(file)
         _add_and_commit(folder, [repo.literal_pathspec(path)], subject, now, author_env=author_env)
     except GitError as error:
         raise NotCommittedError(
@@ -66,23 +66,28 @@ def commit_files(files: Sequence[str], subject: str, now: datetime) -> None:
 
     Anything else that is staged stays staged. Raise `NotCommittedError` if git fails.
     """
-    folder, _ = repo.locate_in_repo(files[-1])
-    pathspecs = []
-    for file in files:
-        _, path = repo.locate_in_repo(file)
-        pathspec = repo.literal_pathspec(path)
-        # git rejects a path that is neither on disk nor tracked.
-        if os.path.lexists(file) or repo.try_git("ls-files", "--", pathspec, folder=folder):
-            pathspecs.append(pathspec)
     # Only make new files known to git. The commit itself takes their content and the removals.
     add_options = ("--intent-to-add", "--ignore-removal")
     try:
+        folder, _ = repo.locate_in_repo(files[-1])
+        pathspecs = _list_pathspecs(files, folder)
         _add_and_commit(folder, pathspecs, subject, now, add_options=add_options)
     except GitError as error:
         raise NotCommittedError(
             f"{error}\nThe change is saved, but not committed. When that is put right, commit "
             f"{os.path.dirname(files[-1])} by hand."
         ) from None
+
+
+def _list_pathspecs(files: Sequence[str], folder: str) -> list[str]:
+    """Return a pathspec for each file that is on disk or tracked. git rejects any other."""
+    pathspecs = []
+    for file in files:
+        _, path = repo.locate_in_repo(file)
+        pathspec = repo.literal_pathspec(path)
+        if os.path.lexists(file) or repo.try_git("ls-files", "--", pathspec, folder=folder):
+            pathspecs.append(pathspec)
+    return pathspecs
 
 
 def _add_and_commit(

@@ -8,6 +8,7 @@ from typing import Final, NamedTuple
 from corr.git.repo import (
     ChangedFile,
     GitError,
+    GitTimeLimitError,
     git,
     git_line,
     literal_pathspec,
@@ -20,7 +21,8 @@ from corr.model.game import Game
 from corr.verify.replay import replay
 from corr_pgx.splitter import split_bytes
 
-_NO_PROMPTS: Final = {"GIT_TERMINAL_PROMPT": "0"}
+# git shows progress only for a pack that it keeps whole, and by default it unpacks a small one.
+_TRANSFER_SETTINGS: Final = {"fetch.unpackLimit": "1"}
 _REBASE_SETTINGS: Final = {"core.hooksPath": os.devnull, "rebase.updateRefs": "false"}
 _UNFINISHED_OPERATION_REFS: Final = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 
@@ -75,9 +77,15 @@ def push_branch(branch: TrackingBranch, *, unattended: bool) -> None:
 
 
 def _contact_remote(branch: TrackingBranch, command: str, *refspecs: str, unattended: bool) -> None:
-    env = _NO_PROMPTS if unattended else None
-    arguments = (command, "--quiet", "--", branch.remote, *refspecs)
-    git(*arguments, folder=branch.top, env=env, unattended=unattended)
+    # The progress is never shown. It tells a slow transfer from one that has stalled.
+    arguments = (command, "--progress", "--", branch.remote, *refspecs)
+    git(
+        *arguments,
+        folder=branch.top,
+        settings=_TRANSFER_SETTINGS,
+        unattended=unattended,
+        is_transfer=True,
+    )
 
 
 def rebase_on_upstream(branch: TrackingBranch) -> str:
@@ -127,6 +135,8 @@ def read_pushed_move_keys(file: str) -> set[str] | None:
     folder, path = locate_in_repo(file)
     try:
         data = git("cat-file", "blob", f"@{{upstream}}:{path}", folder=folder)
+    except GitTimeLimitError:
+        raise
     except GitError:
         is_tracked = try_git("ls-files", "--", literal_pathspec(path), folder=folder)
         if is_tracked and try_git("rev-parse", "@{upstream}", folder=folder):
@@ -153,6 +163,8 @@ def _read_games_at(branch: TrackingBranch, commit: str, path: str) -> list[Game]
     """Return the valid games in a file as of a commit, which need not have that file."""
     try:
         data = git("cat-file", "blob", f"{commit}:{path}", folder=branch.top)
+    except GitTimeLimitError:
+        raise
     except GitError:
         return []
     return _parse_games(data, path)

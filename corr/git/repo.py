@@ -1,13 +1,15 @@
 """Run git, and read a repository's diffs, blobs and commits."""
 
 import os
+import re
 import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Final, NamedTuple
 
+from corr import programs
 from corr.errors import FileError, RefusedError
 from corr.storage.paths import TOURNAMENT_FILE, find_repository_root, is_record_name
 from corr.system import find_program
@@ -42,12 +44,20 @@ _RAW_DIFF_OPTIONS: Final = ("-r", "--raw", "-z", "--no-renames", "--no-abbrev", 
 # The ids of the commit and its parents, the author's address before and after `.mailmap`, the
 # commit time, and the committer's address.
 _COMMIT_FORMAT: Final = "%H %P%x00%ae%x00%aE%x00%ct%x00%ce"
+# A line of a transfer's progress. One that was redrawn has a carriage return inside it.
+_PROGRESS_LINE: Final = re.compile(
+    r"\r.|\d% \(\d+/\d+\)|, done\.\s*$|^(remote: )?Total \d|^Delta compression"
+)
 _REGULAR_FILE_MODE_PREFIX: Final = "100"
 _EPOCH: Final = datetime.fromtimestamp(0, UTC)
 
 
 class GitError(RefusedError):
     """A git command failed. The message includes git's own."""
+
+
+class GitTimeLimitError(GitError):
+    """git was stopped at its time limit. Unlike other failures, this never means "no"."""
 
 
 class ChangedFile(NamedTuple):
@@ -87,27 +97,37 @@ def git(
     env: Mapping[str, str] | None = None,
     settings: Mapping[str, str] | None = None,
     unattended: bool = False,
+    is_transfer: bool = False,
 ) -> bytes:
     """Run git in `folder`, and return its output. Raise `GitError` if it fails.
 
     `env` adds environment variables, and `settings` overrides git's configuration. `unattended`
-    detaches the terminal, so that neither git nor ssh can ask for a password.
+    sets a time limit and forbids prompts even on a terminal, as `corr.programs` describes.
+    `is_transfer` allows more time while git prints its progress.
     """
     command = _base_command()
-    for name, value in (settings or {}).items():
-        command += ["-c", f"{name}={value}"]
-    process = subprocess.run(
-        [*command, *arguments],
-        cwd=folder,
-        input=stdin,
-        env={**_clean_environment(folder), **(env or {})},
-        capture_output=True,
-        check=False,
-        start_new_session=unattended,
-    )
+    for key, value in (settings or {}).items():
+        command += ["-c", f"{key}={value}"]
+    name = f"git {arguments[0]}"
+    mode = programs.force_unattended() if unattended else nullcontext()
+    try:
+        with mode:
+            process = programs.run_program(
+                name,
+                [*command, *arguments],
+                folder=folder,
+                stdin=stdin,
+                env={**_clean_environment(folder), **(env or {})},
+                is_transfer=is_transfer,
+            )
+    except programs.TimeLimitError as error:
+        raise GitTimeLimitError(*error.args) from None
     if process.returncode:
-        message = (process.stderr or process.stdout).decode(errors="replace").strip()
-        raise GitError(f"git {arguments[0]} failed: {message}")
+        message = (process.stderr or process.stdout).decode(errors="replace")
+        if is_transfer:
+            lines = message.split("\n")
+            message = "\n".join(line for line in lines if not _PROGRESS_LINE.search(line))
+        raise GitError(f"{name} failed: {message.strip()}")
     return process.stdout
 
 
@@ -117,9 +137,11 @@ def git_line(*arguments: str, folder: str = ".") -> str:
 
 
 def try_git(*arguments: str, folder: str = ".") -> str | None:
-    """Run git as `git_line` does, but return None if it fails."""
+    """Run git as `git_line` does, but return None if it fails. A time limit still raises."""
     try:
         return git_line(*arguments, folder=folder)
+    except GitTimeLimitError:
+        raise
     except GitError:
         return None
 
@@ -210,15 +232,15 @@ def blob_reader(folder: str = ".") -> Iterator[Callable[[str], bytes]]:
 
     One long-lived git process serves all of its calls.
     """
-    with subprocess.Popen(
+    with programs.start_program(
         [*_base_command(), "cat-file", "--batch"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        cwd=folder,
+        folder=folder,
         env=_clean_environment(folder),
     ) as process:
 
-        def read_blob(blob: str) -> bytes:
+        def request(blob: str) -> bytes:
             assert process.stdin
             assert process.stdout
             process.stdin.write(f"{blob}\n".encode())
@@ -229,6 +251,14 @@ def blob_reader(folder: str = ".") -> Iterator[Callable[[str], bytes]]:
                 raise GitError(f"git cannot read the object {blob}: is the clone whole?")
             size = int(header[2])
             return process.stdout.read(size + 1)[:-1]
+
+        def read_blob(blob: str) -> bytes:
+            # In a partial clone, git may have to fetch the blob.
+            try:
+                with programs.time_limit("git cat-file", process):
+                    return request(blob)
+            except programs.TimeLimitError as error:
+                raise GitTimeLimitError(*error.args) from None
 
         yield read_blob
 

@@ -157,15 +157,16 @@ def save_config(path: str, text: str) -> None:
 def run_password_command(settings: Settings, folder: str) -> Secret | None:
     """Run the password or token command, and return its first line. None if none is set.
 
-    It runs in `folder`, where no opponent can write. Raises `RefusedError` if it fails.
+    It runs in `folder`, where no opponent can write. Raises `RefusedError` if it fails, or reaches
+    its time limit.
     """
-    import subprocess
+    from corr.programs import run_program
 
     name = "token_command" if settings.token_command else "password_command"
     command = getattr(settings, name)
     if not command:
         return None
-    process = subprocess.run(command, shell=True, cwd=folder, stdout=subprocess.PIPE, check=False)
+    process = run_program(f"the {name} in your settings", command, folder=folder, show_errors=True)
     if process.returncode:
         raise RefusedError(f"the {name} in your settings failed with status {process.returncode}")
     lines = process.stdout.decode(errors="replace").splitlines()

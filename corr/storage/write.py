@@ -12,12 +12,14 @@ import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
+from threading import Timer
 from typing import Final, NamedTuple
 
 from corr.edit.rewrite import rewrite_document
@@ -39,6 +41,11 @@ TEMP_FILE_NAME: Final = ".corr-write.tmp"
 
 _BLOCK_BYTES: Final = 1 << 20
 _MAX_BYTES_IN_MEMORY: Final = 8 * _BLOCK_BYTES
+
+_SECONDS_BEFORE_LOCK_NOTICE: Final = 1
+_on_lock_wait: Final[ContextVar[Callable[[StrPath], None] | None]] = ContextVar(
+    "on_lock_wait", default=None
+)
 
 
 class GameUpdate(NamedTuple):
@@ -333,13 +340,43 @@ def lock_for_writing(path: StrPath) -> Iterator[Callable[[Iterable[bytes]], None
 def lock_folder(folder: StrPath) -> Iterator[None]:
     """Wait for a folder's lock, and hold it. Raise `FileError` if it cannot be locked."""
     try:
-        descriptor = _acquire_lock(Path(os.path.realpath(folder)))
+        with _report_if_slow(folder):
+            descriptor = _acquire_lock(Path(os.path.realpath(folder)))
     except OSError as error:
         raise FileError(f"cannot lock the folder {folder}: {error.strerror}") from None
     try:
         yield
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def report_lock_waits(callback: Callable[[StrPath], None]) -> Iterator[None]:
+    """In the block, call `callback` with each folder whose lock takes over a second to get.
+
+    The call comes from another thread, while the wait goes on.
+    """
+    token = _on_lock_wait.set(callback)
+    try:
+        yield
+    finally:
+        _on_lock_wait.reset(token)
+
+
+@contextmanager
+def _report_if_slow(folder: StrPath) -> Iterator[None]:
+    callback = _on_lock_wait.get()
+    if callback is None:
+        yield
+        return
+    timer = Timer(_SECONDS_BEFORE_LOCK_NOTICE, callback, [folder])
+    timer.daemon = True
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        timer.join()
 
 
 def _acquire_lock(folder: Path) -> int:

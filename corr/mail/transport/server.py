@@ -82,7 +82,7 @@ def get_secret(server: Server, connection: socket.socket, source: SecretSource) 
 
 
 def certificate_error(server: Server, error: ssl.SSLCertVerificationError) -> RefusedError:
-    """Return the error for an untrusted certificate, with advice if it failed a strict check."""
+    """Return the error for an untrusted certificate, with advice on what to do."""
     message = f"the certificate of {server} is not trusted: {error.verify_message}"
     if error.verify_code in _STRICT_CHECKS:
         message += (
@@ -90,4 +90,8 @@ def certificate_error(server: Server, error: ssl.SSLCertVerificationError) -> Re
             "certificate made anew with the same key, as by `openssl req -x509 -key ca.key "
             "-addext keyUsage=critical,keyCertSign,cRLSign`, and the server's with key identifiers"
         )
+    message += (
+        ". To trust a private authority or a self-signed certificate, "
+        "set $SSL_CERT_FILE to its PEM file"
+    )
     return RefusedError(message)

@@ -2,17 +2,19 @@
 
 import base64
 import binascii
+import re
 import smtplib
+import socket
 import ssl
-import subprocess
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from email.message import EmailMessage
-from typing import Final
+from typing import Any, Final
 
 from corr.errors import RefusedError
 from corr.home.config import Secret, SecretSource
 from corr.mail.transport.server import Server, certificate_error, get_secret
+from corr.programs import TimeLimitError, run_program
 from corr_pgx.text import collapse_whitespace
 
 # The wait for the greeting is short, since nothing is at stake yet and a wrong port stays silent.
@@ -26,6 +28,11 @@ _AUTH_SUCCEEDED: Final = 235
 _AUTH_CONTINUE: Final = 334
 _START_MAIL_INPUT: Final = 354
 
+# RFC 4954 holds an AUTH command to SMTP's usual limit, which counts the line's ending.
+_MAX_COMMAND_BYTES: Final = 512
+_MAX_DOMAIN_LENGTH: Final = 255
+_DOMAIN_LABEL: Final = re.compile(r"[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?")
+
 _MAX_OUTPUT_SHOWN: Final = 500
 
 
@@ -36,7 +43,10 @@ class NoSessionError(RefusedError):
 
 
 class MaybeSentError(RefusedError):
-    """The server was given the message and did not answer, so it may have gone."""
+    """The server or the sendmail command was given the message and did not answer.
+
+    The message may have gone.
+    """
 
     code = "maybe-sent"
 
@@ -46,6 +56,21 @@ class _Connection(smtplib.SMTP):
 
     awaits_confirmation = False
     """True from the server's request for the message until its answer to it."""
+    first_refusal: smtplib.SMTPAuthenticationError | None = None
+    """The server's first refusal of a login."""
+
+    def auth(
+        self, mechanism: str, authobject: Any, *, initial_response_ok: bool = True
+    ) -> tuple[int, bytes]:
+        """Try one login mechanism. A response too long for the command waits for the challenge."""
+        command = f"AUTH {mechanism} {_encode_base64(authobject() or '')}\r\n"
+        if len(command) > _MAX_COMMAND_BYTES:
+            initial_response_ok = False
+        try:
+            return super().auth(mechanism, authobject, initial_response_ok=initial_response_ok)
+        except smtplib.SMTPAuthenticationError as error:
+            self.first_refusal = self.first_refusal or error
+            raise
 
     def getreply(self) -> tuple[int, bytes]:
         """Read the server's reply, and set the timeout for the next one."""
@@ -64,13 +89,15 @@ class _TlsConnection(_Connection, smtplib.SMTP_SSL):
 def send_by_command(message: EmailMessage, command: str, folder: str) -> None:
     """Pipe a message to a shell command that runs in `folder`.
 
-    Raises `RefusedError` if the command fails. A shell is safe here, because the command is the
-    user's own and gets nothing from the game except on its standard input.
+    Raises `RefusedError` if the command fails, and `MaybeSentError` if it reaches its time limit.
+    A shell is safe here, because the command is the user's own and gets nothing from the game
+    except on its standard input.
     """
     data = message.as_bytes(policy=message.policy.clone(linesep="\n"))
-    process = subprocess.run(
-        command, shell=True, cwd=folder, input=data, capture_output=True, check=False
-    )
+    try:
+        process = run_program("the sendmail command", command, folder=folder, stdin=data)
+    except TimeLimitError as error:
+        raise MaybeSentError(f"{error}, so it is not known whether the mail went") from None
     if not process.returncode:
         return
     problem = f"the sendmail command failed with status {process.returncode}"
@@ -123,6 +150,8 @@ def _open_session(server: Server, secret: SecretSource) -> Iterator[_Connection]
     """Connect and log in. Any network or SMTP error in the block becomes a `RefusedError`."""
     try:
         with closing(_connect(server)) as connection:
+            assert connection.sock
+            connection.local_hostname = _choose_ehlo_name(connection.sock.getsockname()[0])
             connection.ehlo_or_helo_if_needed()
             if not server.implicit_tls and connection.has_extn("starttls"):
                 connection.starttls(context=ssl.create_default_context())
@@ -152,29 +181,71 @@ def _open_session(server: Server, secret: SecretSource) -> Iterator[_Connection]
 
 
 def _connect(server: Server) -> _Connection:
+    # The name for EHLO is chosen once our address is known. An empty one stops smtplib's own guess.
+    options: dict[str, Any] = {"local_hostname": "", "timeout": _SECONDS_FOR_GREETING}
     if not server.implicit_tls:
-        return _Connection(server.host, server.port, timeout=_SECONDS_FOR_GREETING)
+        return _Connection(server.host, server.port, **options)
     tls = ssl.create_default_context()  # smtplib's own default checks no certificate.
-    return _TlsConnection(server.host, server.port, timeout=_SECONDS_FOR_GREETING, context=tls)
+    return _TlsConnection(server.host, server.port, context=tls, **options)
 
 
-def _log_in(connection: smtplib.SMTP, user: str, secret: Secret) -> None:
-    if secret.is_token:
-        _log_in_with_token(connection, user, secret.text)
-    elif (user + secret.text).isascii():
-        connection.login(user, secret.text)
-    else:
-        _log_in_with_utf8(connection, user, secret.text)
+def _choose_ehlo_name(own_address: str) -> str:
+    """Return this computer's name if it is a valid domain, or else its address as a literal.
+
+    Strict servers refuse any other name (RFC 5321, section 4.1.4).
+    """
+    with suppress(UnicodeError):  # A name that cannot even be looked up.
+        name = socket.getfqdn()
+        if _is_domain(name):
+            return name
+    if ":" in own_address:
+        without_zone, _, _ = own_address.partition("%")
+        return f"[IPv6:{without_zone}]"
+    return f"[{own_address}]"
+
+
+def _is_domain(name: str) -> bool:
+    labels = name.split(".")
+    if len(labels) < 2 or len(name) > _MAX_DOMAIN_LENGTH or labels[-1].isdigit():
+        return False
+    return all(_DOMAIN_LABEL.fullmatch(label) for label in labels)
+
+
+def _log_in(connection: _Connection, user: str, secret: Secret) -> None:
+    """Log in, or raise the server's first refusal.
+
+    smtplib tries each mechanism in turn. After one refusal, a server may hang up or say only
+    "too many attempts", which would hide the cause.
+    """
+    try:
+        if secret.is_token:
+            _log_in_with_token(connection, user, secret.text)
+        elif (user + secret.text).isascii():
+            connection.login(user, secret.text)
+        else:
+            _log_in_with_utf8(connection, user, secret.text)
+    except (OSError, binascii.Error):
+        if connection.first_refusal:
+            raise connection.first_refusal from None
+        raise
 
 
 def _log_in_with_token(connection: smtplib.SMTP, user: str, token: str) -> None:
+    reasons = []
+
     def respond(challenge: bytes | None = None) -> str:
         # A server that refuses the token sends its reason as a challenge, and expects no text back.
         if challenge:
+            reasons.append(challenge)
             return ""
         return f"user={user}\x01auth=Bearer {token}\x01\x01"
 
-    connection.auth("XOAUTH2", respond)
+    try:
+        connection.auth("XOAUTH2", respond)
+    except smtplib.SMTPServerDisconnected:
+        if reasons:
+            raise smtplib.SMTPAuthenticationError(_AUTH_CONTINUE, reasons[0]) from None
+        raise
 
 
 def _log_in_with_utf8(connection: smtplib.SMTP, user: str, password: str) -> None:

@@ -1,0 +1,246 @@
+"""Run outside programs, so that none can hang or open a dialog when nobody is there to answer.
+
+A program is *unattended* if standard input is not a terminal, or inside `force_unattended`. It
+then has a time limit, a session of its own with no terminal, and an environment that forbids
+prompts. Otherwise it may ask what it likes, and take as long as the user lets it.
+"""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from threading import Event, Thread, Timer
+from typing import IO, Any, Final
+
+from corr.errors import RefusedError
+from corr.system import find_program
+
+TIME_LIMIT_SECONDS: Final = 60
+"""How long an unattended program may run, and how long a transfer may make no progress."""
+TRANSFER_LIMIT_SECONDS: Final = 10 * 60
+"""How long an unattended transfer may run in all."""
+
+_SECONDS_TO_CLEAN_UP: Final = 2
+_SECONDS_FOR_LAST_OUTPUT: Final = 2
+_BLOCK_BYTES: Final = 1 << 16
+
+_NO_DIALOG_SETTINGS: Final = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",  # An empty value also overrides `core.askPass`.
+    "GCM_INTERACTIVE": "never",  # For Git Credential Manager.
+    "SSH_ASKPASS_REQUIRE": "never",
+}
+# These tell a program, such as gpg's pinentry, where or how it can ask.
+_DIALOG_VARIABLES: Final = ("DISPLAY", "WAYLAND_DISPLAY", "GPG_TTY", "SSH_ASKPASS", "SUDO_ASKPASS")
+
+_is_forced: Final = ContextVar("is_forced", default=False)
+
+
+class TimeLimitError(RefusedError):
+    """An unattended program reached its time limit, and was stopped."""
+
+    def __init__(self, name: str, seconds: float, *, stalled: bool = False) -> None:
+        problem = "made no progress for" if stalled else "did not finish within"
+        super().__init__(f"{name} {problem} {seconds:g} seconds, and was stopped")
+
+
+@contextmanager
+def force_unattended() -> Iterator[None]:
+    """Treat every program that is run in the block as unattended, even on a terminal."""
+    token = _is_forced.set(True)
+    try:
+        yield
+    finally:
+        _is_forced.reset(token)
+
+
+def is_unattended() -> bool:
+    """Return whether nobody is there to answer a program's questions."""
+    return _is_forced.get() or not _stdin_is_terminal()
+
+
+def _stdin_is_terminal() -> bool:
+    try:
+        return sys.stdin is not None and sys.stdin.isatty()
+    except ValueError:  # It is closed.
+        return False
+
+
+def run_program(
+    name: str,
+    command: str | Sequence[str],
+    *,
+    folder: str,
+    stdin: bytes | None = None,
+    env: Mapping[str, str] | None = None,
+    show_errors: bool = False,
+    is_transfer: bool = False,
+) -> subprocess.CompletedProcess[bytes]:
+    """Run a program in `folder`, and return its exit status and output.
+
+    A `command` that is a string goes to the shell. Without `stdin`, the program shares our standard
+    input. `show_errors` lets it write to our standard error. A transfer gets the longer limit for
+    as long as it keeps printing. Raise `TimeLimitError`, which calls the program `name`.
+    """
+    if stdin is None and is_unattended() and _stdin_is_terminal():
+        stdin = b""
+    with start_program(
+        command,
+        folder=folder,
+        env=env,
+        stdin=None if stdin is None else subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=None if show_errors else subprocess.PIPE,
+    ) as process:
+        if is_unattended():
+            output, errors = _communicate_in_time(name, process, stdin, is_transfer=is_transfer)
+        else:
+            output, errors = process.communicate(stdin)
+    return subprocess.CompletedProcess(command, process.returncode, output, errors or b"")
+
+
+@contextmanager
+def start_program(
+    command: str | Sequence[str], *, folder: str, env: Mapping[str, str] | None, **options: Any
+) -> Iterator[subprocess.Popen[bytes]]:
+    """Start a program, with `options` for `Popen`, and stop it if the block raises.
+
+    This sets no time limit. Put each exchange with the program inside `time_limit`.
+    """
+    unattended = is_unattended()
+    if unattended:
+        env = _forbid_dialogs(os.environ if env is None else env)
+        if sys.platform == "win32":
+            options["creationflags"] = subprocess.CREATE_NO_WINDOW
+        else:
+            options["start_new_session"] = True
+    shell = isinstance(command, str)
+    with subprocess.Popen(command, shell=shell, cwd=folder, env=env, **options) as process:
+        try:
+            yield process
+        except BaseException:
+            if unattended:
+                _stop_group(process)  # Ctrl-C does not reach another session.
+            else:
+                process.terminate()
+            raise
+
+
+@contextmanager
+def time_limit(name: str, process: subprocess.Popen[bytes]) -> Iterator[None]:
+    """Stop an unattended program, and raise `TimeLimitError`, if the block takes too long."""
+    if not is_unattended():
+        yield
+        return
+    expired = Event()
+
+    def expire() -> None:
+        expired.set()
+        _stop_group(process)
+
+    timer = Timer(TIME_LIMIT_SECONDS, expire)
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        timer.join()
+        if expired.is_set():
+            raise TimeLimitError(name, TIME_LIMIT_SECONDS)
+
+
+def _forbid_dialogs(env: Mapping[str, str]) -> dict[str, str]:
+    """Return a copy of an environment that tells programs to fail instead of asking."""
+    result = {name: value for name, value in env.items() if name not in _DIALOG_VARIABLES}
+    result.update(_NO_DIALOG_SETTINGS)
+    # gpg has no variable for this, but `pass` hands these options on to it.
+    gpg_options = env.get("PASSWORD_STORE_GPG_OPTS", "")
+    result["PASSWORD_STORE_GPG_OPTS"] = f"{gpg_options} --pinentry-mode=error".strip()
+    return result
+
+
+class _Reader:
+    """Collects a pipe's output in the background, and notes when the last of it came."""
+
+    def __init__(self, pipe: IO[bytes] | None) -> None:
+        self.last_output_at = time.monotonic()
+        self._blocks: list[bytes] = []
+        self._thread = _start_thread(self._read, pipe)
+
+    def _read(self, pipe: IO[bytes] | None) -> None:
+        if pipe is None:
+            return
+        with pipe:
+            while block := os.read(pipe.fileno(), _BLOCK_BYTES):
+                self._blocks.append(block)
+                self.last_output_at = time.monotonic()
+
+    def finish(self) -> bytes:
+        """Return the output of a program that has ended.
+
+        The pipe may never close, if the program left a daemon behind, as ssh and sendmail can.
+        """
+        self._thread.join(_SECONDS_FOR_LAST_OUTPUT)
+        return b"".join(self._blocks)
+
+
+def _communicate_in_time(
+    name: str, process: subprocess.Popen[bytes], stdin: bytes | None, *, is_transfer: bool
+) -> tuple[bytes, bytes]:
+    """Feed a program, and return its output and errors. Raise `TimeLimitError`.
+
+    `Popen.communicate` cannot tell progress on Windows, and waits for whoever holds the pipes.
+    """
+    started_at = time.monotonic()
+    output = _Reader(process.stdout)
+    errors = _Reader(process.stderr)
+    if process.stdin:
+        _start_thread(_write_and_close, process.stdin, stdin)
+    # The threads own the pipes now. `Popen` must not close one that is still in use.
+    process.stdin = process.stdout = process.stderr = None
+
+    limit = TRANSFER_LIMIT_SECONDS if is_transfer else TIME_LIMIT_SECONDS
+    waiter = _start_thread(process.wait)
+    while waiter.is_alive():
+        now = time.monotonic()
+        until_limit = started_at + limit - now
+        until_stall = max(output.last_output_at, errors.last_output_at) + TIME_LIMIT_SECONDS - now
+        if until_limit <= 0:
+            raise TimeLimitError(name, limit)
+        if until_stall <= 0:
+            raise TimeLimitError(name, TIME_LIMIT_SECONDS, stalled=True)
+        waiter.join(min(until_limit, until_stall))
+    return output.finish(), errors.finish()
+
+
+def _start_thread(function: Callable[..., object], *arguments: object) -> Thread:
+    thread = Thread(target=function, args=arguments, daemon=True)
+    thread.start()
+    return thread
+
+
+def _write_and_close(pipe: IO[bytes], data: bytes) -> None:
+    with suppress(OSError), pipe:  # A program that stops reading says why by its exit status.
+        pipe.write(data)
+
+
+def _stop_group(process: subprocess.Popen[bytes]) -> None:
+    """Stop an unattended program, and all that it started."""
+    if sys.platform == "win32":
+        with suppress(OSError):
+            command = [find_program("taskkill"), "/F", "/T", "/PID", str(process.pid)]
+            subprocess.run(command, capture_output=True, check=False)
+        process.kill()
+        return
+    try:
+        # Ask first, so that git removes its lock files.
+        with suppress(OSError, subprocess.TimeoutExpired):
+            os.killpg(process.pid, signal.SIGTERM)
+            process.wait(_SECONDS_TO_CLEAN_UP)
+    finally:
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)

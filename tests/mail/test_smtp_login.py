@@ -1,0 +1,106 @@
+"""The greeting and the login: our name in EHLO, refusals, and long secrets."""
+
+import base64
+import socket
+import ssl
+import threading
+from contextlib import contextmanager, suppress
+
+import pytest
+
+from corr.errors import RefusedError
+from corr.home.config import Secret
+from corr.mail.transport.server import Server, certificate_error
+from corr.mail.transport.smtp import check_login
+
+GREETING = ["220 hello", "250-hello\r\n250 AUTH PLAIN LOGIN XOAUTH2"]
+
+
+@contextmanager
+def scripted(*replies, host="127.0.0.1"):
+    """Yield a server that gives these replies and then hangs up, and the lines that it heard."""
+    heard = []
+
+    def serve():
+        connection, _ = listener.accept()
+        with suppress(OSError), connection, connection.makefile("rb") as lines:
+            for reply in replies:
+                connection.sendall(f"{reply}\r\n".encode())
+                heard.append(lines.readline().decode())
+
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, 0), family=family)
+    except OSError:
+        pytest.skip(f"this computer has no address {host}")
+    with listener:
+        threading.Thread(target=serve, daemon=True).start()
+        yield Server(host, listener.getsockname()[1], "ann", implicit_tls=False), heard
+
+
+def log_in(*replies, secret="x", is_token=False, host="127.0.0.1"):
+    with scripted(*GREETING, *replies, host=host) as (server, heard):
+        check_login(server, lambda *_: Secret(secret, is_token=is_token))
+    return heard
+
+
+def encoded(text):
+    return base64.b64encode(text.encode()).decode()
+
+
+@pytest.mark.parametrize(
+    "name", ["laptop", "Ann s.local", "ann_pc.lan", "zoë.local", "a..b", "-a.b", "10.0.0.7", ""]
+)
+def test_a_name_that_is_no_domain_gives_way_to_the_address(monkeypatch, name):
+    monkeypatch.setattr(socket, "getfqdn", lambda: name)
+    assert log_in("235 ok")[0] == "ehlo [127.0.0.1]\r\n"
+
+
+def test_an_ipv6_address_is_tagged(monkeypatch):
+    monkeypatch.setattr(socket, "getfqdn", lambda: "laptop")
+    assert log_in("235 ok", host="::1")[0] == "ehlo [IPv6:::1]\r\n"
+
+
+def test_a_valid_domain_is_used(monkeypatch):
+    monkeypatch.setattr(socket, "getfqdn", lambda: "pc-1.example.org")
+    assert log_in("235 ok")[0] == "ehlo pc-1.example.org\r\n"
+
+
+@pytest.mark.parametrize("afterwards", [[], ["454 too many attempts"], ["334 abc"]])
+def test_the_first_refusal_is_reported(afterwards):
+    with pytest.raises(RefusedError, match="said: 534 use an app password"):
+        log_in("534 use an app password", *afterwards)
+
+
+def test_another_mechanism_may_still_succeed():
+    assert log_in("504 not that way", "235 ok")[2].startswith("AUTH LOGIN")
+
+
+def test_the_reason_for_refusing_a_token_outlives_a_hang_up():
+    with pytest.raises(RefusedError, match="token expired"):
+        log_in(f"334 {encoded('token expired')}", is_token=True)
+
+
+def test_a_long_token_waits_for_the_challenge():
+    token = "t" * 2000
+    heard = log_in("334 ", "235 ok", secret=token, is_token=True)
+    response = encoded(f"user=ann\x01auth=Bearer {token}\x01\x01")
+    assert heard[1:3] == ["AUTH XOAUTH2\r\n", f"{response}\r\n"]
+
+
+def test_the_longest_password_that_fits_goes_inline():
+    assert len(log_in("235 ok", secret="p" * 367)[1]) == 509
+
+
+def test_a_longer_password_waits_for_the_challenge():
+    password = "p" * 368
+    heard = log_in("334 ", "235 ok", secret=password)
+    assert heard[1:3] == ["AUTH PLAIN\r\n", encoded(f"\0ann\0{password}") + "\r\n"]
+
+
+def test_a_certificate_error_says_how_to_trust_an_authority():
+    error = ssl.SSLCertVerificationError()
+    error.verify_code = 18
+    error.verify_message = "self-signed certificate"
+    server = Server("127.0.0.1", 465, "ann", implicit_tls=True)
+    assert "SSL_CERT_FILE" in str(certificate_error(server, error))
