@@ -34,12 +34,28 @@ ssl_key = <{folder}/server.pem
 disable_plaintext_auth = no
 auth_mechanisms = plain xoauth2
 auth_failure_delay = 0
+auth_username_chars =
 default_internal_user = {internal}
 default_internal_group = {group}
 default_login_user = {login}
 first_valid_uid = 1
 mail_fsync = never
 mail_location = maildir:~/Maildir
+namespace inbox {{
+  inbox = yes
+  mailbox Archive {{
+    auto = create
+    special_use = \\Archive
+  }}
+  mailbox Junk {{
+    auto = create
+    special_use = \\Junk
+  }}
+  mailbox Sent {{
+    auto = create
+    special_use = \\Sent
+  }}
+}}
 passdb {{
   driver = static
   args = password={password}
@@ -82,20 +98,26 @@ class Dovecot:
 
     def session(self, user):
         client = imaplib.IMAP4("127.0.0.1", self.port)
-        client.login(user, PASSWORD)
+        client.login(f'"{user}"', PASSWORD)
         return client
 
-    def deliver(self, user, data, folder="INBOX"):
+    def deliver(self, user, data, folder="INBOX", date=None):
         with self.session(user) as client:
-            assert client.append(folder, None, None, data)[0] == "OK"
+            assert client.append(folder, None, date, data)[0] == "OK"
 
-    def fetch(self, user, what):
+    def move_all(self, user, source, target):
         with self.session(user) as client:
-            client.select("INBOX", readonly=True)
+            if client.select(source)[1] != [b"0"]:
+                assert client.uid("MOVE", "1:*", target)[0] == "OK"
+
+    def fetch(self, user, what, folder="INBOX"):
+        with self.session(user) as client:
+            if client.select(folder, readonly=True)[1] == [b"0"]:
+                return []
             return client.fetch("1:*", what)[1]
 
-    def mails(self, user):
-        parts = self.fetch(user, "(BODY.PEEK[])") if self.maildir(user).exists() else []
+    def mails(self, user, folder="INBOX"):
+        parts = self.fetch(user, "(BODY.PEEK[])", folder)
         return [part[1] for part in parts if isinstance(part, tuple)]
 
 
@@ -204,3 +226,87 @@ def meter(port):
             yield proxy
         finally:
             proxy.shutdown()
+
+
+class FaultyImap:
+    """Stands between corr and Dovecot, to imitate the faults of other IMAP servers."""
+
+    def __init__(self, port):
+        self.port = port
+        self.commands = []
+        self.bytes_served = 0
+        self.heal()
+
+    def heal(self):
+        self.rewrite = lambda response: response
+        """Changes one response, literals included. None hangs up."""
+        self.refuses = lambda command: False
+        """Says whether to answer a command with NO."""
+
+    def spoil(self, text, fault):
+        """Fail on each message that holds `text`. `fault` is a key of `FETCH_FAULTS`."""
+
+        def rewrite(response):
+            return FETCH_FAULTS[fault](response) if text in response else response
+
+        self.rewrite = rewrite
+
+    def pass_commands(self, commands, server, client):
+        for line in commands:
+            self.commands.append(line)
+            if self.refuses(line):
+                client.write(line.split()[0] + b" NO not now\r\n")
+            else:
+                server.write(line)
+
+    def pass_responses(self, server, client):
+        for response in server:
+            line = response
+            while literal := re.search(rb"\{(\d+)\}\r\n\Z", line):
+                response += server.read(int(literal[1]))
+                line = server.readline()
+                response += line
+            self.bytes_served += len(response)
+            # An encrypted session could not be rewritten.
+            response = self.rewrite(response.replace(b" STARTTLS", b""))
+            if response is None:
+                return
+            client.write(response)
+
+
+FETCH_FAULTS = {
+    "nil": lambda response: response[: response.index(b"{")] + b"NIL)\r\n",
+    "omitted": lambda response: b"",
+    "garbled": lambda response: response[: response.index(b"{")] + b'"unclosed (\r\n',
+    "hang-up": lambda response: None,
+}
+
+
+@contextmanager
+def faulty_imap(port):
+    class Handler(socketserver.StreamRequestHandler):
+        def handle(self):
+            with socket.create_connection(("127.0.0.1", port)) as upstream:
+                for end in (upstream, self.request):
+                    end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                commands = threading.Thread(target=self.forward, args=(upstream,))
+                commands.start()
+                with suppress(OSError), upstream.makefile("rb") as responses:
+                    proxy.pass_responses(responses, self.wfile)
+                with suppress(OSError):
+                    self.request.shutdown(socket.SHUT_RDWR)
+                commands.join()
+
+        def forward(self, upstream):
+            with suppress(OSError), upstream.makefile("wb", buffering=0) as server:
+                proxy.pass_commands(self.rfile, server, self.wfile)
+            with suppress(OSError):
+                upstream.shutdown(socket.SHUT_RDWR)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Handler) as listener:
+        proxy = FaultyImap(listener.server_address[1])
+        threading.Thread(target=listener.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield proxy
+        finally:
+            listener.shutdown()

@@ -180,7 +180,7 @@ def test_a_folders_init_is_only_its_docstring():
     [
         ("click", "corr.cli"),
         ("pyparsing", "corr_pgx.grammar corr_pgx.elements"),
-        ("imapclient imaplib", "corr.mail.transport.imap"),
+        ("imapclient imaplib", "corr.mail.transport.imap_session"),
         ("sqlite3 tomlkit tomllib platformdirs", "corr.home"),
         ("jinja2", "corr.render.web"),
         ("email smtplib webencodings", "corr.mail"),

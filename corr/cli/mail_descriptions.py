@@ -118,11 +118,10 @@ def describe_problem(result: MailResult) -> list[str]:
         case Refused() as refused:
             return _describe_refusal(result, refused)
         case Ambiguous() as ambiguous:
-            sender = _describe_sender(result)
             return [
                 *describe_message(result, ambiguous.text),
                 *map(diagnostics.format_notice, ambiguous.notices),
-                f"Could not find exactly one move in the message from {sender}.",
+                "Could not find exactly one move in this message.",
             ]
         case UnknownSender(applied):
             sender = mail.sender or "no address"

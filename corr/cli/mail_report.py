@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from corr.cli import mail_descriptions as descriptions
 from corr.cli import output
 from corr.cli.output import Failures
-from corr.cli.submit import commit_and_report, report_encoding_change
+from corr.cli.save_report import commit_and_report, report_encoding_change
 from corr.errors import CorrError
 from corr.mail.mime.autoreply import Bounce
 from corr.mail.receive.outcomes import (

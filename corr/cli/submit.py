@@ -12,11 +12,12 @@ import click
 
 from corr.cli import mail_options, options, output
 from corr.cli.output import Failures
+from corr.cli.save_report import report_commit, report_encoding_change
 from corr.edit.actor import Actor
 from corr.edit.new_game import Terms
-from corr.errors import CorrError, Notice, RefusedError
+from corr.errors import CorrError, RefusedError
 from corr.home.home import Home
-from corr.model.game import Game, Player
+from corr.model.game import Game
 from corr.render.diagnostics import explain_error
 from corr.render.text import describe_last_move
 from corr.rules.position import Rules
@@ -67,7 +68,7 @@ def submit_and_report(
         on_saved=show_saved_game,
     )
     if submission.committed:
-        _report_commit(submission.committed, submission.commit_warning)
+        report_commit(submission.committed, submission.commit_warning)
     if send_options and submission.mail:
         report_or_print_mail(submission.mail, send_options)
     if send_options and submission.not_sent:
@@ -128,13 +129,6 @@ def save_and_report(
     return update
 
 
-def commit_and_report(file: str, subject: str, now: datetime, author: Player | None = None) -> None:
-    """Commit one game's file, and print the subject and any warning."""
-    from corr.git.commit import commit_game
-
-    _report_commit(subject, commit_game(file, subject, now, author))
-
-
 def warn_if_already_sent(file: str, game: Game) -> None:
     """Warn if the last move of `game`, which the user has just undone or changed, was sent."""
     if not game.moves:
@@ -144,14 +138,6 @@ def warn_if_already_sent(file: str, game: Game) -> None:
             "note: that was already sent, so changing it needs your opponent's consent "
             "(`corr receive --takeback`)."
         )
-
-
-def report_encoding_change(update: GameUpdate) -> None:
-    """Say so if saving has turned a file into UTF-8."""
-    codec = update.before.source.codec
-    if update.changed and codec != "utf-8":
-        old = "Windows-1252" if codec == "cp1252" else "UTF-16"
-        output.echo_err(f"note: {update.before.file} was {old}, and is now saved as UTF-8.")
 
 
 def report_default_opening(rules: Rules, terms: Terms) -> None:
@@ -202,12 +188,6 @@ def save_mail(draft: Draft, out: str, now: datetime) -> None:
 def _mention_director(draft: Draft) -> None:
     if draft.director:
         output.echo_err(f"note: the director, {draft.director}, is copied in.")
-
-
-def _report_commit(subject: str, warning: Notice | None) -> None:
-    output.echo_err(f"Committed: {subject}")
-    if warning:
-        output.echo_notices(warning)
 
 
 def _report_failed_send(file: str, error: CorrError, send_options: SendOptions) -> None:

@@ -128,7 +128,11 @@ class Journal:
         for table in VALID_ROW.keys() - {"mails"}:
             self.run(f"SELECT * FROM {table}")
         self.run("SELECT digest, origin FROM mails WHERE data IS NOT NULL")
-        self.run(f"PRAGMA user_version = {FORMAT}")
+        self.run("BEGIN IMMEDIATE")
+        try:
+            self.run(f"PRAGMA user_version = {FORMAT}")
+        finally:
+            self._connection.rollback()
 
     def knows_games(self) -> bool:
         """Return whether any game has been played with this journal."""

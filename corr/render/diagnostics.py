@@ -39,6 +39,7 @@ _HINTS: Final = {
     "not-sent": "{error}. Send it with `corr send {path}`, "
     "or say when you did with --mark-sent --at",
     "timely-mail": "{error}: settle it with `corr next` first",
+    "unseen-moves": "{error}: `corr next` shows it, and asks",
     "worker-killed": "{error}: try --jobs 1",
 }
 # These are keyed by message, because `Problem` is public and has no field that identifies them.

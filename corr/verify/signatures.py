@@ -83,7 +83,7 @@ def check_new_signatures(document: Document, trusted: Game | None) -> None:
 
 
 def sign_last_move(game: Game, key: Path | None) -> Game:
-    """Return the game with its last move signed by `key`.
+    """Return the game with its ending, or else its last turn, signed by `key`.
 
     Raises `RefusedError` if no key is given, or if it is not the key of that move's player.
     """

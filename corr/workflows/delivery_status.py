@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
-from corr.errors import CorrError, OnError
+from corr.errors import CorrError, OnError, RefusedError
 from corr.home.home import Home
 from corr.model import players
 from corr.model.fingerprints import last_move_key, move_keys
@@ -115,6 +115,22 @@ def get_delivery_status(home: Home, file: str, game: Game, side: Side | None) ->
     return status._replace(unsent=needs_sending or status.is_queued)
 
 
+def require_no_unseen_moves(home: Home, game: Game) -> None:
+    """Raise `RefusedError` if pending mail says that the side on turn has moved elsewhere."""
+
+    def has_unseen_moves(journal: Journal) -> bool:
+        from corr.home.mail_store import HoldReason, MailStore
+
+        held = MailStore(journal).held_for(game, game.position.side)
+        return any(mail.reason is HoldReason.OWN_MOVES for mail in held)
+
+    if game.identity.id and home.read_journal(has_unseen_moves, False):
+        raise RefusedError(
+            "a mail says that you have already played this turn on another computer",
+            code="unseen-moves",
+        )
+
+
 def goes_by_mail(status: DeliveryStatus, options: SendOptions, game: Game, side: Side) -> bool:
     """Return whether this side's next move should be mailed."""
     can_mail = options.can_send and bool(game.player(OTHER_SIDE[side]).address)
@@ -139,7 +155,7 @@ def get_delivery_times(home: Home, game: Game, side: Side | None) -> dict[str, d
 
 
 def was_played_by_mail(home: Home, game: Game) -> bool:
-    """Return whether the journal has seen mail of this game."""
+    """Return whether the journal lists a side that plays this game by mail from this computer."""
     return home.read_journal(lambda journal: bool(journal.mailed_sides(game.identity.id)), False)
 
 

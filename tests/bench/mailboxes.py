@@ -2,20 +2,26 @@
 
 import os
 import random
+import re
 import sys
 import tempfile
+import time
 from pathlib import Path
 
+import corr as corr_api
 from tests import servers
-from tests.bench.timing import CORR, ENV, race, report, report_at_most, run, timed
+from tests.bench.timing import CORR, ENV, peak_megabytes, race, report, report_at_most, run, timed
 from tests.helpers import write
+from tests.mail.layouts import mail
 from tests.random_play import random_record
 
 MAILS = 20_000
+OLD_MAILS = 150_000
+RECENT_MAILS = 300
 SUBJECTS = "import mailbox, sys\nfor mail in mailbox.{kind}(sys.argv[1]): mail['Subject']"
 
 
-def unrelated(number):
+def unrelated(number, sender=None):
     """Half are HTML. About 3 KB each."""
     chance = random.Random(number)
     lines = [
@@ -25,38 +31,46 @@ def unrelated(number):
     kind, body = "plain", "\n".join(lines)
     if number % 2:
         kind, body = "html", "\n".join(f"<p><b>{line}</b></p>" for line in lines)
+    sender = sender or f"sender{number % 300}@example.net"
     return (
         f"Received: from mx.example.net by mx.example.org; Mon, 2 Mar 2026 10:15:00 +0000\n"
-        f"From: Sender {number} <sender{number % 300}@example.net>\nTo: ann@example.org\n"
+        f"From: Sender {number} <{sender}>\nTo: ann@example.org\n"
         f"Subject: Matter {number}\nDate: Mon, 2 Mar 2026 10:14:00 +0000\n"
         f"Message-ID: <{number}@example.net>\nMIME-Version: 1.0\n"
         f"Content-Type: text/{kind}; charset=utf-8\n\n{body}\n"
     )
 
 
-def fill(maildir):
+def fill(maildir, numbers=range(MAILS), *, days_old=0, sender=None):
     for name in ("cur", "new", "tmp"):
         (maildir / name).mkdir(parents=True, exist_ok=True)
-    for number in range(MAILS):
-        (maildir / "cur" / f"{1_700_000_000 + number}.M{number}.bench:2,S").write_text(
-            unrelated(number)
-        )
+    arrival = time.time() - days_old * 86_400
+    for number in numbers:
+        path = maildir / "cur" / f"{1_700_000_000 + number}.M{number}.bench:2,S"
+        path.write_text(unrelated(number, sender))
+        os.utime(path, (arrival, arrival))
     return maildir
 
 
+def set_up(home, *settings):
+    """Create Ann's settings, and return the command that runs corr with them."""
+    corr = ["env", f"CORR_HOME={home}", *CORR]
+    user = ("--name", "Ann", "--address", "ann@example.org")
+    run(*corr, "init", *user, "--games", home / "games", *settings)
+    return corr
+
+
+def imap_settings(imap, port):
+    """Hand Ann's Maildir over to Dovecot, and return the options that read it."""
+    home, owner = imap.maildir("ann").parent, (imap.folder / "mail").stat()
+    for path in (home, *home.rglob("*")):
+        os.chown(path, owner.st_uid, owner.st_gid)
+    ENV["SSL_CERT_FILE"] = str(imap.authority)
+    return "--inbox", f"imap://ann@127.0.0.1:{port}", "--password-command", "echo secret"
+
+
 def second_sync(name, folder, *settings):
-    corr = ["env", f"CORR_HOME={folder / name}", *CORR]
-    run(
-        *corr,
-        "init",
-        "--name",
-        "Ann",
-        "--address",
-        "ann@example.org",
-        "--games",
-        folder / "games",
-        *settings,
-    )
+    corr = set_up(folder / name, *settings)
     first, second = timed([*corr, "sync"]), min(timed([*corr, "sync"]) for _ in range(3))
     report_at_most(f"second sync of {MAILS:,} mails against first, {name}", second, first, 0.1)
 
@@ -83,9 +97,75 @@ def syncing():
             report("second sync, IMAP", "no Dovecot")
             return
         with servers.dovecot() as imap:
-            home, owner = fill(imap.maildir("ann")).parent, (imap.folder / "mail").stat()
-            for path in (home, *home.rglob("*")):
-                os.chown(path, owner.st_uid, owner.st_gid)
-            ENV["SSL_CERT_FILE"] = str(imap.authority)
-            inbox = f"imap://ann@127.0.0.1:{imap.port}"
-            second_sync("IMAP", folder, "--inbox", inbox, "--password-command", "echo secret")
+            fill(imap.maildir("ann"))
+            second_sync("IMAP", folder, *imap_settings(imap, imap.port))
+
+
+def first_sync():
+    """A first sync must leave a large old inbox on the server."""
+    if not servers.DOVECOT:
+        report("first sync, IMAP", "no Dovecot")
+        return
+    with (
+        tempfile.TemporaryDirectory() as name,
+        servers.dovecot() as imap,
+        servers.faulty_imap(imap.port) as proxy,
+    ):
+        fill(imap.maildir("ann"), range(OLD_MAILS), days_old=400)
+        fill(imap.maildir("ann"), range(OLD_MAILS, OLD_MAILS + RECENT_MAILS))
+        corr = set_up(Path(name), *imap_settings(imap, proxy.port))
+        fetched = []
+
+        def count_bodies(response):
+            fetched.extend(map(int, re.findall(rb"Subject: Matter (\d+)", response)))
+            return response
+
+        proxy.rewrite = count_bodies
+        start = time.perf_counter()
+        peak = peak_megabytes([*corr, "sync"])
+        seconds = time.perf_counter() - start
+    old = sum(number < OLD_MAILS for number in fetched)
+    assert len(fetched) - old == RECENT_MAILS
+    measure = f"first sync of {OLD_MAILS:,} old and {RECENT_MAILS} recent mails"
+    report(measure, f"{seconds:.1f} s, {old} old bodies", "no old body", old == 0)
+    report("its peak memory", f"{peak:.0f} MB", "under 100", peak < 100)
+
+
+def opponents_old_mail():
+    """Years of other mail from an opponent, all from before the game began."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        commands = []
+        for sender in ("bob@example.org", "cy@example.org"):
+            box = fill(folder / sender / "box", range(5_000), sender=sender)
+            corr = set_up(folder / sender, "--inbox", box)
+            run(*corr, "invite", "Bob <bob@example.org>", "phalanx", "--at", "2026-06-01")
+            commands.append([*corr, "sync"])
+        journals = {path: path.read_bytes() for path in folder.glob("*/journal.sqlite")}
+
+        def forget():
+            for path, data in journals.items():
+                path.write_bytes(data)
+
+        measure = "sync of an opponent's old mail against a stranger's"
+        report_at_most(measure, *race(commands, 3, forget), 2)
+
+
+def collecting():
+    """A season's mail: each of 2,000 messages is a player's copy after one more turn."""
+    with tempfile.TemporaryDirectory() as name:
+        event, box = Path(name, "event"), fill(Path(name, "box"), ())
+        players = [word for n in range(10) for word in ("--player", f"P{n} <p{n}@example.org>")]
+        run(*CORR, "tournament", "new", event, "egalicon", *players)
+        games = [corr_api.read(path) for path in sorted(event.glob("*.pgx"))]
+        chance = random.Random(1)
+        for number in range(2_000):
+            game = games.pop(0)
+            sender = game.tags[f"{game.to_move.title()}Email"]
+            game = game.play(chance.choice(game.legal_actions()))
+            if game.to_move:
+                games.append(game)
+            write(box / "cur" / f"{number:05}", mail(corr_api.dumps(game), sender=sender))
+        command = [*CORR, "tournament", "collect", event, box]
+        first, second = timed(command), min(timed(command) for _ in range(3))
+        report_at_most("second collect of 2,000 mails against first", second, first, 0.2)

@@ -16,7 +16,7 @@ import corr
 from corr_pgx.model import SIDES
 from tests.bench import analyses, audits, mailboxes, typos
 from tests.bench.corpus import as_folder, chess_text, corpus
-from tests.bench.timing import CORR, gain, race, report, report_at_most, run
+from tests.bench.timing import CORR, gain, peak_megabytes, race, report, report_at_most, run
 from tests.helpers import write
 from tests.random_play import random_record
 
@@ -24,12 +24,6 @@ KINDS = ("phalanx", "egalicon")
 GAMES = 3_000
 MANY_GAMES = 12_000
 CHESS = [sys.executable, str(Path(__file__).with_name("chess_baseline.py"))]
-PEAK_MEMORY = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-print(peak * (1 if sys.platform == "darwin" else 1024))
-"""
 
 
 def actions_in(path):
@@ -86,7 +80,7 @@ def two_cores():
 def memory():
     for kind, games in (("phalanx", GAMES), ("egalicon", GAMES), ("egalicon", MANY_GAMES)):
         command = [*CORR, "validate", "--jobs", 1, corpus(kind, games)]
-        peak = int(run(sys.executable, "-c", PEAK_MEMORY, *command)) / 1e6
+        peak = peak_megabytes(command)
         report(f"peak memory, {games:,} {kind} games", f"{peak:.0f} MB", "under 40", peak < 40)
 
 
@@ -117,10 +111,7 @@ def questions():
     for words in QUESTIONS:
         one, two = ([*CORR, *words, "--jobs", jobs, large] for jobs in (1, 2))
         report(f"two cores, {_label(words)}", f"{gain(one, two):.2f} x")
-        peaks = (
-            int(run(sys.executable, "-c", PEAK_MEMORY, *one[:-1], path)) / 1e6
-            for path in (small, large)
-        )
+        peaks = (peak_megabytes([*one[:-1], path]) for path in (small, large))
         value = " and ".join(f"{peak:.0f} MB" for peak in peaks)
         report(f"peak memory, a tenth and all, {_label(words)}", value)
 
@@ -155,7 +146,10 @@ def moving(folder):
     )
     ratio = with_desk / ours
     report(
-        "the same move, with a desk against without", f"{ratio:.2f} x", "at most 1.1", ratio <= 1.1
+        "the same move, with settings against without",
+        f"{ratio:.2f} x",
+        "at most 1.1",
+        ratio <= 1.1,
     )
 
 
@@ -214,6 +208,7 @@ def signed_games():
 MEASURES = (
     *(one_core, short_games, comments, two_cores, signed_games),
     *(mailboxes.receiving, mailboxes.syncing, audits.auditing, typos.suggestions, memory, scaling),
+    *(mailboxes.first_sync, mailboxes.opponents_old_mail, mailboxes.collecting),
     *(questions, analyses.analysing),
 )
 

@@ -13,6 +13,12 @@ ENV = {
     name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "CORR_"))
 }
 ENV["CORR_HOME"] = str(Path("build/bench/no-desk").resolve())
+PEAK_MEMORY = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(peak * (1 if sys.platform == "darwin" else 1024))
+"""
 
 
 def run(*command):
@@ -23,6 +29,10 @@ def timed(command):
     start = time.perf_counter()
     run(*command)
     return time.perf_counter() - start
+
+
+def peak_megabytes(command):
+    return int(run(sys.executable, "-c", PEAK_MEMORY, *command)) / 1e6
 
 
 def race(commands, rounds=5, before=lambda: None):

@@ -3,10 +3,13 @@
 import os
 import shutil
 import stat
+import sys
 from pathlib import Path
 
 import pytest
 
+from corr.home.home import Home
+from corr.mail.transport.imap_bookmark import parse_bookmark
 from tests.helpers import DATA, key_options, objects, read, refused, run, shown, start, write
 from tests.people import Person
 
@@ -137,3 +140,52 @@ def test_the_settings_and_the_journal_of_format_1_open():
     assert facts["waiting"] == 1
     assert run("config", "mail.sendmail", env=env).stdout == "false\n"
     assert "Hi Ann, R g6" in run("next", env=env, stdin="", status=1).stdout
+
+
+def test_settings_with_a_byte_that_is_not_text_are_not_rewritten():
+    original = b'name = "Ann"\n# caf\xc3\xa9 \x81\xff\n'
+    write(config_file(), original)
+    assert "config.toml" in run("config", "address", "ann@example.org", status=2).stderr
+    assert config_file().read_bytes() == original
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="XDG_DATA_HOME is Linux's")
+@pytest.mark.parametrize("is_set_at_first", [True, False])
+def test_the_shell_and_cron_find_the_same_journal(monkeypatch, is_set_at_first):
+    monkeypatch.delenv("CORR_HOME")
+    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+    monkeypatch.setenv("HOME", str(Path("home").resolve()))
+    shell = {"XDG_DATA_HOME": str(Path("data").resolve())}
+    cron = {"XDG_DATA_HOME": None}
+    first, second = (shell, cron) if is_set_at_first else (cron, shell)
+    run("init", "--name", "Ann", "--address", "ann@example.org", "--sendmail", "false", env=first)
+    run("invite", "Bob <bob@example.org>", "phalanx", status=1, env=first)
+    run("config", "sendmail", "cat > /dev/null", env=second)
+    assert "sent to bob@example.org" in run("sync", env=second).stdout
+    assert len(list(Path().rglob("journal.sqlite"))) == 1
+
+
+def test_a_home_of_journal_format_3_opens():
+    shutil.copytree(DATA / "home-3", "home")
+    env = {"CORR_HOME": "home"}
+    assert run("config", "mail.save_sent", env=env).stdout == "true\n"
+    (facts,) = objects(run("status", "--format", "json", env=env))
+    assert facts["waiting"] == 1
+    assert not facts["unsent"]
+    assert "is in Junk" in run("next", env=env, stdin="y\nskip\n").stdout
+    assert objects(run("status", "--format", "json", env=env))[0]["turns"] == 2
+
+
+def test_the_first_location_file_opens(monkeypatch):
+    monkeypatch.delenv("CORR_HOME")
+    monkeypatch.setattr("platformdirs.user_config_dir", lambda *_, **__: str(Path.cwd()))
+    shutil.copy(DATA / "location-1.json", "location.json")
+    assert Home().journal_file == os.path.abspath("/tmp/journal.sqlite")
+
+
+def test_both_formats_of_an_imap_bookmark_open():
+    assert parse_bookmark("1700000000 42").last == 42
+    bookmark = parse_bookmark(read(DATA / "imap-bookmark-2.json"))
+    assert bookmark.last == 42
+    assert list(bookmark.failed) == [40]
+    assert bookmark.landmarks == {42: "1772446500 1834"}

@@ -128,7 +128,7 @@ def test_a_turn_comes_whole_in_any_form(bobs_turn, form):
         (
             '[Result "*"]',
             '[Result "0-1"] [Termination "adjudication"]',
-            "corr receive --accept-ruling",
+            "corr receive in.eml --as Ann --into ann --accept-ruling",
         ),
         ("R f6", "R a6", "touches no Blue phalanx"),
     ],
@@ -206,7 +206,7 @@ def test_a_new_game_is_saved_without_a_ruling_and_only_for_its_players(bobs_turn
     assert "does not play" in refused("receive", "bob/game.pgx", "--as", "Eve", "--into", "new")
     said = run("receive", "bob/game.pgx", "--as", "Ann", "--into", "new").stderr
     assert "ending is left out" in said
-    assert "acts in your name" in said
+    assert "moves in your name" in said
     assert shown(*glob.glob("new/*"))["result"] == "*"
 
 
@@ -336,7 +336,7 @@ def test_a_takeback_takes_the_same_turn_with_a_new_offer(bobs_turn):
     write("in.eml", bobs_turn)
     run(*RECEIVE)
     write("in.eml", bobs_turn.replace("Z] From", "Z] [%draw] From"))
-    assert "only --takeback" in run(*RECEIVE).stderr
+    assert "--into ann --takeback" in run(*RECEIVE).stderr
     assert not shown("ann/game.pgx")["draw_offered"]
     assert "a turn of Bob" in refused(
         "receive", "in.eml", "--as", "Bob", "--into", "bob", "--takeback"

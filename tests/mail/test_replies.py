@@ -204,7 +204,7 @@ def test_without_a_quote_in_reply_to_names_the_position():
 @pytest.mark.usefixtures("game")
 def test_a_reply_needs_as_and_our_game_and_is_ignored_if_it_is_from_us():
     reply("R g6")
-    assert "needs --as" in refused("receive", "in.eml", "--catch-up", "--into", "ann")
+    assert "--as WHO" in refused("receive", "in.eml", "--catch-up", "--into", "ann")
     assert "not here" in refused("receive", "in.eml", "--as", "Ann", "--into", "elsewhere")
     write("in.eml", mail(f"R g6\n\n{quoted(ours())}", sender="ANN@example.org"))
     assert "from you" in run(*RECEIVE).stderr
@@ -368,7 +368,7 @@ def test_a_mailbox_shows_the_opponents_words_since_our_last_act_and_counts_the_r
 def test_an_automatic_reply_is_never_an_act(header):
     write("in.eml", mail(f"Away.\n\npass\n\n{quoted(ours())}", more=f"{header}\n"))
     (line,) = run(*RECEIVE).output.splitlines()
-    assert 'automatic reply from Bob (Blue), which is no act: "Away. pass"' in line
+    assert 'automatic reply from Bob (Blue), which is not a move: "Away. pass"' in line
     assert shown("ann/game.pgx")["turns"] == 1
     write("in.eml", mail(f"pass\n\n{quoted(ours())}", more="Auto-Submitted: no\n"))
     assert "played 1... pass" in run(*RECEIVE).stdout

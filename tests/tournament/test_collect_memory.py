@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import read, run, shown, write
+from tests.helpers import DATA, read, run, shown, write
 from tests.people import Person
 from tests.tournament.league import DEALT, covers, deal, reply, saved, turns
 
@@ -137,3 +137,12 @@ def test_a_damaged_memory_is_an_error_that_says_what_to_do():
     maildir(reply(covers(), "Round 1: R c4"))
     write("league/collected.json", '{"format": 1, "done": 3}')
     assert "delete it to read all mail again" in collect(status=1)
+
+
+def test_the_first_format_of_the_memory_opens():
+    shutil.copytree(DATA / "collected-1", ".", dirs_exist_ok=True)
+    printed = collect(status=1)
+    assert printed.count("ann@example.org") == 1
+    assert shown(FIRST)["result"] == "*"
+    collect("--all", status=1)
+    assert shown(FIRST)["result"] == "0-1"

@@ -151,7 +151,7 @@ def test_a_friendly_game_is_never_saved():
     assert "is not one of this tournament" in said
     said = run("tournament", "collect", "league", mbox(saved("friendly.eml").as_bytes())).stdout
     assert "Left alone: 1 game not dealt here" in said
-    assert sorted(os.listdir("league")) == before
+    assert sorted(os.listdir("league")) == ["collected.json", *before]
 
 
 def test_receive_warns_of_a_friendly_game_and_the_table_leaves_it_out():
@@ -171,7 +171,7 @@ def test_an_ending_in_the_other_players_name_gets_a_warning():
     write("copy.pgx", read(SECOND))
     run("resign", "copy.pgx", "--as", "Bob")
     said = collect(mail(read("copy.pgx"), sender="ann@example.org")).stderr
-    assert "Bob (Blue)'s act, on the word of ann@example.org alone" in said
+    assert "Bob (Blue)'s, on the word of ann@example.org alone" in said
 
 
 def test_no_mail_brings_a_ruling():
@@ -232,7 +232,7 @@ def test_a_bounce_of_the_directors_mail_is_reported():
     )
     said = run("tournament", "collect", "league", mbox(bounce)).stdout
     assert "No such user" in said
-    assert "ann@example.org, then send with --again" in said
+    assert "ann@example.org, and then: corr tournament send league --again Ann" in said
 
 
 def test_with_no_source_and_no_inbox_it_says_what_it_needs():

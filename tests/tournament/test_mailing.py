@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from corr.workflows import notify
+from corr.workflows import tournament_mail
 from tests import servers
 from tests.helpers import objects, read, refused, replace_in, run, shown, write
 from tests.mail.layouts import plain_of
@@ -59,14 +59,14 @@ def test_after_a_failure_half_way_nobody_is_mailed_twice(server):
 
 
 def test_a_run_that_is_stopped_in_mid_mail_is_named_and_not_repeated(server, monkeypatch):
-    def then_stop(message, post):
-        carry(message, post)
+    def then_stop(*arguments):
+        carry(*arguments)
         raise KeyboardInterrupt
 
     deal()
-    carry = notify.send_digest
+    carry = tournament_mail.send_digest
     with monkeypatch.context() as patch:
-        patch.setattr(notify, "send_digest", then_stop)
+        patch.setattr(tournament_mail, "send_digest", then_stop)
         run("tournament", "send", "league", *server.option, status=130)
     assert "add --again Ann" in run("tournament", "send", "league", *server.option).stderr
     assert server.taken == EVERYBODY

@@ -24,11 +24,13 @@ def smtp(imap):
 
 @pytest.fixture
 def person(imap, smtp, monkeypatch):
-    """Makes a player with a desk, and with a mailbox that no other test has."""
+    """Makes a player with settings, and with a mailbox that no other test has."""
     monkeypatch.setenv("SSL_CERT_FILE", str(imap.authority))
     domain = f"{os.urandom(4).hex()}.example.org"
 
-    def make(name, scheme="imap", port=imap.port, login=("--password-command", "echo secret")):
+    password = ("--password-command", "echo secret")
+
+    def make(name, scheme="imap", port=imap.port, login=password, folder=None):
         user = f"{name.lower()}%40{domain}@127.0.0.1"
         urls = (
             "--inbox",
@@ -36,6 +38,12 @@ def person(imap, smtp, monkeypatch):
             "--smtp",
             f"smtp://{user}:{smtp.port}",
         )
-        return Person(name, *urls, *login, domain=domain)
+        return Person(name, *urls, *login, domain=domain, folder=folder)
 
     return make
+
+
+@pytest.fixture
+def proxy(imap):
+    with servers.faulty_imap(imap.port) as server:
+        yield server

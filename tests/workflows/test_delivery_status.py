@@ -98,7 +98,7 @@ def test_our_own_mail_is_taken_only_by_catching_up_and_is_then_sent():
     bob.journal.unlink()
     own = bob.put(ann.mails()[0])
     said = bob("sync").stdout
-    assert "your own mail, which only `corr receive --catch-up` takes" in said
+    assert "a mail waits for you" in said
     assert read(bob.file) == behind
     assert "paste" not in said
     bob("receive", own, "--catch-up")

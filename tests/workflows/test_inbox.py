@@ -251,7 +251,7 @@ def test_a_shorter_copy_that_contradicts_ours_is_reported_until_it_is_dismissed(
 def test_receive_reports_a_shorter_copy_in_a_mailbox_that_contradicts_ours():
     ann, bob = begun()
     ann.put(forked_copy(ann, bob))
-    assert "R h6" in ann("receive", ann.inbox, status=1).stderr
+    assert "R h6" in ann("receive", ann.inbox, "--into", ann.games, status=1).stderr
 
 
 def test_a_line_that_was_taken_back_is_not_reported_again():

@@ -47,7 +47,8 @@ def test_a_move_that_was_undone_here_does_not_come_back_from_sent():
 def test_two_computers_take_turns_to_play_one_game():
     ann, bob = desktop()
     other = laptop()
-    for computer, hers, his in ((other, "R c5", "R g6"), (ann, "R c6", "R g5")):
+    other("config", "mail.save_sent", "true")
+    for computer, hers, his in ((other, "R c5", "R g6"), (ann, "R d4", "R g5")):
         bob("move", "ann", his, "--comment", "Your move.", "--send")
         computer("sync")
         computer("move", "bob", hers, "--comment", "Played.", "--send")
@@ -163,3 +164,17 @@ def test_a_game_that_is_only_in_the_opponents_mail_is_asked_about(by_phone):
     assert list(other.games.iterdir()) == []
     other("next", stdin="y\nskip\n")
     assert other.status()["turns"] == 6
+
+
+def test_move_refuses_a_second_answer_until_that_is_answered():
+    ann, bob = desktop(save_sent=False)
+    bob("move", "ann", "R g6", "--send")
+    other = laptop()
+    ann("sync")
+    shutil.copy(ann.file, other.games)
+    ann("move", "bob", "R c5", "--send")
+    bob("sync")
+    bob("move", "ann", "R g5", "--send")
+    other("sync")
+    assert "corr next" in other("move", "bob", "R d4", "--send", status=1).stderr
+    assert other.status()["turns"] == 2

@@ -138,7 +138,7 @@ def test_accepting_a_claim_takes_no_turn_in_our_name():
         run("move", file, "R g5", "--at", "2026-03-02")
 
     ann = claim_with_its_backdated_turn(tamper=play_for_both)
-    assert "only that player can make" in ann("next", stdin="y\n").stdout
+    assert "Did you play it?" in ann("next", stdin="n\n").stdout
     assert ann.status()["turns"] == 1
 
 

@@ -15,7 +15,8 @@ import click
 from corr.cli import options, output, prompt
 from corr.cli.batch import Batch
 from corr.cli.options import PATH
-from corr.cli.submit import commit_and_report, report_default_opening, save_and_report
+from corr.cli.save_report import commit_and_report
+from corr.cli.submit import report_default_opening, save_and_report
 from corr.computer import analysis, report
 from corr.computer.analysis import TurnAnalysis, analyse_position
 from corr.computer.levels import choose_turn

@@ -5,8 +5,8 @@ from functools import partial
 import click
 
 from corr.cli import options, output
+from corr.cli.save_report import commit_and_report
 from corr.cli.submit import (
-    commit_and_report,
     exit_if_incomplete,
     save_and_report,
     submit_and_report,

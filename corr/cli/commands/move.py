@@ -1,7 +1,6 @@
 """`corr move`: playing a turn that is typed, composed at a prompt, or chosen by the computer."""
 
 from datetime import datetime
-from functools import partial
 
 import click
 
@@ -14,6 +13,7 @@ from corr.errors import RefusedError
 from corr.model.game import Game
 from corr.render.text import describe_unused_actions
 from corr.storage.read import load_game
+from corr.workflows.delivery_status import require_no_unseen_moves
 from corr.workflows.send_options import SendOptions
 from corr.workflows.submit import Change
 from corr_pgx.model import Command
@@ -72,7 +72,11 @@ def move(
     commands = [Command("computer")] if computer else []
     notes = make_comments(comment, *commands)
     play = turns.extend_turn if extend else turns.play_turn
-    change = partial(play, typed=typed, actor=actor, notes=notes, offer=offer_draw)
+
+    def change(game: Game) -> Game:
+        require_no_unseen_moves(send_options.home, game)
+        return play(game, typed=typed, actor=actor, notes=notes, offer=offer_draw)
+
     if dry_run:
         _show_dry_run(file, change, actor.at)
         return

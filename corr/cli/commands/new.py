@@ -6,8 +6,8 @@ import click
 
 from corr.cli import mail_options, options, output
 from corr.cli.options import PATH
+from corr.cli.save_report import commit_and_report
 from corr.cli.submit import (
-    commit_and_report,
     exit_if_incomplete,
     report_default_opening,
     submit_and_report,

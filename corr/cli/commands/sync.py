@@ -36,7 +36,7 @@ def sync(quiet: bool, since: date | None, actor: Actor) -> None:
     """Take what came, send what is queued, and pull and push.
 
     It plays the answers that you gave to `corr if`, and never asks. What it cannot settle waits for
-    `corr next`. It marks, moves and deletes nothing in your mailbox.
+    `corr next`. It reads your inbox, Archive, Junk and Sent, and marks, moves and deletes nothing.
 
     \b
     Example:

@@ -6,7 +6,7 @@ here. So the list must cover everything by which `corr.mail.receive` can recogni
 
 import html
 import re
-from collections.abc import Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from email.message import Message
@@ -24,8 +24,8 @@ from corr_pgx.decoding import decode_with_replacement
 from corr_pgx.model import TAG_ORDER
 from corr_pgx.tokens import BLANK, QUOTES
 
-Correspondents = Mapping[str, datetime | None]
-"""By `address_key`, the people whose mail may matter if it names no game, and from when."""
+Correspondents = Callable[[str], datetime | None]
+"""Given an `address_key`, returns from when that person's mail matters even if it names no game."""
 
 # What may come between two words: spaces, or a line break and any kind of quote marks.
 _GAP: Final = r"(?:\W++|\w{1,16}+>){0,40}+"
@@ -104,7 +104,7 @@ def oversized_looks_like_game_mail(data: bytes) -> bool:
     for size in _SAMPLE_SIZES:
         with suppress(limits.LimitError, *PARSER_ERRORS):
             sample = limits.parse_within_limits(data[:size])
-            if looks_like_game_mail(sample, correspondents={}):
+            if looks_like_game_mail(sample, correspondents=lambda _address: None):
                 return True
             return len(data) > size and is_in_bytes(data)
     return True
@@ -113,13 +113,12 @@ def oversized_looks_like_game_mail(data: bytes) -> bool:
 def _is_from_correspondent(message: Message, sender: str, correspondents: Correspondents) -> bool:
     """Return whether a `From` header is a correspondent's, in a message that is new enough."""
     for address in _ADDRESS.findall(charsets.decode_raw_header(sender)):
-        key = address_key(address)
-        if key not in correspondents:
+        since = correspondents(address_key(address))
+        if since is None:
             continue
-        since = correspondents[key]
         received = str(message.get("Received", "")).rpartition(";")[2]
         arrival = parse_date(received) or parse_date(str(message.get("Date", "")))
-        if since is None or arrival is None or arrival >= since:
+        if arrival is None or arrival >= since:
             return True
     return False
 

@@ -25,7 +25,7 @@ from corr.model.players import PlayerRef
 from corr_pgx.dates import parse_time
 from corr_pgx.model import OTHER_SIDE, Side
 
-_LONG_AGO: Final = datetime.min.replace(tzinfo=UTC)
+LONG_AGO: Final = datetime.min.replace(tzinfo=UTC)
 
 
 class Thread:
@@ -64,10 +64,9 @@ class Thread:
         assert self._ours
         assert message.game
         fork = count_common_turns(self._ours, message.game)
-        date = message.mail.date or _LONG_AGO
         for other in self.messages:
-            is_later = (other.mail.date or _LONG_AGO) >= date
-            if other is message or other.mail.sender != message.mail.sender or not is_later:
+            is_later = self._writing_order(other) > self._writing_order(message)
+            if other.mail.sender != message.mail.sender or not is_later:
                 continue
             is_on_our_line = other.game or self._count_answered_turns(other) is not None
             is_past_fork = is_on_our_line and self._count_turns(other) > fork
@@ -96,13 +95,13 @@ class Thread:
         turn_count = self._count_turns(message)
         if turn_count != len(ours.turns):
             return turn_count < len(ours.turns)
-        our_time = ours.last_timestamp or _LONG_AGO
+        our_time = ours.last_timestamp or LONG_AGO
         if self._count_answered_turns(message) is not None:
             # We have their turn. Only a different one, sent after it, is worth reporting.
-            date = message.mail.date or _LONG_AGO
+            date = message.mail.date or LONG_AGO
             return date < our_time or (date == our_time and bool(later))
         game = message.game
-        if game is None or (game.last_timestamp or _LONG_AGO) < our_time:
+        if game is None or (game.last_timestamp or LONG_AGO) < our_time:
             return True
         return any(other.game and has_same_moves(other.game, ours) for other in later)
 
@@ -145,6 +144,9 @@ class Thread:
             return date >= moved_at
         return not message.is_matched_by_sender
 
+    def _writing_order(self, message: GameMessage) -> tuple[datetime, int]:
+        return message.mail.date or LONG_AGO, self._indexes[id(message)]
+
     def _answers_unknown_position(self, message: GameMessage) -> bool:
         return message.is_reply and not message.game and self._count_answered_turns(message) is None
 
@@ -158,6 +160,9 @@ class Thread:
         if message.game and answered is not None:
             return max(len(message.game.turns), answered + 1)
         if message.game:
+            # The user's own reply must follow the mail that it quotes.
+            if message.is_own and message.is_reply:
+                return len(message.game.turns) + 1
             return len(message.game.turns)
         if answered is not None:
             return answered + 1
@@ -175,8 +180,8 @@ class Thread:
         return (
             self._count_turns(message),
             bool(game and game.ending),
-            last_move_time or _LONG_AGO,
-            message.mail.date or _LONG_AGO,
+            last_move_time or LONG_AGO,
+            message.mail.date or LONG_AGO,
         )
 
 
@@ -190,7 +195,7 @@ def sort_newest_first(messages: Sequence[GameMessage]) -> list[GameMessage]:
 
     def age(message: GameMessage) -> tuple[datetime, tuple[int, bool]]:
         assert message.game
-        return message.mail.date or _LONG_AGO, message.game.progress
+        return message.mail.date or LONG_AGO, message.game.progress
 
     return sorted(messages, key=age)[::-1]
 

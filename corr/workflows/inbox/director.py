@@ -25,7 +25,7 @@ from corr.mail.receive.outcomes import (
     sender_text,
 )
 from corr.mail.receive.plain_reply import UnknownSideError
-from corr.mail.receive.thread import start_time
+from corr.mail.receive.thread import LONG_AGO, start_time
 from corr.mail.reply.quotes import join_paragraphs, remove_quote
 from corr.mail.transport.mailbox import FolderRole
 from corr.model.fingerprints import fingerprint, move_keys, safe_id
@@ -68,15 +68,21 @@ class DirectorPolicy:
         starts = [start_time(tags) for label, tags in games.tags.items() if label in self._pairings]
         self.start = min(filter(None, starts), default=None)
         """When the first game began."""
-        self.correspondents: dict[str, datetime | None] = {
-            address_key(address): self.start for address in self._addresses.values() if address
+        self._player_keys = {
+            address_key(address) for address in self._addresses.values() if address
         }
+
+    def matters_since(self, address: str) -> datetime | None:
+        """Return when the tournament began, if this is a player's `address_key`."""
+        if address not in self._player_keys:
+            return None
+        return self.start or LONG_AGO
 
     def route(self, mail: Mail) -> list[GameMessage]:
         """Return a message's part for each game of the tournament, and each scoresheet in it."""
         if mail.is_digest and mail.in_mailbox:
             return []
-        is_player = address_key(mail.sender) in self.correspondents
+        is_player = address_key(mail.sender) in self._player_keys
         if mail.raw.folder is FolderRole.SENT and not is_player:
             return []
         scoresheets, has_nothing_else = _find_scoresheets(mail)
@@ -139,7 +145,7 @@ class DirectorPolicy:
 
     def _route_by_sender(self, mail: Mail) -> list[GameMessage]:
         """Route a mail that names no game, if it is a player's or answers the director."""
-        is_player = address_key(mail.sender) in self.correspondents
+        is_player = address_key(mail.sender) in self._player_keys
         if mail.raw.folder is FolderRole.SENT or (mail.date and self._is_before_start(mail.date)):
             return []
         if is_player and mail.in_mailbox and (label := self._find_game_awaiting(mail)):

@@ -4,7 +4,7 @@ Every command that takes mail uses `Pipeline`. They differ only in where the mai
 in their `Policy`.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from typing import Final, Protocol
@@ -43,9 +43,8 @@ class Policy(Protocol):
 
     options: ReceiveOptions
 
-    @property
-    def correspondents(self) -> Mapping[str, datetime | None]:
-        """The addresses whose mail may matter even if it names no game, and from what date."""
+    def matters_since(self, address: str) -> datetime | None:
+        """Return from when mail from an `address_key` may matter even if it names no game."""
 
     def route(self, mail: Mail) -> list[GameMessage]:
         """Return a message's part for each of our games that it is about."""
@@ -69,7 +68,7 @@ class Pipeline:
 
     def parse(self, raw: RawMail) -> list[Mail]:
         """Parse a message and any that it forwards. Unrelated mail in a mailbox gives nothing."""
-        return parse_mail(raw, self.policy.correspondents)
+        return parse_mail(raw, self.policy.matters_since)
 
     def route(self, raw: RawMail) -> list[GameMessage]:
         """Return a message's part for each of our games that it is about."""

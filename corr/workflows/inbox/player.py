@@ -29,7 +29,7 @@ from corr.mail.receive.outcomes import (
     sender_text,
 )
 from corr.mail.receive.own_mail import decide_own_mail
-from corr.mail.receive.thread import start_time
+from corr.mail.receive.thread import LONG_AGO, start_time
 from corr.mail.reply.parser import is_more_than_greeting
 from corr.mail.reply.patterns import mentions_move
 from corr.mail.transport.mailbox import FolderRole
@@ -62,13 +62,22 @@ class PlayerPolicy:
         triggers_conditionals: bool = False,
     ) -> None:
         self.options = options
-        self.correspondents: dict[str, datetime | None] = {}
         self._games = games
         self._home = home
         self._triggers_conditionals = triggers_conditionals
         self._arrivals: dict[str, datetime] = {}  # From this run, for a user with no journal.
         self._labels_by_opponent: dict[str, list[str]] = defaultdict(list)
+        self._first_times: dict[str, datetime | None] = {}
         self._index_opponents()
+
+    def matters_since(self, address: str) -> datetime | None:
+        """Return when the oldest game in play began against this `address_key`, if there is one."""
+        if address not in self._labels_by_opponent:
+            return None
+        if address not in self._first_times:
+            labels = self._labels_by_opponent[address]
+            self._first_times[address] = min(map(self._find_first_time, labels))
+        return self._first_times[address]
 
     def route(self, mail: Mail) -> list[GameMessage]:
         """Return a message's part for each game. One that names none goes by its sender."""
@@ -139,11 +148,14 @@ class PlayerPolicy:
             own_address = player_from_tags(tags, side).address
             if not address or is_same_address(address, own_address):
                 continue
-            key = players.address_key(address)
-            self._labels_by_opponent[key].append(label)
-            start = start_time(tags)
-            earliest = self.correspondents.get(key, start)
-            self.correspondents[key] = min(start, earliest) if start and earliest else None
+            self._labels_by_opponent[players.address_key(address)].append(label)
+
+    def _find_first_time(self, label: str) -> datetime:
+        start = start_time(self._games.tags[label]) or LONG_AGO
+        game = load_indexed_game(self._games, label, self.options.now)
+        if game and game.turns and game.turns[0].at:
+            return min(start, game.turns[0].at)
+        return start
 
     def _is_from_own_sent_folder(self, mail: Mail) -> bool:
         """Return whether the user sent this mail. Outside Sent, its `From` may be forged."""

@@ -13,7 +13,8 @@ from corr.cli import options, output
 from corr.cli.commands.tournament import mail, shared, swiss
 from corr.cli.options import PATH
 from corr.cli.output import Failures
-from corr.cli.submit import commit_and_report, report_default_opening, report_encoding_change
+from corr.cli.save_report import commit_and_report, report_encoding_change
+from corr.cli.submit import report_default_opening
 from corr.edit.new_game import Terms
 from corr.errors import RefusedError
 from corr.git.commit import is_committed

@@ -16,9 +16,9 @@ from corr.cli.output import Failures
 from corr.cli.sync_report import show_fetch_progress
 from corr.mail.receive.outcomes import ReceiveOptions
 from corr.render.terminal import pluralise
-from corr.workflows import notify
+from corr.workflows import tournament_mail
 from corr.workflows.collect import Collector
-from corr.workflows.notify import DigestBuilder, DigestSent, TournamentMailer
+from corr.workflows.tournament_mail import DigestBuilder, DigestSent, TournamentMailer
 from corr_pgx.dates import format_time
 
 
@@ -83,7 +83,7 @@ def send(mailer: TournamentMailer) -> None:
     Example:
       corr tournament send league -o outbox
     """
-    _mail_players(mailer, notify.build_update_digest, "Nobody is owed a mail.")
+    _mail_players(mailer, tournament_mail.build_update_digest, "Nobody is owed a mail.")
 
 
 @click.command()
@@ -107,7 +107,9 @@ def remind(mailer: TournamentMailer, within: timedelta) -> None:
       corr tournament remind league --due 24h -o outbox
     """
     _mail_players(
-        mailer, partial(notify.build_reminder_digest, within=within), "Nobody is owed a reminder."
+        mailer,
+        partial(tournament_mail.build_reminder_digest, within=within),
+        "Nobody is owed a reminder.",
     )
 
 
@@ -199,6 +201,6 @@ def _print_leftovers(collector: Collector, directory: str, now: datetime) -> Non
         output.echo(f"Still not settled: the mail from {sender or 'no address'} about {file}.")
     if others := collector.policy.other_games:
         output.echo(f"Left alone: {pluralise(len(others), 'game')} not dealt here.")
-    if relays := notify.count_pending_relays(directory, now):
+    if relays := tournament_mail.count_pending_relays(directory, now):
         advice = shared.send_advice(directory)
         output.echo_err(f"{pluralise(relays, 'turn')} came only to you. {advice}")
