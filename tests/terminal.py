@@ -9,7 +9,7 @@ from tests.helpers import CORR
 
 def terminal(*words, **env):
     return pexpect.spawn(
-        CORR[0], [*CORR[1:], *words], env={**os.environ, **env}, encoding="utf-8", timeout=60
+        CORR[0], [*CORR[1:], *words], env={**os.environ, **env}, encoding="utf-8", timeout=30
     )
 
 

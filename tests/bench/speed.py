@@ -146,7 +146,7 @@ def moving(folder):
     )
     ratio = with_desk / ours
     report(
-        "the same move, with settings against without",
+        "the same move, with settings against none",
         f"{ratio:.2f} x",
         "at most 1.1",
         ratio <= 1.1,

@@ -198,7 +198,7 @@ def test_an_unclear_reply_is_asked_about_and_has_no_default(words, typed, taken)
 @pytest.mark.parametrize(("answer", "result"), [("", "*"), ("y", "1-0")])
 def test_resign_without_as_names_the_player_and_asks(answer, result):
     child = terminal("resign", start("game.pgx", "R c4"))
-    type_at(child, "Resign for Bob (Blue)? [y/N]: ", answer)
+    type_at(child, "Resign for Bob (Blue)? [y/N] ", answer)
     finish(child, 0 if answer else 1)
     assert shown("game.pgx")["result"] == result
 

@@ -141,8 +141,7 @@ def test_a_damaged_memory_is_an_error_that_says_what_to_do():
 
 def test_the_first_format_of_the_memory_opens():
     shutil.copytree(DATA / "collected-1", ".", dirs_exist_ok=True)
-    printed = collect(status=1)
-    assert printed.count("ann@example.org") == 1
+    assert f"Still not settled: the mail from ann@example.org about {SECOND}" in collect()
     assert shown(FIRST)["result"] == "*"
     collect("--all", status=1)
     assert shown(FIRST)["result"] == "0-1"

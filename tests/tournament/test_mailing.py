@@ -183,8 +183,8 @@ def test_a_replacement_tells_just_those_whom_it_concerns():
     assert "Eli: 2 games," in said
     assert "Cy" not in said
     late = collect(reply(saved("out/01-games.eml"), "Round 1: R c4"))
-    assert "dealt anew" in late.stderr
-    assert "R c4" in late.stderr
+    assert "paired anew" in late.output
+    assert "R c4" in late.output
 
 
 def test_a_tournament_of_format_1_works_with_every_command():

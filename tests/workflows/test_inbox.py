@@ -320,3 +320,15 @@ def test_a_mail_that_send_could_not_deliver_is_queued():
     (bob.post / "down").unlink()
     assert "sent to ann@example.org" in bob("sync").stdout
     assert "played 1... R g6" in ann("sync").stdout
+
+
+def test_a_fault_in_one_game_stops_no_conditional_move_in_another():
+    ann, bob = begun()
+    ann("if", "bob", "1... R g6 2. R c5")
+    with_bob, cy = ann.file, Person("Cy")
+    ann("invite", cy, "phalanx", "--side", "blue")
+    (with_cy,) = set(ann.games.glob("*.pgx")) - {with_bob}
+    shutil.copy(with_cy, ann.games / "copy.pgx")
+    ann.put(reply_to(cy.mails()[-1], "R c4", sender=cy.address))
+    bob("move", "ann", "R g6", "--send")
+    assert "answered 2. R c5" in ann("sync", status=1).stdout

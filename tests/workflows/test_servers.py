@@ -123,7 +123,7 @@ def test_a_server_that_drops_half_way_loses_nothing(person, imap, monkeypatch):
                 ann.address, reply_to(imap.mails(bob.address)[-1], words, sender=bob.address)
             )
         said, failures = "", 0
-        for proxy.limit in range(100, 30_000, 900):
+        for proxy.limit in range(100, 30_000, 500):
             result = CliRunner().invoke(corr, ["sync"], env=ann.env, catch_exceptions=False)
             said, failures = said + result.stdout, failures + result.exit_code
     assert ([said.count(words) for words in notes], said.count("played")) == ([1] * 7, 1)
