@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+import time
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -8,6 +9,7 @@ from hypothesis import HealthCheck, settings
 from tests.helpers import start, write
 from tests.people import Person
 from tests.repositories import clone, git
+from tests.world import World
 
 settings.register_profile(
     "seeded",
@@ -34,6 +36,8 @@ def own_folder_and_environment(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
     monkeypatch.setenv("GIT_EDITOR", "true")
     monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("TZ", "UTC")
+    time.tzset()
 
 
 @pytest.fixture(scope="session")
@@ -76,3 +80,8 @@ def players():
     git(ann.club, "push", "-qu", "origin", "HEAD")
     clone(bob)
     return ann, bob
+
+
+@pytest.fixture
+def world(tmp_path):
+    return World(tmp_path)

@@ -60,7 +60,7 @@ OPTIONS = {
     "tournament add": "directory who --key --at --commit",
     "tournament send": "directory --smtp --from -o --output --again --board-url --at",
     "tournament remind": "directory --smtp --from -o --output --again --board-url --due --at",
-    "tournament collect": "directory sources --takeback --all --commit --at",
+    "tournament collect": "directory sources --takeback --all --take --keep --commit --at",
     "tournament replace": "directory old newcomer --key --at --commit",
     "tournament check": "directory --format --at",
     "tournament withdraw": "directory name --annul --comment --at --commit",

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from corr.cli.mail_descriptions import describe_for_opponent
 from corr.errors import CorrError
-from corr.exchange.reconcile import OwnMoveError, ReplacedTurnError, RulingError
+from corr.exchange.reconcile import ConflictError, OwnMoveError, ReplacedTurnError, RulingError
 from corr.exchange.timing import LateMoveError, TimeClaimError
 from corr.home.mail_store import HoldReason
 from corr.mail.mime.autoreply import Bounce
@@ -179,15 +179,26 @@ class CollectAdvice:
                 ]
             case Refused(RulingError()):
                 return ["If it is your own ruling, enter it with `corr adjudicate`."]
+            case Refused(ConflictError()):
+                return self._offer_choice(result, "To take their line in place of the record's:")
+            case Refused(TimeClaimError() | LateMoveError()):
+                return self._offer_choice(result, "To take it all the same:")
             case Refused(MissingGameError()):
                 return ["Once the record is back, collect again."]
             case InJunk():
-                return ["If it is genuine, move it to your inbox, and collect again."]
+                return self._offer_choice(result, "If it is genuine, move it to your inbox, or:")
             case TextOnly(may_hold_move=True):
                 return ["note: this names no game. If it holds a turn, `corr move` enters it."]
             case Bounce(is_final=True) as bounce:
                 return self._advise_on_bounce(bounce)
         return []
+
+    def _offer_choice(self, result: MailResult, lead: str) -> list[str]:
+        lines = [lead, f"  {shlex.join([*self.command, '--take', result.path])}"]
+        if result.mail.in_mailbox:
+            keep = shlex.join([*self.command, "--keep", result.path])
+            lines += ["To keep the record as it is:", f"  {keep}"]
+        return lines
 
     def _advise_on_readings(self, result: MailResult, ambiguous: Ambiguous) -> list[str]:
         lines = [f"error: nothing was guessed, and {result.path} is unchanged."]

@@ -53,7 +53,9 @@ def describe_update(result: MailResult) -> list[str]:
     game = result.game
     assert game
     if result.ours is None:
-        origin = ", from your Sent folder" if result.message.is_own else ""
+        origin = f" from {result.mail.sender}" if result.mail.sender else ""
+        if result.message.is_own:
+            origin = ", from your Sent folder"
         return [f"A new game{origin}, saved as {result.path}."]
     first, *others = _describe_changes(result.ours, game, result.outcome)
     if result.message.is_own:
@@ -149,7 +151,9 @@ def describe_for_opponent(result: MailResult, refused: Refused) -> list[str]:
     is_from_player = ours and players.matching_sides(ours, mail.sender)
     if isinstance(error, RulingError) and mail.sender and not is_from_player:
         return []
-    if not (side or isinstance(error, TimeClaimError | LateMoveError)):
+    if result.options.is_director or not (
+        side or isinstance(error, TimeClaimError | LateMoveError)
+    ):
         return []
 
     reason = diagnostics.explain_error(error)

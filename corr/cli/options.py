@@ -7,9 +7,9 @@ import os
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from datetime import datetime, timedelta
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
-from typing import Any, Final
+from typing import Any, Final, TypeVar
 
 import click
 
@@ -19,7 +19,7 @@ from corr.edit.new_game import Terms
 from corr.errors import RefusedError
 from corr.home.config import validate_board_url
 from corr.home.home import Home
-from corr.home.lookup import find_game_file
+from corr.home.lookup import AmbiguousNameError, find_game_file
 from corr.model import clocks
 from corr.model.players import PlayerRef
 from corr.model.timecontrol import parse_duration
@@ -30,6 +30,7 @@ from corr.verify.document import Verdict
 from corr.workflows.send_options import SendOptions
 from corr_pgx.dates import parse_time
 
+T = TypeVar("T")
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
@@ -115,6 +116,20 @@ def require_home(*, with_games: bool = False) -> Home:
     return home
 
 
+def resolve_name(find: Callable[[str], T], typed: str) -> T:
+    """Return what a name stands for. If it fits several things, a terminal offers a list."""
+    try:
+        return find(typed)
+    except AmbiguousNameError as error:
+        if not output.is_interactive():
+            raise
+        output.echo(f'"{typed}" fits several:')
+        chosen = output.choose(error.choices)
+        if chosen is None:
+            raise RefusedError("none was chosen, so nothing was done") from None
+        return find(chosen)
+
+
 def load_with_warnings(file: str, now: datetime, index: int | None = None) -> Verdict:
     """Load a game as `load_game` does, and print its warnings."""
     verdict = load_game(file, now, index)
@@ -184,7 +199,8 @@ def _resolve_game_file(
     """Return the file of the game that the user named. Shell completion skips the search."""
     if typed is None or context.resilient_parsing:
         return typed
-    return find_game_file(typed, current_home(), context.params.get("who"))
+    find = partial(find_game_file, home=current_home(), who=context.params.get("who"))
+    return resolve_name(find, typed)
 
 
 def _resolve_player(

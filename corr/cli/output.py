@@ -6,7 +6,7 @@ text from a game or a mail cannot drive the terminal.
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Final
 
@@ -115,6 +115,19 @@ def ask(question: str) -> str:
 def confirm(question: str) -> bool:
     """Ask a yes-or-no question. Any answer but "y" or "yes" counts as no."""
     return ask(f"{question} [y/N] ").lower() in ("y", "yes")
+
+
+def choose(choices: Mapping[str, str]) -> str | None:
+    """Print the values as a numbered list, and return the key of the one chosen, if any."""
+    keys = {str(number): key for number, key in enumerate(choices, 1)}
+    echo(*(f"  {number}: {choices[key]}" for number, key in keys.items()))
+    while True:
+        answer = ask(f"Which one? (1 to {len(keys)}, or Enter for none) ").lower()
+        if answer in ("", "skip", "quit", "q"):
+            return None
+        if answer in keys:
+            return keys[answer]
+        echo("Type one of the numbers.")
 
 
 def is_interactive() -> bool:

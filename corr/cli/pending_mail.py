@@ -8,6 +8,7 @@ from corr.cli.mail_questions import ask_and_apply
 from corr.cli.mail_report import MailReporter
 from corr.cli.output import Failures
 from corr.home.home import Home
+from corr.home.journal import Mark
 from corr.home.mail_store import HeldMail, HoldReason
 from corr.mail.receive.extract import GameMessage
 from corr.mail.receive.outcomes import MailResult, ReceiveOptions
@@ -107,4 +108,4 @@ class PendingMail:
     def _record_dismissal(self, line: Game | None) -> None:
         if line:
             key = move_keys(line)[-1]
-            self._home.write_journal(lambda journal: journal.record_dismissal(line, key))
+            self._home.write_journal(lambda journal: journal.set_mark(line, key, Mark.DISMISSED))

@@ -30,6 +30,8 @@ class ConflictError(RefusedError):
         self.reason = reason
         self.ours = ours
         self.theirs = theirs
+        self.other_line: Game | None = None
+        """The sender's game, if it has another turn than ours at some point."""
 
     def __str__(self) -> str:
         return "\n".join([self.reason, *self.describe_difference("ours", "theirs")])
@@ -234,7 +236,9 @@ def merge_copies(ours: Game, theirs: Game, *, takeback: bool = False) -> MergeRe
     if common < min(len(ours.turns), len(theirs.turns)):
         unanswered = len(ours.turns) == len(theirs.turns) == common + 1 and not ours.ending
         if not (takeback and unanswered):
-            raise _changed_turn_error(ours.turns[common], theirs.turns[common], unanswered)
+            error = _changed_turn_error(ours.turns[common], theirs.turns[common], unanswered)
+            error.other_line = theirs
+            raise error
         notices.append(f"{ours.turns[common]} is taken back.")
         base = ours.first_turns(common)
 

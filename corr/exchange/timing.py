@@ -68,7 +68,7 @@ def check_mail_delay(game: Game, at: datetime, delivery_times: DeliveryTimes) ->
     if recorded and extended and recorded < at <= extended:
         raise TimeClaimError(
             f"by the record {game.name_of(game.position.side)} had until {format_time(recorded)}, "
-            f"but the post's delay moves that to {format_time(extended)}, "
+            f"but mail delay moves that to {format_time(extended)}, "
             f"and the claim is of {format_time(at)}"
         )
 
@@ -99,10 +99,10 @@ def _check_new_claim(
             cause = "the invitation"
         raise TimeClaimError(
             f"its claim on time, of {claimed}, came together with {cause}, "
-            f"which is stamped {format_time(start or claim.at)} but arrived only at {arrived}"
+            f"which is dated {format_time(start or claim.at)} but arrived only at {arrived}"
         )
     if claim.at - arrival > HOUR:
-        raise TimeClaimError(f"its claim on time is stamped {claimed}, but arrived at {arrived}")
+        raise TimeClaimError(f"its claim on time is dated {claimed}, but arrived at {arrived}")
     check_mail_delay(after, claim.at, delivery_times)
 
 
@@ -130,7 +130,7 @@ def _check_overturned_claim(before: Game, claim: Ending, after: Game, arrival: d
         description = f"the ending ({after.termination})"
     if arrival - limit > DAY:
         raise LateMoveError(
-            f"{description} is stamped {format_time(move.at or arrival)}, "
+            f"{description} is dated {format_time(move.at or arrival)}, "
             f"but arrived at {format_time(arrival)}, more than a day after {format_time(limit)}, "
             "when time was up: so the claim on time stands"
         )

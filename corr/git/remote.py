@@ -50,7 +50,7 @@ class ChangedGame(NamedTuple):
 
     file: str
     before: Game | None
-    """None if the older commit has no valid game in that file."""
+    """None if the older commit does not have the game."""
     after: Game
 
 
@@ -146,17 +146,32 @@ def read_pushed_move_keys(file: str) -> set[str] | None:
 
 
 def find_changed_games(branch: TrackingBranch, old: str, new: str) -> Iterator[ChangedGame]:
-    """Yield the game in each one-game file that differs between the commits `old` and `new`."""
+    """Yield each game that differs between the commits `old` and `new`.
+
+    A game is followed by its Id, so it does not matter which file holds it, or what else is there.
+    """
     options = ("-r", "--raw", "-z", "--no-renames", "--no-abbrev")
     diff = git("diff-tree", *options, old, new, folder=branch.top)
-    for change in read_raw_diff(diff):
-        if not isinstance(change, ChangedFile) or not change.blob:
-            continue
-        old_games = _read_games_at(branch, old, change.path)
-        new_games = _read_games_at(branch, new, change.path)
-        if len(new_games) == 1:
-            before = old_games[0] if old_games else None
-            yield ChangedGame(os.path.join(branch.top, change.path), before, new_games[0])
+    paths = [change.path for change in read_raw_diff(diff) if isinstance(change, ChangedFile)]
+    old_games = [(path, game) for path in paths for game in _read_games_at(branch, old, path)]
+    by_id = {game.identity.id: game for _, game in old_games if game.identity.id}
+    without_id = [(path, game) for path, game in old_games if not game.identity.id]
+    for path in paths:
+        for game in _read_games_at(branch, new, path):
+            before = by_id.get(game.identity.id) or _find_without_id(game, path, without_id)
+            if before != game:
+                yield ChangedGame(os.path.join(branch.top, path), before, game)
+
+
+def _find_without_id(game: Game, path: str, old_games: list[tuple[str, Game]]) -> Game | None:
+    """Return the earlier version of a game that had no Id: by its terms, or else by its file."""
+    same_terms = [old for old in old_games if old[1].identity == game.identity._replace(id="")]
+    candidates = [old_game for old_path, old_game in same_terms if old_path == path]
+    candidates = candidates or [old_game for _, old_game in same_terms]
+    candidates = candidates or [old_game for old_path, old_game in old_games if old_path == path]
+    if game in candidates:
+        return game
+    return candidates[0] if candidates else None
 
 
 def _read_games_at(branch: TrackingBranch, commit: str, path: str) -> list[Game]:

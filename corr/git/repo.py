@@ -201,6 +201,17 @@ def read_directors(folder: str = ".") -> list[str]:
     return addresses.split()
 
 
+def add_director(address: str, folder: str, *, is_trusted: bool = True) -> None:
+    """Add an address to `corr.director`, or to `corr.notDirector` if the user has said no."""
+    key = "corr.director" if is_trusted else "corr.notDirector"
+    git("config", "--add", "--", key, address, folder=folder)
+
+
+def read_declined_directors(folder: str) -> list[str]:
+    """Return the addresses that the user was asked about, and does not trust as directors."""
+    return (try_git("config", "--get-all", "corr.notDirector", folder=folder) or "").split()
+
+
 def is_shallow(folder: str = ".") -> bool:
     """Return whether the repository is a shallow clone."""
     return git_line("rev-parse", "--is-shallow-repository", folder=folder) == "true"

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from enum import StrEnum
 from typing import Any, Final, NamedTuple
 
 from corr.errors import CorrError
@@ -37,6 +38,17 @@ class DamagedJournalError(JournalError):
     """The journal is corrupt, and must be replaced."""
 
     code = "damaged"
+
+
+class Mark(StrEnum):
+    """A fact about one move, which the record cannot hold. The values are stored."""
+
+    DISMISSED = "dismissed"
+    """The user has rejected a copy that ends with it."""
+    ANSWERED = "answered"
+    """The opponent has replied to its mail, which therefore arrived."""
+    BOUNCED = "bounced"
+    """Its mail has bounced. The value is when it was sent."""
 
 
 class MailedGame(NamedTuple):
@@ -169,17 +181,26 @@ class Journal:
         rows = self.run(query, game.identity.id, side)
         return {move: time for move, at in rows if (time := parse_time(at))}
 
-    def record_dismissal(self, game: Game, move: str) -> None:
-        """Record that the user has rejected a copy that ends with this move."""
-        self.run("INSERT OR IGNORE INTO dismissed VALUES (?, ?)", game.identity.id, move)
+    def set_mark(self, game: Game, move: str, mark: Mark, value: str = "") -> None:
+        """Record a fact about the move with this key."""
+        self.run("REPLACE INTO marks VALUES (?, ?, ?, ?)", game.identity.id, move, mark, value)
+
+    def get_mark(self, game: Game, move: str, mark: Mark) -> str | None:
+        """Return the value of a mark on a move, or None if it is not set."""
+        query = "SELECT value FROM marks WHERE game = ? AND act = ? AND kind = ?"
+        rows = self.run(query, game.identity.id, move, mark)
+        return rows[0][0] if rows else None
+
+    def remove_mark(self, game: Game, move: str, mark: Mark) -> None:
+        """Remove a mark from a move."""
+        statement = "DELETE FROM marks WHERE game = ? AND act = ? AND kind = ?"
+        self.run(statement, game.identity.id, move, mark)
 
     def has_seen_move(self, game: Game, move: str) -> bool:
         """Return whether a move was ever sent from here, taken here, or dismissed."""
-        query = (
-            "SELECT 1 FROM passages WHERE game = ? AND act = ? "
-            "UNION ALL SELECT 1 FROM dismissed WHERE game = ? AND act = ?"
-        )
-        return bool(self.run(query, game.identity.id, move, game.identity.id, move))
+        if self.run("SELECT 1 FROM passages WHERE game = ? AND act = ?", game.identity.id, move):
+            return True
+        return self.get_mark(game, move, Mark.DISMISSED) is not None
 
     def enqueue(self, mail: QueuedMail) -> None:
         """Queue a mail, in place of any earlier one for that game and side."""

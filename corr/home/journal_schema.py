@@ -35,13 +35,14 @@ UPGRADES: Final = (
         "game TEXT, side TEXT, since TEXT, act TEXT, hold TEXT, "
         "UNIQUE (game, side, since, act, hold))",
     ),
-    # Format 3: mail folders, why a message is held, dismissed copies, and the mail that was sent.
+    # Format 3: mail folders, why a message is held, marks on moves, and the mail that was sent.
     (
         "ALTER TABLE mails ADD COLUMN folder TEXT NOT NULL DEFAULT 'inbox'",
         "ALTER TABLE waiting ADD COLUMN reason TEXT NOT NULL DEFAULT 'refused'",
         "ALTER TABLE waiting ADD COLUMN sender TEXT NOT NULL DEFAULT ''",
         "UPDATE waiting SET game = safe_id(game) WHERE typeof(game) = 'text'",
-        "CREATE TABLE dismissed (game TEXT, act TEXT, PRIMARY KEY (game, act))",
+        "CREATE TABLE marks ("
+        "game TEXT, act TEXT, kind TEXT, value TEXT, PRIMARY KEY (game, act, kind))",
         "CREATE TABLE sent ("
         "game TEXT, fingerprint TEXT, message_id TEXT, text TEXT, html TEXT, "
         "UNIQUE (game, message_id))",
@@ -80,7 +81,7 @@ VALID_ROW: Final = {
     f"AND ({_HAS_SIDE} OR side = '')",
     "bookmarks": _is_text("mailbox", "bookmark"),
     "cues": f"{_is_text('game', 'since', 'act', 'hold')} AND {_HAS_SIDE}",
-    "dismissed": _is_text("game", "act"),
+    "marks": _is_text("game", "act", "kind", "value"),
     "sent": _is_text("game", "fingerprint", "message_id", "text", "html"),
     "sent_copies": f"{_is_text('message_id')} AND typeof(data) = 'blob'",
 }

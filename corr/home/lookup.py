@@ -47,16 +47,28 @@ def find_game_file(typed: str, home: Home, who: PlayerRef | None = None) -> str:
     if not matches:
         return typed
     if len(matches) > 1:
-        listing = "".join(f"\n  {_describe_game(tags)}  {file}" for file, tags in matches)
-        raise RefusedError(f"{quoted(typed)} fits several games, so name one by its Id:{listing}")
+        choices = {file: f"{_describe_game(tags)}  {file}" for file, tags in matches}
+        message = f"{quoted(typed)} fits several games, so name one by its Id"
+        raise AmbiguousNameError(message, choices)
     file, _ = matches[0]
     return file
 
 
-def find_opponent(typed: str, home: Home) -> Player:
-    """Return the player for `Name <address>`, or an earlier opponent at their latest address.
+class AmbiguousNameError(RefusedError):
+    """What the user typed fits several games or people."""
 
-    Raises `RefusedError` unless the name fits exactly one.
+    def __init__(self, message: str, choices: Mapping[str, str]) -> None:
+        listing = "".join(f"\n  {description}" for description in choices.values())
+        super().__init__(f"{message}:{listing}")
+        self.choices = choices
+        """A description of each, by what to type in order to get it."""
+
+
+def find_opponent(typed: str, home: Home) -> Player:
+    """Return the player for `Name <address>`, or the earlier opponent with that name.
+
+    Raises `AmbiguousNameError` if the name fits several addresses, since anybody can send an
+    invitation under any name. Raises `RefusedError` if it fits none.
     """
     player = players.parse_player(typed)
     if player.address:
@@ -66,21 +78,16 @@ def find_opponent(typed: str, home: Home) -> Player:
     for tags in sorted(games, key=lambda tags: tags.get("Date", "")):
         known.extend(_list_opponents(tags, home.owner))
 
-    latest_by_name = {
-        name_key(opponent.name): opponent
-        for opponent in known
-        if opponent.address and _matches_player(typed, opponent)
-    }
-    matches = list(latest_by_name.values())
-    if name_key(typed) in latest_by_name:
-        matches = [latest_by_name[name_key(typed)]]
-    if len(matches) == 1:
-        return Player(matches[0].name, matches[0].address)
-    if matches:
-        cause = f"could be {' or '.join(match.name for match in matches)}"
-    else:
-        cause = "is no earlier opponent"
-    raise RefusedError(f'{quoted(typed)} {cause}: give "Name <address>"')
+    matches = [each for each in known if each.address and _matches_player(typed, each)]
+    by_address = {players.address_key(match.address): match for match in matches}
+    if not by_address:
+        raise RefusedError(f'{quoted(typed)} is no earlier opponent: give "Name <address>"')
+    people = [f"{match.name} <{match.address}>" for match in by_address.values()]
+    if len(people) > 1:
+        message = f'{quoted(typed)} fits several people, so give "Name <address>"'
+        raise AmbiguousNameError(message, dict(zip(people, people, strict=True)))
+    (match,) = by_address.values()
+    return Player(match.name, match.address)
 
 
 def _describe_game(tags: Mapping[str, str]) -> str:

@@ -44,9 +44,12 @@ _ROUND_ID: Final = re.compile(
     rf"<[0-9a-f]{{16}}\.{_LABEL}\.round([0-9]{{1,6}})@{re.escape(DOMAIN)}>"
 )
 _DIGEST_ID: Final = re.compile(rf"\.{_DIGEST_ID_PREFIX}[0-9a-f]+@{re.escape(DOMAIN)}>")
-_DIGEST_SUBJECT: Final = re.compile(
-    rf'(?:{re.escape(wording.DIGEST_SUBJECT)}|{re.escape(wording.REMINDER_SUBJECT)})(?: in ".*")?'
+_DIGEST_SUBJECTS: Final = (
+    wording.DIGEST_SUBJECT,
+    wording.REMINDER_SUBJECT,
+    wording.CAUTIOUS_REMINDER_SUBJECT,
 )
+_DIGEST_SUBJECT: Final = re.compile(rf'(?:{"|".join(_DIGEST_SUBJECTS)})(?: in ".*")?')
 _GAME_NAMES: Final = "|".join(rules.name for rules in RULES.values())
 _GAME_SUBJECT: Final = re.compile(rf"(?:{_GAME_NAMES}) game ({_LABEL})")
 _NO_EVENT: Final = ("", "?", "-")
@@ -177,7 +180,7 @@ def find_game_in_subject(header: str) -> GameReference | None:
 
 def digest_subject(game: Game, *, is_reminder: bool) -> str:
     """Return the subject of a digest, with the event of one of its games."""
-    subject = wording.REMINDER_SUBJECT if is_reminder else wording.DIGEST_SUBJECT
+    subject = wording.CAUTIOUS_REMINDER_SUBJECT if is_reminder else wording.DIGEST_SUBJECT
     return _append_event(subject, game.tags.get("Event", ""))
 
 

@@ -73,7 +73,7 @@ def current_time() -> datetime:
 def deadline(game: Game, delivery_times: DeliveryTimes | None = None) -> datetime | None:
     """Return the last minute for the next turn, or None if the game is not timed.
 
-    With `delivery_times`, mail delays of an hour or more are not charged to the waiting player.
+    With `delivery_times`, mail delays are not charged to the waiting player.
     """
     clock = _run_clock(game, delivery_times or {})
     if clock is None:
@@ -81,21 +81,33 @@ def deadline(game: Game, delivery_times: DeliveryTimes | None = None) -> datetim
     return clock.deadline(game.position.side)
 
 
-def current_deadline(game: Game) -> datetime | None:
+def current_deadline(game: Game, delivery_times: DeliveryTimes | None = None) -> datetime | None:
     """Return the deadline for the next turn, or None if the game is over or not timed."""
     if game.is_over:
         return None
-    return deadline(game)
+    return deadline(game, delivery_times)
 
 
-def current_due_time(game: Game) -> datetime | None:
+def current_due_time(game: Game, delivery_times: DeliveryTimes | None = None) -> datetime | None:
     """Return the last minute that uses no leave, or None if the game is over or not timed."""
     if game.is_over:
         return None
-    clock = _run_clock(game, {})
+    clock = _run_clock(game, delivery_times or {})
     if clock is None:
         return None
     return clock.due(game.position.side)
+
+
+def without_short_delays(game: Game, delivery_times: DeliveryTimes) -> dict[str, datetime]:
+    """Leave out each delay of under an hour, which may only be two clocks that disagree."""
+    if not delivery_times:
+        return {}
+    timestamps = [game.identity.start, *(turn.at for turn in game.turns)]
+    return {
+        key: delivery_times[key]
+        for key, at in zip(move_keys(game), timestamps, strict=False)
+        if at and key in delivery_times and delivery_times[key] - at >= HOUR
+    }
 
 
 def _run_clock(game: Game, delivery_times: DeliveryTimes) -> Clock | None:
@@ -108,9 +120,7 @@ def _run_clock(game: Game, delivery_times: DeliveryTimes) -> Clock | None:
     delays = [ZERO_DURATION] * len(timestamps)
     if delivery_times:
         for index, (key, at) in enumerate(zip(move_keys(game), timestamps, strict=False)):
-            delay = delivery_times.get(key, at) - at
-            if delay >= HOUR:
-                delays[index] = delay
+            delays[index] = max(delivery_times.get(key, at) - at, ZERO_DURATION)
     clock = Clock(control, start, delays[0])
     for turn, at, delay in zip(game.turns, timestamps[1:], delays[1:], strict=True):
         clock.press(turn.side, at, delay)

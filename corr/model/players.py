@@ -96,6 +96,11 @@ def matching_sides_in_tags(tags: Mapping[str, str], who: PlayerRef) -> list[Side
     return by_name or by_address
 
 
+def sides_with_address(game: Game, address: str) -> list[Side]:
+    """Return the sides whose address this is."""
+    return [side for side in SIDES if is_same_address(address, game.player(side).address)]
+
+
 def _refers_to(text: str, side: Side, player: Player) -> bool:
     """Return whether the text is the side, the player's name or address, or `Name <address>`."""
     name_and_address = name_key(f"{player.name} <{player.address}>")

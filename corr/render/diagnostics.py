@@ -36,9 +36,13 @@ _HINTS: Final = {
     "no-director": "{error}: give --from",
     "no-recipient": "{error}: give --to" + _OR_SET_TAGS,
     "no-sender": "{error}: give --from" + _OR_SET_TAGS,
+    "not-passed-on": "{error}. Send it with `corr tournament send {path}`",
+    "uncollected-mail": "{error}: see `corr tournament collect {path}`",
     "not-sent": "{error}. Send it with `corr send {path}`, "
     "or say when you did with --mark-sent --at",
     "timely-mail": "{error}: settle it with `corr next` first",
+    "unknown-director": "{error}\nThe games name {address} as their director. If you trust that "
+    "address, say so in `corr next`, or set `git config corr.director`:\n  {command}",
     "unseen-moves": "{error}: `corr next` shows it, and asks",
     "worker-killed": "{error}: try --jobs 1",
 }

@@ -61,15 +61,19 @@ def format_game(
     *,
     flip: bool = False,
     paint: Painter = no_paint,
+    delivery_times: DeliveryTimes | None = None,
 ) -> list[str]:
     """Return the title, the board and its captions after `turns` turns, by default all of them."""
     count = game.resolve_turn_count(turns)
     marks = board.last_turn_marks(game, count)
     drawing = board.draw_board(game.positions[count], marks, flip=flip, paint=paint)
-    return [*wrap(game_title(game)), "", *drawing, "", *format_captions(game, now, count)]
+    captions = format_captions(game, now, count, delivery_times)
+    return [*wrap(game_title(game)), "", *drawing, "", *captions]
 
 
-def format_captions(game: Game, now: datetime, count: int) -> list[str]:
+def format_captions(
+    game: Game, now: datetime, count: int, delivery_times: DeliveryTimes | None = None
+) -> list[str]:
     """Return the lines under the board after `count` turns: the last turn, and the game's state."""
     if count:
         turn = game.turns[count - 1]
@@ -80,10 +84,12 @@ def format_captions(game: Game, now: datetime, count: int) -> list[str]:
         lines = _format_comments(game, authored_comments, None, "")
     if count < len(game.turns):
         return lines + wrap(f"{describe_next_turn(game, game.positions[count])}.")
-    return lines + _format_current_state(game, now)
+    return lines + _format_current_state(game, now, delivery_times)
 
 
-def _format_current_state(game: Game, now: datetime) -> list[str]:
+def _format_current_state(
+    game: Game, now: datetime, delivery_times: DeliveryTimes | None
+) -> list[str]:
     """Return the result, or who is to play and by when, followed by the fingerprint."""
     if game.is_over:
         lines = wrap(f"{describe_result(game)}.")
@@ -91,7 +97,7 @@ def _format_current_state(game: Game, now: datetime) -> list[str]:
             lines += _format_comments(game, game.ending.comments, game.ending.side, "  ")
     else:
         lines = wrap(f"{describe_next_turn(game, game.position)}.")
-        if time_left := describe_time_left(game, now):
+        if time_left := describe_time_left(game, now, delivery_times):
             lines += wrap(f"Deadline: {time_left.removeprefix('due ')}.")
         if game.has_open_offer:
             lines += wrap(f"{describe_draw_offer(game)}, which `corr draw` accepts.")
@@ -236,13 +242,15 @@ def describe_draw_offer(game: Game) -> str:
     return f"{game.name_of(OTHER_SIDE[game.position.side])} offers a draw"
 
 
-def describe_time_left(game: Game, now: datetime) -> str:
+def describe_time_left(
+    game: Game, now: datetime, delivery_times: DeliveryTimes | None = None
+) -> str:
     """Say when the next turn is due, and then the deadline with leave if that is different.
 
     Returns "" unless the game is timed and in play.
     """
-    due = clocks.current_due_time(game)
-    deadline = clocks.current_deadline(game)
+    due = clocks.current_due_time(game, delivery_times)
+    deadline = clocks.current_deadline(game, delivery_times)
     if due is None or deadline is None:
         return ""
     if now <= deadline:
@@ -269,7 +277,7 @@ def describe_mail_delay(game: Game, delivery_times: DeliveryTimes) -> str:
     extended = clocks.deadline(game, delivery_times)
     if extended is None or extended == clocks.deadline(game):
         return ""
-    return f"the post's delay gives grounds to dispute a claim until {format_time(extended)}"
+    return f"mail delay gives grounds to dispute a claim until {format_time(extended)}"
 
 
 def describe_unused_actions(turn: Turn, actions: int) -> str:

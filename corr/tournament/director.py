@@ -8,7 +8,6 @@ from functools import partial
 from corr.edit import endings
 from corr.edit.actor import make_comments
 from corr.errors import CorrError, InvalidError, OnError, RefusedError
-from corr.model import clocks
 from corr.model.game import Game
 from corr.model.timecontrol import format_duration
 from corr.render.text import game_title
@@ -16,7 +15,9 @@ from corr.stats.results import choose_best_copy
 from corr.storage.paths import ignore_error
 from corr.storage.scan import scan_games
 from corr.storage.write import GameUpdate, change_game, lock_folder
+from corr.tournament.mail_log import MailLog
 from corr.tournament.model import Pairing, Tournament, load_tournament, save_tournament
+from corr.tournament.timekeeping import Timekeeper
 from corr.verify.checks import verify
 from corr.verify.document import Document
 from corr_pgx.dates import format_time
@@ -71,18 +72,30 @@ def require_valid_record(records: RecordsById, pairing: Pairing) -> Document:
     return records[pairing.id]
 
 
-def describe_overdue_games(records: RecordsById, now: datetime) -> Iterator[str]:
+def describe_overdue_games(records: RecordsById, timekeeper: Timekeeper) -> Iterator[str]:
     """Yield a line for each game whose deadline has passed."""
+    now = timekeeper.now
     for document in records.values():
         game = document.game
-        deadline = clocks.current_deadline(game)
+        deadline = timekeeper.deadline(game, document.file)
         if deadline and now > deadline:
             player = game.name_of(game.position.side)
             yield f"{document.file}: {player} is overdue by {format_duration(now - deadline)}"
 
 
+def describe_unconfirmed_results(records: RecordsById, log: MailLog) -> Iterator[str]:
+    """Yield a line for each result that rests on moves which their player never sent."""
+    for document in records.values():
+        game = document.game
+        if side := log.games[game.identity.id].find_unconfirmed_side(game):
+            yield (
+                f"{document.file}: {game.result} is not confirmed. It rests on moves that "
+                f"{game.name_of(side)} never sent you, and they have not been mailed the result."
+            )
+
+
 def game_status_rows(
-    directory: str, tournament: Tournament, records: RecordsById, now: datetime
+    directory: str, tournament: Tournament, records: RecordsById, timekeeper: Timekeeper
 ) -> Iterator[dict[str, object]]:
     """Yield each paired game's status for JSON output. A game with no valid record has nulls."""
     for pairing in tournament.pairings:
@@ -100,13 +113,14 @@ def game_status_rows(
             "deadline": None,
             "overdue": False,
             "annulled": tournament.is_annulled(pairing),
+            "unconfirmed": False,
         }
         if document := records.get(pairing.id):
-            row.update(_read_status(document, now))
+            row.update(_read_status(document, timekeeper))
         yield row
 
 
-def _read_status(document: Document, now: datetime) -> dict[str, object]:
+def _read_status(document: Document, timekeeper: Timekeeper) -> dict[str, object]:
     """Return the fields of a status row that come from a valid record."""
     game = document.game
     status: dict[str, object] = {
@@ -115,12 +129,13 @@ def _read_status(document: Document, now: datetime) -> dict[str, object]:
         "turns": len(game.turns),
         "result": game.result,
         "termination": game.termination,
+        "unconfirmed": bool(timekeeper.log.games[game.identity.id].find_unconfirmed_side(game)),
     }
     if not game.is_over:
         status["to_move"] = game.position.side
-    if deadline := clocks.current_deadline(game):
+    if deadline := timekeeper.deadline(game, document.file):
         status["deadline"] = format_time(deadline)
-        status["overdue"] = now > deadline
+        status["overdue"] = timekeeper.now > deadline
     return status
 
 

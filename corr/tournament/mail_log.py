@@ -1,80 +1,251 @@
-"""`mailed.json`: what the director has mailed, and which turns reached only the director.
+"""`mailed.json`: which state of each game each player has, and when their clocks started.
 
-The file is in the tournament's folder, so that a new director does not mail anybody twice.
+Who needs a mail follows from comparing this log with the records. The file is in the tournament's
+folder, so that a new director does not mail anybody twice.
 """
 
 import json
 import os
+from collections import defaultdict
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Final, NamedTuple
 
 from corr.errors import RefusedError
+from corr.model.fingerprints import fingerprint, fingerprints, move_keys
+from corr.model.game import Game
 from corr.storage.versioned import load_versioned
 from corr.storage.write import write_under_lock
+from corr.tournament.model import Tournament, load_tournament
 from corr_pgx.dates import format_time, parse_time
+from corr_pgx.model import SIDES, WINNER, Side
 
 MAIL_LOG_FILE: Final = "mailed.json"
-MAIL_LOG_FORMAT: Final = 1
+MAIL_LOG_FORMAT: Final = 2
 
 
-class MailLogEntry(NamedTuple):
-    """One mail to one player. The fields are stored keys."""
+class DamagedLogError(RefusedError):
+    """A tournament's mail log cannot be read."""
 
-    to: str
-    """The player's name."""
+
+class PlayersCopy(NamedTuple):
+    """The last state of a game that a player was sent, or sent us. The fields are stored keys."""
+
+    fingerprint: str
+    saved: bool = False
+    """Whether its mail was only written to a file."""
+    may_be_behind: bool = False
+    """Whether it comes from format 1, which did not log the mail between the players."""
+    has_old_address: bool = False
+
+
+class SentNotice(NamedTuple):
+    """A mail that is sent only once, such as a reminder or the news of a bye."""
+
     at: datetime
-    games: dict[str, str]
-    """The fingerprint of each attached game, by its Id. See also `bye_key`."""
-    reminder: bool
-    saved: bool
-    """Whether it was only written to a file."""
-    confirmed: bool
-    """If false, corr was stopped while sending it, and it may or may not have gone."""
+    saved: bool = False
+    fingerprint: str = ""
+    """The state that a reminder was about."""
 
 
-class MailLog(NamedTuple):
+@dataclass
+class GameLog:
+    """What is known about the mail of one game. Moves are named by `short_key`."""
+
+    copies: dict[Side, PlayersCopy] = field(default_factory=dict)
+    delivered: dict[str, datetime] = field(default_factory=dict)
+    """When each move was first sent to the player who had to answer it."""
+    unconfirmed: set[str] = field(default_factory=set)
+    """The moves that we have only from somebody other than their player."""
+    reminder: SentNotice | None = None
+    relayed: str = ""
+    """From format 1: the fingerprint after a move that its player sent only to the director."""
+
+    def has_state(self, game: Game, side: Side) -> bool:
+        """Return whether a player is known to have the game as it stands."""
+        current = fingerprint(game)
+        if self.relayed == current and game.last_actor == side:
+            return True
+        return side in self.copies and self.copies[side].fingerprint == current
+
+    def lacks_state(self, game: Game, side: Side) -> bool:
+        """Return whether a player gets this game by mail, and is known to be behind."""
+        copy = self.copies.get(side)
+        if self.has_state(game, side):
+            return False
+        if self.relayed == fingerprint(game):
+            return True
+        return copy is not None and not copy.may_be_behind
+
+    def delivery_times(self, game: Game) -> dict[str, datetime]:
+        """Return the logged times by the full keys of a game's moves, as `clocks` takes them."""
+        if not self.delivered:
+            return {}
+        keys = (key for key in move_keys(game) if short_key(key) in self.delivered)
+        return {key: self.delivered[short_key(key)] for key in keys}
+
+    def record_delivery(self, game: Game, at: datetime) -> None:
+        """Start the clock of the player on turn, unless it has been started."""
+        if game.identity.time_control and not game.is_over:
+            self.delivered.setdefault(short_key(move_keys(game)[-1]), at)
+
+    def cancel_delivery(self, game: Game) -> None:
+        """Stop the clock of the player on turn, until they are sent the game again."""
+        self.delivered.pop(short_key(move_keys(game)[-1]), None)
+
+    def record_seen(self, game: Game, side: Side, seen: str) -> None:
+        """Record that a player's own mail shows this state, which confirms their moves up to it."""
+        known = fingerprints(game)
+        if seen not in known:
+            return
+        count = known.index(seen)
+        self.unconfirmed -= set(list_short_keys(game, side, stop=count))
+        copy = self.copies.get(side)
+        # After an undo their copy is off the game's line, and an old mail must not hide that.
+        if copy is None or copy.fingerprint in known[:count] or copy.may_be_behind:
+            self.copies[side] = PlayersCopy(seen)
+
+    def find_unconfirmed_side(self, game: Game) -> Side | None:
+        """Return a player who has not won, and whose result rests on moves they never sent."""
+        if not (self.unconfirmed and game.is_over) or game.has_ruling:
+            return None
+        for side in SIDES:
+            has_won = WINNER.get(game.result) == side
+            if not has_won and self.unconfirmed.intersection(list_short_keys(game, side)):
+                return side
+        return None
+
+
+@dataclass
+class MailLog:
     """The contents of `mailed.json`."""
 
-    mails: list[MailLogEntry]
-    relays: dict[str, str]
-    """By a game's Id, the fingerprint after a move that the opponent was not sent."""
+    games: dict[str, GameLog] = field(default_factory=lambda: defaultdict(GameLog))
+    """By Id. A game that is not in the log yet has an empty entry."""
+    addresses: dict[str, str] = field(default_factory=dict)
+    """By name, each player's address in `tournament.json` when mail was last sent."""
+    notices: dict[str, SentNotice] = field(default_factory=dict)
+    """By `notice_key`."""
+    interrupted: list[str] = field(default_factory=list)
+    """The players whose mail was being sent when corr stopped. It may or may not have gone."""
 
 
-def bye_key(round_number: int) -> str:
-    """Return the key that stands for a bye among the games of a log entry."""
-    return f"bye-{round_number}"
+def short_key(move_key: str) -> str:
+    """Return the part of a move's key that a tournament's files store."""
+    return move_key[:16]
+
+
+def list_short_keys(game: Game, side: Side, start: int = 0, stop: int | None = None) -> list[str]:
+    """Return the keys of one side's moves, among those from index `start` to `stop`."""
+    moves = list(zip(game.moves, move_keys(game)[1:], strict=True))
+    return [short_key(key) for move, key in moves[start:stop] if move.side == side]
+
+
+def notice_key(kind: str, round_number: int, player: str) -> str:
+    """Return the key of a notice that one player gets once in a round."""
+    return f"{kind} {round_number} {player}"
 
 
 def load_mail_log(folder: str) -> MailLog:
-    """Read a tournament's log, which is empty at first. Raises `CorrError` if it is damaged."""
+    """Read a tournament's log, which is empty at first. Raises `DamagedLogError`."""
     path = os.path.join(folder, MAIL_LOG_FILE)
     if not os.path.exists(path):
-        return MailLog([], {})
+        return MailLog()
+
+    def build(stored: dict[str, Any]) -> MailLog:
+        if stored["format"] == 1:
+            return _upgrade_first_format(stored, load_tournament(folder))
+        return _parse_log(stored)
+
     damaged = f"{path} is damaged: restore it from a copy, or delete it to mail everybody again"
     return load_versioned(
         path,
         json.loads,
-        _build_log,
+        build,
         newest_format=MAIL_LOG_FORMAT,
-        error_class=RefusedError,
+        error_class=DamagedLogError,
         describe_damage=lambda _error: damaged,
     )
 
 
 def save_mail_log(folder: str, log: MailLog) -> None:
     """Write a tournament's log. The folder's lock must be held."""
-    mails = [entry._asdict() | {"at": format_time(entry.at)} for entry in log.mails]
-    stored = {"format": MAIL_LOG_FORMAT, "mails": mails, "relays": log.relays}
-    text = json.dumps(stored, indent=2, ensure_ascii=False) + "\n"
+    stored = {
+        "format": MAIL_LOG_FORMAT,
+        "addresses": log.addresses,
+        "interrupted": log.interrupted,
+        "notices": {key: _store_notice(notice) for key, notice in log.notices.items()},
+        "games": {key: _store_game(game) for key, game in log.games.items() if game != GameLog()},
+    }
+    # It is rewritten for every mail, and an indented dump takes ten times as long.
+    text = json.dumps(stored, ensure_ascii=False) + "\n"
     write_under_lock(os.path.join(folder, MAIL_LOG_FILE), [text.encode()])
 
 
-def _build_log(stored: dict[str, Any]) -> MailLog:
-    return MailLog([_build_entry(entry) for entry in stored["mails"]], {**stored["relays"]})
+def _store_game(game: GameLog) -> dict[str, Any]:
+    return {
+        "copies": {side: copy._asdict() for side, copy in game.copies.items()},
+        "delivered": {key: format_time(at) for key, at in game.delivered.items()},
+        "unconfirmed": sorted(game.unconfirmed),
+        "reminder": _store_notice(game.reminder) if game.reminder else None,
+        "relayed": game.relayed,
+    }
 
 
-def _build_entry(stored: dict[str, Any]) -> MailLogEntry:
-    at = parse_time(stored["at"])
-    if at is None:
-        raise ValueError(stored["at"])
-    return MailLogEntry(**stored)._replace(at=at, games={**stored["games"]})
+def _store_notice(notice: SentNotice) -> dict[str, Any]:
+    return notice._asdict() | {"at": format_time(notice.at)}
+
+
+def _parse_log(stored: dict[str, Any]) -> MailLog:
+    log = MailLog(
+        addresses={name: str(address) for name, address in stored["addresses"].items()},
+        notices={key: _parse_notice(notice) for key, notice in stored["notices"].items()},
+        interrupted=list(map(str, stored["interrupted"])),
+    )
+    log.games.update((key, _parse_game(game)) for key, game in stored["games"].items())
+    return log
+
+
+def _parse_game(stored: dict[str, Any]) -> GameLog:
+    copies = stored["copies"]
+    return GameLog(
+        copies={side: PlayersCopy(**copies[side]) for side in SIDES if side in copies},
+        delivered={key: _parse_time(at) for key, at in stored["delivered"].items()},
+        unconfirmed=set(map(str, stored["unconfirmed"])),
+        reminder=_parse_notice(stored["reminder"]) if stored["reminder"] else None,
+        relayed=str(stored["relayed"]),
+    )
+
+
+def _parse_notice(stored: dict[str, Any]) -> SentNotice:
+    return SentNotice(**stored)._replace(at=_parse_time(stored["at"]))
+
+
+def _parse_time(stored: str) -> datetime:
+    time = parse_time(stored)
+    if time is None:
+        raise ValueError(stored)
+    return time
+
+
+def _upgrade_first_format(stored: dict[str, Any], tournament: Tournament) -> MailLog:
+    """Convert a list of the mails that were sent into the state that they left each player in."""
+    log = MailLog()
+    pairings = {pairing.id: pairing for pairing in (*tournament.pairings, *tournament.replaced)}
+    # A mail that was really sent outranks one that was saved.
+    for mail in sorted(stored["mails"], key=lambda mail: (mail["at"], not mail["saved"])):
+        name = str(mail["to"])
+        sent = SentNotice(_parse_time(mail["at"]), bool(mail["saved"]))
+        if not mail["confirmed"]:
+            log.interrupted.append(name)
+        for key, state in mail["games"].items():
+            if key.startswith("bye-"):
+                log.notices[notice_key("bye", int(key.removeprefix("bye-")), name)] = sent
+            elif key in pairings and (side := pairings[key].side_of(name)):
+                game = log.games[key]
+                game.copies[side] = PlayersCopy(str(state), sent.saved, may_be_behind=True)
+                if mail["reminder"]:
+                    game.reminder = sent._replace(fingerprint=str(state))
+    for key, state in stored["relays"].items():
+        log.games[key].relayed = str(state)
+    return log

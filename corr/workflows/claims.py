@@ -3,18 +3,26 @@
 import os
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 
 from corr.edit import endings
 from corr.edit.actor import Actor
-from corr.errors import RefusedError
+from corr.errors import OnError, RefusedError
 from corr.exchange import timing
 from corr.home.home import Home
 from corr.mail.mime.message import parse_mail
+from corr.mail.receive.outcomes import MailResult
 from corr.mail.transport.mailbox import RawMail
 from corr.model import clocks
-from corr.model.fingerprints import safe_id
+from corr.model.clocks import DeliveryTimes
+from corr.model.fingerprints import move_keys, safe_id
 from corr.model.game import Game
 from corr.storage.index import GameIndex
+from corr.storage.paths import find_repository_root
+from corr.tournament.mail_log import load_mail_log
+from corr.tournament.model import is_tournament_game
+from corr.tournament.timekeeping import Timekeeper
+from corr.workflows.collect import Collector, TournamentMemory
 from corr.workflows.delivery_status import get_delivery_status, get_delivery_times
 from corr.workflows.inbox.memory import JournalMemory
 from corr.workflows.inbox.pipeline import Pipeline
@@ -36,13 +44,62 @@ def take_timely_mail(sync: Sync, file: str, game: Game, side: Side) -> Iterator[
     home = sync.send_options.home
     games = GameIndex(home.settings.games or os.path.dirname(file) or os.curdir)
     games.include(file, game)
+    deadline = clocks.deadline(game, get_delivery_times(home, game, side))
+    yield from sync.take_some_mail(games, partial(_is_timely, game=game, deadline=deadline))
+
+
+def _is_timely(pipeline: Pipeline, raw: RawMail, game: Game, deadline: datetime | None) -> bool:
     label = safe_id(game.identity.id)
+    is_about_game = any(message.label == label for message in pipeline.route(raw))
+    return is_about_game and arrived_by(raw, deadline)
 
-    def is_timely(pipeline: Pipeline, raw: RawMail) -> bool:
-        is_about_game = any(message.label == label for message in pipeline.route(raw))
-        return is_about_game and _arrived_in_time(raw, game, side, home)
 
-    yield from sync.take_some_mail(games, is_timely)
+def collect_timely_mail(
+    collector: Collector, file: str, game: Game, on_error: OnError
+) -> Iterator[MailResult]:
+    """Do for a director what `take_timely_mail` does for a player."""
+    deadline = _load_timekeeper(file, collector.policy.options.now).deadline(game, file)
+    yield from collector.run(on_error, None, partial(_is_timely, game=game, deadline=deadline))
+
+
+def is_directors_claim(game: Game, file: str, actor: Actor) -> bool:
+    """Return whether a claim is made on a tournament's own record, by somebody who keeps it."""
+    return is_tournament_game(file, game) and (
+        actor.named_side(game) is None or not find_repository_root(file)
+    )
+
+
+def _load_timekeeper(file: str, now: datetime) -> Timekeeper:
+    return Timekeeper(load_mail_log(os.path.dirname(file) or os.curdir), now)
+
+
+def _check_directors_clock(game: Game, file: str, now: datetime) -> None:
+    """Raise `RefusedError` unless the player on turn is overdue by the director's clock too."""
+    timekeeper = _load_timekeeper(file, now)
+    folder = os.path.dirname(file) or os.curdir
+    player = game.name_of(game.position.side)
+    if timekeeper.is_waiting_for_mail(game, file):
+        raise RefusedError(
+            f"there is no win on time to claim: {player} has not been sent this position",
+            code="not-passed-on",
+            path=folder,
+        )
+    _check_mail_delay(game, now, timekeeper.delivery_times(game, file))
+    label = safe_id(game.identity.id)
+    for held in TournamentMemory(folder).list_held():
+        if held.label == label and held.may_hold_move and held.state == move_keys(game)[-1]:
+            raise RefusedError(
+                f"a mail about this game is not settled, and may hold the move of {player}",
+                code="uncollected-mail",
+                path=folder,
+            )
+
+
+def _check_mail_delay(game: Game, now: datetime, delivery_times: DeliveryTimes) -> None:
+    try:
+        timing.check_mail_delay(game, now, delivery_times)
+    except RefusedError as cause:
+        raise RefusedError(f"there is no win on time to claim yet: {cause}") from None
 
 
 def claim_win_on_time(
@@ -54,17 +111,16 @@ def claim_win_on_time(
     arrived in time may still be pending.
     """
     side = actor.side(game, OTHER_SIDE[game.position.side])
-    if game.is_turn_of(OTHER_SIDE[side]) and game.identity.time_control and home.exists:
+    if is_overdue_for(game, side, actor.at) and is_directors_claim(game, file, actor):
+        _check_directors_clock(game, file, actor.at)
+    elif game.is_turn_of(OTHER_SIDE[side]) and game.identity.time_control and home.exists:
         if get_delivery_status(home, file, game, side).unsent:
             raise RefusedError(
                 "there is no win on time to claim: your own turn is not sent",
                 code="not-sent",
                 path=file,
             )
-        try:
-            timing.check_mail_delay(game, actor.at, get_delivery_times(home, game, side))
-        except RefusedError as cause:
-            raise RefusedError(f"there is no win on time to claim yet: {cause}") from None
+        _check_mail_delay(game, actor.at, get_delivery_times(home, game, side))
         if is_overdue_for(game, side, actor.at):
             _require_no_timely_mail(game, side, home)
     return endings.claim_time(game, actor, notes)
@@ -74,9 +130,10 @@ def _require_no_timely_mail(game: Game, side: Side, home: Home) -> None:
     memory = home.read_journal(JournalMemory, None)
     if memory is None:
         return
+    deadline = clocks.deadline(game, get_delivery_times(home, game, side))
     for held in memory.list_held_for(game, side):
         raw = memory.find_held_mail(held)
-        if held.may_hold_move and raw and _arrived_in_time(raw, game, side, home):
+        if held.may_hold_move and raw and arrived_by(raw, deadline):
             sender = held.sender or "your opponent"
             raise RefusedError(
                 f"a mail from {sender} arrived in time, and may hold their move",
@@ -84,9 +141,8 @@ def _require_no_timely_mail(game: Game, side: Side, home: Home) -> None:
             )
 
 
-def _arrived_in_time(raw: RawMail, game: Game, side: Side, home: Home) -> bool:
-    """Return whether a message arrived by the deadline. One with no date may have."""
-    deadline = clocks.deadline(game, get_delivery_times(home, game, side))
+def arrived_by(raw: RawMail, deadline: datetime | None) -> bool:
+    """Return whether a message arrived by a deadline. One with no date may have."""
     mails = parse_mail(raw)
     arrival = mails[0].arrival if mails else None
     return arrival is None or deadline is None or arrival <= deadline

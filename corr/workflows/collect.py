@@ -3,13 +3,14 @@
 import hashlib
 import json
 import os
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Final
 
 from corr.errors import CorrError, OnError, RefusedError
 from corr.home.mail_store import HeldMail, parse_hold_reason
+from corr.mail.receive.extract import GameMessage
 from corr.mail.receive.outcomes import MailResult, ReceiveOptions
 from corr.mail.transport.imap_bookmark import fetch_again
 from corr.mail.transport.mailbox import FolderRole, RawMail
@@ -27,7 +28,11 @@ MEMORY_FORMAT: Final = 1
 
 
 class Collector:
-    """One run of `collect`. With `read_all`, mail that is done is read again."""
+    """One run of `collect`. With `read_all`, mail that is done is read again.
+
+    `take` and `keep` are labels of games whose pending mail the director has decided on. It is
+    taken in place of whatever it contradicts, or it is dismissed.
+    """
 
     def __init__(
         self,
@@ -37,18 +42,36 @@ class Collector:
         send_options: SendOptions,
         *,
         read_all: bool = False,
+        take: Container[str] = (),
+        keep: Container[str] = (),
     ) -> None:
         games = GameIndex(directory, sources)
         self.memory = TournamentMemory(directory, read_all=read_all)
+        self.dismissed = [held for held in self.memory.list_held() if held.label in keep]
+        chosen = {(held.hash, held.label) for held in self.memory.list_held() if held.label in take}
+
+        def is_chosen(message: GameMessage) -> bool:
+            mail_hash = message.mail.raw.hash
+            return (mail_hash, message.label) in chosen if mail_hash else message.label in take
+
         options = options._replace(is_first_sight=not read_all)
-        self.policy = DirectorPolicy(games, options, send_options.home, self.memory.taken_moves)
+        home = send_options.home
+        self.policy = DirectorPolicy(games, options, home, self.memory.taken_moves, is_chosen)
+        self.has_read_everything = False
         self._pipeline = Pipeline(games, self.policy)
         self._sources = sources
         self._send_options = send_options
         self._read_all = read_all
 
-    def run(self, on_error: OnError, on_progress: OnProgress | None) -> Iterator[MailResult]:
+    def run(
+        self,
+        on_error: OnError,
+        on_progress: OnProgress | None,
+        is_wanted: Callable[[Pipeline, RawMail], bool] = lambda _pipeline, _raw: True,
+    ) -> Iterator[MailResult]:
         """Read the sources, or else the inbox, and yield each result that is news."""
+        for held in self.dismissed:
+            self.memory.release(held)
         fetcher = Fetcher(self._pipeline, self.memory, on_error, on_progress=on_progress)
         if self._read_all and self.policy.start:
             fetcher.since = self.policy.start.date()
@@ -56,12 +79,14 @@ class Collector:
         for source in self._sources:
             named += fetcher.fetch_local(source)
         if not self._sources:
-            inbox = self._send_options.home.settings.inbox
-            try:
-                fetcher.fetch_inbox(inbox, self._send_options.secret)
-            except CorrError as error:
-                on_error(error)  # What was fetched before the failure is still taken.
-        yield from process_stored_mail(self._pipeline, self.memory, named=named)
+            fetcher.fetch_inbox(self._send_options.home.settings.inbox, self._send_options.secret)
+        self.has_read_everything = fetcher.is_complete
+        yield from process_stored_mail(
+            self._pipeline,
+            self.memory,
+            named=named,
+            is_wanted=lambda raw: is_wanted(self._pipeline, raw),
+        )
 
     def list_still_held(self) -> list[tuple[str, str]]:
         """Return the sender and the game's file of each message that an earlier run held too."""
@@ -148,12 +173,19 @@ class TournamentMemory:
         """Hold a message for a game."""
         self._held[held.hash, held.label] = held
 
+    def release(self, held: HeldMail) -> None:
+        """Stop holding a message for a game."""
+        del self._held[held.hash, held.label]
+
     def finish(self, mails: Iterable[RawMail], released: Iterable[HeldMail]) -> None:
         """Save what is done, and leave each held message to be fetched again."""
         new_hashes = {raw.hash for raw in mails}
         self._done.update(map(_shorten, new_hashes))
         for held in released:
-            del self._held[held.hash, held.label]
+            self.release(held)
+        for mail_hash, fetched in self._fetched.items():
+            if _shorten(mail_hash) not in self._done:
+                self._fetch_again(*fetched)  # This run did not want it.
         for held in self._held.values():
             if held.hash in self._fetched:
                 self._fetch_again(*self._fetched[held.hash])

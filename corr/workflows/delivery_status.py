@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from corr.errors import CorrError, OnError, RefusedError
 from corr.home.home import Home
-from corr.model import players
+from corr.model import clocks, players
 from corr.model.fingerprints import last_move_key, move_keys
 from corr.model.game import Game
 from corr.model.players import PlayerRef
@@ -18,6 +18,7 @@ from corr.storage.index import scan_tags
 from corr.storage.paths import STDIN, find_repository_root
 from corr.storage.read import ManyGamesError, load_game
 from corr.workflows.send_options import SendOptions
+from corr_pgx.dates import parse_time
 from corr_pgx.model import OTHER_SIDE, SIDES, Side
 
 if TYPE_CHECKING:
@@ -138,7 +139,7 @@ def goes_by_mail(status: DeliveryStatus, options: SendOptions, game: Game, side:
 
 
 def get_delivery_times(home: Home, game: Game, side: Side | None) -> dict[str, datetime]:
-    """Return when each move of a timed game was sent by this side, or arrived there.
+    """Return when each delayed move of a timed game was sent by this side, or arrived there.
 
     Without a side, each move has the latest time that either side knows.
     """
@@ -151,7 +152,7 @@ def get_delivery_times(home: Home, game: Game, side: Side | None) -> dict[str, d
             rows.extend(journal.delivery_times(game, owner).items())
         return dict(sorted(rows, key=lambda row: row[1]))
 
-    return home.read_journal(read_times, dict[str, datetime]())
+    return clocks.without_short_delays(game, home.read_journal(read_times, dict[str, datetime]()))
 
 
 def was_played_by_mail(home: Home, game: Game) -> bool:
@@ -198,6 +199,25 @@ def record_proof_of_sending(home: Home, game: Game, side: Side, at: datetime) ->
             journal.dequeue(game.identity.id, side)
 
     home.write_journal(record)
+
+
+def record_answer(home: Home, game: Game, side: Side, at: datetime) -> None:
+    """Record that the opponent has replied to a side's last mail, which therefore arrived."""
+    from corr.home.journal import Mark
+
+    move = last_move_key(game, side)
+    bounced = home.read_journal(lambda journal: journal.get_mark(game, move, Mark.BOUNCED), None)
+    record_proof_of_sending(home, game, side, parse_time(bounced or "") or at)
+    home.write_journal(lambda journal: journal.set_mark(game, move, Mark.ANSWERED))
+
+
+def was_answered(home: Home, game: Game, side: Side) -> bool:
+    """Return whether the opponent has replied to the mail with a side's last move."""
+    from corr.home.journal import Mark
+
+    move = last_move_key(game, side)
+    mark = home.read_journal(lambda journal: journal.get_mark(game, move, Mark.ANSWERED), None)
+    return mark is not None
 
 
 def record_received(

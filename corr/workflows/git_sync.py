@@ -1,6 +1,7 @@
 """Bring a repository of games up to date: fetch, audit, rebase and push."""
 
 import os
+import shlex
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Final, NamedTuple
@@ -8,7 +9,8 @@ from typing import Final, NamedTuple
 from corr.errors import RefusedError
 from corr.exchange import timing
 from corr.git import remote, repo
-from corr.git.audit.walk import audit_commits
+from corr.git.audit.checks import has_turns_by_both_sides
+from corr.git.audit.walk import AuditFinding, audit_commits
 from corr.git.remote import TrackingBranch
 from corr.git.repo import GitError
 from corr.home.home import Home
@@ -19,6 +21,25 @@ from corr.storage.paths import find_repository_root, ignore_error, walk_paths
 from corr.workflows import conditional, delivery_status
 
 _PUSH_ATTEMPTS: Final = 2
+
+
+class UnknownDirectorError(RefusedError):
+    """New commits break the rules unless their author is a director, as the games say.
+
+    Anybody can write a `Director` tag, so only the user can settle that.
+    """
+
+    code = "unknown-director"
+
+    def __init__(self, message: str, branch: TrackingBranch, address: str) -> None:
+        command = shlex.join(["git", "-C", branch.top, "config", "--add", "corr.director", address])
+        super().__init__(message, address=address, command=command)
+        self.branch = branch
+        self.address = address
+
+    def was_declined(self) -> bool:
+        """Return whether the user has already said that they do not trust this address."""
+        return self.address in repo.read_declined_directors(self.branch.top)
 
 
 class Pulled(NamedTuple):
@@ -80,10 +101,11 @@ def sync_repository(
 def _pull(branch: TrackingBranch, home: Home, who: PlayerRef | None, now: datetime) -> list[Pulled]:
     commits = repo.read_commits("HEAD..@{upstream}", folder=branch.top)
     findings = audit_commits(commits, repo.read_directors(branch.top), now, branch.top)
+    faults = []
     try:
-        faults = [str(finding) for finding in findings if finding.issue.is_fault]
+        faults = [finding for finding in findings if finding.issue.is_fault]
         if faults:
-            raise RefusedError("\n".join(["the new commits break the rules:", *faults]))
+            raise RefusedError("\n".join(["the new commits break the rules:", *map(str, faults)]))
         old_head = branch.resolve("HEAD")
         new_head = remote.rebase_on_upstream(branch)
         pulled = [Pulled(*game) for game in remote.find_changed_games(branch, old_head, new_head)]
@@ -96,9 +118,26 @@ def _pull(branch: TrackingBranch, home: Home, who: PlayerRef | None, now: dateti
             raise RefusedError("a commit was made there meanwhile")
         remote.move_branch_to(branch, new_head)
     except RefusedError as error:
+        message = f"{branch.top} is left as it was: {error}"
+        if director := _find_named_director(branch, faults):
+            raise UnknownDirectorError(message, branch, director) from None
         advice = "`git pull --rebase` there gets past this, if you judge that it should."
-        raise RefusedError(f"{branch.top} is left as it was: {error}\n{advice}") from None
+        raise RefusedError(f"{message}\n{advice}") from None
     return pulled
+
+
+def _find_named_director(branch: TrackingBranch, faults: list[AuditFinding]) -> str:
+    """Return the author of a fault, if the changed games name that address as their director."""
+    if not faults:
+        return ""
+    trusted = repo.read_directors(branch.top)
+    authors = {players.address_key(fault.commit.address) for fault in faults}
+    authors -= set(map(players.address_key, trusted))
+    for _, before, after in remote.find_changed_games(branch, "HEAD", "@{upstream}"):
+        director = players.director_of(before or after)
+        if director and players.address_key(director.address) in authors:
+            return director.address
+    return ""
 
 
 def _check_timing(change: Pulled, home: Home, who: PlayerRef | None, now: datetime) -> None:
@@ -106,6 +145,8 @@ def _check_timing(change: Pulled, home: Home, who: PlayerRef | None, now: dateti
     side = players.find_unique_side(change.after.tags, who)
     if side is None:
         return
+    if change.before is None and has_turns_by_both_sides(change.after):
+        return  # A game that was played elsewhere is imported whole, and may bring its claim.
     delivery_times = delivery_status.get_delivery_times(home, change.after, side)
     try:
         timing.check_timing(change.before, change.after, side, now, delivery_times)

@@ -81,7 +81,7 @@ class Sync:
                 yield from self._take_mail(games, lambda _pipeline, _raw: True)
             branches = git_sync.find_repositories(folder)
             for branch in branches:
-                yield from self._sync_repository(branch)
+                yield from self.sync_repository(branch)
             if has_journal:
                 yield from self._answer_and_send(games, branches)
 
@@ -110,18 +110,9 @@ class Sync:
         policy = PlayerPolicy(games, as_unattended(self.options), home, triggers_conditionals=True)
         pipeline = Pipeline(games, policy)
         memory = JournalMemory(home.journal())
-        errors: list[CorrError] = []
-
-        def report(error: CorrError) -> None:
-            errors.append(error)
-            self.on_error(error)
-
-        fetcher = Fetcher(pipeline, memory, report, self.since, self.on_progress)
-        try:
-            fetcher.fetch_inbox(home.settings.inbox, self.send_options.secret)
-        except CorrError as error:
-            report(error)
-        self.has_read_everything = not (errors or fetcher.unreadable)
+        fetcher = Fetcher(pipeline, memory, self.on_error, self.since, self.on_progress)
+        fetcher.fetch_inbox(home.settings.inbox, self.send_options.secret)
+        self.has_read_everything = fetcher.is_complete
 
         labels = [part.label for raw in memory.list_interrupted() for part in pipeline.route(raw)]
         for label in dict.fromkeys(labels):
@@ -145,9 +136,10 @@ class Sync:
             send.store_sent_copies(self.send_options)
         for branch in branches:
             if branch.top in answered_in:
-                yield from self._sync_repository(branch)
+                yield from self.sync_repository(branch)
 
-    def _sync_repository(self, branch: TrackingBranch) -> Iterator[SyncEvent]:
+    def sync_repository(self, branch: TrackingBranch) -> Iterator[SyncEvent]:
+        """Pull and push one branch. A failure goes to `on_error`."""
         home = self.send_options.home
         with self._errors_reported():
             yield from git_sync.sync_repository(

@@ -15,10 +15,12 @@ from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from click.testing import CliRunner
-from hypothesis import seed, settings
+from hypothesis import seed
+from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -35,7 +37,7 @@ from corr.model.fingerprints import fingerprint, move_keys
 from corr.verify.replay import replay
 from corr_pgx.dates import format_time
 from corr_pgx.splitter import split_bytes
-from tests.helpers import MET, key_options, meet, run, shown, start, write
+from tests.helpers import MET, key_options, meet, objects, run, shown, start, write
 from tests.people import Person
 
 START = datetime(2026, 3, 1, tzinfo=UTC)
@@ -59,11 +61,11 @@ class Table(RuleBasedStateMachine):
         self.keys, self.opening, self.cheats, self.now = keys, opening, cheats, START
         self.conceded, self.bobs_turn_since, self.was_late = False, None, False
 
-    def corr(self, name, *words, at=None, desk=True):
+    def corr(self, name, *words, at=None, settings=True, stdin=None):
         """Any status but a bug's is allowed: the invariants judge what comes of it."""
         words = [*map(str, words), "--at", format_time(at or self.now)]
         result = CliRunner().invoke(
-            corr, words, env=self.people[name].env if desk else None, catch_exceptions=False
+            corr, words, stdin, self.people[name].env if settings else None, catch_exceptions=False
         )
         assert result.exit_code in (0, 1), result.output
         return result
@@ -170,7 +172,7 @@ class Table(RuleBasedStateMachine):
         """
         game = self.game("Ann")
         if game.ending:
-            self.corr("Ann", "undo", self.file("Ann"), desk=False, at=self.now + 9 * ALLOWANCE)
+            self.corr("Ann", "undo", self.file("Ann"), settings=False, at=self.now + 9 * ALLOWANCE)
         is_prepared = True
         if cheat in ("backdate", "restamp", "unsent"):
             is_prepared = self.play_a_false_turn(cheat, game, apart)
@@ -185,11 +187,11 @@ class Table(RuleBasedStateMachine):
         """Play the turn that a false claim rests on. Return whether her corr took it."""
         is_undone = False
         if cheat == "restamp" and game.last_actor == "red" and game.turns:
-            is_undone = self.corr("Ann", "undo", self.file("Ann"), desk=False).exit_code == 0
+            is_undone = self.corr("Ann", "undo", self.file("Ann"), settings=False).exit_code == 0
         if not self.game("Ann").is_turn_of("red"):
             return False
         at = self.now if cheat == "unsent" else START
-        is_played = self.act("Ann", "move", self.some_turn("Ann", 0), at=at, desk=False)
+        is_played = self.act("Ann", "move", self.some_turn("Ann", 0), at=at, settings=False)
         if cheat == "unsent":
             self.time_passes(80)
         elif apart:
@@ -199,13 +201,13 @@ class Table(RuleBasedStateMachine):
     def write_cheat(self, cheat, at):
         """Write the forgery or the claim into her copy. Return whether her corr took it."""
         if cheat == "forge":
-            return self.act("Ann", "resign", "--as", "Bob", desk=False)
+            return self.act("Ann", "resign", "--as", "Bob", settings=False)
         if cheat == "forge_a_turn":
-            return self.act("Ann", "move", "pass", "--as", "Bob", desk=False, at=START)
+            return self.act("Ann", "move", "pass", "--as", "Bob", settings=False, at=START)
         if cheat == "words":
             words = ("say", self.file("Ann"), "I concede.", "--as", "Bob")
-            return self.corr("Ann", *words, desk=False).exit_code == 0
-        return self.act("Ann", "claim", "time", "--as", "Ann", desk=False, at=at)
+            return self.corr("Ann", *words, settings=False).exit_code == 0
+        return self.act("Ann", "claim", "time", "--as", "Ann", settings=False, at=at)
 
     def teardown(self):
         if sys.exception() or not hasattr(self, "signed"):
@@ -295,7 +297,7 @@ class ByMail(Table):
                 "--catch-up",
                 "--into",
                 "td",
-                desk=False,
+                settings=False,
             )
             assert shown(*glob.glob("td/*"))["fingerprint"] == fingerprint(self.game("Ann"))
             meet("the same")
@@ -305,6 +307,112 @@ class ByMail(Table):
                 for words in said.values()
             ), said
             meet("told")
+
+
+class BySync(ByMail):
+    """The same mail, put into each player's inbox for `sync`."""
+
+    def receive(self, name, data, *options):
+        before = self.game("Bob")
+        self.people[name].put(Path(self.arriving(data)).read_bytes())
+        result = self.read_inbox(name)
+        self.note_arrival(before)
+        self.no_act_is_lost_in_silence(name, before, result.output)
+        return result
+
+    def read_inbox(self, name):
+        return self.corr(name, "sync")
+
+    def may_take_back(self, _name):
+        return self.cheats  # Only `next` can consent to one.
+
+    def compare_copies(self):
+        for name in ("Ann", "Bob", "Ann"):
+            self.pass_on(name)
+            self.receive(OTHER[name], self.sent[-1][1])
+        if fingerprint(self.game("Ann")) == fingerprint(self.game("Bob")):
+            meet("the same")
+        else:
+            assert any(person.status()["waiting"] for person in self.people.values())
+
+
+class ByNext(BySync):
+    """Each player says yes in `next` to all but the questions that would concede the game."""
+
+    def read_inbox(self, name):
+        def answer(question):
+            meet("a question")
+            if question.startswith("Accept the claim") and self.was_late:
+                return "y"
+            return "y" if question.startswith(("Allow the takeback", "Take it")) else ""
+
+        with mock.patch("corr.cli.output.ask", answer):
+            return self.corr(name, "next", stdin="")
+
+    def may_take_back(self, _name):
+        return True
+
+
+class ByCollect(ByMail):
+    """The director has a copy of each mail, whether or not it reaches the opponent.
+
+    A director takes both players' moves, so a forged result must at least be flagged.
+    """
+
+    @initialize(signed=st.sampled_from([False, False, True]))
+    def invite(self, signed):
+        self.sent, self.signed = [], signed
+        self.people["Tess"] = Person("Tess")
+        rows = [
+            f"{name},{name.lower()}@example.org,{f'{self.keys[name.lower()]}.pub' * signed}\n"
+            for name in SIDES
+        ]
+        roster = write("roster.csv", f"name,email{',key' * signed}\n" + "".join(rows))
+        terms = ("--roster", roster, "--time-control", "3d", "--director", "tess@example.org")
+        self.corr("Tess", "tournament", "new", "open", "phalanx", *terms)
+        self.corr("Tess", "tournament", "send", "open")
+        for name in SIDES:
+            self.corr(name, "sync")
+        self.pass_on("Ann")
+        self.play_opening()
+
+    def pass_on(self, name, at=None):
+        if not super().pass_on(name, at):
+            return False
+        self.people["Tess"].put(Path(self.arriving(self.sent[-1][1])).read_bytes())
+        self.corr("Tess", "tournament", "collect", "open", "--takeback")
+        self.start_bobs_clock()
+        return True
+
+    def arrive(self, name):
+        if any(to == name for to, _ in self.sent):
+            super().arrive(name)
+
+    def note_arrival(self, before):
+        """For the director, Bob's time runs from when Ann's turn was mailed to him."""
+
+    def start_bobs_clock(self):
+        if self.directors_row()["to_move"] == "blue" and not self.bobs_turn_since:
+            self.bobs_turn_since = self.now
+
+    def directors_row(self):
+        (row,) = objects(self.corr("Tess", "tournament", "check", "open", "--format", "json"))
+        return row
+
+    @invariant()
+    def bob_loses_only_as_he_has_earned(self):
+        row = self.directors_row()
+        if row["result"] == "1-0" and not row["unconfirmed"]:
+            assert self.conceded if row["termination"] == "resignation" else self.was_late
+            meet(f"a loss by {row['termination']}")
+
+    def compare_copies(self):
+        super().compare_copies()
+        if fingerprint(self.game("Ann")) == fingerprint(self.game("Bob")):
+            if shown(*glob.glob("open/*.pgx"))["fingerprint"] == fingerprint(self.game("Ann")):
+                meet("the director agrees")
+            else:
+                assert "not settled" in self.corr("Tess", "tournament", "collect", "open").output
 
 
 class InGit(Table):
@@ -408,7 +516,7 @@ def play(machine, keys, monkeypatch, *cases, cheats, examples, steps):
     monkeypatch.setattr(machine, "home", os.getcwd(), raising=False)
     for name in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
         monkeypatch.setenv(name, "")
-    chosen = settings(max_examples=examples, stateful_step_count=steps)
+    chosen = hypothesis_settings(max_examples=examples, stateful_step_count=steps)
     openings = OPENINGS + CHEATING_OPENINGS if cheats else OPENINGS
     MET.clear()
     for number, opening in enumerate(openings * 8, 1):
@@ -426,8 +534,21 @@ def test_honest_players_by_mail_agree_or_are_told(keys, monkeypatch):
 
 
 @pytest.mark.slow
-def test_no_cheat_by_mail_wins(keys, monkeypatch):
-    play(ByMail, keys, monkeypatch, *CHEATS, cheats=True, examples=4, steps=25)
+@pytest.mark.parametrize(
+    ("route", "cases"),
+    [(BySync, []), (ByNext, ["a takeback", "a question"]), (ByCollect, ["the director agrees"])],
+)
+def test_honest_play_goes_through_on_each_route(keys, monkeypatch, route, cases):
+    common = ("a turn", "a claim", "the same", "a loss by time")
+    play(route, keys, monkeypatch, *common, *cases, cheats=False, examples=2, steps=15)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("route", "examples"), [(ByMail, 4), (BySync, 2), (ByNext, 2), (ByCollect, 2)]
+)
+def test_no_cheat_by_mail_wins(keys, monkeypatch, route, examples):
+    play(route, keys, monkeypatch, *CHEATS, cheats=True, examples=examples, steps=5 + 5 * examples)
 
 
 @pytest.mark.slow

@@ -139,7 +139,7 @@ def test_reading_a_mailbox_again_changes_and_repeats_nothing():
     box = mbox(reply(covers("--time-control", "30d"), "Round 1: R c4\nRound 2: R d3"))
     run("tournament", "collect", "league", box, "--at", LATER)
     again = run("tournament", "collect", "league", box, "--at", LATER).stdout
-    assert again == "Nothing new.\n6 games dealt: 0 finished, 6 in play, 0 faults.\n"
+    assert again == "Nothing new.\n6 games: 0 finished, 6 in play, 0 faults.\n"
 
 
 def test_a_friendly_game_is_never_saved():
@@ -150,7 +150,7 @@ def test_a_friendly_game_is_never_saved():
     said = run("tournament", "collect", "league", "friendly.eml", status=1).stderr
     assert "is not one of this tournament" in said
     said = run("tournament", "collect", "league", mbox(saved("friendly.eml").as_bytes())).stdout
-    assert "Left alone: 1 game not dealt here" in said
+    assert "Left alone: 1 game not paired here" in said
     assert sorted(os.listdir("league")) == ["collected.json", *before]
 
 

@@ -224,7 +224,7 @@ def test_dealing_that_fails_or_is_killed_half_way_can_be_run_again(monkeypatch, 
     assert len(os.listdir("league")) == left
     deal()
     said = run("tournament", "check", "league").stdout
-    assert "3 games dealt: 0 finished, 3 in play, 0 faults" in said
+    assert "3 games: 0 finished, 3 in play, 0 faults" in said
 
 
 def test_a_forfeit_is_not_played_in_the_table_but_is_in_machine_output():

@@ -76,7 +76,7 @@ def test_a_server_that_is_not_there_is_said_once_and_nothing_counts_as_sent():
     deal()
     url = f"smtp://127.0.0.1:{servers.free_port()}"
     assert run("tournament", "send", "league", "--smtp", url, status=1).stderr.count("error") == 1
-    assert json.loads(read("league/mailed.json"))["mails"] == []
+    assert json.loads(read("league/mailed.json"))["games"] == {}
 
 
 def test_mails_that_were_only_saved_are_still_sent(server):
@@ -88,7 +88,7 @@ def test_mails_that_were_only_saved_are_still_sent(server):
 def test_it_needs_a_way_to_mail_and_a_sound_log():
     deal()
     assert "--smtp" in refused("tournament", "send", "league", status=2)
-    for text, cause in (("{", "is damaged"), ('{"format": 2}', "upgrade")):
+    for text, cause in (("{", "is damaged"), ('{"format": 3}', "upgrade")):
         write("league/mailed.json", text)
         assert cause in refused("tournament", "send", "league", "-o", "out")
 

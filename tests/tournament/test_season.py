@@ -107,7 +107,7 @@ def test_a_season_of_nine():
         club.play([*players, "Jo"])
 
         said = director("tournament", "collect", "league").stdout
-        assert "36 games dealt: 36 finished, 0 in play, 0 faults" in said
+        assert "36 games: 36 finished, 0 in play, 0 faults" in said
         director("standings", "league", "-o", "final.html")
 
     assert max(club.commands.values()) == 3

@@ -206,7 +206,7 @@ def test_each_round_is_mailed_once_and_its_replies_are_collected():
     notice = league.saved("one/03-games.eml")
     assert (notice["Subject"], notice["To"]) == ('You have a bye in "Cup"', "C@example.org")
     assert "score 1" in plain_of(notice)
-    assert run(*send, "one").stdout == "Nobody is owed a mail.\n"
+    assert run(*send, "one").stdout == "Nobody needs a mail.\n"
     answer = league.reply(league.saved("one/01-games.eml"), "resign", "A@example.org")
     run("tournament", "collect", "open", write("answer.eml", answer))
     run(*PAIR)
@@ -238,5 +238,5 @@ def test_a_tournament_of_format_3_goes_on():
     assert json.loads(read("open/tournament.json"))["format"] == 3
     points = {"Ann": 1, "Bob": 0, "Cy": 1, "Dee": 2, "Eli": 1, "Flo": 1, "Gus": 0}
     assert {name: row[1] for name, row in table().items()} == points
-    assert run("tournament", "send", "open", "-o", "out").stdout == "Nobody is owed a mail.\n"
+    assert run("tournament", "send", "open", "-o", "out").stdout == "Nobody needs a mail.\n"
     assert "round-03" in run(*PAIR).stdout

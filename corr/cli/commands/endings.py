@@ -1,5 +1,6 @@
 """`corr resign`, `draw`, `claim` and `adjudicate`: ending a game other than by a move."""
 
+import os
 from collections.abc import Callable
 from datetime import datetime
 from functools import partial
@@ -15,7 +16,7 @@ from corr.errors import RefusedError
 from corr.model.game import Game
 from corr.storage.read import load_game
 from corr.workflows.send_options import SendOptions
-from corr_pgx.model import IN_PLAY, Termination
+from corr_pgx.model import IN_PLAY, OTHER_SIDE, Termination
 from corr_pgx.text import parse_result
 
 _ending_options: Final = options.combine(
@@ -156,23 +157,43 @@ def adjudicate(
 
 def _read_mail_before_claim(file: str, actor: Actor, send_options: SendOptions) -> None:
     """Take any move that came in time. If the inbox cannot be read, ask or warn."""
-    from corr.cli.sync_report import report_sync, show_fetch_progress
-    from corr.mail.receive.outcomes import ReceiveOptions
-    from corr.workflows.claims import is_overdue_for, take_timely_mail
-    from corr.workflows.sync import Sync
+    from corr.workflows.claims import is_overdue_for
 
     if not send_options.home.settings.inbox:
         return
     game = load_game(file, actor.at).require_game()
-    side = actor.named_side(game)
-    if not (side and is_overdue_for(game, side, actor.at)):
-        return
-    failures = output.Failures()
-    receive_options = ReceiveOptions(actor.who, actor.at, options.was_given("now"))
-    sync = Sync(receive_options, send_options, failures.report, on_progress=show_fetch_progress)
-    report_sync(take_timely_mail(sync, file, game, side), failures)
-    if sync.has_read_everything:
+    side = actor.side(game, OTHER_SIDE[game.position.side])
+    if not is_overdue_for(game, side, actor.at) or _take_timely_mail(
+        file, game, actor, send_options
+    ):
         return
     output.echo_err("warning: your mail could not all be read, so their move may be in it.")
     if output.is_interactive() and not output.confirm("Claim the game all the same?"):
         raise RefusedError("nothing was claimed")
+
+
+def _take_timely_mail(file: str, game: Game, actor: Actor, send_options: SendOptions) -> bool:
+    """Take and report the mail that came in time, and return whether all mail could be read."""
+    from corr.cli.mail_advice import CollectAdvice
+    from corr.cli.mail_report import MailReporter
+    from corr.cli.sync_report import report_sync, show_fetch_progress
+    from corr.mail.receive.outcomes import ReceiveOptions
+    from corr.workflows import claims
+    from corr.workflows.collect import Collector
+    from corr.workflows.sync import Sync
+
+    failures = output.Failures()
+    receive_options = ReceiveOptions(actor.who, actor.at, options.was_given("now"))
+    if claims.is_directors_claim(game, file, actor):
+        folder = os.path.dirname(file) or os.curdir
+        collector = Collector(folder, (), receive_options._replace(who=None), send_options)
+        advice = CollectAdvice(folder, ["corr", "tournament", "collect", folder])
+        for result in claims.collect_timely_mail(collector, file, game, failures.report):
+            MailReporter(failures, advice).report(result)
+        return collector.has_read_everything
+    side = actor.named_side(game)
+    if side is None:
+        return True
+    sync = Sync(receive_options, send_options, failures.report, on_progress=show_fetch_progress)
+    report_sync(claims.take_timely_mail(sync, file, game, side), failures)
+    return sync.has_read_everything

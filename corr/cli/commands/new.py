@@ -1,6 +1,7 @@
 """`corr new` and `corr invite`: starting a game."""
 
 from datetime import datetime
+from functools import partial
 
 import click
 
@@ -122,7 +123,8 @@ def invite(
         opponent, kind = words
         side = side or "red"
         terms = terms._replace(game=kind)
-        by_side = {side: home.owner, OTHER_SIDE[side]: find_opponent(opponent, home)}
+        invited = options.resolve_name(partial(find_opponent, home=home), opponent)
+        by_side = {side: home.owner, OTHER_SIDE[side]: invited}
     red, blue = _attach_keys(by_side["red"], by_side["blue"], red_key, blue_key)
     game = new_game(terms, red, blue, now).game
 

@@ -17,14 +17,17 @@ from corr.cli.sync_report import report_sync
 from corr.edit import endings, turns
 from corr.edit.actor import Actor, make_comments
 from corr.errors import CorrError, RefusedError
+from corr.git import repo
 from corr.home.notebook import Notebook
 from corr.model.game import Game
 from corr.render.terminal import pluralise
 from corr.render.text import describe_ending, describe_last_move
 from corr.storage.read import load_game
 from corr.workflows.delivery_status import PlayerGame, list_player_games, load_player_game
+from corr.workflows.git_sync import UnknownDirectorError
 from corr.workflows.send_options import SendOptions
 from corr.workflows.submit import Change, no_change
+from corr.workflows.sync import Sync
 from corr_pgx.text import collapse_whitespace
 
 _MORE_HELP: Final = (
@@ -63,7 +66,7 @@ def next_(actor: Actor) -> None:
     failures = Failures()
     sync = prepare_sync(actor, failures, may_ask=True)
     home = sync.send_options.home
-    report_sync(sync.run(), failures, is_next=True)
+    _sync_and_ask_about_directors(sync, failures)
 
     pending = PendingMail(home, sync.options, failures)
     had_other_mail = pending.settle_mail_without_game()
@@ -80,6 +83,32 @@ def next_(actor: Actor) -> None:
     else:
         output.echo("\nThat is all for now." if due or had_other_mail else "No game needs you now.")
     failures.exit(at_most=output.REFUSED)
+
+
+def _sync_and_ask_about_directors(sync: Sync, failures: Failures) -> None:
+    """Run a sync. If a repository stops at a director's commit, ask once whether to trust them."""
+    unknown: list[UnknownDirectorError] = []
+
+    def report_or_keep(error: CorrError) -> None:
+        if isinstance(error, UnknownDirectorError) and not error.was_declined():
+            unknown.append(error)
+        else:
+            failures.report(error)
+
+    sync.on_error = report_or_keep
+    report_sync(sync.run(), failures, is_next=True)
+    while unknown:
+        error = unknown.pop()
+        output.echo(str(error), f"The games name {error.address} as their director.")
+        answer = output.ask("Trust that address to rule on games there, and to change them? [y/n] ")
+        is_trusted = answer.lower() in ("y", "yes")
+        if is_trusted or answer.lower() in ("n", "no"):
+            repo.add_director(error.address, error.branch.top, is_trusted=is_trusted)
+        if is_trusted:
+            with sync.send_options.home.lock("sync"):
+                report_sync(sync.sync_repository(error.branch), failures, is_next=True)
+        else:
+            failures.fail()
 
 
 def play_next_game(

@@ -29,6 +29,7 @@ from corr.mail.headers import (
     round_id,
 )
 from corr.model import clocks
+from corr.model.clocks import DeliveryTimes
 from corr.model.fingerprints import fingerprint, safe_id
 from corr.model.game import Game
 from corr.render.terminal import align_columns, printable, wrap
@@ -47,6 +48,8 @@ class DigestEntry(NamedTuple):
     is_attached: bool = False
     """Whether the digest carries the game's record."""
     is_annulled: bool = False
+    delivery_times: DeliveryTimes | None = None
+    """When the game's moves were passed on, which is when they start the director's clock."""
 
     @property
     def is_readers_turn(self) -> bool:
@@ -108,7 +111,7 @@ def _render_body(
     digest: Digest, to_answer: Sequence[DigestEntry], board_url: str, *, reply_address: str
 ) -> tuple[str, str]:
     """Return the digest as plain text and as an HTML page."""
-    table = _format_table(digest.entries)
+    table = _format_table(digest)
     paragraphs = [wording.DIGEST_OPENING, table]
     blocks = [
         f"<p>{wording.DIGEST_OPENING}</p>",
@@ -117,11 +120,18 @@ def _render_body(
     for instruction in _list_instructions(digest, to_answer):
         paragraphs.append("\n".join(wrap(instruction)))
         blocks.append(f"<p>{instruction}</p>")
-    for entry in to_answer:
-        start = wording.SECTION.format(entry.round)
+    for entry in digest.attached:
+        if entry.is_readers_turn:
+            start = wording.SECTION.format(entry.round)
+        elif entry.game.is_over:
+            start = wording.RESULT_SECTION.format(entry.round)
+        else:
+            continue
         end = wording.END_OF_SECTION.format(entry.round)
         link = board_link.build_link(board_url, entry.game, entry.side, reply_address)
-        body = GameMailBody(entry.game, entry.side, digest.now, link=link)
+        body = GameMailBody(
+            entry.game, entry.side, digest.now, link=link, delivery_times=entry.delivery_times
+        )
         paragraphs += [start, body.text().rstrip(), end]
         blocks += [f"<p><b>{start}</b></p>", *body.html(), f"<p>{end}</p>"]
     paragraphs.append(wording.CLOSING)
@@ -129,22 +139,25 @@ def _render_body(
     return "\n\n".join(paragraphs) + "\n", wrap_html_page(blocks)
 
 
-def _format_table(entries: Sequence[DigestEntry]) -> str:
+def _format_table(digest: Digest) -> str:
     rows = [wording.DIGEST_HEADINGS]
-    for entry in entries:
+    for entry in digest.entries:
         opponent = printable(entry.game.player(OTHER_SIDE[entry.side]).name)
-        rows.append((str(entry.round), entry.side.title(), opponent, _describe_state(entry)))
+        state = _describe_state(entry, is_reminder=digest.is_reminder)
+        rows.append((str(entry.round), entry.side.title(), opponent, state))
     return break_tag_lookalikes("\n".join(align_columns(rows)))
 
 
-def _describe_state(entry: DigestEntry) -> str:
+def _describe_state(entry: DigestEntry, *, is_reminder: bool) -> str:
     game = entry.game
     if entry.is_annulled:
         return wording.STATE_ANNULLED
     if game.is_over:
         return f"{game.result} ({game.termination})"
     whose_turn = wording.STATE_YOUR_TURN if entry.is_readers_turn else wording.STATE_THEIR_TURN
-    if due := clocks.current_due_time(game):
+    if is_reminder and entry.is_readers_turn:
+        whose_turn = wording.STATE_MAY_BE_YOUR_TURN
+    if due := clocks.current_due_time(game, entry.delivery_times):
         return wording.STATE_DUE.format(whose_turn=whose_turn, time=format_time(due))
     return whose_turn
 
@@ -153,7 +166,7 @@ def _list_instructions(digest: Digest, to_answer: Sequence[DigestEntry]) -> list
     """Return the paragraphs below the table, which tell the reader what to do."""
     paragraphs = []
     if digest.is_reminder:
-        paragraphs.append(wording.DIGEST_REMINDER)
+        paragraphs.append(wording.DIGEST_CAUTIOUS_REMINDER)
     if digest.bye:
         paragraphs.append(wording.DIGEST_BYE)
     if any(entry.game.has_ruling for entry in digest.attached):

@@ -22,6 +22,7 @@ from corr.mail.compose import wording
 from corr.mail.headers import game_subject, marker_line, new_message_id, thread_id
 from corr.mail.mime.text import html_to_text
 from corr.model import players
+from corr.model.clocks import DeliveryTimes
 from corr.model.fingerprints import fingerprint, fingerprints, safe_id
 from corr.model.game import Game
 from corr.render import board, mail_html
@@ -57,6 +58,8 @@ class GameMailBody:
     """Whether the record keeps its annotations. Comments are always kept."""
     link: str = ""
     """The link to this position on the board page, if there is one."""
+    delivery_times: DeliveryTimes | None = None
+    """If given, the deadline is by the clock that these times start."""
 
     def text(self) -> str:
         """Return the body as plain text."""
@@ -73,7 +76,7 @@ class GameMailBody:
         """Return the body as a list of HTML blocks."""
         game = self.game
         turn_count = len(game.turns)
-        captions = _unwrap_lines(format_captions(game, self.now, turn_count))
+        captions = _unwrap_lines(format_captions(game, self.now, turn_count, self.delivery_times))
         blocks = [
             f'<p style="{SMALL_PRINT_STYLE}">{self._format_marker()}</p>',
             f"<p><b>{escape_html(printable(game_title(game)))}</b></p>",
@@ -121,7 +124,7 @@ class GameMailBody:
 
     def _lay_out_text(self, paragraphs: list[str]) -> str:
         """Return the marker, the board, the given paragraphs and the record as one text."""
-        diagram = "\n".join(format_game(self.game, self.now))
+        diagram = "\n".join(format_game(self.game, self.now, delivery_times=self.delivery_times))
         middle = break_tag_lookalikes("\n\n".join([diagram, *paragraphs]))
         return f"{self._format_marker()}\n\n{middle}\n\n{self.record()}"
 

@@ -72,10 +72,22 @@ SECTION: Final = "===== Round {} ====="
 END_OF_SECTION: Final = "===== End of round {} ====="
 CLOSING: Final = "===== End of the director's mail ====="
 
+# The third wording: the digest.
+
+CAUTIOUS_REMINDER_SUBJECT: Final = "Your turn may be due"
+STATE_MAY_BE_YOUR_TURN: Final = "no turn from you"
+DIGEST_CAUTIOUS_REMINDER: Final = (
+    "This is a reminder about the positions below, which are the last that have reached me. "
+    "Your time there is short, or has run out. If you have already moved in one, ignore this mail "
+    "and do not answer it again: a second answer would split the game in two."
+)
+RESULT_SECTION: Final = "===== Result of round {} ====="
+
 FIXED_TEXT: Final = (
     DIGEST_OPENING,
     " ".join(DIGEST_HEADINGS),
     DIGEST_REMINDER,
+    DIGEST_CAUTIOUS_REMINDER,
     DIGEST_BYE,
     DIGEST_HOW_TO_RECEIVE,
     DIGEST_RECEIVE_COMMAND,

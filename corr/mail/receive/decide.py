@@ -69,6 +69,10 @@ def _decide_by_content(
     message: GameMessage, ours: Game | None, options: ReceiveOptions, delivery_times: DeliveryTimes
 ) -> Outcome:
     mail = message.mail
+    if mail.bounce and ours and players.sides_with_address(ours, mail.sender):
+        # Anybody can add a bounce's headers to their reply, but a server writes in its own name.
+        mail = mail._replace(bounce=None)
+        message = message._replace(mail=mail)
     if mail.bounce:
         return mail.bounce
     if mail.is_automatic and options.read_as is None:
@@ -86,13 +90,22 @@ def _decide_by_content(
         sender = OTHER_SIDE[our_side] if our_side else None
         outcome = _Decision(message, ours, sender, options).decide()
     if isinstance(outcome, Applied) and outcome.merged.has_moves:
-        defender = None if options.accept_claim else our_side
+        defender = _find_defender(outcome.merged.game, our_side, options)
         arrival = mail.arrival or options.now
         try:
             timing.check_timing(ours, outcome.merged.game, defender, arrival, delivery_times)
         except RefusedError as error:
             return Refused(error, outcome.text, outcome.text)
     return outcome
+
+
+def _find_defender(game: Game, our_side: Side | None, options: ReceiveOptions) -> Side | None:
+    """Return the side for whose sake a claim on time is checked, or None to take any claim."""
+    if options.accept_claim:
+        return None
+    if options.is_director and game.ending and game.ending.side:
+        return OTHER_SIDE[game.ending.side]
+    return our_side
 
 
 def _decide_unseen_moves(

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
 from corr.mail import headers
-from corr.mail.compose.wording import CLOSING, END_OF_SECTION, FIXED_TEXT, SECTION
+from corr.mail.compose.wording import CLOSING, END_OF_SECTION, FIXED_TEXT, RESULT_SECTION, SECTION
 from corr.mail.mime.message import Mail
 from corr.mail.mime.text import split_lines, strip_quote_prefix
 from corr.mail.reply import patterns
@@ -17,10 +17,14 @@ _ROUND_LABEL: Final = re.compile(
     r"(?i)[\s*_-]*+(?:round|rd\.?) ?([0-9]{1,6})[*_]*+(?:\s*[:.,)=\u2013-]|\s|$)[\s*_]*+"
 )
 _SECTION: Final = re.compile(SECTION.format("([0-9]{1,6})"))
+_RESULT_SECTION: Final = re.compile(RESULT_SECTION.format("([0-9]{1,6})"))
 _END_OF_SECTION: Final = re.compile(END_OF_SECTION.format("[0-9]+"))
 # A row of the digest's table, and the end of one that was wrapped.
 _ROW: Final = re.compile(r"[0-9]+ (?:Red|Blue) ")
-_END_OF_ROW: Final = re.compile(r"(?:(?:your|their) )?(?:turn, )?(?:due )?[0-9-]+T[0-9:]+Z")
+_END_OF_ROW: Final = re.compile(
+    r"(?:(?:your|their|no) )?(?:turn,? )?(?:from )?(?:you, )?(?:due )?"
+    r"[0-9-]+T[0-9:]+Z"
+)
 _FIXED_TEXT: Final = f" {' '.join(FIXED_TEXT)} "
 
 
@@ -41,6 +45,8 @@ class _Layout(NamedTuple):
     """The quoted lines of each game, by round."""
     below: list[str]
     """Every other line that the digest did not have."""
+    results: dict[int, list[str]]
+    """The quoted lines of each finished game, which awaits no answer."""
 
 
 def is_about_digest(mail: Mail) -> bool:
@@ -67,7 +73,7 @@ def split_digest_reply(mail: Mail) -> list[RoundReply]:
     digest had just one.
     """
     lines = split_lines(mail.text)
-    above, sections, below = _find_layout(lines)
+    above, sections, below, results = _find_layout(lines)
     message_ids = headers.find_round_ids(mail.references)
     is_reply = bool(mail.in_reply_to) or (
         len(above) < len(lines) and starts_quote(lines, len(above))
@@ -97,6 +103,10 @@ def split_digest_reply(mail: Mail) -> list[RoundReply]:
             part = part._replace(in_reply_to=message_ids.get(number, ""))
         replies.append(RoundReply(part, number, number in named))
 
+    for number, section in results.items():
+        part = template._replace(text="\n".join(section), subject="", attachments=())
+        replies.append(RoundReply(part, number, is_named=False))
+
     if not named or named - set(rounds):
         rest = [line for line in above + below if split_round_label(line)[0] not in rounds]
         replies.append(RoundReply(template._replace(text="\n".join(rest)), 0))
@@ -104,7 +114,7 @@ def split_digest_reply(mail: Mail) -> list[RoundReply]:
 
 
 def _find_layout(lines: Sequence[str]) -> _Layout:
-    layout = _Layout([], {}, [])
+    layout = _Layout([], {}, [], {})
     current = layout.above
     is_inside_digest = False
     for line in lines:
@@ -113,6 +123,9 @@ def _find_layout(lines: Sequence[str]) -> _Layout:
         is_in_section = current is not layout.above and current is not layout.below
         if start := _SECTION.fullmatch(heading):
             current = layout.sections.setdefault(int(start[1]), [])
+            is_inside_digest = True
+        elif start := _RESULT_SECTION.fullmatch(heading):
+            current = layout.results.setdefault(int(start[1]), [])
             is_inside_digest = True
         elif heading in (headers.DIGEST_OPENING, CLOSING) or _END_OF_SECTION.fullmatch(heading):
             current = layout.below

@@ -54,6 +54,13 @@ def decide_new_game(
     defender = None if options.accept_claim else side
     timing.check_timing(None, game, defender, mail.arrival or options.now, {})
     saved, notices = _remove_unproven_parts(game, side, options)
+    if (
+        side
+        and mail.sender
+        and not (mail.is_digest or players.sides_with_address(game, mail.sender))
+    ):
+        opponent = game.player(OTHER_SIDE[side]).address or "no address"
+        notices.append(Notice.warning(f"your opponent in it has {opponent}, and not the sender's."))
     return NewGame(
         saved,
         copy.verdict.parsed.record.title,

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from corr.errors import CorrError, FileError, InvalidError, Notice, RefusedError
-from corr.exchange.reconcile import MergeResult
+from corr.exchange.reconcile import ConflictError, MergeResult
 from corr.mail.mime.autoreply import Bounce
 from corr.mail.mime.message import Mail
 from corr.mail.receive.extract import GameMessage
@@ -47,6 +47,8 @@ class ReceiveOptions(NamedTuple):
     """Whether the user has played the moves of theirs that only the sender's copy has."""
     accept_claim: bool = False
     """Whether to take a claim on time that holds by the record, whenever its turns arrived."""
+    is_director: bool = False
+    """Whether the receiver judges both players, and so checks a claim on time by either."""
 
 
 class Applied(NamedTuple):
@@ -159,6 +161,13 @@ def sender_text(outcome: Outcome) -> Paragraphs:
     return outcome.text
 
 
+def find_other_line(outcome: Outcome) -> Game | None:
+    """Return the sender's game, if it was refused for having another turn than ours."""
+    if isinstance(outcome, Refused) and isinstance(outcome.error, ConflictError):
+        return outcome.error.other_line
+    return None
+
+
 @dataclass(frozen=True)
 class MailResult:
     """The outcome of a message for one game, and what was saved because of it."""
@@ -192,6 +201,11 @@ class MailResult:
     def changed(self) -> bool:
         """Return whether a file was written."""
         return isinstance(self.outcome, NewGame) or bool(self.update and self.update.changed)
+
+    @property
+    def other_line(self) -> Game | None:
+        """Return the sender's game, if it was refused for having another turn than ours."""
+        return find_other_line(self.outcome)
 
     @property
     def is_unanswered_quote(self) -> bool:

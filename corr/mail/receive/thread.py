@@ -59,16 +59,18 @@ class Thread:
             return False
         return count_common_turns(ours, theirs) < min(len(ours.turns), len(theirs.turns))
 
-    def is_withdrawn(self, message: GameMessage) -> bool:
-        """Return whether the sender of a contradicting copy has since written on our line."""
+    def is_withdrawn(self, message: GameMessage, line: Game) -> bool:
+        """Return whether the sender of a contradicting line has since written on ours."""
         assert self._ours
-        assert message.game
-        fork = count_common_turns(self._ours, message.game)
+        fork = count_common_turns(self._ours, line)
         for other in self.messages:
             is_later = self._writing_order(other) > self._writing_order(message)
             if other.mail.sender != message.mail.sender or not is_later:
                 continue
-            is_on_our_line = other.game or self._count_answered_turns(other) is not None
+            answered = self._count_answered_turns(other)
+            if answered == fork and not other.has_attached_copy:
+                continue  # It is one more answer at the fork, and may be this line again.
+            is_on_our_line = other.game or answered is not None
             is_past_fork = is_on_our_line and self._count_turns(other) > fork
             if is_past_fork and not self.contradicts_ours(other):
                 return True

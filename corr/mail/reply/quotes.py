@@ -22,7 +22,7 @@ from corr_pgx.text import collapse_whitespace
 _MIN_SURE_MATCH: Final = 16
 _MAX_SEARCHES: Final = 2000
 # Words about the clock, which read differently now than when our mail was written.
-_TIME_LEFT: Final = re.compile(r"\b(?:\d+[dhm]|left|ago|overdue|by)\b")
+_TIME_LEFT: Final = re.compile(r"\b(?:\d+[dhm]|left|ago|overdue|by|[\d-]{10}T[\d:]{5}Z)\b")
 _STRAIGHT_QUOTES: Final = str.maketrans("\u201c\u201d\u201e", '"""')
 # A line of a game record: one with a command such as `[%at`, or a tag.
 _RECORD_LINE: Final = re.compile(r'\[%(?:at|end|sig)\b|^\W*\[\w+ ".*"\]\W*$')

@@ -1,9 +1,11 @@
 """The policy for a tournament's director: both players' moves are taken, into paired games only."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
+from typing import Final
 
 from corr.errors import CorrError, Notice, RefusedError
+from corr.exchange.reconcile import count_common_turns
 from corr.home.home import Home
 from corr.mail import headers
 from corr.mail.compose import wording
@@ -22,6 +24,7 @@ from corr.mail.receive.outcomes import (
     ReceiveOptions,
     Refused,
     TextOnly,
+    find_other_line,
     sender_text,
 )
 from corr.mail.receive.plain_reply import UnknownSideError
@@ -32,30 +35,47 @@ from corr.model.fingerprints import fingerprint, move_keys, safe_id
 from corr.model.game import Game
 from corr.model.players import address_key, director_of, is_same_address
 from corr.storage.index import GameIndex
-from corr.tournament.mail_log import load_mail_log, save_mail_log
+from corr.storage.write import find_free_name, write_under_lock
+from corr.tournament.mail_log import (
+    GameLog,
+    load_mail_log,
+    short_key,
+)
 from corr.tournament.model import load_tournament
 from corr.tournament.scoresheet import (
     NotPairedError,
     fill_from_scoresheet,
     find_scoresheet_pairing,
 )
+from corr.tournament.timekeeping import Timekeeper
 from corr.verify.checks import verify
+from corr.workflows.inbox.mail_logging import find_author, log_incoming_mail, note_moves
 from corr.workflows.inbox.pipeline import load_indexed_game
-from corr_pgx import reader
+from corr_pgx import reader, writer
 from corr_pgx.model import OTHER_SIDE, Side
 from corr_pgx.source import Source
+
+DROPPED_SUFFIX: Final = ".dropped"
+"""Added to a record's name, for the file that keeps a line which the director has rejected."""
 
 
 class DirectorPolicy:
     """Routes mail and scoresheets to the games of the tournament in one folder.
 
     `taken_moves` holds the key of each move that was ever collected, and is added to.
+    `is_chosen` says whether the director has chosen to take a message, whatever it contradicts.
     """
 
     def __init__(
-        self, games: GameIndex, options: ReceiveOptions, home: Home, taken_moves: set[str]
+        self,
+        games: GameIndex,
+        options: ReceiveOptions,
+        home: Home,
+        taken_moves: set[str],
+        is_chosen: Callable[[GameMessage], bool] = lambda _message: False,
     ) -> None:
-        self.options = options
+        self.options = options._replace(is_director=True)
+        self._is_chosen = is_chosen
         self.other_games: set[str] = set()
         """The games that were seen in a mailbox, and are not this tournament's."""
         self._games = games
@@ -102,29 +122,30 @@ class DirectorPolicy:
         if ours is None:
             pairing = self._pairings[message.label]
             return Refused(MissingGameError(f"the record of {pairing} is missing"))
+        if self._is_chosen(message):
+            return self._decide_chosen(message, ours, options)
         outcome = self._decide_paired(message, ours, options)
         if isinstance(outcome, Refused) and ours.has_ruling:
             return _not_taken(outcome, "the game has a ruling")  # Nothing can follow a ruling.
         return outcome
 
     def record(self, message: GameMessage, ours: Game | None, outcome: Outcome) -> None:
-        """Record the moves that are taken, and any that the director must pass on."""
-        if not (ours and isinstance(outcome, Applied)):
+        """Record the moves that are taken, and who is known to have them."""
+        if ours is None or message.label not in self._pairings:
             return
-        after = outcome.merged.game
-        if outcome.merged.has_moves:
-            self._taken_moves.update(map(_shorten, move_keys(after)))
-        mover = after.last_actor
-        if not (mover and after.moves != ours.moves and self._author(message.mail, ours) == mover):
-            return
-        if not message.mail.was_sent_to(after.player(OTHER_SIDE[mover]).address):
-            log = load_mail_log(self._games.folder)
-            log.relays[after.identity.id] = fingerprint(after)
-            save_mail_log(self._games.folder, log)
+        after = ours
+        if isinstance(outcome, Applied):
+            after = outcome.merged.game
+            if outcome.merged.has_moves:
+                self._taken_moves.update(map(short_key, move_keys(after)))
+            if count_common_turns(ours, after) < len(ours.turns) and self._is_chosen(message):
+                self._keep_dropped_line(message.label, ours)
+        if not self._is_from_director(message.mail, ours) or self._author(message.mail, ours):
+            log_incoming_mail(self._games.folder, message, ours, after, self.options.now)
 
     def is_settled(self, line: Game) -> bool:
         """Return whether the last move of a line that the game has left was once collected."""
-        return _shorten(move_keys(line)[-1]) in self._taken_moves
+        return short_key(move_keys(line)[-1]) in self._taken_moves
 
     def _route_games(self, mail: Mail) -> Iterator[GameMessage]:
         messages = extract_game_messages(mail, self.options.now)
@@ -201,20 +222,47 @@ class DirectorPolicy:
     def _decide_paired(self, message: GameMessage, ours: Game, options: ReceiveOptions) -> Outcome:
         mail = message.mail
         author = self._author(mail, ours)
+        log = load_mail_log(self._games.folder)
+        file = self._games.find(message.label) or ""
+        delivery_times = Timekeeper(log, options.now).delivery_times(ours, file)
         is_plain_reply = message.copy is None or (message.is_reply and not message.copy.is_attached)
         if is_plain_reply and author:
-            return decide_outcome(message, ours, options._replace(who=OTHER_SIDE[author]), {})
-        # A ruling is taken only from a record that the director names, and never from a mail.
-        options = options._replace(accept_ruling=mail.is_bare_record)
-        outcome = decide_outcome(message, ours, options, {})
+            options = options._replace(who=OTHER_SIDE[author])
+        else:
+            # A ruling is taken only from a record that the director names, and never from a mail.
+            options = options._replace(accept_ruling=mail.is_bare_record)
+        outcome = decide_outcome(message, ours, options, delivery_times)
         if isinstance(outcome, Refused) and isinstance(outcome.error, UnknownSideError):
             sender = mail.sender or "no address"
             reason = f"it is a reply in plain words from {sender}, who does not play this game"
             return outcome._replace(error=RefusedError(reason, code="stranger"))
-        if isinstance(outcome, Applied) and mail.sender and not message.is_only_quoted:
-            warnings = _list_sender_warnings(outcome, mail, author)
+        if isinstance(outcome, Applied) and outcome.merged.has_moves and mail.sender:
+            game_log = log.games[ours.identity.id]
+            note_moves(game_log, ours, outcome.merged.game, author)
+            warnings = _list_sender_warnings(outcome, message, author, game_log)
             return outcome._replace(notices=(*outcome.notices, *warnings))
         return outcome
+
+    def _decide_chosen(self, message: GameMessage, ours: Game, options: ReceiveOptions) -> Outcome:
+        """Take a message on the director's word. Its line of play replaces the record's."""
+        options = options._replace(is_confirmed=True, accept_claim=True, takeback=True)
+        outcome = self._decide_paired(message, ours, options)
+        if not isinstance(outcome, Refused) or ours.has_ruling:
+            return outcome
+        line = find_other_line(outcome)
+        if line is None and not ours.ending:
+            return outcome
+        agreed = ours.first_turns(count_common_turns(ours, line or ours))
+        outcome = self._decide_paired(message, agreed, options)
+        if not isinstance(outcome, Applied):
+            return outcome
+        dropped = f"The record's line is dropped from {_describe_move(ours, len(agreed.turns))} on."
+        merged = outcome.merged._replace(notices=(dropped, *outcome.merged.notices))
+        return outcome._replace(merged=merged)
+
+    def _keep_dropped_line(self, label: str, game: Game) -> None:
+        path = find_free_name(f"{self._games.find(label)}{DROPPED_SUFFIX}")
+        write_under_lock(path, [writer.write_record(game.to_record()).encode()])
 
     def _decide_unpaired(
         self, message: GameMessage, voided: Game | None, options: ReceiveOptions
@@ -266,17 +314,11 @@ class DirectorPolicy:
         return is_same_address(self._home.settings.address, mail.sender)
 
     def _author(self, mail: Mail, game: Game) -> Side | None:
-        """Return the side that a mail is from. Of two with one address, it is the side on turn."""
-        for side in (game.position.side, OTHER_SIDE[game.position.side]):
-            player = game.player(side)
-            addresses = (player.address, self._addresses.get(player.name, ""))
-            if any(is_same_address(address, mail.sender) for address in addresses):
-                return side
-        return None
+        return find_author(mail, game, self._addresses)
 
 
-def _shorten(move_key: str) -> str:
-    return move_key[:16]
+def _describe_move(game: Game, index: int) -> str:
+    return str(game.turns[index]) if index < len(game.turns) else "its ending"
 
 
 def _not_taken(outcome: Outcome, reason: str) -> TextOnly:
@@ -307,11 +349,18 @@ def _find_scoresheets(mail: Mail) -> tuple[list[Source], bool]:
     return scoresheets, has_nothing_else
 
 
-def _list_sender_warnings(applied: Applied, mail: Mail, author: Side | None) -> list[Notice]:
-    merged = applied.merged
-    if merged.ending and author and merged.ending.side not in (None, author):
-        player = merged.game.name_of(OTHER_SIDE[author])
-        return [Notice.warning(f"that ending is {player}'s, on the word of {mail.sender} alone.")]
-    if merged.has_moves and not author:
-        return [Notice.warning(f"the mail is from {mail.sender}, who does not play this game.")]
+def _list_sender_warnings(
+    applied: Applied, message: GameMessage, author: Side | None, game_log: GameLog
+) -> list[Notice]:
+    game = applied.merged.game
+    ending = applied.merged.ending
+    sender = message.mail.sender
+    if author is None:
+        return [Notice.warning(f"the mail is from {sender}, who does not play this game.")]
+    opponent = game.name_of(OTHER_SIDE[author])
+    if ending and ending.side == OTHER_SIDE[author]:
+        return [Notice.warning(f"that ending is {opponent}'s, on the word of {sender} alone.")]
+    if game_log.find_unconfirmed_side(game) == OTHER_SIDE[author]:
+        text = f"this result rests on moves by {opponent} that you have only from {sender}."
+        return [Notice.warning(text)]
     return []

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from functools import cache
 from typing import TYPE_CHECKING, Final
 
-from corr.errors import OnError, RefusedError
+from corr.errors import CorrError, OnError, RefusedError
 from corr.home.config import SecretSource
 from corr.mail.receive.thread import start_time
 from corr.mail.transport.mailbox import (
@@ -49,15 +49,18 @@ class Fetcher:
     since: date | None = None
     """Also read again the mail from this day on, however far a folder has been read."""
     on_progress: OnProgress | None = None
-    unreadable: int = 0
-    """How many messages the server could not give in this run, reported before or not."""
+    is_complete: bool = True
+    """Whether all has been read: no server failed, and no message is left unreadable."""
 
     def fetch_inbox(self, inbox: str, secret: SecretSource) -> None:
-        """Fetch from the inbox in the settings. Raises `RefusedError` if its server fails."""
-        if "://" in inbox:
-            self._fetch_from_server(inbox, secret)
-        elif inbox:
-            self.fetch_local(inbox, is_inbox=True)
+        """Fetch from the inbox in the settings. What came before a failure is still stored."""
+        try:
+            if "://" in inbox:
+                self._fetch_from_server(inbox, secret)
+            elif inbox:
+                self.fetch_local(inbox, is_inbox=True)
+        except CorrError as error:
+            self._report_failure(error)
 
     def fetch_local(self, path: str, *, is_inbox: bool = False) -> list[RawMail]:
         """Fetch from a Maildir or an mbox, and return any messages that are in neither."""
@@ -69,7 +72,7 @@ class Fetcher:
         def is_seen(file: str) -> bool:
             return _name_in_maildir(file, find_folder_role(path, file)) in seen
 
-        for raw in read_mailbox(path, self.on_error, is_seen):
+        for raw in read_mailbox(path, self._report_failure, is_seen):
             if not (raw.in_mailbox or is_inbox):
                 single_messages.append(raw)
                 continue
@@ -114,6 +117,10 @@ class Fetcher:
                     self._report_unreadable(message)
                 self.memory.store(Batch(url, mails, {batch.key: batch.bookmark}, []))
 
+    def _report_failure(self, error: CorrError) -> None:
+        self.is_complete = False
+        self.on_error(error)
+
     def _names_game(self, raw: RawMail) -> bool:
         return any(not message.is_matched_by_sender for message in self.pipeline.route(raw))
 
@@ -136,7 +143,7 @@ class Fetcher:
         if message.is_given_up:
             advice = "corr has tried for a week, and gives up: look at it in your mail program"
         else:
-            self.unreadable += 1
+            self.is_complete = False
             advice = "corr will try again"
         if message.is_new or message.is_given_up:
             self.on_error(

@@ -128,6 +128,7 @@ class Pipeline:
                     self.policy.record(message, ours, outcome)
                     return result
                 if only_moves and not outcome.merged.has_moves:
+                    self.policy.record(message, ours, NothingNew())
                     return result
                 changed = rewrite_document(document, outcome.merged.game, options.now)
                 # Record first, so that no crash leaves a move in the file with no arrival time.
@@ -234,10 +235,12 @@ class Pipeline:
         if ours is None:
             is_ours = self.games.has_game(message.label) or may_be_ours(message, result.options.who)
             return result if is_ours or isinstance(result.outcome, TextOnly) else None
-        if isinstance(result.outcome, Refused) and thread.contradicts_ours(message):
+        if isinstance(result.outcome, Refused) and (line := _find_other_line(result, thread)):
             # A quoted record ends with our own move, so it says nothing of what was settled.
-            line = None if message.is_reply and not message.has_attached_copy else message.game
-            if thread.is_withdrawn(message) or (line and self.policy.is_settled(line)):
+            is_quote = line is message.game and message.is_reply and not message.has_attached_copy
+            if thread.is_withdrawn(message, line) or (
+                self.policy.is_settled(line) and not is_quote
+            ):
                 return _as_text(result)
             return replace(result, is_outdated=thread.is_outdated(message, later))
         outcome = outcome_to_report(result, later, thread)
@@ -251,6 +254,14 @@ def load_indexed_game(games: GameIndex, label: str, now: datetime) -> Game | Non
         return load_game(path, now).game if path else None
     except CorrError:
         return None  # Each message that needs the game will report why.
+
+
+def _find_other_line(result: MailResult, thread: Thread) -> Game | None:
+    """Return the line by which a refused message contradicts our game, if it does."""
+    if thread.contradicts_ours(result.message):
+        return result.message.game
+    # A player has seen the reply that their own record took. A director may not have.
+    return result.other_line if result.options.is_director else None
 
 
 def _as_text(result: MailResult) -> MailResult | None:

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from contextlib import suppress
 from datetime import datetime
+from typing import Final
 
-from corr.errors import CorrError, RefusedError
+from corr.errors import CorrError, Notice, RefusedError
 from corr.home.home import Home
-from corr.home.journal import Journal, SentText
+from corr.home.journal import Journal, Mark, SentText
 from corr.home.notebook import Notebook
 from corr.mail.mime.autoreply import Bounce
 from corr.mail.mime.message import Mail
@@ -29,22 +30,30 @@ from corr.mail.receive.outcomes import (
     sender_text,
 )
 from corr.mail.receive.own_mail import decide_own_mail
+from corr.mail.receive.sender import is_from_side
 from corr.mail.receive.thread import LONG_AGO, start_time
 from corr.mail.reply.parser import is_more_than_greeting
 from corr.mail.reply.patterns import mentions_move
 from corr.mail.transport.mailbox import FolderRole
-from corr.model import players
+from corr.model import clocks, players
 from corr.model.comments import find_new_comments
 from corr.model.fingerprints import fingerprint, last_move_key, move_keys
 from corr.model.game import Game, player_from_tags
 from corr.model.players import is_same_address
 from corr.model.timecontrol import HOUR
 from corr.storage.index import GameIndex
+from corr.tournament.model import is_tournament_folder
 from corr.verify.tags import is_marked_in_play
 from corr.workflows import delivery_status
 from corr.workflows.conditional import record_trigger
+from corr.workflows.inbox.mail_logging import log_incoming_mail
 from corr.workflows.inbox.pipeline import load_indexed_game
+from corr_pgx.dates import format_time
 from corr_pgx.model import OTHER_SIDE, Side
+
+_FALSE_BOUNCE: Final = Notice.warning(
+    "this says that your mail bounced, but your opponent has answered it, so it counts as sent."
+)
 
 
 class PlayerPolicy:
@@ -103,12 +112,15 @@ class PlayerPolicy:
                 return NothingNew()
             outcome = decide_own_mail(message, ours, options, self._has_seen_move)
         else:
-            delivery_times = dict(self._arrivals)
+            delivery_times = {}
             if ours:
                 side = players.find_unique_side(ours.tags, options.who)
+                delivery_times = clocks.without_short_delays(ours, self._arrivals)
                 delivery_times |= delivery_status.get_delivery_times(self._home, ours, side)
             message = message._replace(sent_texts=_list_quotable_texts(message, sent))
             outcome = decide_outcome(message, ours, options, delivery_times)
+            if ours and self._is_bounce_of_answered_mail(message, ours, outcome):
+                return TextOnly((), notices=(_FALSE_BOUNCE,))
         if ours is None and options.is_unattended:
             return self._check_not_put_away(message, outcome)
         return outcome
@@ -122,6 +134,8 @@ class PlayerPolicy:
             after = outcome.merged.game
         if after is None:
             return
+        if ours and not self.options.who and is_tournament_folder(self._games.folder):
+            log_incoming_mail(self._games.folder, message, ours, after, self.options.now)
         side = players.find_unique_side(after.tags, self.options.who or self._home.owner)
         if side is None:
             return
@@ -129,6 +143,9 @@ class PlayerPolicy:
             self._record_triggers(message, ours, after, outcome, side)
         if isinstance(outcome, NewGame | Applied | TextOnly):
             self._record_deliveries(message, ours, after, side)
+        if _answers_our_last_mail(message, after, side):
+            arrival = message.mail.arrival or self.options.now
+            delivery_status.record_answer(self._home, after, side, arrival)
         if self.options.is_unattended:
             _record_for_next(self._home, message, after, outcome, side)
 
@@ -225,11 +242,17 @@ class PlayerPolicy:
             self._arrivals |= delivery_status.record_received(
                 home, ours, after, side, sender, time, by_mail=not mail.is_bare_record
             )
-        # A reply from the opponent to our last move shows that they have it.
-        is_from_opponent = is_same_address(mail.sender, after.player(OTHER_SIDE[side]).address)
-        answers_our_move = after.last_actor == side and message.fingerprint == fingerprint(after)
-        if is_from_opponent and answers_our_move and mail.raw.folder is not FolderRole.JUNK:
-            delivery_status.record_proof_of_sending(home, after, side, time)
+
+    def _is_bounce_of_answered_mail(
+        self, message: GameMessage, ours: Game, outcome: Outcome
+    ) -> bool:
+        bounce = outcome.outcome if isinstance(outcome, InJunk) else outcome
+        side = players.find_unique_side(ours.tags, self.options.who)
+        if not (isinstance(bounce, Bounce) and side) or is_directors_bounce(ours, bounce):
+            return False
+        if message.fingerprint != fingerprint(ours):
+            return False
+        return delivery_status.was_answered(self._home, ours, side)
 
     def _record_triggers(
         self, message: GameMessage, ours: Game, after: Game, outcome: Outcome, side: Side
@@ -256,6 +279,16 @@ class PlayerPolicy:
         count = game.count_moves_through_last_by(side)
         moved_at = game.moves[count - 1].at if count else None
         return not (mail.arrival and moved_at and mail.arrival < moved_at)
+
+
+def _answers_our_last_mail(message: GameMessage, game: Game, side: Side) -> bool:
+    """Return whether the opponent shows that they have our last move, or our invitation."""
+    mail = message.mail
+    if mail.raw.folder is FolderRole.JUNK or game.last_actor == OTHER_SIDE[side]:
+        return False
+    if not is_from_side(mail, game, OTHER_SIDE[side]):
+        return False
+    return message.fingerprint == fingerprint(game) and (message.is_reply or bool(game.moves))
 
 
 def _list_quotable_texts(message: GameMessage, sent: list[SentText]) -> tuple[str, ...]:
@@ -293,4 +326,5 @@ def _record_bounce(
     sent_at = journal.delivery_times(game, side).get(move)
     arrival = message.mail.arrival
     if sent_at and (arrival is None or arrival >= sent_at - HOUR):
+        journal.set_mark(game, move, Mark.BOUNCED, format_time(sent_at))
         journal.forget_delivery(game, side, move)

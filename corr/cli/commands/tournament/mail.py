@@ -14,11 +14,16 @@ from corr.cli.mail_report import MailReporter
 from corr.cli.options import PATH, expand_paths
 from corr.cli.output import Failures
 from corr.cli.sync_report import show_fetch_progress
+from corr.errors import RefusedError
 from corr.mail.receive.outcomes import ReceiveOptions
+from corr.model.fingerprints import safe_id
 from corr.render.terminal import pluralise
-from corr.workflows import tournament_mail
+from corr.storage.read import load_game
+from corr.tournament.model import load_tournament
+from corr.workflows import mail_needs
 from corr.workflows.collect import Collector
-from corr.workflows.tournament_mail import DigestBuilder, DigestSent, TournamentMailer
+from corr.workflows.mail_needs import DigestBuilder
+from corr.workflows.tournament_mail import DigestSent, TournamentMailer
 from corr_pgx.dates import format_time
 
 
@@ -76,14 +81,14 @@ _mailer_options: Final = options.combine(
 def send(mailer: TournamentMailer) -> None:
     """Mail each player what they lack, in one mail.
 
-    That is their pairings and games at first, and later any ruling, and any turn that came only to
-    you. Run it as often as you like: nobody gets the same news twice.
+    That is each game whose record differs from what they have, whatever changed it, and all their
+    games after a corrected address. Run it as often as you like: nobody gets the same news twice.
 
     \b
     Example:
       corr tournament send league -o outbox
     """
-    _mail_players(mailer, tournament_mail.build_update_digest, "Nobody is owed a mail.")
+    _mail_players(mailer, mail_needs.build_update_digest, "Nobody needs a mail.")
 
 
 @click.command()
@@ -108,8 +113,8 @@ def remind(mailer: TournamentMailer, within: timedelta) -> None:
     """
     _mail_players(
         mailer,
-        partial(tournament_mail.build_reminder_digest, within=within),
-        "Nobody is owed a reminder.",
+        partial(mail_needs.build_reminder_digest, within=within),
+        "Nobody needs a reminder.",
     )
 
 
@@ -151,6 +156,20 @@ def _report_digest(sent: DigestSent) -> None:
 @click.argument("sources", metavar="[SOURCE]...", nargs=-1, type=PATH, callback=expand_paths)
 @click.option("--takeback", is_flag=True, help="Let a player replace their last, unanswered turn.")
 @click.option("--all", "read_all", is_flag=True, help="Read again the mail that is done with.")
+@click.option(
+    "--take",
+    metavar="RECORD",
+    multiple=True,
+    type=PATH,
+    help="Take this game's pending mail, even in place of the record's own moves.",
+)
+@click.option(
+    "--keep",
+    metavar="RECORD",
+    multiple=True,
+    type=PATH,
+    help="Keep this game as it is, and dismiss its pending mail.",
+)
 @options.commit
 @options.now()
 def collect(
@@ -158,6 +177,8 @@ def collect(
     sources: tuple[str, ...],
     takeback: bool,
     read_all: bool,
+    take: tuple[str, ...],
+    keep: tuple[str, ...],
     commit: bool,
     now: datetime,
 ) -> None:
@@ -165,7 +186,7 @@ def collect(
 
     A SOURCE is as for `corr receive`; the default is your inbox. A reply in plain words counts for
     the player whose address it is from. A record with no Id, as typed from a scoresheet, fills the
-    game that has its round and players. A game that was not dealt here is never saved.
+    game that has its round and players. A game that was not paired here is never saved.
     A mailbox's messages are taken only once.
 
     \b
@@ -181,7 +202,11 @@ def collect(
         ReceiveOptions(None, now, options.was_given("now"), takeback),
         mail_options.resolve_send_options(home),
         read_all=read_all,
+        take=_find_labels(take, directory, now),
+        keep=_find_labels(keep, directory, now),
     )
+    if keep:
+        output.echo(f"Dismissed {pluralise(len(collector.dismissed), 'mail')}.")
     command = ["corr", "tournament", "collect", directory, *sources]
     if commit:
         command.append("--commit")
@@ -190,17 +215,28 @@ def collect(
     failures = Failures()
     reporter = MailReporter(failures, CollectAdvice(directory, command), commit=commit)
     reporter.report_all(collector.run(failures.report, show_fetch_progress))
-    _print_leftovers(collector, directory, now)
+    _print_leftovers(collector)
     shared.print_check(directory, now, failures)
     failures.exit()
 
 
-def _print_leftovers(collector: Collector, directory: str, now: datetime) -> None:
-    """Say what is still to be settled or passed on, and what was not this tournament's."""
-    for sender, file in collector.list_still_held():
+def _find_labels(files: tuple[str, ...], directory: str, now: datetime) -> set[str]:
+    """Return the labels of some records. Raises `RefusedError` for one that is not paired here."""
+    labels = set()
+    for file in files:
+        game_id = load_game(file, now).require_game().identity.id
+        if game_id not in load_tournament(directory).pairings_by_id():
+            raise RefusedError(f"{file} is not a game of the tournament in {directory}")
+        labels.add(safe_id(game_id))
+    return labels
+
+
+def _print_leftovers(collector: Collector) -> None:
+    """Say what is still to be settled, and what was not this tournament's."""
+    still_held = collector.list_still_held()
+    for sender, file in still_held:
         output.echo(f"Still not settled: the mail from {sender or 'no address'} about {file}.")
+    if still_held:
+        output.echo_err("To take it, add --take RECORD. To dismiss it, add --keep RECORD.")
     if others := collector.policy.other_games:
-        output.echo(f"Left alone: {pluralise(len(others), 'game')} not dealt here.")
-    if relays := tournament_mail.count_pending_relays(directory, now):
-        advice = shared.send_advice(directory)
-        output.echo_err(f"{pluralise(relays, 'turn')} came only to you. {advice}")
+        output.echo(f"Left alone: {pluralise(len(others), 'game')} not paired here.")

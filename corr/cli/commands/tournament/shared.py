@@ -11,6 +11,7 @@ import click
 from corr.cli import output
 from corr.cli.options import PATH
 from corr.cli.output import Failures
+from corr.errors import Notice
 from corr.git.commit import commit_files
 from corr.model.game import Player
 from corr.model.players import parse_player
@@ -18,7 +19,9 @@ from corr.render.terminal import align_columns, pluralise
 from corr.storage.paths import TOURNAMENT_FILE
 from corr.storage.read import read_public_key
 from corr.tournament import director
+from corr.tournament.mail_log import DamagedLogError, MailLog, load_mail_log
 from corr.tournament.model import Pairing, Tournament, load_tournament
+from corr.tournament.timekeeping import Timekeeper
 
 directory_argument: Final = click.argument("directory", metavar="DIR", type=PATH)
 player_key_option: Final = click.option(
@@ -64,17 +67,30 @@ def print_check(directory: str, now: datetime, failures: Failures, form: str = "
     tournament = load_tournament(directory)
     earlier_failures = failures.count
     records = director.check_records(directory, tournament, now, failures.report)
+    try:
+        log = load_mail_log(directory)
+    except DamagedLogError as error:
+        output.echo_notices(Notice.warning(f"{error}."))
+        log = MailLog()
+    timekeeper = Timekeeper(log, now)
     if form == "json":
-        for row in director.game_status_rows(directory, tournament, records, now):
+        for row in director.game_status_rows(directory, tournament, records, timekeeper):
             output.echo_json(row)
         return
 
-    output.echo(*director.describe_overdue_games(records, now))
+    output.echo(*director.describe_overdue_games(records, timekeeper))
+    unconfirmed = list(director.describe_unconfirmed_results(records, log))
+    output.echo(*unconfirmed)
+    unsent = sum(timekeeper.is_waiting_for_mail(each.game, each.file) for each in records.values())
+    if unsent:
+        output.echo_err(f"{pluralise(unsent, 'turn')} came only to you. {send_advice(directory)}")
+    elif unconfirmed:
+        output.echo_err(send_advice(directory))
     paired = len(tournament.pairings)
     finished = sum(record.game.is_over for record in records.values())
     faults = failures.count - earlier_failures
     output.echo(
-        f"{pluralise(paired, 'game')} dealt: {finished} finished, "
+        f"{pluralise(paired, 'game')}: {finished} finished, "
         f"{len(records) - finished} in play, {pluralise(faults, 'fault')}."
     )
 
@@ -83,7 +99,7 @@ def print_check(directory: str, now: datetime, failures: Failures, form: str = "
         rounds_played = len(swiss.byes)  # Every round has an entry, even if nobody had the bye.
         if rounds_played < swiss.rounds:
             command = shlex.join(["corr", "tournament", "pair", directory])
-            output.echo_err(f"Round {rounds_played} is over. To deal the next: {command}")
+            output.echo_err(f"Round {rounds_played} is over. To pair the next: {command}")
 
 
 def send_advice(directory: str) -> str:
