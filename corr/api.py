@@ -155,7 +155,8 @@ class Game:
         return Game(rewrite_document(self._document, undone, actor.at))
 
     def __str__(self) -> str:
-        return "\n".join(format_game(self._game, clocks.current_time()))
+        lines = format_game(self._game, clocks.current_time())
+        return "\n".join([*lines, f"Fingerprint: {self.fingerprint}"])
 
     def __repr__(self) -> str:
         return f"<corr.Game {self._game.rules.name} {self.position!r} {self.result}>"

@@ -31,7 +31,7 @@ OPTIONS = {
     "sync": "--quiet -q --since --as --at --key",
     "next": "--as --at --key",
     "say": f"file words --as --at --commit --send {POST}",
-    "status": "paths --due --format --as --at",
+    "status": "paths --due --all --format --as --at",
     "rules": "game",
     "hint": "file --level --seed --turn --index --at",
     "try": "file line --turn --at",

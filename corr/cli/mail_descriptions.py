@@ -31,6 +31,7 @@ from corr.model import players
 from corr.model.comments import find_new_comments
 from corr.model.fingerprints import fingerprint
 from corr.model.game import Game, Player
+from corr.model.localtime import format_local
 from corr.render import diagnostics
 from corr.render.terminal import pluralise, wrap
 from corr.render.text import (
@@ -40,7 +41,6 @@ from corr.render.text import (
     format_comment,
     game_title,
 )
-from corr_pgx.dates import format_time
 from corr_pgx.model import SIDES, join_comment_text
 from corr_pgx.text import collapse_whitespace
 
@@ -85,10 +85,10 @@ def describe_message(result: MailResult, text: Paragraphs) -> list[str]:
     mail = result.mail
     heading = f"{_describe_sender(result)} wrote"
     if mail.date:
-        heading += f" at {format_time(mail.date)}"
+        heading += f" on {format_local(mail.date, result.options.now)}"
     if mail.raw.folder is FolderRole.JUNK:
         heading += ", in a mail in Junk"
-    lines = indent_text(text) if text else ["  (no words of their own)"]
+    lines = indent_text(text) if text else ["  (an empty message)"]
     return [f"{_describe_place(result)}{heading}:", *lines]
 
 

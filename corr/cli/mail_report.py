@@ -104,7 +104,7 @@ class MailReporter:
             report_encoding_change(result.update)
         if shows_board:
             output.echo("")
-            output.show_game(game, result.options.now)
+            output.show_game(game, result.options.now, who=result.options.who)
         if self.commit and result.changed:
             author, subject = descriptions.commit_details(result)
             try:

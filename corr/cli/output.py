@@ -14,6 +14,7 @@ import click
 
 from corr.errors import CorrError, FileError, Notice
 from corr.model.game import Game
+from corr.model.players import PlayerRef, find_unique_side
 from corr.render import board, diagnostics
 from corr.render.terminal import printable
 from corr.render.text import format_game
@@ -99,9 +100,17 @@ def echo_styled(lines: Iterable[str]) -> None:
     click.echo("\n".join(lines), file=sys.stdout)
 
 
-def show_game(game: Game, now: datetime, turns: int | None = None, *, flip: bool = False) -> None:
-    """Print the game and its board after `turns` turns, or by default after all of them."""
-    echo_styled(format_game(game, now, turns, flip=flip, paint=choose_painter()))
+def show_game(
+    game: Game,
+    now: datetime,
+    turns: int | None = None,
+    *,
+    flip: bool = False,
+    who: PlayerRef | None = None,
+) -> None:
+    """Print the game and its board after `turns` turns, or all of them, as `who` sees it."""
+    viewer = find_unique_side(game.tags, who)
+    echo_styled(format_game(game, now, turns, flip=flip, paint=choose_painter(), viewer=viewer))
 
 
 def ask(question: str) -> str:

@@ -55,7 +55,7 @@ def submit_and_report(
         output.echo_problems([problem for problem in warnings if problem.code != "title"])
         prints_mail = send_options is not None and not send_options.can_send
         if not (is_quiet or prints_mail):
-            output.show_game(update.after.game, actor.at)
+            output.show_game(update.after.game, actor.at, who=actor.who)
 
     submission = submit_change(
         file,

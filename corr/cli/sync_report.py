@@ -67,7 +67,7 @@ def _describe_event(event: SyncEvent) -> list[str]:
             answer = f"your conditional answer, {event.answer},"
             return [f"{event.file}: {answer} is not played: {event.reason}."]
         case ConditionalsExpired():
-            return [f"{event.file}: {pluralise(event.lines, 'conditional line')} lapsed."]
+            return [f"{event.file}: {pluralise(event.lines, 'conditional line')} expired."]
         case Pulled():
             return _describe_pull(event)
         case Pushed():

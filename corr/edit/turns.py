@@ -192,5 +192,5 @@ def undo_last_move(game: Game, actor: Actor) -> Game:
         raise RefusedError("there is nothing to undo: no turn has been played")
     if actor.named_side(game) not in (None, owner):
         owner_name = game.name_of(owner) if owner else "the director"
-        raise RefusedError(f"the last act was by {owner_name}, and you can undo only your own")
+        raise RefusedError(f"the last move was by {owner_name}, and you can undo only your own")
     return game.first_turns(turns_to_keep)

@@ -311,14 +311,14 @@ def _resolve_crossed_ending(
             raise ConflictError(reason, describe_ending(shorter), contradiction)
         raise ConflictError(reason, contradiction, describe_ending(shorter))
 
-    dropped = "Two endings crossed in the post, and the later is dropped"
+    dropped = "Two endings crossed in the mail, and the later is dropped"
     if longer.ending and _ending_order(longer.ending) < _ending_order(shorter.ending):
         notices.append(f"{dropped}: {describe_ending(shorter)}.")
         return longer
     if longer.ending:
         notices.append(f"{dropped}: {describe_ending(longer)}.")
     for turn in later_turns:
-        notices.append(f"{turn} crossed the ending in the post, and is dropped.")
+        notices.append(f"{turn} crossed the ending in the mail, and is dropped.")
     return shorter
 
 

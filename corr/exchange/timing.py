@@ -12,8 +12,8 @@ from corr.model import clocks
 from corr.model.clocks import DeliveryTimes
 from corr.model.fingerprints import move_keys
 from corr.model.game import Ending, Game
+from corr.model.localtime import format_local
 from corr.model.timecontrol import DAY, HOUR
-from corr_pgx.dates import format_time
 from corr_pgx.model import Side, Termination, Turn
 
 
@@ -67,9 +67,10 @@ def check_mail_delay(game: Game, at: datetime, delivery_times: DeliveryTimes) ->
     extended = clocks.deadline(game, delivery_times)
     if recorded and extended and recorded < at <= extended:
         raise TimeClaimError(
-            f"by the record {game.name_of(game.position.side)} had until {format_time(recorded)}, "
-            f"but mail delay moves that to {format_time(extended)}, "
-            f"and the claim is of {format_time(at)}"
+            f"by the record {game.name_of(game.position.side)} had until "
+            f"{format_local(recorded, at)}, "
+            f"but mail delay moves that to {format_local(extended, at)}, "
+            f"and the claim is of {format_local(at, at)}"
         )
 
 
@@ -87,8 +88,8 @@ def _check_new_claim(
 ) -> None:
     """Raise `RefusedError` if the opponent's claim came before we had had our full time."""
     assert claim.at
-    claimed = format_time(claim.at)
-    arrived = format_time(arrival)
+    claimed = format_local(claim.at, arrival)
+    arrived = format_local(arrival, arrival)
     # The last key is the claim's, so the one before it belongs to what started our clock.
     if before is None or move_keys(after)[-2] not in move_keys(before):
         if after.turns:
@@ -99,7 +100,8 @@ def _check_new_claim(
             cause = "the invitation"
         raise TimeClaimError(
             f"its claim on time, of {claimed}, came together with {cause}, "
-            f"which is dated {format_time(start or claim.at)} but arrived only at {arrived}"
+            f"which is dated {format_local(start or claim.at, arrival)} "
+            f"but arrived only at {arrived}"
         )
     if claim.at - arrival > HOUR:
         raise TimeClaimError(f"its claim on time is dated {claimed}, but arrived at {arrived}")
@@ -130,7 +132,8 @@ def _check_overturned_claim(before: Game, claim: Ending, after: Game, arrival: d
         description = f"the ending ({after.termination})"
     if arrival - limit > DAY:
         raise LateMoveError(
-            f"{description} is dated {format_time(move.at or arrival)}, "
-            f"but arrived at {format_time(arrival)}, more than a day after {format_time(limit)}, "
-            "when time was up: so the claim on time stands"
+            f"{description} is dated {format_local(move.at or arrival, arrival)}, "
+            f"but arrived at {format_local(arrival, arrival)}, "
+            f"more than a day after {format_local(limit, arrival)}, when time was up: "
+            "so the claim on time stands"
         )

@@ -1,7 +1,8 @@
 """Find a game or an opponent from the short name that a user typed."""
 
 import os
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from typing import Final
 
 from corr.errors import RefusedError
@@ -17,6 +18,18 @@ from corr_pgx.model import OTHER_SIDE, SIDES
 from corr_pgx.source import quoted
 
 _SHORTEST_ID: Final = 2
+_SHORTEST_SHOWN_ID: Final = 4
+_LONGEST_SHOWN_NAME: Final = 12
+
+
+class AmbiguousNameError(RefusedError):
+    """What the user typed fits several games or people."""
+
+    def __init__(self, message: str, choices: Mapping[str, str]) -> None:
+        listing = "".join(f"\n  {description}" for description in choices.values())
+        super().__init__(f"{message}:{listing}")
+        self.choices = choices
+        """A description of each, by what to type in order to get it."""
 
 
 def find_game_file(typed: str, home: Home, who: PlayerRef | None = None) -> str:
@@ -36,32 +49,97 @@ def find_game_file(typed: str, home: Home, who: PlayerRef | None = None) -> str:
         if os.path.isfile(path):
             return path
 
-    users = {who or home.owner, home.owner or who}
-    matches = [
-        (file, tags)
-        for file, tags in scan_tags(folder)
-        if any(_matches_game(typed, tags, user) for user in users)
-    ]
+    matches = _list_matching_games(typed, home, who)
     in_play = [(file, tags) for file, tags in matches if is_marked_in_play(tags)]
     matches = in_play or matches
     if not matches:
         return typed
     if len(matches) > 1:
-        choices = {file: f"{_describe_game(tags)}  {file}" for file, tags in matches}
-        message = f"{quoted(typed)} fits several games, so name one by its Id"
-        raise AmbiguousNameError(message, choices)
+        raise _make_ambiguous_game_error(typed, matches)
     file, _ = matches[0]
     return file
 
 
-class AmbiguousNameError(RefusedError):
-    """What the user typed fits several games or people."""
+def find_latest_game_file(typed: str, home: Home) -> str:
+    """Return a game as `find_game_file` does, but for an opponent's name, the latest against them.
 
-    def __init__(self, message: str, choices: Mapping[str, str]) -> None:
-        listing = "".join(f"\n  {description}" for description in choices.values())
-        super().__init__(f"{message}:{listing}")
-        self.choices = choices
-        """A description of each, by what to type in order to get it."""
+    Raises `AmbiguousNameError` if the name fits several people.
+    """
+    matches = [] if os.path.isfile(typed) else _list_matching_games(typed, home, None)
+    opponents = {
+        players.address_key(opponent.address) or name_key(opponent.name)
+        for _, tags in matches
+        for opponent in _list_opponents(tags, home.owner)
+    }
+    if len(opponents) > 1:
+        raise _make_ambiguous_game_error(typed, matches)
+    if not matches:
+        return find_game_file(typed, home)
+
+    def age(match: tuple[str, dict[str, str]]) -> tuple[str, str, float]:
+        file, tags = match
+        return tags.get("Date", ""), tags.get("Start", ""), os.path.getmtime(file)
+
+    file, _ = max(matches, key=age)
+    return file
+
+
+def list_short_names(home: Home, who: PlayerRef | None) -> dict[str, str]:
+    """Return, by its real path, a short name that `find_game_file` takes for a game in the folder.
+
+    It is the opponent's first name if that fits no other game, and otherwise the start of the Id.
+    """
+    games = list(scan_tags(home.settings.games))
+    users = {who or home.owner, home.owner or who}
+    words_in_play: Counter[str] = Counter()
+    all_words: Counter[str] = Counter()
+    for _, tags in games:
+        opponents = [opponent for user in users for opponent in _list_opponents(tags, user)]
+        words = {word for opponent in opponents for word in name_key(opponent.name).split()}
+        game_id = tags.get("Id", "").lower()
+        words.update(game_id[:length] for length in range(_SHORTEST_ID, len(game_id) + 1))
+        all_words.update(words)
+        if is_marked_in_play(tags):
+            words_in_play.update(words)
+
+    names = {}
+    for file, tags in games:
+        counts = words_in_play if is_marked_in_play(tags) else all_words
+        candidates = _list_candidate_names(tags, who)
+        if name := next((each for each in candidates if counts[each] == 1), ""):
+            names[os.path.realpath(file)] = name
+    return names
+
+
+def _list_candidate_names(tags: Mapping[str, str], who: PlayerRef | None) -> Iterator[str]:
+    """Yield the names that could stand for a game, and that need no quoting in a shell."""
+    game_id = tags.get("Id", "").lower()
+    names = [game_id[:length] for length in range(_SHORTEST_SHOWN_ID, len(game_id) + 1)]
+    if who:
+        for opponent in _list_opponents(tags, who):
+            names = name_key(opponent.name).split()[:1] + names
+    for name in names:
+        is_file = os.path.isfile(name) or os.path.isfile(name + RECORD_SUFFIX)
+        if name.isalnum() and len(name) <= _LONGEST_SHOWN_NAME and not is_file:
+            yield name
+
+
+def _list_matching_games(
+    typed: str, home: Home, who: PlayerRef | None
+) -> list[tuple[str, dict[str, str]]]:
+    users = {who or home.owner, home.owner or who}
+    return [
+        (file, tags)
+        for file, tags in scan_tags(home.settings.games)
+        if any(_matches_game(typed, tags, user) for user in users)
+    ]
+
+
+def _make_ambiguous_game_error(
+    typed: str, matches: list[tuple[str, dict[str, str]]]
+) -> AmbiguousNameError:
+    choices = {file: f"{_describe_game(tags)}  {file}" for file, tags in matches}
+    return AmbiguousNameError(f"{quoted(typed)} fits several games, so name one by its Id", choices)
 
 
 def find_opponent(typed: str, home: Home) -> Player:

@@ -1,6 +1,6 @@
 """Write and find the labels that tie a mail to its game and position.
 
-A mail names its game in three places: its first line (the marker), its message ids and its
+A mail names its game in three places: a line of its text (the marker), its message ids and its
 subject. A reply may keep any one of them, so each can be read back on its own.
 """
 
@@ -52,6 +52,9 @@ _DIGEST_SUBJECTS: Final = (
 _DIGEST_SUBJECT: Final = re.compile(rf'(?:{"|".join(_DIGEST_SUBJECTS)})(?: in ".*")?')
 _GAME_NAMES: Final = "|".join(rules.name for rules in RULES.values())
 _GAME_SUBJECT: Final = re.compile(rf"(?:{_GAME_NAMES}) game ({_LABEL})")
+HEADLINE: Final = rf"(?:{_GAME_NAMES}): {wording.HEADLINE_START}"
+"""A pattern for the first words of a game mail."""
+_HEADLINE_LINE: Final = re.compile(rf"\W{{0,8}}{HEADLINE}")
 _NO_EVENT: Final = ("", "?", "-")
 _MAX_NAME_LENGTH: Final = 40
 _MAX_MARKER_LINES: Final = 6
@@ -66,30 +69,43 @@ class GameReference(NamedTuple):
 
 
 class Marker(NamedTuple):
-    """The first line of a mail that corr wrote, wherever it is quoted."""
+    """The line that names the game in a mail that corr wrote, wherever it is quoted."""
 
     reference: GameReference
     line: int
     depth: int
     """The number of `>` marks before it."""
+    start: int
+    """The first line of its mail: the headline, or in earlier wordings the marker itself."""
 
 
 def marker_line(label: str, fingerprint: str) -> str:
-    """Return the first line of a game mail, which names its game and position."""
+    """Return the line of a game mail that names its game and position."""
     return f"corr game {label} fingerprint {fingerprint}"
 
 
 def find_markers(lines: Sequence[str]) -> list[Marker]:
     """Return every marker in the lines of a mail, quoted or not."""
     markers = []
+    headlines: dict[int, int] = {}  # The latest since the last marker, by its quote depth.
     for number, line in enumerate(lines):
-        if "corr" in line:
+        if is_headline(line):
+            headlines[quote_depth(line)] = number
+        elif "corr" in line:
             # A narrow quote wraps the marker over several lines.
             first, *rest = map(strip_quote_prefix, lines[number : number + _MAX_MARKER_LINES])
             match = _MARKER.search(" ".join([first, *rest]))
             if match and match.start() < len(first):
-                markers.append(Marker(GameReference(match[1], match[2]), number, quote_depth(line)))
+                depth = quote_depth(line)
+                start = headlines.get(depth, number)
+                markers.append(Marker(GameReference(match[1], match[2]), number, depth, start))
+                headlines.clear()
     return markers
+
+
+def is_headline(line: str) -> bool:
+    """Return whether a line, quoted or not, is the first of a game mail in the current wording."""
+    return ": " in line and bool(_HEADLINE_LINE.match(strip_quote_prefix(line)))
 
 
 def thread_id(label: str, fingerprint: str) -> str:

@@ -7,8 +7,9 @@ from typing import Final
 from corr.errors import RefusedError
 from corr.model.fingerprints import move_keys
 from corr.model.game import Game
+from corr.model.localtime import format_local
 from corr.model.timecontrol import DAY, HOUR, ZERO_DURATION, TimeControl, format_duration
-from corr_pgx.dates import format_time, to_utc_minute
+from corr_pgx.dates import to_utc_minute
 from corr_pgx.model import SIDES, Side
 
 _NEVER: Final = to_utc_minute(datetime.max.replace(tzinfo=UTC))
@@ -143,5 +144,5 @@ def check_time_claim(game: Game, claimant: Side, at: datetime) -> None:
     if at <= limit:
         remaining = format_duration(limit - at)
         raise RefusedError(
-            f"{game.name_of(on_turn)} has until {format_time(limit)}, {remaining} more"
+            f"{game.name_of(on_turn)} has until {format_local(limit, at)}, {remaining} more"
         )

@@ -1,6 +1,7 @@
-"""Build the rows of `corr status`: whose turn it is in each game, since when, and until when."""
+"""Build the rows of `corr status`: whose move it is in each game, and how long they have."""
 
-from datetime import UTC, datetime
+from collections.abc import Sequence
+from datetime import UTC, date, datetime
 from enum import IntEnum, auto
 from typing import Final, NamedTuple
 
@@ -10,16 +11,12 @@ from corr.model.game import Game
 from corr.model.players import PlayerRef
 from corr.model.timecontrol import format_duration
 from corr.render import diagnostics, json_output
-from corr.render.terminal import pluralise
-from corr.render.text import (
-    describe_last_move,
-    describe_mail_delay,
-    describe_result,
-    describe_time_left,
-)
+from corr.render.terminal import align_columns, display_width, printable, wrap
 from corr.verify.document import Verdict
-from corr_pgx.dates import format_time
+from corr_pgx.model import DRAW, OTHER_SIDE, WINNER, Side
 
+_WIDTH: Final = 80
+_MIN_PLAYERS_WIDTH: Final = 12
 # Stands in for a missing time, so that it sorts last.
 _NEVER: Final = datetime.max.replace(tzinfo=UTC)
 
@@ -42,9 +39,14 @@ class StatusRow(NamedTuple):
     urgency: tuple[int, datetime, datetime]
     """The sort key: the game's group, and then its `deadline_sort_key`."""
     cells: tuple[str, str, str, str]
-    """The text columns: the file, the name of the game, the players and the state."""
+    """The text columns: the opponent, the game, whose move it is, and the time left."""
     data: json_output.JsonObject
     """The object for `--format json`."""
+    is_yours: bool = False
+    ended: date | None = None
+    """The last day on which it may have ended, if it is over and needs nothing more."""
+    problem: str = ""
+    """Why the record is invalid, if it is."""
 
 
 def deadline_sort_key(game: Game) -> tuple[datetime, datetime]:
@@ -64,41 +66,67 @@ def build_status_row(
     """Build the row for one game, as the player `who` sees it.
 
     `unsent` says that the player's last move has not been sent. `waiting` is the number of mails
-    that need the player's decision.
+    that need the player's decision. `delivery_times` start the clock whose time left is shown.
     """
     data = json_output.verdict_to_json(verdict)
-    file = verdict.source.file
-    if verdict.source.index != 1:
-        file += f"#{verdict.source.index}"
     pairing = f"{data['red'] or 'Red'} v {data['blue'] or 'Blue'}"
 
     game = verdict.game
     if game is None:
         error = verdict.errors[0]
-        state = f"invalid at line {error.line}: {diagnostics.explain_problem(error)}"
-        cells = (file, data["game"] or "?", pairing, state)
-        return StatusRow((_Group.INVALID, _NEVER, _NEVER), cells, data)
+        problem = f"invalid at line {error.line}: {diagnostics.explain_problem(error)}"
+        cells = (pairing, data["game"] or "?", "INVALID", "")
+        return StatusRow((_Group.INVALID, _NEVER, _NEVER), cells, data, problem=problem)
 
     your_sides = players.matching_sides(game, who) if who else []
+    side = your_sides[0] if len(your_sides) == 1 else None
     your_turn = not game.is_over and game.position.side in your_sides
     group = _choose_group(game, is_yours=bool(your_sides), your_turn=your_turn)
-    parts = [_describe_state(game, now, your_turn=your_turn)]
-    if delay := describe_mail_delay(game, delivery_times or {}):
-        parts.append(delay)
+    state = _describe_state(game, side)
     if waiting:
+        # The waiting mail may hold the opponent's turn, so do not say that they are to play.
         group = _Group.YOUR_TURN
-        if not (your_turn or game.is_over):
-            # The waiting mail may hold the opponent's turn, so do not say that they are to play.
-            parts.clear()
-        parts.insert(0, f"WAITING FOR YOU: {pluralise(waiting, 'mail')} to settle with `corr next`")
+        state = "MAIL WAITING"
     if unsent:
         group = _Group.NOT_SENT
-        parts.insert(0, f"NOT SENT: {describe_last_move(game)}")
+        state = "NOT SENT"
+    ended = None
+    if game.is_over and not (waiting or unsent) and game.last_date_range:
+        _, ended = game.last_date_range
 
     data |= json_output.state_to_json(game, now)
     data |= {"your_turn": your_turn, "unsent": unsent, "waiting": waiting}
-    cells = (file, game.rules.name, pairing, "; ".join(parts))
-    return StatusRow((group, *deadline_sort_key(game)), cells, data)
+    if side:
+        pairing = game.player(OTHER_SIDE[side]).name or OTHER_SIDE[side].title()
+    cells = (pairing, game.rules.name, state, _describe_time_left(game, now, delivery_times))
+    return StatusRow((group, *deadline_sort_key(game)), cells, data, side is not None, ended)
+
+
+def format_status_table(rows: Sequence[StatusRow], names: Sequence[str]) -> list[str]:
+    """Return the rows as a table, with each game's short name. Players are cut to fit 80 columns."""
+    first_heading = "Opponent" if all(row.is_yours for row in rows) else "Players"
+    table = [(first_heading, "Game", "Move", "Time left", "Name")]
+    table += [(*row.cells, name) for row, name in zip(rows, names, strict=True)]
+    _, *widths = (
+        max(display_width(printable(cell)) for cell in column)
+        for column in zip(*table, strict=True)
+    )
+    room = max(_WIDTH - sum(width + 2 for width in widths), _MIN_PLAYERS_WIDTH)
+    lines = list(align_columns([(_shorten(first, room), *rest) for first, *rest in table]))
+    for row, name in zip(rows, names, strict=True):
+        if row.problem:
+            lines += wrap(f"{name} is {row.problem}", hanging="  ")
+    return lines
+
+
+def _shorten(text: str, width: int) -> str:
+    text = printable(text)
+    if display_width(text) <= width:
+        return text
+    text = text[:width]
+    while display_width(text) > width - 3:
+        text = text[:-1]
+    return f"{text.rstrip()}..."
 
 
 def _choose_group(game: Game, *, is_yours: bool, your_turn: bool) -> _Group:
@@ -111,19 +139,28 @@ def _choose_group(game: Game, *, is_yours: bool, your_turn: bool) -> _Group:
     return _Group.IN_PLAY
 
 
-def _describe_state(game: Game, now: datetime, *, your_turn: bool) -> str:
-    """Give the result, or say who is to play, since when and until when."""
+def _describe_state(game: Game, side: Side | None) -> str:
+    """Give the result or whose move it is, as the player of `side` sees it."""
     if game.is_over:
-        return describe_result(game)
-    state = f"{game.name_of(game.position.side)} to play"
-    if your_turn:
-        state = f"YOUR TURN: {state}"
-    if since := game.last_timestamp:
-        state += f" since {format_time(since)}"
-        if since < now:
-            state += f" ({format_duration(now - since)})"
-    if time_left := describe_time_left(game, now):
-        state += f"; {time_left}"
-    if game.has_open_offer:
-        state += "; draw offered"
-    return state
+        if side is None:
+            return f"{game.result} ({game.termination})"
+        if game.result == DRAW:
+            return "drawn"
+        return "won" if WINNER.get(game.result) == side else "lost"
+    if side is None:
+        state = game.position.side.title()
+    else:
+        state = "YOURS" if game.is_turn_of(side) else "theirs"
+    return f"{state}, draw offered" if game.has_open_offer else state
+
+
+def _describe_time_left(game: Game, now: datetime, delivery_times: DeliveryTimes | None) -> str:
+    due = clocks.current_due_time(game, delivery_times)
+    deadline = clocks.current_deadline(game, delivery_times)
+    if due is None or deadline is None:
+        return ""
+    if now <= due:
+        return format_duration(due - now)
+    if now <= deadline:
+        return f"{format_duration(deadline - now)} of leave"
+    return f"overdue {format_duration(now - deadline)}"

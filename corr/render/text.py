@@ -8,19 +8,19 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import Final
 
 from corr.model import clocks
 from corr.model.clocks import DeliveryTimes
 from corr.model.comments import AuthoredComment, named_author, own_comment_text
-from corr.model.fingerprints import fingerprint
 from corr.model.game import Game, position_after_turn
+from corr.model.localtime import format_local
 from corr.model.timecontrol import format_duration
 from corr.render import board
 from corr.render.board import Painter, no_paint
 from corr.render.terminal import pluralise, wrap
 from corr.rules.position import Position
-from corr_pgx.dates import format_time
 from corr_pgx.model import (
     BOTH_LOSE,
     OTHER_SIDE,
@@ -29,7 +29,6 @@ from corr_pgx.model import (
     Side,
     Termination,
     Turn,
-    turn_label,
 )
 
 _RESULT_PHRASES: Final = {
@@ -50,6 +49,7 @@ _ENDING_PHRASES: Final = {
     Termination.REPETITION: "claims a draw by repetition",
     Termination.TIME: "claims the win on time",
 }
+REPETITION_NOTICE: Final = "The position has stood three times: the side on turn may claim a draw."
 # Deeply nested variations stop being indented here, so that a line keeps room for its text.
 _MAX_INDENT: Final = 32
 
@@ -61,49 +61,50 @@ def format_game(
     *,
     flip: bool = False,
     paint: Painter = no_paint,
-    delivery_times: DeliveryTimes | None = None,
+    viewer: Side | None = None,
 ) -> list[str]:
-    """Return the title, the board and its captions after `turns` turns, by default all of them."""
+    """Return the title, the board and its captions after `turns` turns, by default all of them.
+
+    `viewer` is the side of whoever reads it, if they play.
+    """
     count = game.resolve_turn_count(turns)
     marks = board.last_turn_marks(game, count)
     drawing = board.draw_board(game.positions[count], marks, flip=flip, paint=paint)
-    captions = format_captions(game, now, count, delivery_times)
-    return [*wrap(game_title(game)), "", *drawing, "", *captions]
-
-
-def format_captions(
-    game: Game, now: datetime, count: int, delivery_times: DeliveryTimes | None = None
-) -> list[str]:
-    """Return the lines under the board after `count` turns: the last turn, and the game's state."""
-    if count:
-        turn = game.turns[count - 1]
-        lines = wrap(f"Last turn: {_describe_turn(turn)}", hanging="  ")
-        lines += _format_turn_details(game, board.last_turn_marks(game, count), turn, "  ")
-    else:
-        authored_comments = tuple(filter(named_author, game.preface))
-        lines = _format_comments(game, authored_comments, None, "")
+    lines = [*wrap(game_title(game)), "", *drawing, "", *format_last_turn(game, count)]
     if count < len(game.turns):
         return lines + wrap(f"{describe_next_turn(game, game.positions[count])}.")
-    return lines + _format_current_state(game, now, delivery_times)
+    return lines + _format_current_state(game, now, viewer)
 
 
-def _format_current_state(
-    game: Game, now: datetime, delivery_times: DeliveryTimes | None
-) -> list[str]:
-    """Return the result, or who is to play and by when, followed by the fingerprint."""
+def format_last_turn(game: Game, count: int) -> list[str]:
+    """Return the last of a game's first `count` turns, with its losses and comments."""
+    if not count:
+        return format_comments(game, tuple(filter(named_author, game.preface)), None, "")
+    turn = game.turns[count - 1]
+    lines = wrap(f"Last turn: {_describe_turn(turn)}", hanging="  ")
+    return lines + _format_turn_details(game, board.last_turn_marks(game, count), turn, "  ")
+
+
+def format_result(game: Game) -> list[str]:
+    """Return the result of a finished game, with the comments on its ending."""
+    lines = wrap(f"{describe_result(game)}.")
+    if game.ending:
+        lines += format_comments(game, game.ending.comments, game.ending.side, "  ")
+    return lines
+
+
+def _format_current_state(game: Game, now: datetime, viewer: Side | None) -> list[str]:
+    """Return the result, or who is to play and by when."""
     if game.is_over:
-        lines = wrap(f"{describe_result(game)}.")
-        if game.ending:
-            lines += _format_comments(game, game.ending.comments, game.ending.side, "  ")
-    else:
-        lines = wrap(f"{describe_next_turn(game, game.position)}.")
-        if time_left := describe_time_left(game, now, delivery_times):
-            lines += wrap(f"Deadline: {time_left.removeprefix('due ')}.")
-        if game.has_open_offer:
-            lines += wrap(f"{describe_draw_offer(game)}, which `corr draw` accepts.")
-        if game.repetitions >= 3:
-            lines += wrap("The position has stood three times: the side on turn may claim a draw.")
-    return [*lines, f"Fingerprint: {fingerprint(game)}"]
+        return format_result(game)
+    lines = wrap(f"{describe_next_turn(game, game.position, viewer)}.")
+    if time_left := describe_time_left(game, now):
+        lines += wrap(f"Deadline: {time_left}.")
+    if game.has_open_offer:
+        lines += wrap(f"{describe_draw_offer(game)}, which `corr draw` accepts.")
+    if game.repetitions >= 3:
+        lines += wrap(REPETITION_NOTICE)
+    return lines
 
 
 def format_scoresheet(game: Game) -> list[str]:
@@ -115,11 +116,11 @@ def format_scoresheet(game: Game) -> list[str]:
 
 def format_log(game: Game) -> Iterator[str]:
     """Yield every turn with its losses, comments and variations, and then the game's state."""
-    yield from _format_comments(game, game.preface, None, "")
+    yield from format_comments(game, game.preface, None, "")
     yield from _format_turns(game, game.positions[0], game.turns, "")
     if game.ending:
         yield from wrap(describe_ending(game) + _format_timestamp(game.ending.at), hanging="  ")
-        yield from _format_comments(game, game.ending.comments, game.ending.side, "    ")
+        yield from format_comments(game, game.ending.comments, game.ending.side, "    ")
     if game.is_over:
         yield from wrap(describe_result(game))
     else:
@@ -139,7 +140,7 @@ def _format_turns(
         yield from _format_turn_details(game, marks, turn, details_indent)
         for variation in turn.variations:
             yield f"{variation_indent}Instead:"
-            yield from _format_comments(game, variation.preface, None, variation_indent)
+            yield from format_comments(game, variation.preface, None, variation_indent)
             yield from _format_turns(game, position, variation.turns, variation_indent)
         position = position_after_turn(position, turn)
 
@@ -149,17 +150,23 @@ def _describe_turn(turn: Turn) -> str:
 
 
 def _format_timestamp(at: datetime | None) -> str:
-    return f"  at {format_time(at)}" if at else ""
+    return f"  on {format_local(at)}" if at else ""
 
 
 def _format_turn_details(game: Game, marks: board.Marks, turn: Turn, indent: str) -> list[str]:
     """Return the pieces that were lost in a turn, and the comments on it."""
+    return wrap(describe_losses(marks), indent) + format_comments(
+        game, turn.comments, turn.side, indent
+    )
+
+
+def describe_losses(marks: board.Marks) -> str:
+    """Say which pieces were lost in a turn. Returns "" if none was."""
     losses = "; ".join(loss.description for loss in marks.losses)
-    lines = wrap(losses[:1].upper() + losses[1:], indent)
-    return lines + _format_comments(game, turn.comments, turn.side, indent)
+    return losses[:1].upper() + losses[1:]
 
 
-def _format_comments(
+def format_comments(
     game: Game, comments: tuple[Comment, ...], owner: Side | None, indent: str
 ) -> list[str]:
     """Return `owner`'s comments as one quotation, and then each other one under its author."""
@@ -231,10 +238,10 @@ def describe_actions_allowed(position: Position) -> str:
     return f"up to {position.actions_left} actions"
 
 
-def describe_next_turn(game: Game, position: Position) -> str:
+def describe_next_turn(game: Game, position: Position, viewer: Side | None = None) -> str:
     """Say who is to play in a position, which turn it is, and how many actions it allows."""
-    label = turn_label(position.number, position.side)
-    return f"{game.name_of(position.side)} to play {label} ({describe_actions_allowed(position)})"
+    whose = "Your move" if position.side == viewer else f"{game.name_of(position.side)} to move"
+    return f"{whose} (turn {position.number}, {describe_actions_allowed(position)})"
 
 
 def describe_draw_offer(game: Game) -> str:
@@ -243,41 +250,32 @@ def describe_draw_offer(game: Game) -> str:
 
 
 def describe_time_left(
-    game: Game, now: datetime, delivery_times: DeliveryTimes | None = None
+    game: Game,
+    now: datetime,
+    delivery_times: DeliveryTimes | None = None,
+    write_time: Callable[[datetime], str] | None = None,
 ) -> str:
     """Say when the next turn is due, and then the deadline with leave if that is different.
 
-    Returns "" unless the game is timed and in play.
+    Returns "" unless the game is timed and in play. By default, the times are local.
     """
     due = clocks.current_due_time(game, delivery_times)
     deadline = clocks.current_deadline(game, delivery_times)
     if due is None or deadline is None:
         return ""
-    if now <= deadline:
-        until_deadline = f"{format_duration(deadline - now)} left"
-    else:
-        until_deadline = f"overdue by {format_duration(now - deadline)}"
+    write_time = write_time or partial(format_local, now=now)
+    last_moment = f"{write_time(deadline)}, {describe_wait(deadline, now)}"
     if due == deadline:
-        return f"due {format_time(deadline)}, {until_deadline}"
-    if now <= due:
-        until_due = f"{format_duration(due - now)} left"
-    else:
-        until_due = f"{format_duration(now - due)} ago"
-    with_leave = f"with leave {format_time(deadline)}, {until_deadline}"
-    return f"due {format_time(due)}, {until_due}; {with_leave}"
+        return last_moment
+    until_due = describe_wait(due, now) if now <= due else f"{format_duration(now - due)} ago"
+    return f"{write_time(due)}, {until_due}; with leave {last_moment}"
 
 
-def describe_mail_delay(game: Game, delivery_times: DeliveryTimes) -> str:
-    """Say until when mail delays give grounds to dispute a claim on time.
-
-    Returns "" if the game is over or the delays do not move its deadline.
-    """
-    if game.is_over:
-        return ""
-    extended = clocks.deadline(game, delivery_times)
-    if extended is None or extended == clocks.deadline(game):
-        return ""
-    return f"mail delay gives grounds to dispute a claim until {format_time(extended)}"
+def describe_wait(deadline: datetime, now: datetime) -> str:
+    """Say how long is left until a deadline, or by how much it has passed."""
+    if now <= deadline:
+        return f"{format_duration(deadline - now)} left"
+    return f"overdue by {format_duration(now - deadline)}"
 
 
 def describe_unused_actions(turn: Turn, actions: int) -> str:

@@ -110,7 +110,9 @@ def compute_ratings(
             continue
         if month is None:
             warn(
-                Notice.warning(f"{result.location} is left out: no stamp or Date gives its month.")
+                Notice.warning(
+                    f"{result.location} is left out: no timestamp or Date gives its month."
+                )
             )
         else:
             by_game[result.game].setdefault(month, []).append(result)

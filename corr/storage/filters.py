@@ -160,6 +160,6 @@ def selected_values(
             for spooled in held_back:
                 yield spooled.load()
     if undated:
-        warn(Notice.warning(f"games with no stamp and no Date are left out: {undated:,}."))
+        warn(Notice.warning(f"games with no timestamp and no Date are left out: {undated:,}."))
     if selection.position and selection.position.error and not selected and not held_back:
         warn(Notice.note(f"in that position, {selection.position.error}."))

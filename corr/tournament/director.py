@@ -68,7 +68,7 @@ def check_records(
 def require_valid_record(records: RecordsById, pairing: Pairing) -> Document:
     """Return a pairing's record. Raises `RefusedError` if it has no valid one."""
     if pairing.id not in records:
-        raise RefusedError(f"{pairing} has no sound record: see `corr tournament check`")
+        raise RefusedError(f"{pairing} has no valid record: see `corr tournament check`")
     return records[pairing.id]
 
 

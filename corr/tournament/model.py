@@ -51,7 +51,7 @@ class Pairing(NamedTuple):
             expected = self.identity.get(name, "")
             if actual != expected:
                 raise RefusedError(
-                    f"{file}: its identity is not the one dealt for {self}: "
+                    f"{file}: its identity is not the one created for {self}: "
                     f"{name} is {quoted(actual)}, not {quoted(expected)}"
                 )
 

@@ -88,7 +88,7 @@ def pair_swiss_round(cards: ScoreCards, rounds: int, absent: Collection[str]) ->
     paired = sorted(number for pair in pairs for number in pair if number)
     present = [number for number, name in enumerate(cards, 1) if name not in absent]
     if paired != present:
-        raise RefusedError("gacrux did not give each player one place, so nothing is dealt")
+        raise RefusedError("gacrux did not give each player one place, so nothing is paired")
     return [pair for pair in pairs if 0 not in pair]
 
 

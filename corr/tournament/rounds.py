@@ -230,7 +230,7 @@ def replace_player(directory: str, who: str, new: Player, now: datetime) -> Play
         pairings[index] = new_pairing
         new_pairings.append(new_pairing)
     if not new_pairings:
-        raise RefusedError(f"{old.name} has moved in every game, so none can be dealt anew")
+        raise RefusedError(f"{old.name} has moved in every game, so none can be paired anew")
 
     after = before._replace(players=players, pairings=pairings, replaced=tuple(replaced))
     write_games(directory, TournamentPlan(after, records), replacing=before)
@@ -306,12 +306,12 @@ def _load_final_results(directory: str, tournament: Tournament, now: datetime) -
         if isinstance(error, InvalidError):
             file = error.problems[0].file
             raise RefusedError(
-                f"{file} is invalid, so no round is dealt: see `corr tournament check`"
+                f"{file} is invalid, so no round is paired: see `corr tournament check`"
             )
     documents = [director.require_valid_record(records, pairing) for pairing in tournament.pairings]
     unfinished = [document.file for document in documents if not document.game.is_over]
     if unfinished:
-        headline = f"no round is dealt with {pluralise(len(unfinished), 'game')} still in play:"
+        headline = f"no round is paired with {pluralise(len(unfinished), 'game')} still in play:"
         raise RefusedError("\n  ".join([headline, *unfinished]))
     return [summarise_game(document) for document in documents]
 
@@ -330,7 +330,7 @@ def _plan_swiss_round(
         if player.name not in swiss.withdrawn
     }
     if len(present) < 2:
-        raise RefusedError("fewer than two players are left, so no round is dealt")
+        raise RefusedError("fewer than two players are left, so no round is paired")
     cards = build_swiss_cards(tournament, swiss, results)
     pairs = pair_swiss_round(cards, swiss.rounds, swiss.withdrawn)
     unpaired = present.keys() - {number for pair in pairs for number in pair}
@@ -390,13 +390,13 @@ def withdraw_swiss_player(directory: str, name: str) -> None:
 
 def _require_swiss(tournament: Tournament) -> Swiss:
     if tournament.swiss is None:
-        raise RefusedError("this is a round robin, whose rounds and players are all dealt at once")
+        raise RefusedError("this is a round robin, whose rounds and players are all paired at once")
     return tournament.swiss
 
 
 def _require_round_left(swiss: Swiss) -> None:
     if len(swiss.byes) >= swiss.rounds:
-        raise RefusedError(f"the last of this Swiss's {pluralise(swiss.rounds, 'round')} is dealt")
+        raise RefusedError(f"the last of this Swiss's {pluralise(swiss.rounds, 'round')} is paired")
 
 
 def _stored_terms(swiss: Swiss) -> Terms:

@@ -41,9 +41,9 @@ def find_scoresheet_pairing(tags: Mapping[str, str], tournament: Tournament) -> 
             return pairing
     sheet = f"{quoted(red)} v {quoted(blue)} in round {quoted(tags.get('Round', '?'))}"
     if not meetings:
-        raise NotPairedError(f"it has no Id, and no game was dealt for {sheet}")
+        raise NotPairedError(f"it has no Id, and no game was paired for {sheet}")
     paired = "; ".join(map(str, meetings))
-    raise RefusedError(f"it has no Id, and is for {sheet}, but what was dealt is {paired}")
+    raise RefusedError(f"it has no Id, and is for {sheet}, but what was paired is {paired}")
 
 
 def fill_from_scoresheet(ours: Game, sheet: Source, at: datetime, now: datetime) -> Document:
@@ -52,7 +52,7 @@ def fill_from_scoresheet(ours: Game, sheet: Source, at: datetime, now: datetime)
         raise RefusedError("this game is signed, so a scoresheet cannot fill it")
     typed = verify(_add_missing_terms(sheet, ours), now).require_game()
     if typed.identity.game != ours.identity.game or typed.identity.setup != ours.identity.setup:
-        raise RefusedError("its Game or Setup is not the one that was dealt")
+        raise RefusedError("its Game or Setup is not the one that was paired")
     turns = list(typed.turns)
     ending = typed.ending
     if turns and ending and ending.kind is Termination.AGREEMENT:

@@ -183,7 +183,7 @@ class _TournamentFolders:
             self._warn(
                 Notice.warning(
                     f"{result.location} is left out: {result.red} v "
-                    f"{result.blue} is not a game that {TOURNAMENT_FILE} dealt."
+                    f"{result.blue} is not a game that {TOURNAMENT_FILE} lists."
                 )
             )
             return False

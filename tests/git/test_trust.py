@@ -98,7 +98,7 @@ def test_a_merge_keeps_no_claim_that_the_other_sides_stamps_refute(repo):
     repo.commit("claim", "time")
     repo.merge("main", keep="side")
     assert re.search(
-        "does not hold by the other side's stamps|ending was changed|was removed", faults()
+        "does not hold by the other side's timestamps|ending was changed|was removed", faults()
     )
 
 

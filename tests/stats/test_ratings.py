@@ -159,5 +159,5 @@ def test_the_library_goes_on_past_a_bad_game_only_if_asked(function):
 
 
 def test_the_library_warns_of_what_it_leaves_out():
-    with pytest.warns(UserWarning, match="no stamp or Date"):
+    with pytest.warns(UserWarning, match="no timestamp or Date"):
         assert corr.ratings(corr.loads(sheet("A", "B", date="????.??.??"))) == []

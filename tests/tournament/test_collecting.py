@@ -208,10 +208,10 @@ def test_one_file_may_hold_several_scoresheets_and_a_players_mail_may_hold_one()
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"2"', '"3"', "what was dealt is round 2, Ann v Bob"),
-        ('[Round "2"]\n', "", "what was dealt is round 2, Ann v Bob"),
-        ('"ann"]\n[Blue "Bob"', '"Bob"]\n[Blue "Ann"', "what was dealt is round 2, Ann v Bob"),
-        ("Bob", "Zed", "no game was dealt"),
+        ('"2"', '"3"', "what was paired is round 2, Ann v Bob"),
+        ('[Round "2"]\n', "", "what was paired is round 2, Ann v Bob"),
+        ('"ann"]\n[Blue "Bob"', '"Bob"]\n[Blue "Ann"', "what was paired is round 2, Ann v Bob"),
+        ("Bob", "Zed", "no game was paired"),
         ("R g6", "R a5", "sheet.pgx:6:"),
         ("R c4", "R d3", "was changed"),
     ],

@@ -127,7 +127,7 @@ def test_no_round_is_dealt_while_a_game_is_open_invalid_or_missing():
     write(path, text + "1. R a1\n")
     assert f"{path} is invalid" in refused(*PAIR)
     shutil.move(path, "away.pgx")
-    assert "A v C has no sound record" in refused(*PAIR)
+    assert "A v C has no valid record" in refused(*PAIR)
     write(path, text)
     assert "corr tournament pair open" in run("tournament", "check", "open").stderr
     assert "open/round-02" in run(*PAIR).stdout

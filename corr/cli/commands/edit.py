@@ -34,7 +34,7 @@ def undo(file: str, actor: Actor, commit: bool) -> None:
     """Take back the last turn or ending.
 
     This is for what you have not yet sent or pushed. After that, your opponent must agree, with
-    `corr receive --takeback`. It also takes back a last act that is the record's only error.
+    `corr receive --takeback`. It also takes back a last move that is the record's only error.
 
     \b
     Example:
@@ -53,14 +53,14 @@ def undo(file: str, actor: Actor, commit: bool) -> None:
             f"It was the record's only error: {error.problems[0].message}.",
             "",
         )
-        output.show_game(document.game, actor.at)
+        output.show_game(document.game, actor.at, who=actor.who)
         if commit:
-            commit_and_report(file, "Take back an invalid act", actor.at)
+            commit_and_report(file, "Take back an invalid move", actor.at)
         return
 
     before = update.before.game
     output.echo(f"Took back: {_format_last_move_in_full(before)}", "")
-    output.show_game(update.after.game, actor.at)
+    output.show_game(update.after.game, actor.at, who=actor.who)
     warn_if_already_sent(file, before)
     if commit:
         commit_and_report(file, f"Take back {describe_last_move(before)}", actor.at)

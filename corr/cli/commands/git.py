@@ -86,7 +86,7 @@ def audit(revisions: str, directors: tuple[str, ...], now: datetime) -> None:
     if unverified:
         output.echo_err(
             f"warning: the audit cannot vouch for {pluralise(unverified, 'game')}, "
-            "which came into this history with acts already made."
+            "which came into this history with moves already made."
         )
     output.echo(
         f"{pluralise(len(commits), 'commit')}: "

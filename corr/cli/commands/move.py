@@ -114,7 +114,7 @@ def _compose_turn(game: Game, actor: Actor, *, extend: bool) -> str:
     from corr.cli import prompt
 
     position = turns.position_for_next_action(game, actor, extend=extend)
-    output.show_game(game, actor.at)
+    output.show_game(game, actor.at, who=actor.who)
     if extend:
         last_turn = game.turns[-1]
         unused = describe_unused_actions(last_turn, position.actions_left)

@@ -33,7 +33,7 @@ from corr.workflows.inbox.player import PlayerPolicy
 )
 @options.who
 @click.option(
-    "--catch-up", is_flag=True, help="Take either player's acts, as a director or onlooker."
+    "--catch-up", is_flag=True, help="Take either player's moves, as a director or onlooker."
 )
 @click.option(
     "--into",
@@ -48,7 +48,7 @@ from corr.workflows.inbox.player import PlayerPolicy
     "--accept-ruling", is_flag=True, help="Take a director's ruling, but no changed turn with it."
 )
 @click.option(
-    "--read-as", metavar="TEXT", help="Take one mail as if its own words were this turn or ending."
+    "--read-as", metavar="TEXT", help="Take one mail as if its text were this turn or ending."
 )
 @click.option(
     "--message", metavar="N", type=click.IntRange(1), help="Only the Nth mail of an mbox."
@@ -71,7 +71,7 @@ def receive(
 
     Each SOURCE is an .eml file, an mbox, a Maildir, pasted text, a .pgx file, a folder of such
     files, or - for standard input. The game is found by its Id. A reply in plain words is taken if
-    it holds one clear act, asked about if it is unclear, and always shown.
+    it holds one clear move, asked about if it is unclear, and always shown.
 
     \b
     Example:
@@ -79,11 +79,11 @@ def receive(
     """
     if catch_up and options.was_given("who"):
         raise click.UsageError(
-            "--as takes only the opponent's acts, and --catch-up anyone's: choose one."
+            "--as takes only the opponent's moves, and --catch-up anyone's: choose one."
         )
     if not (catch_up or who):
         raise click.UsageError(
-            "Say whose copy this is with --as WHO, or take any acts with --catch-up."
+            "Say whose copy this is with --as WHO, or take any moves with --catch-up."
         )
     if takeback and accept_ruling:
         raise click.UsageError("A ruling never comes with a changed turn: leave out --takeback.")

@@ -14,6 +14,7 @@ from corr.errors import CorrError, FileError, RefusedError
 from corr.home.home import Home
 from corr.mail.compose.game import Draft
 from corr.model.game import Game
+from corr.model.localtime import format_local
 from corr.render.text import describe_last_move
 from corr.storage.paths import STDIN, is_record_name
 from corr.tournament.model import is_tournament_game
@@ -27,7 +28,6 @@ from corr.workflows.send import (
 )
 from corr.workflows.send_options import SendOptions
 from corr.workflows.submit import no_change
-from corr_pgx.dates import format_time
 
 
 @click.command()
@@ -102,7 +102,7 @@ def _mark_as_sent(file: str, game: Game, actor: Actor, home: Home) -> None:
     side = actor.side(game, game.last_actor or game.position.side)
     if not delivery_status.record_sent(home, game, side, actor.at):
         raise FileError(f"cannot write the journal {home.journal_file}")
-    output.echo(f"{file} is marked as sent at {format_time(actor.at)}.")
+    output.echo(f"{file} is marked as sent on {format_local(actor.at, actor.at)}.")
 
 
 def _deliver_draft(

@@ -12,14 +12,14 @@ import click
 from corr.cli import options, output
 from corr.edit import turns
 from corr.errors import InvalidError
-from corr.model import players
+from corr.model.fingerprints import fingerprint
 from corr.model.game import Game
+from corr.model.players import PlayerRef
 from corr.render import json_output
-from corr.render.terminal import pluralise, wrap
-from corr.render.text import describe_mail_delay, describe_result, format_log
+from corr.render.terminal import pluralise
+from corr.render.text import describe_result, format_log
 from corr.storage.read import load_game_even_if_invalid
 from corr.verify.document import Verdict
-from corr.workflows import delivery_status
 
 
 class _LoadedGame(NamedTuple):
@@ -49,10 +49,10 @@ def _load_valid_part(file: str, now: datetime, index: int | None, turn: int | No
     count = len(valid_part.require_game().turns)
     if turn is None or turn > count:
         output.report_error(error)
-        output.echo_err(f"It is sound as far as --turn {count}, which you can still ask for.")
+        output.echo_err(f"It is valid as far as --turn {count}, which you can still ask for.")
         raise click.exceptions.Exit(output.REFUSED)
 
-    output.echo_err(f"warning: {file} is sound only for its first {pluralise(count, 'turn')}.")
+    output.echo_err(f"warning: {file} is valid only for its first {pluralise(count, 'turn')}.")
     return _LoadedGame(verdict, valid_part)
 
 
@@ -100,11 +100,11 @@ def show(
         if form == "position":
             output.echo(str(game.positions[count].diagram()))
         else:
-            output.show_game(game, now, count, flip=flip)
+            output.show_game(game, now, count, flip=flip, who=_find_viewer())
             if count < last:
                 output.echo("")
-    if form == "text" and last == len(game.turns) and game.identity.time_control:
-        _report_mail_delay(game)
+    if form == "text" and last == len(game.turns):
+        output.echo(f"Fingerprint: {fingerprint(game)}")
 
 
 def _print_json(loaded: _LoadedGame, turn_count: int, now: datetime) -> None:
@@ -120,14 +120,8 @@ def _print_json(loaded: _LoadedGame, turn_count: int, now: datetime) -> None:
     output.echo_json(data)
 
 
-def _report_mail_delay(game: Game) -> None:
-    """Print a note if mail delay affects the clock."""
-    home = options.current_home()
-    who = os.environ.get("CORR_PLAYER") or home.owner
-    side = players.find_unique_side(game.tags, who)
-    delivery_times = delivery_status.get_delivery_times(home, game, side)
-    if delay := describe_mail_delay(game, delivery_times):
-        output.echo(*wrap(f"Note: {delay}."))
+def _find_viewer() -> PlayerRef | None:
+    return os.environ.get("CORR_PLAYER") or options.current_home().owner
 
 
 @click.command()

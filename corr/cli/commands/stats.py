@@ -108,7 +108,7 @@ def standings(
 
     The order is by points, wins, Sonneborn-Berger, and the games among the tied; in a Swiss, by
     points, Buchholz Cut-1, Buchholz and Sonneborn-Berger. Copies of one game count once, and in a
-    tournament's folder only its dealt games count. In html, each result opens its game; trf is
+    tournament's folder only its paired games count. In html, each result opens its game; trf is
     FIDE's report file. Without --format, the extension of OUT gives the format.
 
     \b

@@ -1,8 +1,10 @@
 """`corr status`: listing games by how urgently they need the player."""
 
 import os
-from datetime import datetime, timedelta
+from contextlib import suppress
+from datetime import date, datetime, timedelta
 from functools import partial
+from typing import Final
 
 import click
 
@@ -10,15 +12,18 @@ from corr.cli import options, output
 from corr.cli.batch import Batch
 from corr.cli.options import PATH, expand_paths
 from corr.home.home import Home
+from corr.home.lookup import list_short_names
 from corr.model import players
 from corr.model.players import PlayerRef
-from corr.render.status import StatusRow, build_status_row
-from corr.render.terminal import align_columns
+from corr.render.status import StatusRow, build_status_row, format_status_table
+from corr.render.terminal import pluralise
 from corr.storage.paths import ignore_error, walk_records
 from corr.verify.document import Verdict
 from corr.workflows import delivery_status
 from corr.workflows.delivery_status import DeliveryStatus
 from corr_pgx.dates import format_time
+
+_RECENT: Final = timedelta(days=7)
 
 
 @click.command()
@@ -29,16 +34,22 @@ from corr_pgx.dates import format_time
     callback=options.parse_duration_option,
     help="Only your turns due this soon, as in 24h.",
 )
+@click.option("--all", "show_all", is_flag=True, help="Also list games that ended over a week ago.")
 @options.output_format("text", "json")
 @options.who
 @options.now()
 def status(
-    paths: tuple[str, ...], due: timedelta | None, form: str, who: PlayerRef | None, now: datetime
+    paths: tuple[str, ...],
+    due: timedelta | None,
+    show_all: bool,
+    form: str,
+    who: PlayerRef | None,
+    now: datetime,
 ) -> None:
     """List games with whose turn it is, the most urgent first.
 
     What you have not sent leads the list, and then your turns. With no PATH, the games in your
-    games folder, or else below this one.
+    games folder, or else below this one. Other commands take the name in the last column.
 
     \b
     Example:
@@ -68,10 +79,21 @@ def status(
         batch.fail()
     if due is not None:
         rows = [row for row in rows if _may_be_due(row, now + due)]
-    _print_rows(rows, form)
-    if paths == (home.settings.games,):
+    is_games_folder = _is_games_folder(paths or (os.curdir,), home)
+    if form == "json":
+        for row in rows:
+            output.echo_json(row.data)
+    else:
+        oldest = now.date() - _RECENT if is_games_folder and not show_all else date.min
+        _print_table(rows, home, who, oldest)
+    if is_games_folder:
         _print_mail_without_game(home, form)
     batch.exit()
+
+
+def _is_games_folder(paths: tuple[str, ...], home: Home) -> bool:
+    folder = home.settings.games
+    return bool(folder) and list(map(os.path.realpath, paths)) == [os.path.realpath(folder)]
 
 
 def _has_records(folder: str) -> bool:
@@ -90,7 +112,9 @@ def _build_row_from_journal(
         sending_side = own_side if who else game.last_actor
         file = verdict.source.file
         delivery = delivery_status.get_delivery_status(home, file, game, sending_side)
-        delivery_times = delivery_status.get_delivery_times(home, game, own_side)
+        # Our own time is by the record, which is all that the opponent's claim will go by.
+        if not game.is_turn_of(own_side):
+            delivery_times = delivery_status.get_delivery_times(home, game, own_side)
     return build_status_row(
         verdict,
         who,
@@ -109,14 +133,30 @@ def _may_be_due(row: StatusRow, deadline: datetime) -> bool:
     return bool(data["your_turn"] and data["due"] and data["due"] <= format_time(deadline))
 
 
-def _print_rows(rows: list[StatusRow], form: str) -> None:
-    """Print the rows as JSON in the order given, or as a table with the most urgent first."""
-    if form == "json":
-        for row in rows:
-            output.echo_json(row.data)
-    else:
-        by_urgency = sorted(rows, key=lambda row: row.urgency)
-        output.echo(*align_columns([row.cells for row in by_urgency]))
+def _print_table(rows: list[StatusRow], home: Home, who: PlayerRef | None, oldest: date) -> None:
+    """Print the rows, the most urgent first. Those that ended before `oldest` are only counted."""
+    shown = [row for row in rows if row.ended is None or row.ended >= oldest]
+    shown.sort(key=lambda row: row.urgency)
+    if shown:
+        short_names = list_short_names(home, who)
+        output.echo(*format_status_table(shown, [_name_game(row, short_names) for row in shown]))
+    if any(row.data.get("unsent") or row.data.get("waiting") for row in shown):
+        output.echo("`corr next` sends what is not sent, and shows the mail that is waiting.")
+    if old := len(rows) - len(shown):
+        output.echo(
+            f"{pluralise(old, 'game')} ended over a week ago: `corr status --all` lists all."
+        )
+
+
+def _name_game(row: StatusRow, short_names: dict[str, str]) -> str:
+    file = str(row.data["file"])
+    if row.data["index"] != 1:
+        return f"{file} --index {row.data['index']}"
+    if name := short_names.get(os.path.realpath(file)):
+        return name
+    with suppress(ValueError):  # On Windows, there is no relative path to another drive.
+        file = min(file, os.path.relpath(file), key=len)
+    return file
 
 
 def _print_mail_without_game(home: Home, form: str) -> bool:

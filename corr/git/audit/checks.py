@@ -259,9 +259,9 @@ def _require_same_timestamps(old: Game, new: Game, sides: Sequence[Side]) -> Non
     for before, after in zip(old.turns[:fixed_turns], new.turns, strict=False):
         if (before.at, before.offer) != (after.at, after.offer):
             name = f"{before.side.title()}'s turn {turn_label(before.number, before.side)}"
-            raise ConflictError(f"the stamp or offer of {name} was changed")
+            raise ConflictError(f"the timestamp or offer of {name} was changed")
     if old.ending and new.ending and has_same_moves(old, new) and old.ending.at != new.ending.at:
-        raise ConflictError("the stamp of the ending was changed")
+        raise ConflictError("the timestamp of the ending was changed")
 
 
 def _require_timestamps_from_parent(parents: Sequence[Game], merged: Game) -> None:
@@ -325,7 +325,7 @@ def describe_changes(old: Game | None, new: Game | None) -> str:
 
 def _list_changes(old: Game | None, new: Game) -> Iterator[str]:
     if old is None:
-        verb = "added" if new.turns else "dealt"
+        verb = "added" if new.turns else "created"
         yield f"{verb} the game, {game_title(new)}"
         old = new.first_turns(0)
 
@@ -335,7 +335,7 @@ def _list_changes(old: Game | None, new: Game) -> Iterator[str]:
     if added := new.turns[common:]:
         yield f"added {_describe_turns(added)}"
     if timestamps_and_offers(old)[:common] != timestamps_and_offers(new)[:common]:
-        yield "changed a stamp or an offer"
+        yield "changed a timestamp or an offer"
 
     if not has_same_moves(old, new):
         if old.ending:

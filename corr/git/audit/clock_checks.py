@@ -73,7 +73,7 @@ class ClockChecker:
         """Check a claim on time. `starts_clock` means its commit adds a turn or the game too."""
         if claim.at and claim.at - commit.date > HOUR:
             yield make_fault(
-                f"the claim on time is stamped {format_time(claim.at)}, "
+                f"the claim on time is dated {format_time(claim.at)}, "
                 f"but was committed at {format_time(commit.date)}"
             )
         elif starts_clock:
@@ -106,7 +106,7 @@ class ClockChecker:
         claimed_at = max(claim_committed_at, claim.at or commit.date)
         if move_committed_at - claimed_at > DAY:
             yield make_fault(
-                f"the claim on time of {format_time(claimed_at)} is voided by an act "
+                f"the claim on time of {format_time(claimed_at)} is voided by a move "
                 f"that was committed more than a day later, at {format_time(move_committed_at)}"
             )
 
@@ -145,7 +145,7 @@ def _check_replaced_turn(old: Turn, new: Turn) -> Iterator[AuditIssue]:
     """Check that a turn is not dated earlier than the one that it replaces."""
     if old.at and new.at and new.at < old.at:
         yield make_fault(
-            f"{new} is stamped {format_time(new.at)}, earlier than the turn that it replaces, "
+            f"{new} is dated {format_time(new.at)}, earlier than the turn that it replaces, "
             f"of {format_time(old.at)}"
         )
 
@@ -161,6 +161,6 @@ def _check_merged_claim(parent: Game, merged: Game, claim: Ending) -> Iterator[A
     answered_at = parent.turns[count].at if len(parent.turns) > count else None
     if claim.at <= deadline or (answered_at and answered_at <= deadline):
         yield make_fault(
-            "in a merge, a claim on time is kept that does not hold by the other side's stamps, "
+            "in a merge, a claim on time is kept that does not hold by the other side's timestamps, "
             f"which give until {format_time(deadline)}"
         )

@@ -10,13 +10,11 @@ from typing import NamedTuple
 
 from corr.mail import board_link
 from corr.mail.compose import wording
-from corr.mail.compose.game import (
+from corr.mail.compose.body import GameMailBody
+from corr.mail.compose.game import Message, build_message, choose_address
+from corr.mail.compose.html import (
     SMALL_PRINT_STYLE,
-    GameMailBody,
-    Message,
     break_tag_lookalikes,
-    build_message,
-    choose_address,
     escape_html,
     wrap_html_page,
 )
@@ -32,9 +30,9 @@ from corr.model import clocks
 from corr.model.clocks import DeliveryTimes
 from corr.model.fingerprints import fingerprint, safe_id
 from corr.model.game import Game
+from corr.model.localtime import format_local
 from corr.render.terminal import align_columns, printable, wrap
 from corr.storage.index import default_file_name
-from corr_pgx.dates import format_time
 from corr_pgx.model import OTHER_SIDE, Side
 
 
@@ -143,12 +141,12 @@ def _format_table(digest: Digest) -> str:
     rows = [wording.DIGEST_HEADINGS]
     for entry in digest.entries:
         opponent = printable(entry.game.player(OTHER_SIDE[entry.side]).name)
-        state = _describe_state(entry, is_reminder=digest.is_reminder)
+        state = _describe_state(entry, digest.now, is_reminder=digest.is_reminder)
         rows.append((str(entry.round), entry.side.title(), opponent, state))
     return break_tag_lookalikes("\n".join(align_columns(rows)))
 
 
-def _describe_state(entry: DigestEntry, *, is_reminder: bool) -> str:
+def _describe_state(entry: DigestEntry, now: datetime, *, is_reminder: bool) -> str:
     game = entry.game
     if entry.is_annulled:
         return wording.STATE_ANNULLED
@@ -158,7 +156,8 @@ def _describe_state(entry: DigestEntry, *, is_reminder: bool) -> str:
     if is_reminder and entry.is_readers_turn:
         whose_turn = wording.STATE_MAY_BE_YOUR_TURN
     if due := clocks.current_due_time(game, entry.delivery_times):
-        return wording.STATE_DUE.format(whose_turn=whose_turn, time=format_time(due))
+        time = format_local(due, now, with_zone=True)
+        return wording.STATE_DUE.format(whose_turn=whose_turn, time=time)
     return whose_turn
 
 

@@ -1,219 +1,28 @@
-"""Write the mail for one game: the board, how to answer with or without corr, and the record.
-
-`create_draft` addresses the mail, `GameMailBody` lays out its text and HTML, and
-`draft_to_message` turns it into a MIME message. The digest is built from the same pieces.
-The sentences themselves are in `wording`, which explains why they must not change.
-"""
+"""Address the mail for one game, and turn it into a MIME message. `body` lays out its text."""
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from email import policy
 from email.message import EmailMessage
 from email.utils import format_datetime
-from html import escape
-from itertools import pairwise
 from typing import Final, NamedTuple
 
 from corr.errors import Notice, RefusedError
 from corr.mail import board_link
-from corr.mail.compose import wording
-from corr.mail.headers import game_subject, marker_line, new_message_id, thread_id
-from corr.mail.mime.text import html_to_text
+from corr.mail.compose.body import GameMailBody
+from corr.mail.headers import game_subject, new_message_id, thread_id
 from corr.model import players
-from corr.model.clocks import DeliveryTimes
-from corr.model.fingerprints import fingerprint, fingerprints, safe_id
+from corr.model.fingerprints import fingerprints, safe_id
 from corr.model.game import Game
-from corr.render import board, mail_html
-from corr.render.terminal import printable, wrap
-from corr.render.text import (
-    describe_actions_allowed,
-    describe_ending,
-    format_captions,
-    format_game,
-    game_title,
-)
-from corr.rules.position import Position
 from corr.storage.index import default_file_name
-from corr_pgx import tokens, writer
 from corr_pgx.model import OTHER_SIDE, Side
-from corr_pgx.writer import WIDTH
 
-SMALL_PRINT_STYLE: Final = "font:12px monospace;white-space:pre-wrap;overflow-wrap:anywhere"
+_PLAIN_MESSAGE_ID: Final = r"<(?!.*=\?)[A-Za-z0-9._$%+=/-]{1,200}@[A-Za-z0-9.-]{1,200}>"
 
 Message = EmailMessage
 """The type of a finished mail, for the packages that may not import `email` themselves."""
-
-
-@dataclass(frozen=True)
-class GameMailBody:
-    """The body of a game mail, which can be rendered as text or as HTML."""
-
-    game: Game
-    reader: Side
-    """The side that the mail is written to."""
-    now: datetime
-    annotations: bool = False
-    """Whether the record keeps its annotations. Comments are always kept."""
-    link: str = ""
-    """The link to this position on the board page, if there is one."""
-    delivery_times: DeliveryTimes | None = None
-    """If given, the deadline is by the clock that these times start."""
-
-    def text(self) -> str:
-        """Return the body as plain text."""
-        paragraphs = self._list_instructions()
-        if self.link:
-            paragraphs.insert(0, f"{board_link.LINK_LABEL}:\n{self.link}")
-        return self._lay_out_text(paragraphs)
-
-    def page(self) -> str:
-        """Return the body as a whole HTML page."""
-        return wrap_html_page(self.html())
-
-    def html(self) -> list[str]:
-        """Return the body as a list of HTML blocks."""
-        game = self.game
-        turn_count = len(game.turns)
-        captions = _unwrap_lines(format_captions(game, self.now, turn_count, self.delivery_times))
-        blocks = [
-            f'<p style="{SMALL_PRINT_STYLE}">{self._format_marker()}</p>',
-            f"<p><b>{escape_html(printable(game_title(game)))}</b></p>",
-            mail_html.draw_html_board(game.position, board.last_turn_marks(game, turn_count)),
-            f"<p>{'<br>'.join(map(escape_html, captions))}</p>",
-        ]
-        if self.link:
-            blocks.append(f'<p><a href="{escape(self.link)}">{board_link.LINK_LABEL}</a></p>')
-        for paragraph in self._list_instructions():
-            content = escape_html(paragraph).replace("\n- ", "<br>- ")
-            blocks.append(f"<p>{content}</p>")
-        record = escape(self.record(), quote=False)
-        blocks.append(f'<pre style="{SMALL_PRINT_STYLE}">\n{record}</pre>')
-        return blocks
-
-    def record(self) -> str:
-        """Return the game record that the mail carries."""
-        game = self.game
-        if not self.annotations:
-            turns = tuple(turn._replace(notes=turn.comments) for turn in game.turns)
-            game = replace(game, turns=turns)
-        return writer.write_record(game.to_record())
-
-    def quotable_texts(self) -> list[str]:
-        """Return each form of this mail that a reply may quote.
-
-        They are the plain text, the text of the HTML, and the mail in the first wording.
-        """
-        example = next(self.game.position.actions(), "pass")
-        accept_draw = wording.FIRST_ACCEPT_DRAW if self.game.has_open_offer else ""
-        first_wording = [
-            *self._list_invitation(),
-            wording.HOW_TO_RECEIVE.format(side=self.reader),
-            wording.FIRST_HOW_TO_ANSWER.format(example=example, accept_draw=accept_draw),
-            # The quoted mail may also have had any of these, even if `text` leaves them out.
-            wording.OFFER_OR_RESIGN,
-            wording.OFFER_ACCEPT_OR_RESIGN,
-            wording.FIRST_SIGNED_GAME,
-            board_link.LINK_LABEL,
-        ]
-        return [self.text(), html_to_text(self.page()), self._lay_out_text(first_wording)]
-
-    def _format_marker(self) -> str:
-        return marker_line(safe_id(self.game.identity.id), fingerprint(self.game))
-
-    def _lay_out_text(self, paragraphs: list[str]) -> str:
-        """Return the marker, the board, the given paragraphs and the record as one text."""
-        diagram = "\n".join(format_game(self.game, self.now, delivery_times=self.delivery_times))
-        middle = break_tag_lookalikes("\n\n".join([diagram, *paragraphs]))
-        return f"{self._format_marker()}\n\n{middle}\n\n{self.record()}"
-
-    def _list_instructions(self) -> list[str]:
-        """Return the paragraphs that tell the reader what to do.
-
-        No line may be just a turn: quoted without the others, it would be read as the reply.
-        """
-        game = self.game
-        if game.has_ruling:
-            ruling = wording.RULING.format(ending=describe_ending(game))
-            return ["\n".join(wrap(ruling)), wording.HOW_TO_ACCEPT_RULING.format(side=self.reader)]
-        paragraphs = self._list_invitation()
-        if not game.is_over and game.position.side == self.reader:
-            paragraphs.append(self._explain_how_to_answer())
-        if not game.is_over and len(game.turns) <= 2:
-            paragraphs.append(game.rules.summary)
-        paragraphs.append(wording.HOW_TO_RECEIVE.format(side=self.reader))
-        return paragraphs
-
-    def _list_invitation(self) -> list[str]:
-        """Return the paragraph that invites the reader, or nothing once the game has begun."""
-        if self.game.turns or self.game.is_over:
-            return []
-        return [wording.INVITATION.format(side=self.reader.title())]
-
-    def _explain_how_to_answer(self) -> str:
-        game = self.game
-        if game.is_signed:
-            return wording.SIGNED_GAME
-        allowed = describe_actions_allowed(game.position)
-        example = _make_example_turn(game.position)
-        lines = [
-            wording.HOW_TO_ANSWER,
-            *wrap(wording.EXAMPLE_TURN.format(allowed=allowed, example=example)),
-            wording.OFFER_ACCEPT_OR_RESIGN if game.has_open_offer else wording.OFFER_OR_RESIGN,
-        ]
-        if players.director_of(game):
-            lines.append(wording.REPLY_TO_ALL)
-        return "\n".join(lines)
-
-
-def _make_example_turn(position: Position) -> str:
-    """Return a whole legal turn. It avoids ending the game, so that it gives no hint."""
-    side = position.side
-    actions = []
-    while position.side == side:
-        steps = [position.play(action) for action in position.actions()]
-        if not steps:
-            break
-        quiet_steps = ((action, after) for action, after in steps if after.outcome is None)
-        action, position = next(quiet_steps, steps[0])
-        actions.append(str(action))
-    return ", ".join(actions) or "pass"
-
-
-def _unwrap_lines(lines: list[str]) -> list[str]:
-    """Join the lines that were broken only to fit 72 columns, since a phone wraps them itself."""
-    joined = lines[:1]
-    for above, line in pairwise(lines):
-        first_word = line.split()[0]
-        if len(f"{above} {first_word}") > WIDTH:
-            joined[-1] += f" {line.strip()}"
-        else:
-            joined.append(line)
-    return joined
-
-
-def wrap_html_page(blocks: list[str]) -> str:
-    """Return a whole HTML page that holds the given blocks."""
-    return "\n".join(
-        [
-            '<html><head><meta name="viewport" content="width=device-width">',
-            '<meta name="color-scheme" content="light dark"></head>',
-            '<body><div style="font:15px/1.4 sans-serif;max-width:40em;word-wrap:break-word">',
-            *blocks,
-            "</div></body></html>\n",
-        ]
-    )
-
-
-def break_tag_lookalikes(text: str) -> str:
-    """Put a space after each `[` that could be mistaken for the first tag of the record."""
-    return re.sub(f"(?={tokens.TAG_OPENING})\\[", "[ ", text)
-
-
-def escape_html(text: str) -> str:
-    """Escape text for HTML, and break up anything in it that looks like a record's tag."""
-    return escape(break_tag_lookalikes(text), quote=False)
 
 
 class Draft(NamedTuple):
@@ -235,6 +44,10 @@ class Draft(NamedTuple):
     """Why a server that accepted the mail refused the director's copy."""
     save_error: str = ""
     """Why the mail could not be stored in the Sent folder."""
+    is_automatic: bool = False
+    """Whether to mark it so that no program answers it. No release takes a move from such mail."""
+    answers: str | None = None
+    """The `Message-ID` of the mail that it answers, if it answers one. That may be empty."""
 
     @property
     def recipients(self) -> str:
@@ -257,6 +70,11 @@ class Draft(NamedTuple):
             )
             warnings.append(Notice.warning(message))
         return warnings
+
+
+def add_news(draft: Draft, news: str, *paragraphs: str) -> Draft:
+    """Return a draft that opens with `news` in place of the last move, and has more to say."""
+    return draft._replace(body=replace(draft.body, news=news, paragraphs=paragraphs))
 
 
 def create_draft(
@@ -307,7 +125,9 @@ def create_draft(
         sender=from_address,
         recipient=to_address,
         subject=game_subject(game),
-        body=GameMailBody(game, reader, now, annotations, link),
+        body=GameMailBody(
+            game, reader, now, annotations, link, has_copy_for_director=bool(cc_address)
+        ),
         file_name=default_file_name(game),
         label=safe_id(game.identity.id),
         thread=[start, *later[-3:]],
@@ -350,6 +170,11 @@ def draft_to_message(draft: Draft, now: datetime, *, unsent: bool = False) -> Em
         "In-Reply-To": earlier_ids[-1] if earlier_ids else "",
         "References": " ".join(earlier_ids) or current_id,
     }
+    if draft.answers and re.fullmatch(_PLAIN_MESSAGE_ID, draft.answers):
+        headers["In-Reply-To"] = draft.answers
+        headers["References"] += f" {draft.answers}"
+    if draft.is_automatic:
+        headers["Auto-Submitted"] = "auto-generated" if draft.answers is None else "auto-replied"
     body = draft.body
     records = {draft.file_name: body.record()}
     return build_message(headers, body.text(), body.page(), records, now, unsent=unsent)

@@ -1,15 +1,15 @@
 """The fixed sentences of the game mail and the digest, in every wording that has been released.
 
-Never change or remove a released sentence: this text is a stored format. corr keeps no copy of the
-mail that it sends. To read a reply, it renders that mail again and subtracts it, and takes whatever
-is left as the sender's own. A reply may come months later, or answer a mail from an older corr. If
-one of its quoted sentences is no longer here, that sentence is taken as the sender's too. Many of
-them mention "resign", "draw" or a move, so a clear reply becomes an unclear one.
+Never change or remove a released sentence: this text is a stored format. To read a reply, corr
+subtracts the mail that it quotes, and takes whatever is left as the sender's own. The journal keeps
+the text of recent mail, but a reply may come months later, to another computer, or answer a mail
+from an older corr. So that mail is also rendered again. If one of its sentences is no longer here,
+it is taken as the sender's. Many mention "resign", "draw" or a move, so a clear reply becomes an
+unclear one.
 
-To reword the mail, add a new group below and keep the old ones. List the retired sentences in
-`GameMailBody.quotable_texts` or `FIXED_TEXT`, and freeze replies to the new wording as
-`tests/data/wording-2/` does for the second. The same care applies to the text that the mail takes
-from elsewhere: the board, its captions and the summary of the rules.
+To reword the mail, add a new group below, render the retired layout in `earlier`, and freeze
+replies to the new one, as `tests/data/wording-3/` does for the third. The same care applies to the
+text that the mail takes from elsewhere: the board, its captions, the example turn and the rules.
 """
 
 from typing import Final
@@ -26,7 +26,8 @@ FIRST_ACCEPT_DRAW: Final = '"accept draw" or '
 """Fills `{accept_draw}` above while a draw is on offer."""
 FIRST_SIGNED_GAME: Final = "This game is signed, so your answer must come from corr too."
 
-# The second wording, which is the current one: the game mail.
+# The second wording: the game mail. The third keeps its instructions, so that an older corr still
+# recognises them.
 
 LINK_LABEL: Final = "Move on a board in your browser"
 INVITATION: Final = "You are invited to play {side}."
@@ -72,7 +73,38 @@ SECTION: Final = "===== Round {} ====="
 END_OF_SECTION: Final = "===== End of round {} ====="
 CLOSING: Final = "===== End of the director's mail ====="
 
-# The third wording: the digest.
+# The third wording, which is the current one: the game mail.
+
+YOUR_MOVE: Final = "your move."
+THEIR_MOVE: Final = "wait for {name}'s move."
+GAME_OVER: Final = "game over."
+HEADLINE_START: Final = r"(?:your move\.|wait for\b|game over\.)"
+"""A pattern for the three above, by which the start of a quoted mail is found."""
+
+INVITES: Final = "{name} invites you to play {side}."
+PAIRED: Final = "You play {side} against {name}."
+PLAYED: Final = "{name} played {turn}."
+OFFERS_DRAW: Final = "{name} offers a draw."
+WROTE: Final = "{name} has written to you."
+YOUR_SIDE: Final = "You are {side}."
+WAIT_FOR_FIRST_MOVE: Final = (
+    "There is nothing to answer yet. Please wait for the first move, which comes in another mail."
+)
+NEEDS_NO_ANSWER: Final = "This is a ruling, which needs no answer."
+
+# The third wording, continued: mail that is not about a new move.
+
+NOT_PLAYED: Final = "Your last reply was not played."
+ILLEGAL_MOVE: Final = "The reason: {reason}."
+UNCLEAR_MOVE: Final = "I could not find exactly one move in it."
+READINGS: Final = "If you meant {readings}, please reply with just that."
+TRY_AGAIN: Final = "Please reply again."
+OVERDUE: Final = "This is a reminder: your time has run out."
+TAKEBACK_DECLINED: Final = "Your takeback is declined."
+TAKEBACK_DECLINED_DETAIL: Final = "Your turn stands as you first sent it."
+INVITATION_DECLINED: Final = "Thank you, but I decline this invitation."
+
+# The third wording, continued: the digest.
 
 CAUTIOUS_REMINDER_SUBJECT: Final = "Your turn may be due"
 STATE_MAY_BE_YOUR_TURN: Final = "no turn from you"

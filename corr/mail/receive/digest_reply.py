@@ -21,10 +21,7 @@ _RESULT_SECTION: Final = re.compile(RESULT_SECTION.format("([0-9]{1,6})"))
 _END_OF_SECTION: Final = re.compile(END_OF_SECTION.format("[0-9]+"))
 # A row of the digest's table, and the end of one that was wrapped.
 _ROW: Final = re.compile(r"[0-9]+ (?:Red|Blue) ")
-_END_OF_ROW: Final = re.compile(
-    r"(?:(?:your|their|no) )?(?:turn,? )?(?:from )?(?:you, )?(?:due )?"
-    r"[0-9-]+T[0-9:]+Z"
-)
+_END_OF_ROW: Final = re.compile(r"(?:your|their|no|turn|from|you|due|[ ,])*")
 _FIXED_TEXT: Final = f" {' '.join(FIXED_TEXT)} "
 
 
@@ -140,7 +137,9 @@ def _find_layout(lines: Sequence[str]) -> _Layout:
 def _is_digest_text(content: str) -> bool:
     if not content or f" {content} " in _FIXED_TEXT:
         return True
-    return bool(_ROW.match(content) or _END_OF_ROW.fullmatch(content))
+    without_time = patterns.remove_times(content)
+    is_end_of_row = without_time != content and _END_OF_ROW.fullmatch(without_time)
+    return bool(_ROW.match(content) or is_end_of_row)
 
 
 def _is_labelled_move(line: str) -> bool:

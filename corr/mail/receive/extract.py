@@ -119,7 +119,7 @@ def _split_game_mail(mail: Mail, now: datetime) -> list[GameMessage]:
 
     is_bare_forward = mail.is_forward and not mail.text.strip()
     if reference and (marker or answered or not parts) and not is_bare_forward:
-        is_reply = marker is None or answered == reference or starts_quote(lines, marker.line)
+        is_reply = marker is None or answered == reference or starts_quote(lines, marker.start)
         part = parts.get(label) or GameMessage(mail, label)
         parts[label] = part._replace(fingerprint=reference.fingerprint, is_reply=is_reply)
     return list(parts.values())

@@ -9,9 +9,9 @@ from corr.errors import Notice
 from corr.exchange.reconcile import MergeResult
 from corr.mail.mime.message import Mail
 from corr.model.game import Game
+from corr.model.localtime import format_local
 from corr.model.players import director_of, is_address, is_same_address
 from corr.model.timecontrol import DAY
-from corr_pgx.dates import format_time
 from corr_pgx.model import OTHER_SIDE, Side
 from corr_pgx.source import quoted
 
@@ -41,8 +41,8 @@ def header_warnings(
     for timestamp in sorted(filter(None, timestamps)):
         if abs(mail.date - timestamp) > DAY:
             yield Notice.warning(
-                f"the stamp {format_time(timestamp)} is more than a day "
-                f"from the mail's date, {format_time(mail.date)}."
+                f"the move's time, {format_local(timestamp, timestamp)}, is more than a day "
+                f"from the mail's date, {format_local(mail.date, timestamp)}."
             )
 
 

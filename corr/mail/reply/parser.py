@@ -13,9 +13,10 @@ from datetime import datetime
 from typing import Final, NamedTuple
 
 from corr.mail import headers
-from corr.mail.compose.game import GameMailBody
+from corr.mail.compose.body import GameMailBody
+from corr.mail.compose.earlier import render_earlier_texts
 from corr.mail.mime.message import Mail
-from corr.mail.mime.text import STRIKETHROUGH_MARK
+from corr.mail.mime.text import STRIKETHROUGH_MARK, split_lines
 from corr.mail.receive.outcomes import Paragraphs
 from corr.mail.reply import patterns
 from corr.mail.reply.quotes import LineContext, ReplyLine, join_paragraphs, remove_quote
@@ -114,7 +115,7 @@ def parse_reply(
     our_subject = headers.game_subject(game)
     subject_without_players = our_subject.partition(":")[0]
     known = (our_subject, subject_without_players, *names)
-    lines = remove_quote(mail.text, [*known_texts, *_render_sent_texts(game, now)], known)
+    lines = remove_quote(mail.text, [*known_texts, *_render_sent_texts(game, mail, now)], known)
 
     added_to_subject = mail.subject
     for text in known:
@@ -125,11 +126,15 @@ def parse_reply(
     return ParsedReply(lines, reading, _describe_attachments(mail))
 
 
-def _render_sent_texts(game: Game, now: datetime) -> list[str]:
+def _render_sent_texts(game: Game, mail: Mail, now: datetime) -> list[str]:
     """Return every text of ours that a reply may quote, by rendering our mail again."""
     texts = [headers.DIGEST_OPENING]
+    markers = headers.find_markers(split_lines(mail.text))
+    is_current_wording = bool(markers) and all(marker.start < marker.line for marker in markers)
     for reader in SIDES:
         texts += GameMailBody(game, reader, now).quotable_texts()
+        if not is_current_wording:
+            texts += render_earlier_texts(game, reader, now)
     if any(turn.variations for turn in game.turns):
         texts.append(GameMailBody(game, "red", now, annotations=True).record())
     return texts

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from typing import Final
 
 from corr.model.identity import name_key
+from corr.model.localtime import MONTHS, WEEKDAYS, ZONE_NAME
 from corr_pgx import tokens
 
 ENDINGS: Final = re.compile(r"(?i)(?<![a-z])(?:resign(?:s|ed|ing|ation)?|draws?)(?![a-z])")
@@ -38,6 +39,12 @@ _SPACED_STEP: Final = re.compile(
 # Two points with a short word between them, such as "h8 nach f7", on a line of their own.
 _STEP_IN_WORDS: Final = re.compile(r"(?m)^([a-iA-I][1-9]) [^\W\d]{1,6} ([a-iA-I][1-9])[.!]?$")
 _WORDS_IN_A_MOVE: Final = r"(?i)\b(?:and|then|offer draw|accept draw|resign|pass)\b"
+
+# Words about the clock. They depend on when and where our mail was written, and whose clock it gave.
+_TIMES: Final = re.compile(
+    r"\b(?:\d+[dhm]|left|ago|overdue|by|[\d-]{10}T[\d:]{5}Z|\d\d:\d\d|20\d\d(?=,)"
+    rf"|(?:{'|'.join(WEEKDAYS)})(?: \d\d?)?|(?:\d\d? )?(?:{'|'.join(MONTHS)})|{ZONE_NAME})\b"
+)
 
 _GREETING_PHRASES: Final = (
     # English
@@ -80,6 +87,11 @@ def normalise_for_search(text: str) -> str:
     if "@" in text or "//" in text:
         return re.sub(_ADDRESS_OR_LINK, " ", text)
     return text
+
+
+def remove_times(text: str) -> str:
+    """Remove the dates, times and lengths of time that our own mail writes."""
+    return _TIMES.sub("", text)
 
 
 def has_point(text: str) -> bool:

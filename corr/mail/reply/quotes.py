@@ -21,15 +21,15 @@ from corr_pgx.text import collapse_whitespace
 # A match with our text that has this many letters is not a coincidence.
 _MIN_SURE_MATCH: Final = 16
 _MAX_SEARCHES: Final = 2000
-# Words about the clock, which read differently now than when our mail was written.
-_TIME_LEFT: Final = re.compile(r"\b(?:\d+[dhm]|left|ago|overdue|by|[\d-]{10}T[\d:]{5}Z)\b")
 _STRAIGHT_QUOTES: Final = str.maketrans("\u201c\u201d\u201e", '"""')
 # A line of a game record: one with a command such as `[%at`, or a tag.
 _RECORD_LINE: Final = re.compile(r'\[%(?:at|end|sig)\b|^\W*\[\w+ ".*"\]\W*$')
 # The result that ends a game record, and so ends our mail.
 _CLOSING_RESULT: Final = re.compile(rf"(?:^[\s>|]*+|[}}\]] ){tokens.RESULT}\s*$")
-# The gap before our marker, when a program has joined it to the end of another line.
-_BEFORE_JOINED_MARKER: Final = r"(?<=[^\s>|\ufeff]) *(?=corr game \S+ fingerprint)"
+# The gap before our marker or headline, when a program has joined it to the end of another line.
+_BEFORE_JOINED_MARKER: Final = (
+    rf"(?<=[^\s>|*\ufeff]) *(?=corr game \S+ fingerprint|{headers.HEADLINE})"
+)
 
 
 class LineContext(Enum):
@@ -113,15 +113,16 @@ def join_paragraphs(lines: Iterable[ReplyLine]) -> tuple[str, ...]:
     return tuple("\n".join(run) for has_text, run in runs if has_text)
 
 
-def starts_quote(lines: Sequence[str], marker: int) -> bool:
-    """Return whether our mail, which starts at the line `marker`, is there as a quote.
+def starts_quote(lines: Sequence[str], start: int) -> bool:
+    """Return whether our mail, which starts at the line `start`, is there as a quote.
 
     It is if anything, such as a quote mark, comes before its first word, or if it has an
     attribution.
     """
-    if not lines[marker].lstrip(" \t\xa0\ufeff").startswith("corr"):
+    line = lines[start].lstrip(" \t\xa0\ufeff")
+    if not (line.startswith("corr") or re.match(headers.HEADLINE, line)):
         return True
-    return has_attribution_above(lines, marker)
+    return has_attribution_above(lines, start)
 
 
 class _QuoteLayout:
@@ -139,10 +140,15 @@ class _QuoteLayout:
         self._lines = lines
         markers = headers.find_markers(lines)
         if markers:
-            self.start = markers[0].line
+            self.start = markers[0].start
         else:
-            tag_lines = (n for n, line in enumerate(lines) if tokens.KNOWN_TAG.search(line))
-            self.start = next(tag_lines, len(lines))
+            # The quote may have been trimmed to the top of our mail, or to its record.
+            starts = (
+                number
+                for number, line in enumerate(lines)
+                if headers.is_headline(line) or tokens.KNOWN_TAG.search(line)
+            )
+            self.start = next(starts, len(lines))
         # Our mail ends with the result of its record.
         end = self._find_result(range(self.start, len(lines)), default=self.start)
         self._our_mail = range(self.start, end)
@@ -155,30 +161,32 @@ class _QuoteLayout:
         self._depth = prefix.count(">")
         self.is_marked = [line.lstrip(" \t\xa0").startswith(marks) for line in lines]
 
-        marker_lines = {marker.line for marker in markers}
-        attributions = self._find_outer_attributions(marker_lines, known)
+        first_lines = {marker.start for marker in markers}
+        if self.start < len(lines) and headers.is_headline(lines[self.start]):
+            first_lines.add(self.start)
+        attributions = self._find_outer_attributions(first_lines, known)
         self.attribution_lines: set[int] = set()
         for attribution in attributions:
             if attribution.is_certain:
                 self.attribution_lines.update(range(attribution.start, attribution.end))
         self.unmarked_start = self._find_unmarked_start(attributions)
 
-        # Each quoted mail begins at an attribution or at a marker.
-        mail_starts = marker_lines | {attribution.start for attribution in attributions}
-        mail_starts |= self._find_inner_attribution_starts(marker_lines, known)
+        # Each quoted mail begins at an attribution, or at its own first line.
+        mail_starts = first_lines | {attribution.start for attribution in attributions}
+        mail_starts |= self._find_inner_attribution_starts(first_lines, known)
         self._first_mail_start = min(mail_starts, default=len(lines))
         self._next_mail_start = min((n for n in mail_starts if n > self.start), default=len(lines))
         self.older_mails = self._find_older_mails()
 
     def _find_outer_attributions(
-        self, marker_lines: set[int], known: Sequence[str]
+        self, first_lines: set[int], known: Sequence[str]
     ) -> list[Attribution]:
         """Return the attributions that have no quote marks.
 
         Lines of our own mail, such as its deadline, can look like one, and are left out. So is an
         uncertain one if the quote is marked, since the sender then probably typed it.
         """
-        quoted = [marked or n in marker_lines for n, marked in enumerate(self.is_marked)]
+        quoted = [marked or n in first_lines for n, marked in enumerate(self.is_marked)]
         is_quote_marked = self._is_next_text_marked(self.start)
         return [
             attribution
@@ -188,11 +196,11 @@ class _QuoteLayout:
         ]
 
     def _find_inner_attribution_starts(
-        self, marker_lines: set[int], known: Sequence[str]
+        self, first_lines: set[int], known: Sequence[str]
     ) -> set[int]:
         """Return where attributions start once the marks are removed, as one may be quoted too."""
         bare_lines = [strip_quote_prefix(line) for line in self._lines]
-        quoted = [number in marker_lines for number in range(len(bare_lines))]
+        quoted = [number in first_lines for number in range(len(bare_lines))]
         return {
             attribution.start
             for attribution in find_attributions(bare_lines, quoted, known)
@@ -348,5 +356,5 @@ def _reduce_to_letters(text: str) -> str:
     The quotation marks stay so that the sender's turn cannot be mistaken for the example in our
     mail, which has them.
     """
-    text = _TIME_LEFT.sub("", text).casefold().translate(_STRAIGHT_QUOTES)
+    text = patterns.remove_times(text).casefold().translate(_STRAIGHT_QUOTES)
     return re.sub(r'[^\w"]|_', "", text)

@@ -107,8 +107,8 @@ def new(
     """Pair the players, and write a record for each game.
 
     A roster is lines of "Name <address>", or a table with names and addresses, as a form or a
-    spreadsheet saves it in CSV. A round robin is dealt whole. Of a Swiss this deals the first
-    round, in the order of the column "rating" if there is one, and `pair` deals the next.
+    spreadsheet saves it in CSV. A round robin is paired whole. Of a Swiss this pairs the first
+    round, in the order of the column "rating" if there is one, and `pair` makes the next.
 
     \b
     Example:
@@ -183,7 +183,7 @@ def _commit_new_games(directory: str, pairings: Sequence[Pairing], now: datetime
     for pairing in pairings:
         file = os.path.join(directory, pairing.file)
         if not is_committed(file):
-            commit_and_report(file, f"Deal {pairing}", now)
+            commit_and_report(file, f"Create {pairing}", now)
 
 
 @tournament.command()
@@ -268,7 +268,7 @@ def replace(
 ) -> None:
     """Give a player's place to another.
 
-    Each game in which OLD has not moved is dealt anew, with a new clock. Its old record is ruled
+    Each game in which OLD has not moved is paired anew, with a new clock. Its old record is ruled
     void, and kept beside it.
 
     \b

@@ -16,7 +16,7 @@ from corr.tournament.model import load_tournament
 @options.now()
 @options.commit
 def pair(directory: str, now: datetime, commit: bool) -> None:
-    """Deal the next round of a Swiss.
+    """Pair the next round of a Swiss.
 
     Every game must be over and valid. The new games' clocks start now.
 
@@ -33,7 +33,7 @@ def pair(directory: str, now: datetime, commit: bool) -> None:
     output.echo_err(shared.send_advice(directory))
     if commit:
         files = [os.path.join(directory, pairing.file) for pairing in new_pairings]
-        shared.commit_tournament(directory, files, f"Deal round {new_pairings[0].round}", now)
+        shared.commit_tournament(directory, files, f"Pair round {new_pairings[0].round}", now)
 
 
 @click.command()
