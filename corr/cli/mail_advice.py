@@ -35,6 +35,8 @@ from corr_pgx.dates import format_time
 
 def advise_after_sync(result: MailResult) -> list[str]:
     """Return the advice of `sync`, which leaves every decision to `next`."""
+    if result.is_answered:
+        return [f"{result.mail.sender} has been told, and asked to reply again."]
     reason = find_hold_reason(result)
     if reason is None:
         return _advise_player_on_bounce(result)
@@ -49,7 +51,7 @@ def advise_after_sync(result: MailResult) -> list[str]:
 def advise_in_next(result: MailResult) -> list[str]:
     """Return the advice of `next`, which has already asked whatever can be asked."""
     if isinstance(result.outcome, Refused) and not result.is_local_failure:
-        return _describe_time_dispute(result) + describe_for_opponent(result, result.outcome)
+        return _describe_time_dispute(result)
     return _advise_player_on_bounce(result)
 
 

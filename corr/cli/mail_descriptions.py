@@ -8,13 +8,14 @@ from typing import Final
 
 from corr.edit.turns import unfinished_turn_position
 from corr.errors import InvalidError
-from corr.exchange.reconcile import ConflictError, RulingError
+from corr.exchange.reconcile import ConflictError, ReplacedTurnError, RulingError
 from corr.exchange.timing import LateMoveError, TimeClaimError
 from corr.mail.mime.autoreply import Bounce
 from corr.mail.receive.outcomes import (
     Ambiguous,
     Applied,
     AutoReply,
+    Correction,
     InJunk,
     MailResult,
     NewGame,
@@ -29,14 +30,16 @@ from corr.mail.receive.sender import is_from_side
 from corr.mail.transport.mailbox import FolderRole
 from corr.model import players
 from corr.model.comments import find_new_comments
-from corr.model.fingerprints import fingerprint
+from corr.model.fingerprints import fingerprint, move_keys
 from corr.model.game import Game, Player
 from corr.model.localtime import format_local
 from corr.render import diagnostics
 from corr.render.terminal import pluralise, wrap
 from corr.render.text import (
+    describe_draw_offer,
     describe_ending,
     describe_last_move,
+    describe_result,
     describe_unused_actions,
     format_comment,
     game_title,
@@ -61,6 +64,17 @@ def describe_update(result: MailResult) -> list[str]:
     if result.message.is_own:
         first = f"from your Sent folder: {first}"
     return [f"{result.path}: {first}", *others]
+
+
+def describe_new_state(before: Game | None, game: Game) -> list[str]:
+    """Give the result or the draw offer that a game's new move has brought, if any."""
+    if before and move_keys(before)[-1] == move_keys(game)[-1]:
+        return []
+    if game.is_over:
+        return [f"{describe_result(game)}."]
+    if game.has_open_offer:
+        return [f"{describe_draw_offer(game)}."]
+    return []
 
 
 def describe_new_comments(before: Game | None, game: Game, *, is_board_shown: bool) -> list[str]:
@@ -134,6 +148,8 @@ def describe_problem(result: MailResult) -> list[str]:
             return [heading, *_preview(result, outcome)]
         case UnseenOwnMoves() as unseen:
             return _describe_unseen_moves(result, unseen)
+        case Correction() as correction:
+            return _describe_correction(result, correction)
     return []
 
 
@@ -293,6 +309,18 @@ def _describe_unseen_moves(result: MailResult, unseen: UnseenOwnMoves) -> list[s
     return lines
 
 
+def _describe_correction(result: MailResult, correction: Correction) -> list[str]:
+    assert result.ours
+    lines = [
+        f"{_describe_place(result)}{_describe_sender(result)} has not allowed your takeback.",
+        f"  their copy has: {correction.game.turns[-1]}",
+        f"  yours has:      {result.ours.turns[-1]}",
+    ]
+    if correction.text:
+        lines += ["They wrote:", *indent_text(correction.text)]
+    return lines
+
+
 def _describe_refusal(result: MailResult, refused: Refused) -> list[str]:
     error = refused.error
     headline = f"error: {result.mail.origin} is refused"
@@ -309,6 +337,11 @@ def _describe_refusal(result: MailResult, refused: Refused) -> list[str]:
         reason = join_comment_text(theirs.ending.comments)
         if reason:
             lines += wrap(f'It says: "{reason}"')
+    if isinstance(error, ReplacedTurnError) and theirs and not result.message.is_own:
+        lines.append(f"{_describe_sender(result)} asks for a takeback.")
+    if isinstance(error, ConflictError) and theirs and not isinstance(error, RulingError):
+        for found in find_new_comments(result.ours, theirs):
+            lines += wrap(f'It says: "{found.comment.text}"')
     if result.mail.raw.folder is FolderRole.JUNK:
         lines.append("It is in Junk, where forged mail lands.")
     if refused.text:

@@ -1,10 +1,12 @@
 """Ask the user about a message that was not taken, and apply it as they say."""
 
-from corr.cli import output
+from corr.cli import output, questions
+from corr.errors import InvalidError, RefusedError
 from corr.exchange.reconcile import ReplacedTurnError, RulingError
 from corr.exchange.timing import TimeClaimError
 from corr.mail.receive.outcomes import (
     Ambiguous,
+    Correction,
     InJunk,
     MailResult,
     ReceiveOptions,
@@ -12,7 +14,11 @@ from corr.mail.receive.outcomes import (
     UnknownSender,
     UnseenOwnMoves,
 )
+from corr.mail.receive.plain_reply import PlainReply
+from corr.model import players
+from corr.render.diagnostics import explain_error, explain_problem
 from corr.workflows.inbox.pipeline import Pipeline
+from corr_pgx.model import OTHER_SIDE
 
 
 def ask_and_apply(pipeline: Pipeline, result: MailResult) -> MailResult | None:
@@ -31,7 +37,7 @@ def _ask_for_consent(result: MailResult) -> ReceiveOptions | None:
     options = result.options
     match result.outcome:
         case Ambiguous() as ambiguous:
-            if reading := _choose_reading(ambiguous):
+            if reading := _choose_reading(result, ambiguous):
                 takeback = options.takeback or ambiguous.needs_takeback
                 return options._replace(read_as=reading, takeback=takeback, is_confirmed=True)
             return None
@@ -41,6 +47,9 @@ def _ask_for_consent(result: MailResult) -> ReceiveOptions | None:
         case UnseenOwnMoves(moves=moves):
             question = _ask_about_own_moves(len(moves))
             agreed = options._replace(accept_own_moves=True)
+        case Correction(game):
+            question = f"Restore {game.turns[-1]}?"
+            agreed = options._replace(accept_correction=True)
         case Refused(ReplacedTurnError()):
             question = "Allow the takeback?"
             if result.message.is_own:
@@ -57,7 +66,7 @@ def _ask_for_consent(result: MailResult) -> ReceiveOptions | None:
             return None
     if agreed == options:  # It was agreed to already, and that did not help.
         return None
-    return agreed if output.confirm(question) else None
+    return agreed if questions.confirm(question, "No leaves your game as it is.") else None
 
 
 def _ask_about_own_moves(count: int) -> str:
@@ -66,7 +75,7 @@ def _ask_about_own_moves(count: int) -> str:
     return "Did you play it?" if count == 1 else "Did you play them?"
 
 
-def _choose_reading(ambiguous: Ambiguous) -> str:
+def _choose_reading(result: MailResult, ambiguous: Ambiguous) -> str:
     """Return the move that the user says a message means, or an empty string to leave it."""
     readings = ambiguous.readings
     choices = {str(number): reading for number, reading in enumerate(readings, 1)}
@@ -80,7 +89,29 @@ def _choose_reading(ambiguous: Ambiguous) -> str:
         question = "What did they mean? (a number, a turn, or Enter to leave it) "
     else:
         question = "What did they mean? (a turn, or Enter to leave it) "
-    typed = output.ask(question)
-    if typed.lower() in ("n", "no"):
-        return ""
-    return choices.get(typed.lower(), typed)
+    while True:
+        typed = questions.ask(question, "What you choose or type is played as their move.")
+        if typed.lower() in ("", "n", "no"):
+            return ""
+        if typed.lower() in choices:
+            return choices[typed.lower()]
+        mistake = _find_typing_mistake(result, typed)
+        if not mistake:
+            return typed
+        output.echo(f"What you typed cannot be played: {mistake}.")
+
+
+def _find_typing_mistake(result: MailResult, typed: str) -> str:
+    """Return why the user's own reading of a message cannot be played, or an empty string."""
+    ours = result.ours
+    options = result.options._replace(takeback=True, now_is_given=True)
+    assert ours
+    assert options.who
+    sender = OTHER_SIDE[players.side_of(ours, options.who)]
+    try:
+        PlainReply(result.message, ours, sender, options).apply_text(typed)
+    except InvalidError as error:
+        return explain_problem(error.problems[0])
+    except RefusedError as error:
+        return explain_error(error)
+    return ""

@@ -75,7 +75,7 @@ class MailReporter:
         return result
 
     def _report_problem(self, result: MailResult) -> MailResult:
-        if self.defers_to_next and self.advise(result):
+        if self.defers_to_next and self.advise(result) and not result.is_answered:
             return result
         self._echo_notes(descriptions.describe_problem(result))
         if self.ask and (answered := self.ask(result)):
@@ -91,6 +91,8 @@ class MailReporter:
         shows_board = self.shows_boards and result.changed
         is_deferred = self._is_deferred(result)
         output.echo(*descriptions.describe_update(result))
+        if not shows_board:
+            output.echo(*descriptions.describe_new_state(result.ours, game))
         self._echo_notes(map(format_notice, outcome.notices))
         output.echo(
             *descriptions.describe_new_comments(

@@ -130,6 +130,14 @@ def resolve_name(find: Callable[[str], T], typed: str) -> T:
         return find(chosen)
 
 
+def find_game(typed: str, who: PlayerRef | None) -> str:
+    """Return the file of the game that the user named by its path, its opponent or its Id."""
+    matches = _expand_path(typed)
+    if len(matches) == 1:
+        typed = matches[0]
+    return resolve_name(partial(find_game_file, home=current_home(), who=who), typed)
+
+
 def load_with_warnings(file: str, now: datetime, index: int | None = None) -> Verdict:
     """Load a game as `load_game` does, and print its warnings."""
     verdict = load_game(file, now, index)
@@ -199,8 +207,20 @@ def _resolve_game_file(
     """Return the file of the game that the user named. Shell completion skips the search."""
     if typed is None or context.resilient_parsing:
         return typed
-    find = partial(find_game_file, home=current_home(), who=context.params.get("who"))
-    return resolve_name(find, typed)
+    return find_game(typed, context.params.get("who"))
+
+
+def _default_to_games_folder(
+    context: click.Context, argument: click.Parameter, typed: Iterable[str]
+) -> tuple[str, ...]:
+    """Return the paths that the user gave, or else the games folder."""
+    if typed or context.resilient_parsing:
+        return expand_paths(context, argument, typed)
+    home = current_home()
+    if not home.settings.games:
+        raise click.UsageError("Give a PATH, or set your games folder with `corr init`.")
+    home.require_games_folder()
+    return (home.settings.games,)
 
 
 def _resolve_player(
@@ -293,6 +313,9 @@ optional_file: Final = click.argument(
 )
 paths: Final = click.argument(
     "paths", metavar="PATH...", nargs=-1, required=True, type=PATH, callback=expand_paths
+)
+paths_or_games_folder: Final = click.argument(
+    "paths", metavar="[PATH]...", nargs=-1, type=PATH, callback=_default_to_games_folder
 )
 turn: Final = click.option(
     "--turn", metavar="N", type=click.IntRange(0), help="After N turns; 0 is the start."

@@ -122,8 +122,14 @@ def ask(question: str) -> str:
 
 
 def confirm(question: str) -> bool:
-    """Ask a yes-or-no question. Any answer but "y" or "yes" counts as no."""
-    return ask(f"{question} [y/N] ").lower() in ("y", "yes")
+    """Ask a command's only question, to which Enter, `skip` and `quit` are all no."""
+    while True:
+        answer = ask(f"{question} [y/N] ").lower()
+        if answer in ("y", "yes"):
+            return True
+        if answer in ("", "n", "no", "skip", "quit", "q"):
+            return False
+        echo("Type y for yes, or n for no.")
 
 
 def choose(choices: Mapping[str, str]) -> str | None:

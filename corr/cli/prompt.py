@@ -9,6 +9,7 @@ from enum import Enum, auto
 from typing import Final
 
 from corr.cli import output
+from corr.cli.questions import QUIT_WORDS, SKIP_WORDS
 from corr.edit import turns, variations
 from corr.edit.turns import NotATurnError
 from corr.errors import InvalidError
@@ -29,7 +30,6 @@ _TRY_HELP: Final = (
     "Type an action, or: moves (list them), back, done (end the turn), hint, rules, quit.\n"
     "keep [WORDS] puts the line in your notebook. The record is never changed."
 )
-_QUIT: Final = ("quit", "q", "exit")
 _YES: Final = ("y", "yes")
 _NO: Final = ("", "n", "no", "back", "b", "undo")
 _NO_BREAK_SPACE: Final = "\xa0"
@@ -40,6 +40,7 @@ class Confirmation(Enum):
 
     PLAY = auto()
     GO_BACK = auto()
+    SKIP = auto()
     QUIT = auto()
 
 
@@ -50,16 +51,18 @@ def prompt_for_turn(
     handle_command: Callable[[str], bool] = lambda _: False,
     more_help: str = "",
     suggest: Callable[[Position], str] | None = None,
+    undo_turn: Callable[[], None] | None = None,
 ) -> str | None:
     """Let the player compose a turn. Return the confirmed actions, or None if they quit.
 
     With `extend`, the player adds to the game's last turn, and only the new actions are returned.
     `handle_command` adds commands of the caller's own (see `TurnPrompt.run`), and `more_help`
-    describes them. `suggest` answers `hint`: pass it only where the computer's help is fair.
+    describes them. `suggest` answers `hint`, and `undo_turn` answers an `undo` before any action.
     """
     own_help = _HELP.format(hint="hint, " if suggest else "")
     help_text = f"{own_help}\n{more_help}".strip()
     prompt = TurnPrompt(game, help_text, suggest, extend=extend)
+    prompt.undo_turn = undo_turn
     output.echo(help_text)
     return prompt.run(handle_command)
 
@@ -75,6 +78,7 @@ class TurnPrompt:
         self, game: Game, help_text: str, suggest: Callable[[Position], str] | None, *, extend: bool
     ) -> None:
         self.help = help_text
+        self.undo_turn: Callable[[], None] | None = None
         self._suggest = suggest
         if extend:
             self.start = game.positions[-2]
@@ -113,16 +117,20 @@ class TurnPrompt:
         while True:
             actions_left = pluralise(self.position.actions_left, "action")
             typed = input(f"{self.start.side.title()}, {actions_left} left> ").strip()
-            if typed.lower() in _QUIT:
+            if typed.lower() in QUIT_WORDS:
                 return None
             if handle_command(typed):
                 continue
+            if typed.lower() in SKIP_WORDS:
+                return None
             is_finished = self.handle_input(typed)
             if not is_finished:
                 continue
 
             answer = self.confirm_turn()
-            if answer is Confirmation.QUIT:
+            if answer is Confirmation.SKIP:
+                handle_command("skip")
+            if answer in (Confirmation.SKIP, Confirmation.QUIT):
                 return None
             if answer is Confirmation.PLAY:
                 new_actions = self.actions[self._recorded_count :]
@@ -141,6 +149,8 @@ class TurnPrompt:
                 output.echo(self.start.rules.summary)
             case "hint" if self._suggest:
                 output.echo(f"The computer would play: {self._suggest(self.position)}")
+            case "undo" if self.undo_turn and not self.actions:
+                self.undo_turn()
             case "back" | "b" | "undo":
                 self.step_back()
             case "done" | "d" | "pass":
@@ -178,8 +188,10 @@ class TurnPrompt:
                 return Confirmation.PLAY
             if answer in _NO:
                 return Confirmation.GO_BACK
-            if answer in _QUIT:
+            if answer in QUIT_WORDS:
                 return Confirmation.QUIT
+            if answer in SKIP_WORDS:
+                return Confirmation.SKIP
             output.echo_err("Type y to play it, n to go back, or quit.")
 
     def show_board(self) -> None:
@@ -239,7 +251,7 @@ class _TrialPrompt(TurnPrompt):
         reopened_actions: tuple[Action, ...] | None,
         keep: Callable[[str, str], None],
     ) -> None:
-        super().__init__(game, _TRY_HELP, _suggest_turn, extend=False)
+        super().__init__(game, _TRY_HELP, suggest_turn, extend=False)
         self._earlier_turns = game.turns[start_count:]
         self._keep = keep
         if reopened_actions is not None:
@@ -276,7 +288,8 @@ class _TrialPrompt(TurnPrompt):
         return Confirmation.PLAY
 
 
-def _suggest_turn(position: Position) -> str:
+def suggest_turn(position: Position) -> str:
+    """Return the turn that the computer would play."""
     from corr.computer.levels import choose_turn
 
     if position.outcome:

@@ -146,6 +146,15 @@ def report_default_opening(rules: Rules, terms: Terms) -> None:
         output.echo_err(f"note: {rules.opening_notice}. To start as your box shows, use --setup.")
 
 
+def send_or_print_mail(draft: Draft, send_options: SendOptions) -> None:
+    """Send a mail that is not queued, or with no server print it. Raises `RefusedError`."""
+    from corr.workflows.send import send_draft
+
+    if send_options.can_send:
+        draft = send_draft(draft, send_options)
+    report_or_print_mail(draft, send_options)
+
+
 def report_or_print_mail(draft: Draft, send_options: SendOptions) -> None:
     """Say that a mail was sent; or, with no server, print it for the user to paste."""
     from corr.mail.compose.game import format_for_pasting

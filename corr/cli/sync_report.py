@@ -5,15 +5,24 @@ from collections.abc import Iterable
 
 from corr.cli import output
 from corr.cli.mail_advice import advise_after_sync
-from corr.cli.mail_descriptions import describe_new_comments
+from corr.cli.mail_descriptions import describe_new_comments, describe_new_state
 from corr.cli.mail_report import MailReporter
 from corr.cli.output import Failures
 from corr.exchange.reconcile import count_common_turns
 from corr.mail.receive.outcomes import MailResult
 from corr.model.comments import find_new_comments
+from corr.model.localtime import format_local
 from corr.render.terminal import pluralise, printable
-from corr.render.text import describe_last_move, describe_result, format_comment, game_title
+from corr.render.text import (
+    describe_last_move,
+    describe_result,
+    describe_wait,
+    format_comment,
+    game_title,
+)
+from corr.workflows.answers import FinalBoardSent
 from corr.workflows.conditional import ConditionalHeld, ConditionalPlayed, ConditionalsExpired
+from corr.workflows.events import Overdue
 from corr.workflows.git_sync import Pulled, Pushed
 from corr.workflows.send import MailSent
 from corr.workflows.sync import GameRecovered, JournalReplaced, SyncEvent
@@ -35,9 +44,9 @@ def report_sync(events: Iterable[SyncEvent], failures: Failures, *, is_next: boo
                 f"warning: the journal was damaged, and is kept as {event.kept_as}. "
                 "The mailbox is read anew."
             )
-        else:
+        elif not (is_next and isinstance(event, Overdue)):
             output.echo(*_describe_event(event))
-        if isinstance(event, MailSent):
+        if isinstance(event, MailSent | FinalBoardSent):
             output.echo_notices(*event.mail.warnings)
         sys.stdout.flush()
     return has_news
@@ -52,12 +61,24 @@ def show_fetch_progress(folder: str, done: int, total: int) -> None:
     sys.stderr.flush()
 
 
+def describe_overdue(overdue: Overdue) -> str:
+    """Say who is overdue, by how much, and since when."""
+    _, game, deadline, now = overdue
+    name = game.name_of(game.position.side)
+    return f"{name} is {describe_wait(deadline, now)}, since {format_local(deadline, now)}."
+
+
 def _describe_event(event: SyncEvent) -> list[str]:
     match event:
         case GameRecovered():
             return _describe_recovery(event)
         case MailSent():
             return [f"{event.file}: sent to {event.mail.recipients}."]
+        case FinalBoardSent():
+            return [f"{event.file}: sent the final board to {event.mail.recipients}."]
+        case Overdue():
+            advice = "`corr next` can remind them, or claim the win."
+            return [f"{event.file}: {describe_overdue(event)}", advice]
         case ConditionalPlayed():
             line = f"{event.file}: your conditional line answered {event.game.turns[-1]}."
             if event.game.is_over:
@@ -93,7 +114,6 @@ def _describe_pull(pulled: Pulled) -> list[str]:
     common = count_common_turns(before, game)
     changes = [f"{turn} is taken back." for turn in before.turns[common:]]
     changes += [f"{game.name_of(turn.side)} played {turn}" for turn in game.turns[common:]]
-    if game.is_over and game.result != before.result:
-        changes.append(f"{describe_result(game)}.")
+    changes += describe_new_state(before, game)
     first, *others = changes or ["its comments or tags have changed."]
     return [f"{file}: {first}", *others, *comments]

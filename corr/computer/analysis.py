@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, Final, NamedTuple
 
+from corr.computer import phalanx_eval
+from corr.computer.levels import choose_turn
 from corr.computer.lookahead import SearchLimitError
 from corr.computer.proofs import Line, Prover, max_proof_depth
 from corr.model.game import Game, position_after_turn
 from corr.rules.egalicon import Egalicon
+from corr.rules.phalanx import Phalanx
 from corr.rules.position import Position
-from corr_pgx.model import OTHER_SIDE, Turn
+from corr_pgx.model import OTHER_SIDE, WINNER, Turn
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 """A function that works like `map`, perhaps in several processes."""
@@ -34,6 +37,8 @@ _EFFORT: Final = {
 _MAX_EFFORT_FACTOR: Final = 12
 _POSITION_EFFORT: Final = 300_000
 _MAX_THREAT_DEPTH: Final = 2
+# How many of the loser's worst turns are searched for a better one.
+_TURNING_POINT_TRIES: Final = 3
 
 
 class WinSearchResult(NamedTuple):
@@ -74,6 +79,13 @@ class PositionAnalysis(NamedTuple):
     """A forced win that the other side would have, if it were on turn."""
     is_lost: bool = False
     """Whether every turn allows a forced win."""
+
+
+class TurningPoint(NamedTuple):
+    """The loser's turn at which the computer's evaluation fell most. It is only an opinion."""
+
+    turn_index: int
+    better: Turn
 
 
 class _SearchTask(NamedTuple):
@@ -190,6 +202,30 @@ def _check_material(prover: Prover, position: Egalicon, analysis: TurnAnalysis) 
             pieces_lost = min(gains[action], 0) - played_gain
             return analysis._replace(better=better, material=pieces_lost)
     return analysis
+
+
+def find_turning_point(game: Game) -> TurningPoint | None:
+    """Return where a lost game of Phalanx went wrong. Its proofs reach only one turn ahead.
+
+    A turn's fall is measured from its start to the start of the loser's next turn.
+    """
+    winner = WINNER.get(game.result)
+    falls = {}
+    for index, before in enumerate(game.positions[:-2]):
+        after = game.positions[index + 2]
+        if not (isinstance(before, Phalanx) and isinstance(after, Phalanx)):
+            return None
+        if winner == OTHER_SIDE[before.side] and not after.outcome:
+            falls[index] = phalanx_eval.score(before) - phalanx_eval.score(after)
+    worst_first = sorted(falls, key=lambda index: -falls[index])
+    for index in worst_first[:_TURNING_POINT_TRIES]:
+        if falls[index] <= 0:
+            break
+        position = game.positions[index]
+        better = choose_turn(position, seed=0)
+        if position_after_turn(position, better) != game.positions[index + 1]:
+            return TurningPoint(index, better)
+    return None
 
 
 def analyse_position(position: Position) -> PositionAnalysis:

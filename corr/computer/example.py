@@ -22,7 +22,7 @@ def choose_example_turn(position: Position) -> str:
         steps = [position.play(action) for action in position.actions()]
         if not steps:
             break
-        action, position = max(steps, key=lambda step: _rate(*step, side))
+        action, position = max(steps, key=lambda step: _rate(step[0], step[1], side))
         actions.append(str(action))
     return ", ".join(actions) or "pass"
 

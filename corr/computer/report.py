@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from corr.computer.analysis import PositionAnalysis, TurnAnalysis, count_own_turns
+from corr.computer.analysis import PositionAnalysis, TurnAnalysis, TurningPoint, count_own_turns
 from corr.computer.proofs import Line, max_proof_depth
 from corr.edit.variations import format_variation
 from corr.model.game import Game
@@ -26,7 +26,9 @@ def analysis_to_json(analysis: TurnAnalysis) -> dict[str, object]:
     }
 
 
-def format_analysis(game: Game, analyses: Sequence[TurnAnalysis]) -> Iterator[str]:
+def format_analysis(
+    game: Game, analyses: Sequence[TurnAnalysis], turning_point: TurningPoint | None = None
+) -> Iterator[str]:
     """Yield the lines of a report: the game's title, each mistake, and a summary."""
     yield from wrap(game_title(game))
     for analysis in analyses:
@@ -40,9 +42,13 @@ def format_analysis(game: Game, analyses: Sequence[TurnAnalysis]) -> Iterator[st
     yield ""
     for paragraph in _summarise(game, analyses):
         yield from wrap(paragraph)
+    if turning_point:
+        yield from wrap(_describe_turning_point(game, turning_point))
 
 
-def annotate_game(game: Game, analyses: Sequence[TurnAnalysis]) -> Game:
+def annotate_game(
+    game: Game, analyses: Sequence[TurnAnalysis], turning_point: TurningPoint | None = None
+) -> Game:
     """Return the game with a summary, and a glyph, a comment and variations on each mistake."""
     turns = list(game.turns)
     for index, analysis in enumerate(analyses):
@@ -57,6 +63,11 @@ def annotate_game(game: Game, analyses: Sequence[TurnAnalysis]) -> Game:
             glyphs=turn.glyphs or (_choose_glyph(analysis),),
             notes=(*turn.notes, comment, *variations),
         )
+    if turning_point:
+        turn = turns[turning_point.turn_index]
+        comment = Comment(f"Analysis. {_describe_turning_point(game, turning_point)}")
+        notes = (*turn.notes, comment, Variation((turning_point.better,)))
+        turns[turning_point.turn_index] = turn._replace(notes=notes)
     summary = Comment(f"Analysis. {' '.join(_summarise(game, analyses))}")
     return replace(game, turns=tuple(turns), preface=(*game.preface, summary))
 
@@ -71,6 +82,14 @@ def describe_position_analysis(position: Position, analysis: PositionAnalysis) -
         yield f"{opponent} threatens to win {_describe_speed(threat)}: {format_variation(threat)}"
     if analysis.is_lost:
         yield "Against the best play, every turn loses."
+
+
+def _describe_turning_point(game: Game, turning_point: TurningPoint) -> str:
+    turn = game.turns[turning_point.turn_index]
+    return (
+        f"Opinion: the computer's evaluation for {turn.side.title()} fell most after {turn}. "
+        f"It would have played {turning_point.better}."
+    )
 
 
 def _describe_speed(win: Line) -> str:

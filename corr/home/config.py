@@ -26,8 +26,9 @@ KEYS: Final = (
     "mail.password_command",
     "mail.token_command",
     "mail.save_sent",
+    "mail.auto_reply",
 )
-_SWITCHES: Final = ("save_sent",)
+_SWITCHES: Final = ("save_sent", "auto_reply")
 _PATH_SETTINGS: Final = ("games", "key", "inbox")
 _ALTERNATIVES: Final = (("smtp", "sendmail"), ("password_command", "token_command"))
 
@@ -46,6 +47,7 @@ class Settings(NamedTuple):
     password_command: str = ""
     token_command: str = ""
     save_sent: bool | None = None
+    auto_reply: bool | None = None
 
     def get(self, key: str) -> str:
         """Return the value of a full key such as `mail.smtp` as text, which is empty if unset."""

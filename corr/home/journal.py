@@ -49,6 +49,18 @@ class Mark(StrEnum):
     """The opponent has replied to its mail, which therefore arrived."""
     BOUNCED = "bounced"
     """Its mail has bounced. The value is when it was sent."""
+    END_UNSEEN = "end-unseen"
+    """It ended the game during a `sync`, and `next` has not shown that yet."""
+    FINAL_BOARD_DUE = "final-board-due"
+    """It ended the game in a plain reply, whose sender has not been mailed the final board."""
+    OVERDUE_REPORTED = "overdue-reported"
+    """`sync` has said that the answer to it is overdue."""
+    REMINDED = "reminded"
+    """The opponent was reminded to answer it. The value is when."""
+    INVITATION = "invitation"
+    """The game came as an invitation that the user has not accepted. This is on the start."""
+    DECLINE_SEEN = "decline-seen"
+    """The user knows that their invitation was declined, and keeps the game."""
 
 
 class MailedGame(NamedTuple):
@@ -195,6 +207,11 @@ class Journal:
         """Remove a mark from a move."""
         statement = "DELETE FROM marks WHERE game = ? AND act = ? AND kind = ?"
         self.run(statement, game.identity.id, move, mark)
+
+    def marked_games(self, mark: Mark) -> list[str]:
+        """Return the Id of each game that has this mark on any move."""
+        rows = self.run("SELECT DISTINCT game FROM marks WHERE kind = ?", mark)
+        return [game_id for (game_id,) in rows]
 
     def has_seen_move(self, game: Game, move: str) -> bool:
         """Return whether a move was ever sent from here, taken here, or dismissed."""

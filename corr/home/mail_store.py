@@ -34,6 +34,9 @@ class HoldReason(StrEnum):
     OWN_MOVES = "own-moves"
     MISSING_FILE = "missing-file"
     UNUSABLE_FILE = "unusable-file"
+    CORRECTION = "correction"
+    ANSWERED_ILLEGAL = "answered-illegal"
+    ANSWERED_UNCLEAR = "answered-unclear"
 
 
 class StoredMail(NamedTuple):
@@ -65,7 +68,27 @@ class HeldMail(NamedTuple):
     @property
     def may_hold_move(self) -> bool:
         """Return whether it could turn out to be the opponent's move."""
-        return self.reason not in (HoldReason.NEW_ADDRESS, HoldReason.BOUNCE_IN_JUNK)
+        return self.reason not in (
+            HoldReason.NEW_ADDRESS,
+            HoldReason.BOUNCE_IN_JUNK,
+            HoldReason.ANSWERED_ILLEGAL,
+        )
+
+    @property
+    def is_answered(self) -> bool:
+        """Return whether its sender has been told why it was not played."""
+        return self.reason in (HoldReason.ANSWERED_ILLEGAL, HoldReason.ANSWERED_UNCLEAR)
+
+    @property
+    def needs_user(self) -> bool:
+        """Return whether the user has anything to decide about it."""
+        return self.reason is not HoldReason.ANSWERED_ILLEGAL
+
+    def as_answered(self) -> "HeldMail":
+        """Return this hold as it is once the sender has been told why."""
+        if self.reason is HoldReason.UNCLEAR:
+            return self._replace(reason=HoldReason.ANSWERED_UNCLEAR)
+        return self._replace(reason=HoldReason.ANSWERED_ILLEGAL)
 
 
 class MailStore:

@@ -26,7 +26,7 @@ from corr.render.text import describe_last_move
 from corr.storage.index import GameIndex
 from corr.storage.read import ManyGamesError, load_game
 from corr.verify.document import Document
-from corr.workflows import delivery_status
+from corr.workflows import delivery_status, events
 from corr.workflows.send_options import SendOptions
 from corr.workflows.submit import save_change
 from corr_pgx.model import Side, Turn
@@ -184,6 +184,7 @@ class _ConditionalPlayer:
 
         update = save_change(self._file, play_and_queue, self._actor.at, seen=self._document)
         self._game = update.after.game
+        events.record_end(self._home, update.before.game, self._game)
 
     def _commit(self, side: Side) -> ConditionalPlayed:
         status = delivery_status.get_delivery_status(self._home, self._file, self._game, side)

@@ -37,6 +37,8 @@ class DeliveryStatus(NamedTuple):
     """Whether the opponent is waiting for a move that has not left this computer."""
     waiting: int = 0
     """How many messages about the game are pending, or wait for its file."""
+    has_questions: bool = False
+    """Whether the user has anything to decide about one of those."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,9 @@ class PlayerGame:
     @property
     def needs_player(self) -> bool:
         """Return whether the user has a turn to play, a move to send or a message to settle."""
-        return self.game.is_turn_of(self.side) or self.delivery.unsent or self.delivery.waiting > 0
+        return (
+            self.game.is_turn_of(self.side) or self.delivery.unsent or self.delivery.has_questions
+        )
 
     @property
     def urgency(self) -> tuple[bool, datetime, datetime]:
@@ -92,11 +96,13 @@ def get_delivery_status(home: Home, file: str, game: Game, side: Side | None) ->
         from corr.home.mail_store import MailStore
 
         queued = {(mail.game, mail.side, mail.move) for mail in journal.queue()}
+        held = MailStore(journal).held_for(game, side)
         return DeliveryStatus(
             by_mail=side in journal.mailed_sides(game.identity.id),
             is_sent=move in journal.delivery_times(game, side),
             is_queued=(game.identity.id, side, move) in queued,
-            waiting=len(MailStore(journal).held_for(game, side)),
+            waiting=len(held),
+            has_questions=any(mail.needs_user for mail in held),
         )
 
     status = home.read_journal(read_status, None)

@@ -18,7 +18,7 @@ from corr.model import players
 from corr.model.game import Game
 from corr.model.players import PlayerRef
 from corr.storage.paths import find_repository_root, ignore_error, walk_paths
-from corr.workflows import conditional, delivery_status
+from corr.workflows import conditional, delivery_status, events
 
 _PUSH_ATTEMPTS: Final = 2
 
@@ -114,6 +114,7 @@ def _pull(branch: TrackingBranch, home: Home, who: PlayerRef | None, now: dateti
         for _, before, after in pulled:
             delivery_status.record_git_transfer(home, who, before, after, now, are_ours=False)
             conditional.record_trigger(home, who, before, after)
+            events.record_end(home, before, after)
         if branch.resolve("HEAD") != old_head:
             raise RefusedError("a commit was made there meanwhile")
         remote.move_branch_to(branch, new_head)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,8 +19,10 @@ from corr.model.game import Game
 from corr.storage.index import GameIndex
 from corr.storage.paths import find_repository_root
 from corr.storage.write import make_folder
-from corr.workflows import git_sync, send
+from corr.workflows import answers, events, git_sync, send
+from corr.workflows.answers import FinalBoardSent
 from corr.workflows.conditional import ConditionalEvent, ConditionalPlayed, play_conditional_moves
+from corr.workflows.events import Overdue
 from corr.workflows.git_sync import Pulled, Pushed
 from corr.workflows.inbox.fetch import Fetcher, OnProgress
 from corr.workflows.inbox.memory import JournalMemory, process_stored_mail
@@ -43,7 +46,15 @@ class JournalReplaced(NamedTuple):
 
 
 SyncEvent = (
-    MailResult | GameRecovered | JournalReplaced | MailSent | Pulled | Pushed | ConditionalEvent
+    MailResult
+    | GameRecovered
+    | JournalReplaced
+    | MailSent
+    | FinalBoardSent
+    | Overdue
+    | Pulled
+    | Pushed
+    | ConditionalEvent
 )
 
 
@@ -84,6 +95,10 @@ class Sync:
                 yield from self.sync_repository(branch)
             if has_journal:
                 yield from self._answer_and_send(games, branches)
+                if self.has_read_everything:
+                    yield from events.list_newly_overdue(
+                        games, home, self.options.who, self.options.now
+                    )
 
     def take_some_mail(
         self, games: GameIndex, is_wanted: Callable[[Pipeline, RawMail], bool]
@@ -119,8 +134,20 @@ class Sync:
             if game := load_indexed_game(games, label, self.options.now):
                 yield GameRecovered(games.find(label) or label, game)
         yield from process_stored_mail(
-            pipeline, memory, is_wanted=lambda raw: is_wanted(pipeline, raw)
+            pipeline,
+            memory,
+            is_wanted=partial(is_wanted, pipeline),
+            answer=partial(self._answer_mail, games),
         )
+
+    @property
+    def _replies_automatically(self) -> bool:
+        return bool(self.send_options.home.settings.auto_reply) and self.send_options.can_send
+
+    def _answer_mail(self, games: GameIndex, result: MailResult) -> bool:
+        if not self._replies_automatically:
+            return False
+        return answers.answer_automatically(result, games, self.send_options, self.on_error)
 
     def _answer_and_send(
         self, games: GameIndex, branches: list[TrackingBranch]
@@ -133,6 +160,10 @@ class Sync:
                     answered_in.add(find_repository_root(event.file))
                 yield event
             yield from send.send_queue(games, self.options.now, self.send_options, self.on_error)
+            if self._replies_automatically:
+                yield from answers.send_final_boards(
+                    games, actor.who, actor.at, self.send_options, self.on_error
+                )
             send.store_sent_copies(self.send_options)
         for branch in branches:
             if branch.top in answered_in:

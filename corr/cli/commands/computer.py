@@ -20,7 +20,7 @@ from corr.cli.submit import report_default_opening, save_and_report
 from corr.computer import analysis, report
 from corr.computer.analysis import TurnAnalysis, analyse_position
 from corr.computer.levels import choose_turn
-from corr.edit import turns
+from corr.edit import endings, turns
 from corr.edit.actor import Actor, make_comments
 from corr.edit.new_game import Terms, new_game
 from corr.errors import RefusedError
@@ -36,6 +36,9 @@ from corr.storage.write import create_file, find_free_name
 from corr.workflows import delivery_status
 from corr_pgx import writer
 from corr_pgx.model import SIDES, Command
+
+_PracticeMove = Callable[..., Game]
+"""A function of a game and an `actor`, which returns the changed game."""
 
 
 @click.command()
@@ -107,17 +110,21 @@ def analyse(
     game = options.load_with_warnings(file, now, index).require_game()
     analyses = _analyse_with_progress(game, jobs)
 
+    turning_point = None
+    if out or form != "json":
+        turning_point = analysis.find_turning_point(game)
+
     # With `-o -`, the annotated copy has stdout to itself.
     if out != STDIN:
         if form == "json":
             for turn_analysis in analyses:
                 output.echo_json(report.analysis_to_json(turn_analysis))
         else:
-            output.echo(*report.format_analysis(game, analyses))
+            output.echo(*report.format_analysis(game, analyses, turning_point))
     if out:
         if not game.is_over:
             game = _strip_identity(game)
-        annotated = report.annotate_game(game, analyses)
+        annotated = report.annotate_game(game, analyses, turning_point)
         batch.write_document([writer.write_record(annotated.to_record())], out)
 
 
@@ -157,7 +164,8 @@ def play(file: str, level: str, seed: int | None, actor: Actor, commit: bool) ->
     """Play on against the computer, at a prompt.
 
     You take the side on turn, or the one that --as names. Each turn is saved as it is played, so
-    you can quit and go on later. In place of FILE, phalanx or egalicon starts a new game.
+    you can quit and go on later. In place of FILE, phalanx or egalicon starts a new game. At the
+    prompt, undo takes back your last turn, and resign gives up.
 
     \b
     Example:
@@ -180,26 +188,64 @@ def play(file: str, level: str, seed: int | None, actor: Actor, commit: bool) ->
             output.echo_err("", "The computer is thinking...")
             typed = str(choose_turn(game.position, level, seed))
             notes = make_comments(None, Command("computer"))
+            make_move: _PracticeMove | None = partial(turns.play_turn, typed=typed, notes=notes)
         else:
-            answer = prompt.prompt_for_turn(game, suggest=suggest)
-            if answer is None:
-                output.echo(f"The game so far is saved in {file}.")
-                return
-            typed = answer
-            notes = ()
+            make_move = _ask_for_practice_move(game, suggest)
+        if make_move is None:
+            output.echo(f"The game so far is saved in {file}.")
+            return
 
         now = options.with_current_time(actor).at
-        change = partial(turns.play_turn, typed=typed, actor=Actor(now), notes=notes)
+        change = partial(make_move, actor=Actor(now))
         document = save_and_report(file, change, now, assign_id=commit, seen=document).after
+        is_undo = document.game.progress < game.progress
         game = document.game
         if commit:
-            commit_and_report(file, describe_last_move(game), now)
-        if is_computers_turn or game.is_over:
+            subject = "Take back two turns" if is_undo else describe_last_move(game)
+            commit_and_report(file, subject, now)
+        if is_computers_turn or is_undo or game.is_over:
             output.echo("")
             output.show_game(game, now)
 
     if output.is_interactive():
         _offer_analysis(game, file)
+
+
+class _LeavePromptError(Exception):
+    """Leaves the turn prompt with something other than a turn."""
+
+    def __init__(self, make_move: _PracticeMove) -> None:
+        self.make_move = make_move
+
+
+def _ask_for_practice_move(game: Game, suggest: Callable[[Position], str]) -> _PracticeMove | None:
+    """Return the user's turn, undo or resignation, or None if they quit."""
+
+    def handle_command(typed: str) -> bool:
+        if typed.lower() != "resign":
+            return False
+        if output.confirm("Resign this game?"):
+            raise _LeavePromptError(endings.resign)
+        return True
+
+    def undo_turn() -> None:
+        if len(game.turns) < 2:
+            output.echo_err("You have no turn to take back.")
+            return
+        output.echo(f"Took back {game.turns[-2]}, and the computer's {game.turns[-1]}.")
+        raise _LeavePromptError(lambda game, actor: game.first_turns(len(game.turns) - 2))
+
+    try:
+        typed = prompt.prompt_for_turn(
+            game,
+            handle_command=handle_command,
+            more_help="Or: undo (take back your last turn), resign.",
+            suggest=suggest,
+            undo_turn=undo_turn,
+        )
+    except _LeavePromptError as leave:
+        return leave.make_move
+    return None if typed is None else partial(turns.play_turn, typed=typed)
 
 
 def _names_new_game(argument: str) -> bool:
@@ -242,7 +288,8 @@ def _require_practice_game(game: Game) -> None:
 
 def _offer_analysis(game: Game, file: str) -> None:
     if output.confirm("See what decided it?"):
-        output.echo(*report.format_analysis(game, _analyse_with_progress(game)))
+        analyses = _analyse_with_progress(game)
+        output.echo(*report.format_analysis(game, analyses, analysis.find_turning_point(game)))
     else:
         command = shlex.join(["corr", "analyse", file])
         output.echo(f"For that later: {command}")

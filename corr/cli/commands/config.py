@@ -1,7 +1,9 @@
 """`corr init` and `corr config`: creating, reading and changing the user's settings."""
 
 import os
+import shlex
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Final, Literal
 
 import click
@@ -20,6 +22,9 @@ from corr.home.config import (
     save_config,
 )
 from corr.mail.transport.server import Server, parse_server_url
+from corr.model import clocks
+from corr.model.game import Player
+from corr.render.terminal import pluralise
 from corr.storage.write import make_folder
 
 # What `corr init` asks on a terminal, in order.
@@ -98,7 +103,9 @@ def init(no_check: bool, **given: str | None) -> None:
         make_folder(settings.games)
     if not os.path.exists(path):
         home.start_journal()
+    old_owner = home.owner
     save_config(path, text)
+    _update_address_in_games(old_owner, settings.address)
     output.echo(
         f"Saved your settings in {path}.",
         "`corr invite` starts a game, and `corr next` plays your turns.",
@@ -232,4 +239,33 @@ def _change_setting(path: str, key: str, value: str) -> None:
     text = edit_config_text(path, {key: value})
     if value:
         _validate_settings(text, path)
+    old_owner = None
+    if key == "address":
+        with suppress(CorrError):  # This may be the repair of a setting that cannot be read.
+            old_owner = options.current_home().owner
     save_config(path, text)
+    _update_address_in_games(old_owner, value.strip())
+
+
+def _update_address_in_games(old_owner: Player | None, address: str) -> None:
+    """Put a new address into the user's running games, and say what was done."""
+    if not (old_owner and address) or old_owner.address == address:
+        return
+    home = options.current_home()
+    if not os.path.isdir(home.settings.games):
+        return
+    from corr.workflows.address_change import change_address
+
+    failures = Failures()
+    count = 0
+    for change in change_address(home, old_owner, address, clocks.current_time(), failures.report):
+        if change.is_changed:
+            count += 1
+        else:
+            command = shlex.join(["corr", "tag", change.file, change.tag, address, "--commit"])
+            output.echo_err(
+                f"note: {change.file} is played in git, which knows you by the old address. "
+                f"Before you change git's user.email, run: {command}"
+            )
+    if count:
+        output.echo_err(f"Your new address is now in {pluralise(count, 'running game')}.")

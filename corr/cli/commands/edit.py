@@ -5,25 +5,30 @@ from functools import partial
 import click
 
 from corr.cli import options, output
+from corr.cli.output import Failures
 from corr.cli.save_report import commit_and_report
 from corr.cli.submit import (
     exit_if_incomplete,
     save_and_report,
     submit_and_report,
+    submit_by_usual_route,
     warn_if_already_sent,
 )
 from corr.edit import turns
 from corr.edit.actor import Actor
 from corr.edit.comments import add_comment
 from corr.edit.tags import canonical_tag_name, set_tag
-from corr.errors import InvalidError, RefusedError
+from corr.errors import CorrError, InvalidError, RefusedError
 from corr.model.game import Game
+from corr.model.identity import name_key
+from corr.model.players import address_key
 from corr.render.text import describe_ending, describe_last_move
 from corr.storage.read import load_game
 from corr.storage.write import undo_invalid_move
+from corr.workflows.delivery_status import PlayerGame, list_player_games
 from corr.workflows.send_options import SendOptions
 from corr_pgx import writer
-from corr_pgx.model import join_comment_text
+from corr_pgx.model import OTHER_SIDE, join_comment_text
 
 
 @click.command()
@@ -127,27 +132,34 @@ def tag(
 
 
 @click.command()
-@options.file
-@click.argument("words", metavar="TEXT", nargs=-1, required=True)
+@click.argument("words", metavar="[FILE] TEXT", nargs=-1, required=True)
+@click.option("--all", "to_all", is_flag=True, help="Send it to every opponent, and name no FILE.")
 @options.actor(signs=False)
 @options.commit
 @options.send
 def say(
-    file: str,
     words: tuple[str, ...],
+    to_all: bool,
     actor: Actor,
     commit: bool,
     send: bool,
     send_options: SendOptions,
 ) -> None:
-    """Add words to a game, without a move.
+    """Add a message to a game, without a move.
 
-    They become a comment under your name. With no --as or settings, that is the side on turn.
+    It becomes a comment under your name. With no --as or settings, that is the side on turn.
 
     \b
     Example:
       corr say game.pgx "I am away until Monday." --send
     """
+    if to_all:
+        _say_to_all(" ".join(words), actor, send_options)
+        return
+    if len(words) < 2:
+        raise click.UsageError("Give a game and then the text, or --all and the text.")
+    file = options.find_game(words[0], actor.who)
+    words = words[1:]
     game = load_game(file, actor.at).require_game()
     side = actor.side(game, game.position.side)
     submission = submit_and_report(
@@ -161,3 +173,37 @@ def say(
     )
     output.echo_err(f"Added to {file}, as the words of {game.name_of(side)}.")
     exit_if_incomplete(submission)
+
+
+def _say_to_all(text: str, actor: Actor, send_options: SendOptions) -> None:
+    """Add a comment to one running game against each opponent, send it, and exit."""
+    home = options.require_home(with_games=True)
+    home.require_games_folder()
+    if send_options.recipient:
+        raise click.UsageError("--all writes to each opponent's own address, so it takes no --to.")
+    failures = Failures()
+    by_opponent: dict[tuple[str, str], PlayerGame] = {}
+    games = list_player_games(home.settings.games, home, actor.who, actor.at, failures.report)
+    # A game with an unsent move is the last choice, since its mail would send that move too.
+    for entry in sorted(games, key=lambda entry: entry.delivery.unsent):
+        opponent = entry.game.player(OTHER_SIDE[entry.side])
+        can_reach = opponent.address or entry.delivery.in_git or entry.delivery.by_mail
+        if can_reach and not entry.game.is_over:
+            by_opponent.setdefault((name_key(opponent.name), address_key(opponent.address)), entry)
+
+    for entry in by_opponent.values():
+        name = entry.game.name_of(OTHER_SIDE[entry.side])
+        try:
+            if entry.delivery.unsent:
+                raise RefusedError(
+                    f"nothing is written to {name}, since your move in {entry.file} is not sent"
+                )
+            output.echo_err(f"{entry.file}: to {name}")
+            change = partial(add_comment, words=text, side=entry.side)
+            speaker = actor._replace(who=entry.side)
+            submit_by_usual_route(entry.file, change, speaker, send_options, failures)
+        except CorrError as error:
+            failures.report(error)
+    if not by_opponent:
+        output.echo("You have no opponent to write to.")
+    failures.exit()

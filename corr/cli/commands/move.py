@@ -1,6 +1,9 @@
 """`corr move`: playing a turn that is typed, composed at a prompt, or chosen by the computer."""
 
+from __future__ import annotations
+
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 import click
 
@@ -17,6 +20,9 @@ from corr.workflows.delivery_status import require_no_unseen_moves
 from corr.workflows.send_options import SendOptions
 from corr.workflows.submit import Change
 from corr_pgx.model import Command
+
+if TYPE_CHECKING:
+    from corr.cli.move_prompt import ThinkingPrompt
 
 
 @click.command()
@@ -59,6 +65,7 @@ def move(
 
     # The record that the turn was chosen or confirmed for, in case the file changes meanwhile.
     seen = None
+    turn_prompt = None
     if turn:
         typed = " ".join(turn)
     else:
@@ -66,7 +73,10 @@ def move(
         if computer:
             typed = _choose_computer_turn(seen.game, actor, level, seed)
         else:
-            typed = _compose_turn(seen.game, actor, extend=extend)
+            from corr.cli.move_prompt import ThinkingPrompt
+
+            turn_prompt = ThinkingPrompt(seen.game, file, actor)
+            typed = _compose_turn(turn_prompt, extend=extend)
         actor = options.with_current_time(actor)
 
     commands = [Command("computer")] if computer else []
@@ -89,6 +99,8 @@ def move(
     )
     if extend:
         warn_if_already_sent(file, submission.update.before.game)
+    if turn_prompt:
+        turn_prompt.save_conditional_lines()
     exit_if_incomplete(submission)
     if not computer:
         _report_unused_actions(submission.update.after.game, is_sent=send)
@@ -109,17 +121,17 @@ def _choose_computer_turn(game: Game, actor: Actor, level: str, seed: int | None
     return str(choose_turn(position, level, seed))
 
 
-def _compose_turn(game: Game, actor: Actor, *, extend: bool) -> str:
+def _compose_turn(turn_prompt: ThinkingPrompt, *, extend: bool) -> str:
     """Show the board and prompt for a turn. Raises `RefusedError` if the player quits."""
-    from corr.cli import prompt
-
+    game = turn_prompt.game
+    actor = turn_prompt.actor
     position = turns.position_for_next_action(game, actor, extend=extend)
     output.show_game(game, actor.at, who=actor.who)
     if extend:
         last_turn = game.turns[-1]
         unused = describe_unused_actions(last_turn, position.actions_left)
         output.echo(f"Adding to {last_turn}: {unused}.")
-    typed = prompt.prompt_for_turn(game, extend=extend)
+    typed = turn_prompt.ask_for_turn(extend=extend)
     if typed is None:
         raise RefusedError("no turn was played, and nothing was written")
     return typed

@@ -1,5 +1,6 @@
 """`corr new` and `corr invite`: starting a game."""
 
+import os
 from datetime import datetime
 from functools import partial
 
@@ -16,7 +17,7 @@ from corr.cli.submit import (
 from corr.edit.actor import Actor
 from corr.edit.new_game import Terms, new_game
 from corr.errors import RefusedError
-from corr.home.lookup import find_game_file, find_opponent
+from corr.home.lookup import find_latest_game_file, find_opponent
 from corr.model import players
 from corr.model.game import Player
 from corr.model.players import parse_player
@@ -25,6 +26,7 @@ from corr.storage.index import GameIndex
 from corr.storage.paths import RECORD_SUFFIX, is_record_name
 from corr.storage.read import read_public_key
 from corr.storage.write import create_file
+from corr.workflows.delivery_status import get_delivery_status
 from corr.workflows.send_options import SendOptions
 from corr.workflows.submit import no_change
 from corr_pgx.model import OTHER_SIDE, SIDES, Side
@@ -114,11 +116,21 @@ def invite(
         raise RefusedError("this needs your address: set it with `corr config address ADDRESS`")
     mail_options.check_smtp_url(send_options)
 
+    folder = home.settings.games
+    stays_in_git = False
     if rematch:
-        old_game = options.load_with_warnings(find_game_file(rematch, home), now).require_game()
-        side = OTHER_SIDE[players.side_of(old_game, home.owner)]
+        old_file = options.resolve_name(partial(find_latest_game_file, home=home), rematch)
+        old_game = options.load_with_warnings(old_file, now).require_game()
+        old_side = players.side_of(old_game, home.owner)
+        delivery = get_delivery_status(home, old_file, old_game, old_side)
+        stays_in_git = delivery.in_git and not delivery.by_mail
+        if stays_in_git:
+            folder = os.path.dirname(old_file) or os.curdir
+        side = OTHER_SIDE[old_side]
         terms = terms.as_rematch_of(old_game)
-        by_side = {OTHER_SIDE[old_side]: old_game.player(old_side) for old_side in SIDES}
+        by_side = {OTHER_SIDE[each]: old_game.player(each) for each in SIDES}
+        if not stays_in_git:
+            by_side[side] = by_side[side]._replace(address=home.owner.address)
     else:
         opponent, kind = words
         side = side or "red"
@@ -128,18 +140,20 @@ def invite(
     red, blue = _attach_keys(by_side["red"], by_side["blue"], red_key, blue_key)
     game = new_game(terms, red, blue, now).game
 
-    file = GameIndex(home.settings.games).add(game)
+    file = GameIndex(folder).add(game)
     assert file, "its Id is new"
     output.echo_err(f"Saved the game as {file}.")
     submission = submit_and_report(
         file,
         no_change,
         Actor(now, side),
-        commit=commit,
-        send_options=send_options,
+        commit=commit or stays_in_git,
+        send_options=None if stays_in_git else send_options,
         subject=lambda game: f"Start {game_title(game)}",
     )
     report_default_opening(game.rules, terms)
+    if stays_in_git:
+        output.echo_err("Like the last game, it is played in git: `corr sync` pushes it.")
     if game.is_turn_of(side):
         output.echo_err("You move first: `corr next` takes your turn.")
     exit_if_incomplete(submission)

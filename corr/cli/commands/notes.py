@@ -70,14 +70,19 @@ def try_(file: str, line: tuple[str, ...], turn: int | None, now: datetime) -> N
       corr try game.pgx "1... R g6 2. R c5"
     """
     game = _load_game_from_file(file, now)
-    notes = _open_notebook().read(game, file).notes
     start = game.first_turns(game.resolve_turn_count(turn))
+    try_line(start, file, " ".join(line))
+
+
+def try_line(start: Game, file: str, line: str) -> None:
+    """Show a line from the game's last position. With no line, a terminal gets a prompt."""
+    notes = _open_notebook().read(start, file).notes
     if line:
-        after_line = variations.play_variation(start, " ".join(line))
+        after_line = variations.play_variation(start, line)
         prompt.show_trial_line(after_line, len(start.turns), ())
         prompt.show_notes(notes, start.position)
     elif output.is_interactive():
-        prompt.explore_lines(start, notes, partial(_add_note, start, file))
+        prompt.explore_lines(start, notes, partial(add_note, start, file))
     else:
         prompt.show_trial_line(start, len(start.turns), notes)
 
@@ -114,14 +119,14 @@ def note(
         _delete_note(game, file, delete)
     elif text or line:
         game_so_far = game.first_turns(game.resolve_turn_count(turn))
-        _add_note(game_so_far, file, text, line or "")
+        add_note(game_so_far, file, text, line or "")
     elif words:
         raise click.UsageError("The note is empty.")
     else:
-        _list_notes(game, _open_notebook().read(game, file).notes, turn)
+        list_notes(game, file, turn)
 
 
-def _add_note(game: Game, file: str, text: str, line: str) -> None:
+def add_note(game: Game, file: str, text: str, line: str) -> None:
     """Save a note on the game's last position. Either `text` or `line` may be empty."""
     if line:
         line_turns = variations.parse_variation(line, game.position)[0]
@@ -142,8 +147,9 @@ def _delete_note(game: Game, file: str, number: int) -> None:
     output.echo(*wrap(collapse_whitespace(f"Deleted: {deleted.text} {deleted.line}")))
 
 
-def _list_notes(game: Game, notes: list[Note], turn: int | None) -> None:
+def list_notes(game: Game, file: str, turn: int | None) -> None:
     """Print all the notes, or only those on the position after `turn` turns."""
+    notes = _open_notebook().read(game, file).notes
     turn_counts = index_positions(game)
     wanted_count = game.resolve_turn_count(turn)
     lines: list[str] = []
@@ -188,8 +194,8 @@ def if_(file: str, line: tuple[str, ...], clear: bool, actor: Actor) -> None:
         _clear_conditions(game, file)
         return
     if line:
-        _add_condition(game, file, " ".join(line), actor)
-    _list_conditions(game, file)
+        add_condition(game, file, " ".join(line), actor)
+    list_conditions(game, file)
 
 
 def _clear_conditions(game: Game, file: str) -> None:
@@ -199,7 +205,7 @@ def _clear_conditions(game: Game, file: str) -> None:
     output.echo(f"Removed {pluralise(count, 'conditional line')}.")
 
 
-def _add_condition(game: Game, file: str, typed: str, actor: Actor) -> None:
+def add_condition(game: Game, file: str, typed: str, actor: Actor) -> None:
     """Save a conditional line, and warn if `corr sync` will not look at this game."""
     require_in_play(game)
     if not game.identity.id:
@@ -218,7 +224,7 @@ def _add_condition(game: Game, file: str, typed: str, actor: Actor) -> None:
         )
 
 
-def _list_conditions(game: Game, file: str) -> None:
+def list_conditions(game: Game, file: str) -> None:
     """Print the conditional lines that still have turns to come."""
     conditions = _open_notebook().read(game, file).conditions
     lines: list[str] = []

@@ -15,6 +15,7 @@ from corr.cli.mail_questions import ask_and_apply
 from corr.cli.mail_report import MailReporter
 from corr.cli.options import PATH, expand_paths
 from corr.cli.output import Failures
+from corr.cli.questions import QuitError, SkipError
 from corr.home.home import Home
 from corr.mail.mime.autoreply import Bounce
 from corr.mail.receive.outcomes import MailResult, Question, ReceiveOptions, TextOnly
@@ -101,7 +102,7 @@ def receive(
     advice = ReceiveAdvice(games.folder, options.was_given("into"), commit)
     reporter = MailReporter(failures, advice, shows_boards=True, commit=commit)
     if receive_options.who and output.is_interactive():
-        reporter.ask = partial(_ask_if_unsure, pipeline)
+        reporter.ask = partial(_ask_if_unsure, pipeline, reporter)
 
     raws, is_single_mail = _read_sources(sources, message, failures, is_for_one=read_as is not None)
     results: Iterable[MailResult] = pipeline.process(raws)
@@ -140,9 +141,18 @@ def _choose_folder(home: Home, incoming: list[str]) -> str:
     return home.settings.games
 
 
-def _ask_if_unsure(pipeline: Pipeline, result: MailResult) -> MailResult | None:
+def _ask_if_unsure(
+    pipeline: Pipeline, reporter: MailReporter, result: MailResult
+) -> MailResult | None:
     """Ask about an unclear message or one in Junk. A refusal is left to the command's flags."""
-    return ask_and_apply(pipeline, result) if isinstance(result.outcome, Question) else None
+    try:
+        if isinstance(result.outcome, Question):
+            return ask_and_apply(pipeline, result)
+    except SkipError:
+        pass
+    except QuitError:
+        reporter.ask = None
+    return None
 
 
 def _lacks_answer(result: MailResult) -> bool:

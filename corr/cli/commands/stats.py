@@ -17,7 +17,7 @@ from corr.tournament.standings import collect_table_games, find_mixed_tags, sele
 
 
 @click.command()
-@options.paths
+@options.paths_or_games_folder
 @options.output_format("text", "csv", "json", "html")
 @options.out
 @options.jobs
@@ -29,7 +29,7 @@ def ratings(
 
     Each of the two games has its own list, worked out afresh, month by month. Copies of one game
     count once, and forfeits do not count. html plots each rating over time. Without --format, the
-    extension of OUT gives the format.
+    extension of OUT gives the format. With no PATH, it rates the games in your games folder.
 
     \b
     Example:
@@ -48,7 +48,7 @@ def ratings(
 
 
 @click.command()
-@options.paths
+@options.paths_or_games_folder
 @click.option("--after", "line", metavar="LINE", help="Turns from the start, for both sides.")
 @options.output_format("text", "csv", "json")
 @options.out
@@ -67,7 +67,8 @@ def openings(
     """List what was played next, with counts and scores.
 
     That is the first turn, or the one after LINE, by whatever way a game came to that position.
-    Turns that reach one position are one row. Copies with one Id count once.
+    Turns that reach one position are one row. Copies with one Id count once. With no PATH, it
+    reads your games folder.
 
     \b
     Example:

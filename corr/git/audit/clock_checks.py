@@ -161,6 +161,7 @@ def _check_merged_claim(parent: Game, merged: Game, claim: Ending) -> Iterator[A
     answered_at = parent.turns[count].at if len(parent.turns) > count else None
     if claim.at <= deadline or (answered_at and answered_at <= deadline):
         yield make_fault(
-            "in a merge, a claim on time is kept that does not hold by the other side's timestamps, "
+            "in a merge, a claim on time is kept that does not hold "
+            "by the other side's timestamps, "
             f"which give until {format_time(deadline)}"
         )

@@ -98,10 +98,12 @@ NOT_PLAYED: Final = "Your last reply was not played."
 ILLEGAL_MOVE: Final = "The reason: {reason}."
 UNCLEAR_MOVE: Final = "I could not find exactly one move in it."
 READINGS: Final = "If you meant {readings}, please reply with just that."
+DID_YOU_MEAN: Final = "Did you mean {actions}?"
 TRY_AGAIN: Final = "Please reply again."
 OVERDUE: Final = "This is a reminder: your time has run out."
 TAKEBACK_DECLINED: Final = "Your takeback is declined."
 TAKEBACK_DECLINED_DETAIL: Final = "Your turn stands as you first sent it."
+DECLINES_INVITATION: Final = "Your invitation is declined."
 INVITATION_DECLINED: Final = "Thank you, but I decline this invitation."
 
 # The third wording, continued: the digest.

@@ -47,6 +47,8 @@ class ReceiveOptions(NamedTuple):
     """Whether the user has played the moves of theirs that only the sender's copy has."""
     accept_claim: bool = False
     """Whether to take a claim on time that holds by the record, whenever its turns arrived."""
+    accept_correction: bool = False
+    """Whether the user agrees to a `Correction` of their own copy."""
     is_director: bool = False
     """Whether the receiver judges both players, and so checks a claim on time by either."""
 
@@ -96,6 +98,14 @@ class UnseenOwnMoves(NamedTuple):
     text: Paragraphs = ()
 
 
+class Correction(NamedTuple):
+    """A message that stands by a line which our copy has left, as after a declined takeback."""
+
+    game: Game
+    """Our game as it would be, back on that line."""
+    text: Paragraphs = ()
+
+
 class NothingNew(NamedTuple):
     """A message with nothing to take or to show."""
 
@@ -142,7 +152,7 @@ class Refused(NamedTuple):
     """Whether the text is a resignation, or accepts a draw."""
 
 
-Question = Ambiguous | UnknownSender | InJunk | UnseenOwnMoves
+Question = Ambiguous | UnknownSender | InJunk | UnseenOwnMoves | Correction
 """The outcomes that break no rule, but that only the user can settle."""
 
 Outcome = (
@@ -182,6 +192,8 @@ class MailResult:
     update: GameUpdate | None = None
     is_outdated: bool = False
     """Whether it contradicts our game at a point that the game has long passed."""
+    is_answered: bool = False
+    """Whether its sender has been told why it was not played."""
 
     @property
     def mail(self) -> Mail:

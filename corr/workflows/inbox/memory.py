@@ -5,6 +5,7 @@ dismissed it. Until then it is held, and every run decides on it again.
 """
 
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 from corr.home.journal import Journal
@@ -14,6 +15,7 @@ from corr.mail.receive.extract import GameMessage
 from corr.mail.receive.outcomes import (
     Ambiguous,
     Applied,
+    Correction,
     InJunk,
     MailResult,
     MissingGameError,
@@ -88,11 +90,13 @@ def process_stored_mail(
     *,
     named: Iterable[RawMail] = (),
     is_wanted: Callable[[RawMail], bool] = lambda _raw: True,
+    answer: Callable[[MailResult], bool] = lambda _result: False,
 ) -> Iterator[MailResult]:
     """Process the new and the held messages, and yield each result that has not been reported.
 
     The caller must print a result before it asks for the next: only at the end do the messages
     count as processed. `named` are messages from outside a mailbox, which are not remembered.
+    `answer` may tell the sender of a held message why it was not played, and says if it did.
     """
     new = [raw for raw in memory.list_new() if is_wanted(raw)]
     new_hashes = {raw.hash for raw in new}
@@ -114,12 +118,15 @@ def process_stored_mail(
         key = (result.mail.raw.hash, result.message.label)
         before = earlier.get(key)
         after = _make_hold(result, before)
+        is_answered = bool(after and not after.is_answered and answer(result))
         if after:
             released.pop(key, None)
+            if is_answered:
+                after = after.as_answered()
             if after != before:
                 memory.hold(after)
-        if result.mail.raw.hash in new_hashes or _is_news(result, before, after):
-            yield result
+        if is_answered or result.mail.raw.hash in new_hashes or _is_news(result, before, after):
+            yield replace(result, is_answered=is_answered)
     memory.finish(new, released.values())
 
 
@@ -140,6 +147,8 @@ def find_hold_reason(result: MailResult) -> HoldReason | None:
             return HoldReason.BOUNCE_IN_JUNK if isinstance(inner, Bounce) else HoldReason.JUNK
         case UnseenOwnMoves():
             return HoldReason.OWN_MOVES
+        case Correction():
+            return HoldReason.CORRECTION
         case Applied(withholds_address=True):
             return HoldReason.NEW_ADDRESS
         case NewGame(withholds_ruling=True):
@@ -172,6 +181,8 @@ def _make_hold(result: MailResult, before: HeldMail | None) -> HeldMail | None:
     if game is None or result.is_local_failure:
         return HeldMail(mail_hash, result.message.label, "", "", reason, sender)
     state = move_keys(game)[-1]
+    if before and before.is_answered:
+        return before if before.state == state else None
     if before and before.state not in (state, "") and result.is_outdated:
         return None  # The user was told of this contradiction, and has played on.
     side = players.find_unique_side(game.tags, result.options.who)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from typing import Final
 
 from corr.errors import CorrError, Notice, RefusedError
@@ -12,11 +13,13 @@ from corr.home.notebook import Notebook
 from corr.mail.mime.autoreply import Bounce
 from corr.mail.mime.message import Mail
 from corr.mail.mime.text import html_to_text
+from corr.mail.receive.corrections import apply_correction, find_restored_game
 from corr.mail.receive.decide import decide_outcome
 from corr.mail.receive.digest_reply import split_round_label
 from corr.mail.receive.extract import GameMessage, extract_game_messages, normalise_body
 from corr.mail.receive.outcomes import (
     Applied,
+    Correction,
     InJunk,
     MissingGameError,
     NewGame,
@@ -44,7 +47,7 @@ from corr.model.timecontrol import HOUR
 from corr.storage.index import GameIndex
 from corr.tournament.model import is_tournament_folder
 from corr.verify.tags import is_marked_in_play
-from corr.workflows import delivery_status
+from corr.workflows import delivery_status, events
 from corr.workflows.conditional import record_trigger
 from corr.workflows.inbox.mail_logging import log_incoming_mail
 from corr.workflows.inbox.pipeline import load_indexed_game
@@ -121,6 +124,8 @@ class PlayerPolicy:
             outcome = decide_outcome(message, ours, options, delivery_times)
             if ours and self._is_bounce_of_answered_mail(message, ours, outcome):
                 return TextOnly((), notices=(_FALSE_BOUNCE,))
+            if ours and options.is_unattended and isinstance(outcome, Refused):
+                return self._offer_correction(message, ours, outcome, options, sent)
         if ours is None and options.is_unattended:
             return self._check_not_put_away(message, outcome)
         return outcome
@@ -148,6 +153,8 @@ class PlayerPolicy:
             delivery_status.record_answer(self._home, after, side, arrival)
         if self.options.is_unattended:
             _record_for_next(self._home, message, after, outcome, side)
+            if not message.is_own:
+                _record_events(self._home, message, ours, after, outcome)
 
     def is_settled(self, line: Game) -> bool:
         """Return whether the journal knows the last move of a line that the game has left."""
@@ -155,6 +162,26 @@ class PlayerPolicy:
 
     def _has_seen_move(self, game: Game, move: str) -> bool:
         return self._home.read_journal(lambda journal: journal.has_seen_move(game, move), False)
+
+    def _offer_correction(
+        self,
+        message: GameMessage,
+        ours: Game,
+        refused: Refused,
+        options: ReceiveOptions,
+        sent: list[SentText],
+    ) -> Outcome:
+        """Return a question in place of a refusal, if it is our own copy that should give way."""
+        side = players.find_unique_side(ours.tags, options.who)
+        if side is None:
+            return refused
+        was_sent = partial(self._has_seen_move, ours)
+        restored = find_restored_game(message, ours, side, was_sent, [mail.text for mail in sent])
+        if restored is None:
+            return refused
+        if options.accept_correction:
+            return apply_correction(ours, restored)
+        return Correction(restored, refused.text if message.is_reply else ())
 
     def _index_opponents(self) -> None:
         for label, tags in self._games.tags.items():
@@ -313,6 +340,18 @@ def _record_for_next(
             return
         elif isinstance(outcome, TextOnly | Applied | NewGame) and outcome.text:
             journal.save_message(game, side, "\n".join(outcome.text))
+
+
+def _record_events(
+    home: Home, message: GameMessage, before: Game | None, after: Game, outcome: Outcome
+) -> None:
+    """Record an invitation or the end of a game, which `next` deals with later."""
+    events.record_end(home, before, after)
+    if isinstance(outcome, NewGame) and not message.mail.is_digest:
+        events.record_invitation(home, after)
+    is_plain_move = isinstance(outcome, Applied) and outcome.is_plain_reply and after != before
+    if is_plain_move and after.is_over:
+        events.set_mark(home, after, Mark.FINAL_BOARD_DUE)
 
 
 def _record_bounce(

@@ -1,0 +1,192 @@
+"""What `corr next` does in one game: its mail, its events, an unsent move, and the user's turn."""
+
+from datetime import datetime
+from functools import partial
+
+from corr.cli import options, output, prompt, questions
+from corr.cli.mail_descriptions import indent_text
+from corr.cli.move_prompt import DeclineError, MovePrompt
+from corr.cli.output import Failures
+from corr.cli.pending_mail import PendingMail
+from corr.cli.submit import send_or_print_mail, submit_by_usual_route
+from corr.cli.sync_report import describe_overdue
+from corr.edit.actor import Actor
+from corr.edit.comments import add_comment
+from corr.errors import CorrError
+from corr.home.home import Home
+from corr.home.journal import Mark
+from corr.home.notebook import Notebook
+from corr.mail.compose import wording
+from corr.mail.compose.game import add_news
+from corr.model.timecontrol import DAY
+from corr.render.text import describe_last_move
+from corr.storage.read import load_game
+from corr.workflows import answers, events
+from corr.workflows.claims import claim_win_on_time
+from corr.workflows.delivery_status import PlayerGame, goes_by_mail, load_player_game
+from corr.workflows.events import Overdue
+from corr.workflows.send import build_draft
+from corr.workflows.submit import Change, no_change, save_change
+from corr.workflows.sync import Sync
+from corr_pgx.dates import format_time, parse_time
+from corr_pgx.model import OTHER_SIDE
+
+
+def has_event(home: Home, entry: PlayerGame, now: datetime) -> bool:
+    """Return whether a game needs the user for something other than a move or a message."""
+    if entry.game.is_over:
+        marks = (Mark.END_UNSEEN, Mark.FINAL_BOARD_DUE)
+        return any(events.has_mark(home, entry.game, mark) for mark in marks)
+    if _is_newly_declined(home, entry) or events.is_open_invitation(home, entry):
+        return True
+    return _find_overdue_to_ask_about(home, entry, now) is not None
+
+
+def _is_newly_declined(home: Home, entry: PlayerGame) -> bool:
+    return events.is_declined(entry) and not events.has_mark(home, entry.game, Mark.DECLINE_SEEN)
+
+
+def _find_overdue_to_ask_about(home: Home, entry: PlayerGame, now: datetime) -> Overdue | None:
+    """Return an overdue opponent, unless they were reminded within the last day."""
+    overdue = events.find_overdue(home, entry, now)
+    if overdue is None:
+        return None
+    reminded_at = parse_time(events.get_mark(home, entry.game, Mark.REMINDED) or "")
+    return None if reminded_at and now < reminded_at + DAY else overdue
+
+
+class GameVisit:
+    """Takes the user through one game. Its questions may raise `SkipError` or `QuitError`."""
+
+    def __init__(self, entry: PlayerGame, actor: Actor, sync: Sync, failures: Failures) -> None:
+        self._entry = entry
+        self._actor = options.with_current_time(actor._replace(who=entry.side))
+        self._send_options = sync.send_options
+        self._home = sync.send_options.home
+        self._has_read_all_mail = sync.has_read_everything
+        self._failures = failures
+        self._opponent = entry.game.name_of(OTHER_SIDE[entry.side])
+
+    def run(self, pending: PendingMail) -> None:
+        """Deal with everything in the game that needs the user."""
+        home = self._home
+        output.echo("", f"=== {self._entry.file}")
+        if not pending.settle_game(self._entry):
+            output.echo("No move is offered in this game until that is answered.")
+            return
+        entry = load_player_game(self._entry.file, home, self._entry.side, self._actor.at)
+        self._entry = entry
+        if _is_newly_declined(home, entry) and self._offer_to_put_away():
+            return
+        if entry.delivery.unsent:
+            self._show_game()
+            if questions.confirm(f"Not sent: {describe_last_move(entry.game)}. Send it now?"):
+                self._submit(no_change)
+
+        if entry.game.is_over:
+            self._show_end()
+        elif entry.game.is_turn_of(entry.side):
+            self._play_turn()
+        elif events.is_open_invitation(home, entry):
+            self._ask_about_invitation()
+        elif overdue := _find_overdue_to_ask_about(home, entry, self._actor.at):
+            self._ask_about_overdue(overdue)
+
+    def _show_game(self) -> None:
+        output.show_game(self._entry.game, self._actor.at, who=self._entry.side)
+
+    def _show_messages(self) -> None:
+        entry = self._entry
+        messages: list[str] = self._home.read_journal(
+            lambda journal: journal.messages(entry.game, entry.side), []
+        )
+        if messages:
+            output.echo("They wrote:", *indent_text(tuple(messages)))
+
+    def _submit(self, change: Change) -> None:
+        actor = options.with_current_time(self._actor)
+        submit_by_usual_route(self._entry.file, change, actor, self._send_options, self._failures)
+
+    def _play_turn(self) -> None:
+        entry = self._entry
+        document = load_game(entry.file, self._actor.at).require_document()
+        game = document.game
+        output.show_game(game, self._actor.at, who=entry.side)
+        self._show_messages()
+        try:
+            prompt.show_notes(Notebook(self._home).read(game, entry.file).notes, game.position)
+        except CorrError as error:
+            self._failures.report(error)
+        is_invitation = events.is_open_invitation(self._home, entry)
+        if is_invitation:
+            output.echo(f"{self._opponent} invites you. To accept, play a turn. Or type decline.")
+
+        move_prompt = MovePrompt(game, entry.file, self._actor, is_invitation=is_invitation)
+        try:
+            change = move_prompt.ask()
+        except DeclineError:
+            self._decline_invitation()
+            return
+        actor = options.with_current_time(self._actor)
+        submit_by_usual_route(
+            entry.file, change, actor, self._send_options, self._failures, document
+        )
+        move_prompt.save_conditional_lines()
+
+    def _show_end(self) -> None:
+        game = self._entry.game
+        if events.has_mark(self._home, game, Mark.END_UNSEEN):
+            self._show_game()
+            self._show_messages()
+            events.remove_mark(self._home, game, Mark.END_UNSEEN)
+        if events.has_mark(self._home, game, Mark.FINAL_BOARD_DUE):
+            help_text = "They replied without corr, so they have not seen the result."
+            if questions.confirm(f"Send {self._opponent} the final board?", help_text):
+                draft = build_draft(game, self._actor, self._send_options)
+                send_or_print_mail(draft, self._send_options)
+            events.remove_mark(self._home, game, Mark.FINAL_BOARD_DUE)
+
+    def _ask_about_invitation(self) -> None:
+        self._show_game()
+        self._show_messages()
+        choices = {"accept": "keeps the game", "decline": "tells them, and puts the game away"}
+        if questions.choose_word(f"{self._opponent} invites you.", choices) == "accept":
+            events.accept_invitation(self._home, self._entry.game)
+            output.echo(f"Accepted. {self._opponent} moves first.")
+        else:
+            self._decline_invitation()
+
+    def _decline_invitation(self) -> None:
+        entry = self._entry
+        decline = partial(add_comment, words=wording.INVITATION_DECLINED, side=entry.side)
+        draft = build_draft(decline(entry.game), self._actor, self._send_options)
+        # The mail goes first. If it fails, the invitation is still open.
+        send_or_print_mail(add_news(draft, wording.DECLINES_INVITATION), self._send_options)
+        save_change(entry.file, decline, self._actor.at)
+        output.echo(f"Declined. The game is put away as {events.put_away(entry.file)}.")
+
+    def _offer_to_put_away(self) -> bool:
+        """Say that the invitation was declined, and return whether the game is put away."""
+        question = f"{self._opponent} has declined your invitation. Put the game away?"
+        if questions.confirm(question, "Yes renames its file, so that it is no longer listed."):
+            output.echo(f"It is put away as {events.put_away(self._entry.file)}.")
+            return True
+        events.set_mark(self._home, self._entry.game, Mark.DECLINE_SEEN)
+        return False
+
+    def _ask_about_overdue(self, overdue: Overdue) -> None:
+        entry = self._entry
+        output.echo(describe_overdue(overdue))
+        if not self._has_read_all_mail:
+            output.echo("Your mail could not all be read, so their move may be in it.")
+        choices = {}
+        if goes_by_mail(entry.delivery, self._send_options, entry.game, entry.side):
+            choices["remind"] = "mails them the board again"
+        choices["claim"] = "ends the game, as your win on time"
+        if questions.choose_word("What now?", choices) == "remind":
+            draft = answers.write_reminder(entry.game, self._actor, self._send_options)
+            send_or_print_mail(draft, self._send_options)
+            events.set_mark(self._home, entry.game, Mark.REMINDED, format_time(self._actor.at))
+        elif questions.confirm("Claim the win on time?", "Yes ends the game."):
+            claim = partial(claim_win_on_time, file=entry.file, home=self._home, notes=())
+            self._submit(partial(claim, actor=self._actor))

@@ -1,0 +1,168 @@
+"""The prompt at which a player moves in a real game, with the commands for thinking about it."""
+
+import shlex
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Final
+
+from corr.cli import options, output, prompt, questions
+from corr.cli.commands import notes
+from corr.cli.questions import SKIP_WORDS, QuitError, SkipError
+from corr.edit import endings, turns
+from corr.edit.actor import Actor, make_comments
+from corr.errors import CorrError, RefusedError
+from corr.model.game import Game
+from corr.render.text import describe_ending
+from corr.storage.paths import STDIN
+from corr.storage.read import load_game
+from corr.workflows.submit import Change
+from corr_pgx.text import collapse_whitespace
+
+_THINKING_HELP: Final = (
+    "In private: try [LINE], note [TEXT], if LINE (their answer to this turn, and yours)."
+)
+_DAY_HELP: Final = (
+    "Or: say WORDS, offer draw (both go with your turn), accept draw, resign, claim, skip."
+)
+_ENDINGS: Final[dict[str, Callable[..., Game]]] = {
+    "resign": endings.resign,
+    "accept draw": endings.accept_draw,
+    "claim": endings.claim_repetition,
+}
+
+
+class DeclineError(Exception):
+    """The user declines the invitation to this game."""
+
+
+class _EndGameError(Exception):
+    """Leaves the prompt with an ending in place of a turn."""
+
+    def __init__(self, ending: Callable[..., Game]) -> None:
+        self.ending = ending
+
+
+class ThinkingPrompt:
+    """The turn prompt with `try`, `note`, `if` and `hint`."""
+
+    def __init__(self, game: Game, file: str, actor: Actor) -> None:
+        self.game = game
+        self.actor = actor
+        self._file = file
+        self._conditional_lines: list[str] = []
+
+    def ask_for_turn(self, *, extend: bool = False, more_help: str = "") -> str | None:
+        """Return the actions that the user confirms, or None if they quit."""
+        return prompt.prompt_for_turn(
+            self.game,
+            extend=extend,
+            handle_command=self.handle_command,
+            more_help=f"{_THINKING_HELP}\n{more_help}",
+            suggest=prompt.suggest_turn,
+        )
+
+    def handle_command(self, typed: str) -> bool:
+        """Carry out a line if it is one of this prompt's commands, and return whether it was."""
+        command, _, rest = collapse_whitespace(typed).partition(" ")
+        command = command.lower()
+        if command not in ("try", "note", "if") or self._file == STDIN:
+            return False
+        try:
+            if command == "try":
+                notes.try_line(self.game, self._file, rest)
+                output.echo("Back in the game, where nothing has changed.")
+            elif command == "if":
+                self._keep_conditional_line(rest)
+            elif rest:
+                notes.add_note(self.game, self._file, rest, "")
+            else:
+                notes.list_notes(self.game, self._file, None)
+        except CorrError as error:
+            output.report_error(error)
+        return True
+
+    def save_conditional_lines(self) -> None:
+        """Save the lines that were given with `if`, now that the turn before them is played."""
+        if not self._conditional_lines:
+            return
+        game = load_game(self._file, self.actor.at).require_game()
+        for line in self._conditional_lines:
+            try:
+                notes.add_condition(game, self._file, line, self.actor)
+            except CorrError as error:
+                output.report_error(error)
+                command = shlex.join(["corr", "if", self._file, "LINE"])
+                output.echo_err(f"Your turn is played, but that line is not kept. Use: {command}")
+        notes.list_conditions(game, self._file)
+
+    def _keep_conditional_line(self, line: str) -> None:
+        if line:
+            self._conditional_lines.append(line)
+            output.echo("That line will be checked and kept once your turn is played.")
+        else:
+            output.echo("Give their next turn and your answer, as in: if 1... R g6 2. R c5")
+
+
+class MovePrompt(ThinkingPrompt):
+    """The prompt of `corr next`, which can also comment, offer a draw and end the game."""
+
+    def __init__(self, game: Game, file: str, actor: Actor, *, is_invitation: bool) -> None:
+        super().__init__(game, file, actor)
+        self._is_invitation = is_invitation
+        self._comment = ""
+        self._offers_draw = False
+
+    def ask(self) -> Change:
+        """Return the move that the user confirms.
+
+        Raises `SkipError`, `QuitError` or `DeclineError` if they make none.
+        """
+        make_move: Callable[..., Game]
+        try:
+            typed = self.ask_for_turn(more_help=_DAY_HELP)
+        except _EndGameError as leave:
+            make_move = leave.ending
+        else:
+            if typed is None:
+                raise QuitError
+            make_move = partial(turns.play_turn, typed=typed, offer=self._offers_draw)
+        actor = options.with_current_time(self.actor)
+        return partial(make_move, actor=actor, notes=make_comments(self._comment))
+
+    def handle_command(self, typed: str) -> bool:
+        """Carry out a line if it is one of this prompt's commands, and return whether it was."""
+        line = collapse_whitespace(typed).lower()
+        first_word, _, rest = typed.partition(" ")
+        if line in SKIP_WORDS:
+            raise SkipError
+        if line == "decline" and self._is_invitation:
+            raise DeclineError
+        if line == "accept" and self._is_invitation:
+            output.echo("Your first turn tells them so.")
+        elif line in _ENDINGS:
+            self._confirm_ending(_ENDINGS[line])
+        elif first_word.lower() == "say":
+            self._comment = rest
+            output.echo(
+                "Those words will go with your turn." if rest else "No words will go with it."
+            )
+        elif line == "offer draw":
+            self._offers_draw = not self._offers_draw
+            output.echo(
+                "Your turn will offer a draw." if self._offers_draw else "The offer is off again."
+            )
+        else:
+            return super().handle_command(typed)
+        return True
+
+    def _confirm_ending(self, end_game: Callable[..., Game]) -> None:
+        # It is tried without keys, so that nothing is signed before it is confirmed.
+        unsigned = replace(self.game, identity=self.game.identity._replace(red_key=""))
+        try:
+            ended = end_game(unsigned, self.actor)
+        except RefusedError as error:
+            output.echo_err(f"{error}.")
+            return
+        if questions.confirm(f"{describe_ending(ended)}. Are you sure?", "Yes ends the game."):
+            raise _EndGameError(end_game)

@@ -1,0 +1,204 @@
+"""Each event of a game as `corr next` handles it, on a real terminal."""
+
+import pytest
+
+from tests.helpers import read
+from tests.world import RED_WINS_AT_ONCE, Phone, Player, words_of
+
+PROMPT = "left> "
+YES_OR_NO = "[y/N] "
+
+
+@pytest.fixture
+def ann(world):
+    return Player(world, "Ann")
+
+
+@pytest.fixture
+def phone(world):
+    return Phone(world, "Bob")
+
+
+@pytest.fixture
+def bob(world):
+    return Player(world, "Bob")
+
+
+def test_an_illegal_move_can_be_answered(ann, phone):
+    ann.start(phone)
+    phone.reply("R f6")
+    ann.converse("next", ("ask for another reply? [y/N] ", "y"))
+    assert "f6 touches no Blue phalanx" in words_of(phone.mail[-1])
+    assert "No game needs you now." in ann.ok("next").output
+
+
+def test_my_own_typo_is_asked_again(ann, phone):
+    ann.start(phone)
+    phone.reply("R g6\n\nOr rather:\n\nR h6")
+    question = "Enter to leave it) "
+    printed = ann.converse(
+        "next", (question, "help"), (question, "R h66"), (question, "R h6"), (PROMPT, "quit")
+    )
+    assert "What you typed cannot be played" in printed
+    assert "is refused" not in printed
+    assert "R h6" in read(ann.game)
+
+
+@pytest.mark.parametrize(("word", "last"), [("skip", "That is all"), ("quit", "left for later")])
+def test_a_question_can_be_left(ann, phone, word, last):
+    ann.start(phone)
+    phone.reply("R f6")
+    printed = ann.converse("next", (YES_OR_NO, "yse"), (YES_OR_NO, word))
+    assert last in printed
+    assert ann.state()["waiting"] == 1
+    assert len(phone.mail) == 2
+
+
+def test_the_end_is_shown_once_and_the_final_board_is_offered(ann, phone):
+    ann.ok("invite", phone.full, *RED_WINS_AT_ONCE)
+    phone.reply("c3xc4")
+    ann.ok("sync")
+    printed = ann.converse("next", ("the final board? [y/N] ", "y"))
+    assert "Bob (Red) wins" in printed
+    assert "game over" in words_of(phone.mail[-1])
+    assert "No game needs you now." in ann.ok("next").output
+
+
+def ask_for_takeback(world, ann, bob):
+    ann.start(bob)
+    bob.ok("sync")
+    bob.ok("move", bob.game, "R g6", "--comment", "Mine.", "--send")
+    ann.ok("sync")
+    world.wait(hours=1)
+    bob.ok("undo", bob.game)
+    bob.ok("move", bob.game, "R h6", "--comment", "A slip, may I?", "--send")
+
+
+def test_a_declined_takeback_is_restored(world, ann, bob):
+    ask_for_takeback(world, ann, bob)
+    printed = ann.converse(
+        "next", ("Allow the takeback? [y/N] ", "n"), (YES_OR_NO, "y"), (PROMPT, "skip")
+    )
+    assert "A slip, may I?" in printed
+    printed = bob.converse("next", ("Restore 1... R g6? [y/N] ", "y"))
+    assert "has not allowed your takeback" in printed
+    assert read(bob.game) == read(ann.game)
+    assert bob.state()["waiting"] == 0
+    assert not bob.state()["unsent"]
+
+
+def test_an_opponent_who_plays_on_has_declined_the_takeback(world, ann, bob):
+    ask_for_takeback(world, ann, bob)
+    ann.ok("move", ann.game, "R c5", "--send")
+    bob.converse("next", ("Restore 1... R g6? [y/N] ", "y"), (PROMPT, "quit"))
+    assert read(bob.game) == read(ann.game)
+
+
+def test_a_turn_that_i_never_sent_is_not_offered_for_restoring(world, ann, bob):
+    ann.start(bob)
+    bob.ok("sync")
+    ann.ok("move", ann.game, "R f7", settings=False)
+    bob.ok("move", bob.game, "R g6", "--send")
+    ann.ok("move", ann.game, "R c5", "--send")
+    printed = bob.converse("next", ("goes on waiting. [y/N] ", "n"))
+    assert "Restore" not in printed
+
+
+def test_an_overdue_opponent_is_reminded_and_then_claimed_against(world, ann, phone):
+    ann.start(phone, "--time-control", "3d")
+    world.wait(days=4)
+    question = "(remind, claim or skip) "
+    assert "overdue by 1d" in ann.converse("next", (question, "skip"))
+    ann.converse("next", (question, "remind"))
+    assert "your time has run out" in words_of(phone.mail[-1])
+    assert "No game needs you now." in ann.ok("next").output
+    world.wait(days=2)
+    ann.converse("next", (question, "claim"), (YES_OR_NO, "y"))
+    assert "Ann (Red) wins on time" in words_of(phone.mail[-1])
+
+
+def test_an_invitation_is_accepted(ann, bob):
+    ann.ok("invite", bob.full, "phalanx")
+    assert "moves first" in bob.converse("next", ("(accept, decline or skip) ", "accept"))
+    assert "No game needs you now." in bob.ok("next").output
+
+
+@pytest.mark.parametrize(("side", "prompt"), [("red", "decline or skip) "), ("blue", PROMPT)])
+def test_a_declined_invitation_is_put_away_on_both_sides(ann, bob, side, prompt):
+    ann.ok("invite", bob.full, "phalanx", "--side", side)
+    bob.converse("next", (prompt, "decline"))
+    assert "Your invitation is declined." in words_of(ann.mail[-1])[:90]
+    assert list(bob.games.glob("*.pgx")) == []
+    assert bob.ok("sync", "--quiet").output == ""
+    assert "declined your invitation" in ann.converse("next", ("away? [y/N] ", "y"))
+    assert [path.suffix for path in ann.games.iterdir()] == [".declined"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "address"), [("y", "bob@work.example"), ("n", "bob@example.org")]
+)
+def test_a_reply_from_a_new_address(ann, phone, answer, address):
+    ann.start(phone)
+    phone.reply("R g6", From="Bob <bob@work.example>")
+    ann.converse("next", ("Take it? [y/N] ", "y"), ("from now on? [y/N] ", answer), (PROMPT, "q"))
+    assert f'[BlueEmail "{address}"]' in read(ann.game)
+
+
+@pytest.mark.parametrize("command", ["next", "move bob --send"])
+def test_thinking_commands_work_at_the_move_prompt(world, ann, phone, command):
+    ann.ok("invite", phone.full, "phalanx")
+    printed = ann.converse(
+        command,
+        (PROMPT, "try 1. R c4 1... R g6"),
+        (PROMPT, "try 1. R h1"),
+        (PROMPT, "note Watch the h file."),
+        (PROMPT, "hint"),
+        (PROMPT, "if 1... R g6 2. R c5"),
+        (PROMPT, "R c4"),
+        (PROMPT, "done"),
+        (YES_OR_NO, "help"),
+        (YES_OR_NO, "y"),
+    )
+    assert "Trying: 1. R c4 1... R g6" in printed
+    assert "The computer would play" in printed
+    assert "Watch the h file." in ann.ok("note", "bob").output
+    world.wait(hours=1)
+    phone.reply("R g6")
+    ann.ok("sync")
+    assert ann.state()["turns"] == 3
+
+
+def test_a_name_that_fits_several_games_offers_a_list(ann, phone):
+    ann.ok("invite", phone.full, "phalanx")
+    ann.ok("invite", phone.full, "egalicon")
+    printed = ann.converse("show bob", ("Enter for none) ", "7"), ("Enter for none) ", "1"))
+    assert "Type one of the numbers." in printed
+    assert "Ann (Red) v Bob (Blue)" in printed
+
+
+def test_play_takes_undo_and_resign(ann):
+    printed = ann.converse(
+        "play egalicon --level easy --seed 1",
+        (PROMPT, "undo"),
+        (PROMPT, "b2-b3"),
+        (YES_OR_NO, "y"),
+        (PROMPT, "undo"),
+        (PROMPT, "resign"),
+        (YES_OR_NO, "y"),
+        ("decided it? [y/N] ", "n"),
+    )
+    assert "You have no turn to take back." in printed
+    record = read(ann.folder / "practice-egalicon.pgx")
+    assert "b2-b3" not in record
+    assert '[Result "0-1"]' in record
+
+
+def test_a_lost_game_of_phalanx_gets_an_opinion(ann):
+    ann.ok("new", "g.pgx", "phalanx")
+    for turn in ("pass", "R g6, R g5, R g4, R g3", "pass", "R g2"):
+        ann.ok("move", "g.pgx", turn)
+    ann.ok("resign", "g.pgx")
+    printed = " ".join(ann.ok("analyse", "g.pgx", "-o", "out.pgx").stdout.split())
+    assert "Opinion: the computer's evaluation for Red fell most after 1. pass." in printed
+    assert "Opinion" in read(ann.folder / "out.pgx")
+    ann.ok("validate", "out.pgx")
