@@ -110,7 +110,8 @@ def _describe_pull(pulled: Pulled) -> list[str]:
     file, before, game = pulled
     comments = describe_new_comments(before, game, is_board_shown=False)
     if before is None:
-        return [f"{file}: a new game, {game_title(game)}.", *comments]
+        state = describe_new_state(None, game)
+        return [f"{file}: a new game, {game_title(game)}.", *state, *comments]
     common = count_common_turns(before, game)
     changes = [f"{turn} is taken back." for turn in before.turns[common:]]
     changes += [f"{game.name_of(turn.side)} played {turn}" for turn in game.turns[common:]]

@@ -103,7 +103,7 @@ def build_status_row(
 
 
 def format_status_table(rows: Sequence[StatusRow], names: Sequence[str]) -> list[str]:
-    """Return the rows as a table, with each game's short name. Players are cut to fit 80 columns."""
+    """Return the rows as a table, with the games' short names. Players are cut to fit the line."""
     first_heading = "Opponent" if all(row.is_yours for row in rows) else "Players"
     table = [(first_heading, "Game", "Move", "Time left", "Name")]
     table += [(*row.cells, name) for row, name in zip(rows, names, strict=True)]

@@ -40,7 +40,7 @@ _SPACED_STEP: Final = re.compile(
 _STEP_IN_WORDS: Final = re.compile(r"(?m)^([a-iA-I][1-9]) [^\W\d]{1,6} ([a-iA-I][1-9])[.!]?$")
 _WORDS_IN_A_MOVE: Final = r"(?i)\b(?:and|then|offer draw|accept draw|resign|pass)\b"
 
-# Words about the clock. They depend on when and where our mail was written, and whose clock it gave.
+# Words about the clock. They depend on when and where our mail was written, and on whose clock.
 _TIMES: Final = re.compile(
     r"\b(?:\d+[dhm]|left|ago|overdue|by|[\d-]{10}T[\d:]{5}Z|\d\d:\d\d|20\d\d(?=,)"
     rf"|(?:{'|'.join(WEEKDAYS)})(?: \d\d?)?|(?:\d\d? )?(?:{'|'.join(MONTHS)})|{ZONE_NAME})\b"
