@@ -11,7 +11,7 @@ from typing import Final, NamedTuple
 
 from corr.mail.compose import wording
 from corr.mail.mime.charsets import decode_header_text
-from corr.mail.mime.text import quote_depth, strip_quote_prefix
+from corr.mail.mime.text import HEADLINE, quote_depth, strip_quote_prefix
 from corr.model.fingerprints import safe_id
 from corr.model.game import Game
 from corr.render.terminal import printable
@@ -52,8 +52,6 @@ _DIGEST_SUBJECTS: Final = (
 _DIGEST_SUBJECT: Final = re.compile(rf'(?:{"|".join(_DIGEST_SUBJECTS)})(?: in ".*")?')
 _GAME_NAMES: Final = "|".join(rules.name for rules in RULES.values())
 _GAME_SUBJECT: Final = re.compile(rf"(?:{_GAME_NAMES}) game ({_LABEL})")
-HEADLINE: Final = rf"(?:{_GAME_NAMES}): {wording.HEADLINE_START}"
-"""A pattern for the first words of a game mail."""
 _HEADLINE_LINE: Final = re.compile(rf"\W{{0,8}}{HEADLINE}")
 _NO_EVENT: Final = ("", "?", "-")
 _MAX_NAME_LENGTH: Final = 40

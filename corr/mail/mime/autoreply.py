@@ -5,6 +5,7 @@ from email.message import Message
 from typing import Final, NamedTuple
 
 from corr.mail.mime.charsets import decode_header_text
+from corr.mail.mime.text import cut_at_our_mail
 from corr_pgx.text import collapse_whitespace
 
 _AUTOREPLY_HEADERS: Final = ("X-Autoreply", "X-Autorespond", "X-Auto-Reply", "X-Vacation")
@@ -83,7 +84,7 @@ def _reads_like_bounce(message: Message, text: str) -> bool:
     """
     subject = decode_header_text(str(message.get("Subject", ""))).strip().lower()
     # The players' own comments, in or below our mail, are no evidence.
-    above_our_mail = re.split(r"corr\s+game\s", text, maxsplit=1)[0]
+    above_our_mail = cut_at_our_mail(text)
     if re.match(_BOUNCE_SUBJECT, subject) or re.search(_SMTP_STATUS, above_our_mail):
         return True
     encloses_mail = any(

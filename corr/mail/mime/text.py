@@ -10,12 +10,16 @@ from email.utils import parsedate_to_datetime
 from html.parser import HTMLParser
 from typing import Final, NamedTuple
 
+from corr.mail.compose import wording
+from corr.rules.catalog import RULES
 from corr_pgx.dates import to_utc_minute
 
 PARSER_ERRORS: Final = (ValueError, LookupError, TypeError, AssertionError, RecursionError)
 """The standard parsers raise these for some malformed parameters and markup."""
 STRIKETHROUGH_MARK: Final = "~"
 """Put around text that is struck out in HTML, so that it cannot be read as part of a turn."""
+HEADLINE: Final = rf"(?:{'|'.join(each.name for each in RULES.values())}): {wording.HEADLINE_START}"
+"""A pattern for the first words of a game mail."""
 
 _ANGLE_QUOTE_MARKS: Final = re.compile(r"(?:[ \t\xa0]*+>)*+")
 # Besides `>`, programs quote with a bar, or with the sender's initials before the `>`.
@@ -156,9 +160,14 @@ def _separate_joined_marker(text: str) -> str:
     return f"{above}\n\n> corr game {marker[1]} fingerprint {marker[2]}\n\n{below}"
 
 
+def cut_at_our_mail(text: str) -> str:
+    """Return the text above the first game mail in it, which opens with a headline or a marker."""
+    return re.split(rf"corr\s+game\s|{HEADLINE}", text, maxsplit=1)[0]
+
+
 def _find_unquoted_lines(text: str) -> list[str]:
     """Return the lines above our quoted mail that are neither blank nor quoted."""
-    above = re.split(r"corr\s+game\s", text, maxsplit=1)[0]
+    above = cut_at_our_mail(text)
     return [line for line in split_lines(above) if line.strip() and not quote_depth(line)]
 
 

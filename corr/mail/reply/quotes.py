@@ -12,7 +12,7 @@ from itertools import groupby
 from typing import Final, NamedTuple
 
 from corr.mail import headers
-from corr.mail.mime.text import quote_depth, quote_prefix, split_lines, strip_quote_prefix
+from corr.mail.mime.text import HEADLINE, quote_depth, quote_prefix, split_lines, strip_quote_prefix
 from corr.mail.reply import patterns
 from corr.mail.reply.attributions import Attribution, find_attributions, has_attribution_above
 from corr_pgx import tokens
@@ -27,9 +27,7 @@ _RECORD_LINE: Final = re.compile(r'\[%(?:at|end|sig)\b|^\W*\[\w+ ".*"\]\W*$')
 # The result that ends a game record, and so ends our mail.
 _CLOSING_RESULT: Final = re.compile(rf"(?:^[\s>|]*+|[}}\]] ){tokens.RESULT}\s*$")
 # The gap before our marker or headline, when a program has joined it to the end of another line.
-_BEFORE_JOINED_MARKER: Final = (
-    rf"(?<=[^\s>|*\ufeff]) *(?=corr game \S+ fingerprint|{headers.HEADLINE})"
-)
+_BEFORE_JOINED_MARKER: Final = rf"(?<=[^\s>|*\ufeff]) *(?=corr game \S+ fingerprint|{HEADLINE})"
 
 
 class LineContext(Enum):
@@ -120,7 +118,7 @@ def starts_quote(lines: Sequence[str], start: int) -> bool:
     attribution.
     """
     line = lines[start].lstrip(" \t\xa0\ufeff")
-    if not (line.startswith("corr") or re.match(headers.HEADLINE, line)):
+    if not (line.startswith("corr") or re.match(HEADLINE, line)):
         return True
     return has_attribution_above(lines, start)
 
