@@ -18,6 +18,7 @@ from corr.mail.compose.html import (
     SMALL_PRINT_STYLE,
     break_tag_lookalikes,
     escape_html,
+    keep_moves_together,
     unwrap_lines,
     wrap_html_page,
 )
@@ -85,7 +86,8 @@ class GameMailBody:
         """Return the body as a list of HTML blocks."""
         game = self.game
         blocks = [f"<p><b>{escape_html(printable(self.headline()))}</b></p>"]
-        blocks += [_make_paragraph([printable(paragraph)]) for paragraph in self.paragraphs]
+        for paragraph in self.paragraphs:
+            blocks.append(keep_moves_together(_make_paragraph([printable(paragraph)])))
         if comments := self._list_comments():
             blocks.append(_make_paragraph(unwrap_lines(comments)))
         marks = board.last_turn_marks(game, len(game.turns))
@@ -96,7 +98,7 @@ class GameMailBody:
             blocks.append(f'<p><a href="{escape(self.link)}">{board_link.LINK_LABEL}</a></p>')
         for paragraph in self._list_instructions():
             content = escape_html(paragraph).replace("\n- ", "<br>- ")
-            blocks.append(f"<p>{content}</p>")
+            blocks.append(f"<p>{keep_moves_together(content)}</p>")
         small_print = "<br>".join(map(escape_html, self._list_small_print()))
         record = escape(self.record(), quote=False)
         blocks.append(f'<p style="{SMALL_PRINT_STYLE}">{small_print}</p>')

@@ -109,12 +109,9 @@ def _render_body(
     digest: Digest, to_answer: Sequence[DigestEntry], board_url: str, *, reply_address: str
 ) -> tuple[str, str]:
     """Return the digest as plain text and as an HTML page."""
-    table = _format_table(digest)
-    paragraphs = [wording.DIGEST_OPENING, table]
-    blocks = [
-        f"<p>{wording.DIGEST_OPENING}</p>",
-        f'<pre style="{SMALL_PRINT_STYLE}">\n{escape_html(table)}</pre>',
-    ]
+    rows = _list_rows(digest)
+    paragraphs = [wording.DIGEST_OPENING, break_tag_lookalikes("\n".join(align_columns(rows)))]
+    blocks = [f"<p>{wording.DIGEST_OPENING}</p>", *_draw_html_rows(rows)]
     for instruction in _list_instructions(digest, to_answer):
         paragraphs.append("\n".join(wrap(instruction)))
         blocks.append(f"<p>{instruction}</p>")
@@ -137,13 +134,28 @@ def _render_body(
     return "\n\n".join(paragraphs) + "\n", wrap_html_page(blocks)
 
 
-def _format_table(digest: Digest) -> str:
+def _list_rows(digest: Digest) -> list[tuple[str, str, str, str]]:
     rows = [wording.DIGEST_HEADINGS]
     for entry in digest.entries:
         opponent = printable(entry.game.player(OTHER_SIDE[entry.side]).name)
         state = _describe_state(entry, digest.now, is_reminder=digest.is_reminder)
         rows.append((str(entry.round), entry.side.title(), opponent, state))
-    return break_tag_lookalikes("\n".join(align_columns(rows)))
+    return rows
+
+
+def _draw_html_rows(rows: Sequence[tuple[str, str, str, str]]) -> list[str]:
+    """Return a block for each row, in which a long state wraps within its own column.
+
+    It is not a `<table>`, since some programs quote that with each cell on a line of its own.
+    """
+    blocks = []
+    for (*_, state), line in zip(rows, align_columns(rows), strict=True):
+        start = escape_html(line.removesuffix(state))
+        blocks.append(
+            f'<div style="{SMALL_PRINT_STYLE};display:flex;flex-wrap:wrap"><span>{start}</span>'
+            f'<span style="flex:1 1 12ch">{escape_html(state)}</span></div>'
+        )
+    return blocks
 
 
 def _describe_state(entry: DigestEntry, now: datetime, *, is_reminder: bool) -> str:

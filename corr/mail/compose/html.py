@@ -9,6 +9,7 @@ from corr_pgx import tokens
 from corr_pgx.writer import WIDTH
 
 SMALL_PRINT_STYLE: Final = "font:12px monospace;white-space:pre-wrap;overflow-wrap:anywhere"
+_QUOTED_TURN: Final = r'"\w[\w ,-]{0,30}[a-i][1-9]"'
 
 
 def wrap_html_page(blocks: list[str]) -> str:
@@ -32,6 +33,11 @@ def break_tag_lookalikes(text: str) -> str:
 def escape_html(text: str) -> str:
     """Escape text for HTML, and break up anything in it that looks like a record's tag."""
     return escape(break_tag_lookalikes(text), quote=False)
+
+
+def keep_moves_together(html: str) -> str:
+    """Stop a phone from breaking the line inside a turn that is in quotation marks."""
+    return re.sub(_QUOTED_TURN, r'<span style="white-space:nowrap">\g<0></span>', html)
 
 
 def unwrap_lines(lines: list[str]) -> list[str]:
