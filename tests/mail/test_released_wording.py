@@ -1,14 +1,17 @@
-"""Replies to mail in a released wording. Never write the files in `wording-2` again.
+"""Replies to mail in a released wording. Never write the files in `wording-*` again.
 
-A reply is read by removing the text that we sent, so that text is a stored format.
+A reply is read by removing the text that we sent, so that text is a stored format. There is no
+journal here, as on a second computer, so the text must be rendered again.
 """
 
 import shutil
+from email import message_from_bytes, policy
 from pathlib import Path
 
 import pytest
 
-from tests.helpers import DATA, read, run, shown
+from tests.helpers import DATA, read, run, shown, write
+from tests.mail.layouts import LAYOUTS
 
 FORMS = ["text-marked", "text-unmarked", "html-marked", "html-unmarked"]
 MESSAGE = "They also wrote this, which is not recorded:\n  I am away next week.\n"
@@ -28,13 +31,20 @@ def messages_in(output):
 @pytest.mark.parametrize(
     ("case", "recorded"),
     [
-        ("phalanx-turn", "1... R g6, R f6"),
-        ("egalicon-invitation", "1. b2-b3"),
-        ("draw-offer", '[Result "1/2-1/2"]'),
+        ("wording-2/phalanx-turn", "1... R g6, R f6"),
+        ("wording-2/egalicon-invitation", "1. b2-b3"),
+        ("wording-2/draw-offer", '[Result "1/2-1/2"]'),
+        ("wording-3/phalanx-turn", "1... R g6, R f6"),
+        ("wording-3/egalicon-invitation", "1. b2-b3"),
+        ("wording-3/draw-offer", '[Result "1/2-1/2"]'),
+        ("wording-3/illegal-move", "1... R g6 {"),
+        ("wording-3/unclear-move", "1... R h6 {"),
+        ("wording-3/overdue-reminder", "1... R g6 {"),
+        ("wording-3/takeback-declined", '[Result "1-0"]'),
     ],
 )
 def test_a_reply_to_a_game_mail_is_taken_without_its_quote(case, recorded, form):
-    shutil.copytree(DATA / "wording-2" / case, ".", dirs_exist_ok=True)
+    shutil.copytree(DATA / case, ".", dirs_exist_ok=True)
     result = run("receive", f"reply-{form}.eml", "--as", "Ann", "--into", "games")
     assert recorded in read("games/game.pgx")
     assert messages_in(result.stdout) == [MESSAGE]
@@ -42,16 +52,42 @@ def test_a_reply_to_a_game_mail_is_taken_without_its_quote(case, recorded, form)
 
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize(
-    ("case", "played"),
+    ("case", "at", "played"),
     [
-        ("digest", {"round-01-1v4": ["R c4"], "round-02-1v2": ["R d3"]}),
-        ("reminder", {"round-02-1v2": ["R d3"]}),
-        ("digest-with-ruling", {"round-02-1v2": ["R d3"]}),
+        ("wording-2/digest", "2026-03-03", {"round-01-1v4": ["R c4"], "round-02-1v2": ["R d3"]}),
+        ("wording-2/reminder", "2026-03-03", {"round-02-1v2": ["R d3"]}),
+        ("wording-2/digest-with-ruling", "2026-03-03", {"round-02-1v2": ["R d3"]}),
+        ("wording-3/digest", "2026-03-03", {"round-01-1v4": ["R c4"], "round-02-1v2": ["R d3"]}),
+        ("wording-3/reminder", "2026-03-04", {"round-02-1v2": ["R d3"]}),
+        ("wording-3/digest-with-result", "2026-03-03", {"round-02-1v2": ["R d3"]}),
     ],
 )
-def test_a_reply_to_a_digest_is_taken_without_its_quote(case, played, form):
-    shutil.copytree(DATA / "wording-2" / case, ".", dirs_exist_ok=True)
-    result = run("tournament", "collect", "league", f"reply-{form}.eml", "--at", "2026-03-03")
+def test_a_reply_to_a_digest_is_taken_without_its_quote(case, at, played, form):
+    shutil.copytree(DATA / case, ".", dirs_exist_ok=True)
+    result = run("tournament", "collect", "league", f"reply-{form}.eml", "--at", at)
     moves = {path.stem: shown(path)["moves"] for path in Path("league").glob("*.pgx")}
     assert {name: turns[0]["actions"] for name, turns in moves.items() if turns} == played
     assert messages_in(result.stdout) == [MESSAGE] * len(played)
+
+
+@pytest.mark.parametrize(
+    "layout", ["narrow", "initials", "outlook joining lines", "text of our page"]
+)
+@pytest.mark.parametrize("case", ["illegal-move", "unclear-move"])
+def test_the_moves_in_our_explanation_are_not_the_senders(case, layout):
+    shutil.copytree(DATA / "wording-3" / case, ".", dirs_exist_ok=True)
+    sent = message_from_bytes(Path("sent.eml").read_bytes(), policy=policy.default)
+    write("reply.eml", LAYOUTS[layout]("R f7\n\nI am away next week.", sent))
+    result = run("receive", "reply.eml", "--as", "Ann", "--into", "games")
+    assert "1... R f7 {" in read("games/game.pgx")
+    assert messages_in(result.stdout) == [MESSAGE]
+
+
+@pytest.mark.parametrize("typed", ["\nR h6\n", "\n\nNo, make it R h6.\n\n"])
+def test_a_second_move_typed_into_our_explanation_makes_the_reply_unclear(typed):
+    shutil.copytree(DATA / "wording-3" / "illegal-move", ".", dirs_exist_ok=True)
+    reply = read("reply-text-marked.eml").replace(" Please reply", f"{typed}> Please reply")
+    write("reply.eml", reply)
+    result = run("receive", "reply.eml", "--as", "Ann", "--into", "games", status=1)
+    assert "Could not find exactly one move" in result.output
+    assert "1..." not in read("games/game.pgx")

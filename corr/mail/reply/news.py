@@ -1,0 +1,58 @@
+"""Find which news a quoted mail of ours opened with, so that the mail can be rendered again.
+
+The game does not show that a mail was a reminder, say, or why a reply was not played. Without the
+journal, only the quote does.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Final, NamedTuple
+
+from corr.mail.compose import wording
+from corr.mail.mime.text import strip_quote_prefix
+from corr.mail.reply import patterns
+
+
+class News(NamedTuple):
+    """The sentence that stood in place of the last move, and the paragraphs below it."""
+
+    sentence: str
+    paragraphs: tuple[str, ...] = ()
+
+
+def _make_pattern(*phrases: str) -> str:
+    """Return a pattern for any of the phrases, wherever its lines are broken."""
+    return "|".join(r"\s+".join(map(re.escape, phrase.split())) for phrase in phrases)
+
+
+_FIXED_NEWS: Final = (
+    News(wording.OVERDUE),
+    News(wording.TAKEBACK_DECLINED, (wording.TAKEBACK_DECLINED_DETAIL,)),
+    News(wording.DECLINES_INVITATION),
+)
+_OPENING: Final = _make_pattern(wording.ILLEGAL_MOVE.partition("{")[0], wording.UNCLEAR_MOVE)
+_CLOSING: Final = _make_pattern(wording.TRY_AGAIN, wording.READINGS.partition("}")[2])
+# One paragraph. The `*` before it is how some programs end bold type.
+_EXPLANATION: Final = re.compile(rf"[\s*]*+((?:{_OPENING})(?:.|\n(?!\n)){{0,2000}}?(?:{_CLOSING}))")
+
+
+def find_quoted_news(lines: Sequence[str]) -> Iterator[News]:
+    """Yield each piece of our news that the lines of a reply hold."""
+    text = "\n".join(strip_quote_prefix(line).strip() for line in lines)
+    for news in _FIXED_NEWS:
+        if re.search(_make_pattern(news.sentence), text):
+            yield news
+    if headline := re.search(_make_pattern(wording.NOT_PLAYED), text):
+        yield News(wording.NOT_PLAYED, _read_explanation(text, headline.end()))
+
+
+def _read_explanation(text: str, start: int) -> tuple[str, ...]:
+    """Return the paragraph that says why a reply was not played, unless a move is typed into it."""
+    match = _EXPLANATION.match(text, start)
+    if match is None:
+        return ()
+    lines = match[1].split("\n")
+    # Our own moves are in quotation marks.
+    if any(patterns.is_only_a_move(line) and '"' not in line for line in lines):
+        return ()
+    return (" ".join(lines),)
