@@ -88,7 +88,7 @@ def between(words, ours):
 
 def trimmed(words, ours):
     return answer(
-        ours, f"{ENGLISH}\n{quoted(re.search('.* to play .*', plain_of(ours))[0])}\n{words}"
+        ours, f"{ENGLISH}\n{quoted(re.search('Your move .*', plain_of(ours))[0])}\n{words}"
     )
 
 

@@ -46,7 +46,8 @@ JOINED = {
 
 
 def joined_reply(ours, words):
-    return f"{words} > {text_of(ours).splitlines()[0]} "
+    (marker,) = (line for line in text_of(ours).splitlines() if line.startswith("corr game "))
+    return f"{words} > {marker} "
 
 
 @pytest.mark.parametrize("form", JOINED)
