@@ -30,7 +30,7 @@ OPTIONS = {
     "invite": f"words --rematch --side --round --red-key --blue-key {TERMS} {POST}",
     "sync": "--quiet -q --since --as --at --key",
     "next": "--as --at --key",
-    "say": f"file words --as --at --commit --send {POST}",
+    "say": f"words --all --as --at --commit --send {POST}",
     "status": "paths --due --all --format --as --at",
     "rules": "game",
     "hint": "file --level --seed --turn --index --at",

@@ -5,11 +5,13 @@ Each player's ending raises `RefusedError` if the game is over or the actor may 
 
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 from corr.edit.actor import Actor, make_comments, next_timestamp, require_in_play, sign_if_required
 from corr.errors import RefusedError
 from corr.model import clocks
 from corr.model.game import Ending, Game
+from corr.model.localtime import format_local
 from corr_pgx.model import DRAW, OTHER_SIDE, WIN_RESULT, Comment, Termination, join_comment_text
 
 
@@ -52,7 +54,7 @@ def claim_time(game: Game, actor: Actor, notes: tuple[Comment, ...] = ()) -> Gam
     require_in_play(game)
     side = actor.side(game, OTHER_SIDE[game.position.side])
     try:
-        clocks.check_time_claim(game, side, actor.at)
+        clocks.check_time_claim(game, side, actor.at, partial(format_local, now=actor.at))
     except RefusedError as cause:
         raise RefusedError(f"there is no win on time to claim: {cause}") from None
     ending = Ending(Termination.TIME, WIN_RESULT[side], side, comments=notes)

@@ -4,6 +4,7 @@ Players write their own timestamps, so the record gives only the earliest time f
 checks are not part of `reconcile`, because the merge driver uses that too and has no arrival times.
 """
 
+from collections.abc import Container
 from datetime import datetime
 
 from corr.errors import RefusedError
@@ -14,7 +15,7 @@ from corr.model.fingerprints import move_keys
 from corr.model.game import Ending, Game
 from corr.model.localtime import format_local
 from corr.model.timecontrol import DAY, HOUR
-from corr_pgx.model import Side, Termination, Turn
+from corr_pgx.model import SIDES, Side, Termination, Turn
 
 
 class TimeClaimError(RefusedError):
@@ -35,14 +36,20 @@ def check_timing(
     side: Side | None,
     arrival: datetime,
     delivery_times: DeliveryTimes,
+    *,
+    vouches_for: Container[Side] = SIDES,
 ) -> None:
     """Raise `RefusedError` unless the timing allows `side`'s copy to go from `before` to `after`.
 
     Without a side, the copy is only catching up, and accepts any claim that the record supports.
+    A claimant who plays on gives up their claim, but only if the sender `vouches_for` their moves.
     """
     old_claim = find_time_claim(before) if before else None
     if before and old_claim and not _has_same_ending(after, before):
-        _check_overturned_claim(before, old_claim, after, arrival)
+        new_moves = after.moves[len(before.turns) :]
+        has_played_on = any(move.side == old_claim.side for move in new_moves)
+        if not (has_played_on and old_claim.side in vouches_for):
+            _check_overturned_claim(before, old_claim, after, arrival)
 
     claim = find_time_claim(after)
     if not (side and claim) or claim.side == side:
@@ -114,7 +121,7 @@ def _check_overturned_claim(before: Game, claim: Ending, after: Game, arrival: d
     Without this limit, a player could backdate a move months after losing on time.
     """
     new_moves = after.moves[len(before.turns) :]
-    if not new_moves or after.has_ruling or any(move.side == claim.side for move in new_moves):
+    if not new_moves or after.has_ruling:
         return
     deadline = clocks.deadline(before)
     assert deadline

@@ -1,15 +1,14 @@
 """Game clocks, deadlines and claims on time. All times are whole minutes, in UTC."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Final
 
 from corr.errors import RefusedError
 from corr.model.fingerprints import move_keys
 from corr.model.game import Game
-from corr.model.localtime import format_local
 from corr.model.timecontrol import DAY, HOUR, ZERO_DURATION, TimeControl, format_duration
-from corr_pgx.dates import to_utc_minute
+from corr_pgx.dates import format_time, to_utc_minute
 from corr_pgx.model import SIDES, Side
 
 _NEVER: Final = to_utc_minute(datetime.max.replace(tzinfo=UTC))
@@ -128,7 +127,9 @@ def _run_clock(game: Game, delivery_times: DeliveryTimes) -> Clock | None:
     return clock
 
 
-def check_time_claim(game: Game, claimant: Side, at: datetime) -> None:
+def check_time_claim(
+    game: Game, claimant: Side, at: datetime, write_time: Callable[[datetime], str] = format_time
+) -> None:
     """Raise `RefusedError` unless a claim on time holds at `at`.
 
     The message is only the cause, for the caller to put into a sentence.
@@ -144,5 +145,5 @@ def check_time_claim(game: Game, claimant: Side, at: datetime) -> None:
     if at <= limit:
         remaining = format_duration(limit - at)
         raise RefusedError(
-            f"{game.name_of(on_turn)} has until {format_local(limit, at)}, {remaining} more"
+            f"{game.name_of(on_turn)} has until {write_time(limit)}, {remaining} more"
         )

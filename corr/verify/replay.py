@@ -229,7 +229,7 @@ def read_ending(
         if termination:
             conflict = f"Termination is {termination}"
         elif end_note:
-            conflict = "an [%end] stamp is there"
+            conflict = "an [%end] timestamp is there"
         else:
             return None
         message = f"the result is *, a game in play, but {conflict}"
@@ -251,7 +251,7 @@ def _reject_early_end_notes(document: Document) -> None:
     else:
         spans = [turn.span for turn in turns_with_command(game.turns, "end")]
     if spans:
-        message = "an [%end] stamp ends the game, so only the result may follow it"
+        message = "an [%end] timestamp ends the game, so only the result may follow it"
         raise document.source.error("result", message, spans[0])
 
 
@@ -289,7 +289,7 @@ def _check_against_board(
     if termination not in (None, game.termination):
         raise _result_error(document, f"Termination is {termination}, but {board}", "Termination")
     if span := document.layout.end_note:
-        message = f"an [%end] stamp is for an ending off the board, but {board}"
+        message = f"an [%end] timestamp is for an ending off the board, but {board}"
         raise document.source.error("result", message, span)
     if result == IN_PLAY:
         message = f"the game is marked *, but {board}, and that is what counts"

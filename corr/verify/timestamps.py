@@ -74,9 +74,9 @@ def _validate_timestamp(
     if at is None:
         cause = "in a timed game every turn needs an [%at TIME] stamp, and an ending [%end TIME]"
     elif previous and at < previous:
-        cause = f"the stamp {format_time(at)} is before the last one, {format_time(previous)}"
+        cause = f"the timestamp {format_time(at)} is before the last one, {format_time(previous)}"
     elif at - now > HOUR:
-        cause = f"the stamp {format_time(at)} is in the future: it is now {format_time(now)}"
+        cause = f"the timestamp {format_time(at)} is in the future: it is now {format_time(now)}"
     else:
         return at
     raise source.error("clock", cause, span)

@@ -86,12 +86,16 @@ class Mailing(NamedTuple):
         copy = game_log.copies.get(side)
         if game_log.find_unconfirmed_side(game) == side:
             return True
-        if copy and self.counts(copy):
+        if copy and self.counts(copy) and not (copy.may_be_behind and _ended_by_players(game)):
             return copy.has_old_address or not game_log.has_state(game, side)
         if paired.is_replaced:
             return bool(game.turns or copy)
         # A game that was played elsewhere, as on a scoresheet, is no news to its players.
-        return not game.is_over or game.has_ruling or game.termination is Termination.TIME
+        return not _ended_by_players(game)
+
+
+def _ended_by_players(game: Game) -> bool:
+    return game.is_over and not game.has_ruling and game.termination is not Termination.TIME
 
 
 DigestBuilder = Callable[[TournamentGames, Player, Mailing], Digest | None]
@@ -148,6 +152,7 @@ def build_reminder_digest(
         if paired.is_replaced:
             continue
         entry = event.make_entry(paired, side, timekeeper)
+        entry = entry._replace(delivery_times=timekeeper.delivery_times(paired.game, paired.file))
         due = clocks.current_due_time(entry.game, entry.delivery_times)
         is_due = entry.is_readers_turn and due is not None and due - now <= within
         entries.append(entry._replace(is_attached=is_due))
@@ -159,12 +164,19 @@ def build_reminder_digest(
 
 
 def log_sent_game(
-    timekeeper: Timekeeper, paired: PairedGame, side: Side, *, saved: bool = False
+    timekeeper: Timekeeper,
+    paired: PairedGame,
+    side: Side,
+    *,
+    saved: bool = False,
+    is_reminder: bool = False,
 ) -> None:
     """Record that a player has now been sent a game, which may start their clock."""
     game = paired.game
     game_log = timekeeper.log.games[game.identity.id]
-    if timekeeper.starts_clock(game, paired.file, side, saved=saved):
+    # A reminder is about a clock that runs already, as for a game that was handed out otherwise.
+    may_start_clock = not is_reminder or timekeeper.is_waiting_for_mail(game, paired.file)
+    if may_start_clock and timekeeper.starts_clock(game, paired.file, side, saved=saved):
         game_log.cancel_delivery(game)
         game_log.record_delivery(game, timekeeper.now)
     if game.is_over:
@@ -226,7 +238,7 @@ def log_digest(
     attached = {entry.game.identity.id for entry in digest.attached}
     for paired, side in event.list_games_of(player):
         if paired.pairing.id in attached:
-            log_sent_game(timekeeper, paired, side, saved=saved)
+            log_sent_game(timekeeper, paired, side, saved=saved, is_reminder=digest.is_reminder)
             if digest.is_reminder:
                 reminder = sent._replace(fingerprint=fingerprint(paired.game))
                 log.games[paired.pairing.id].reminder = reminder

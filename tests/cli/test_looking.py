@@ -24,7 +24,7 @@ def test_the_phalanx_board_has_goals_reserves_and_the_last_turn():
         "Last turn: 1. P d4-e4",
         "  Blue's f4 dies alone; Blue's e5 dies alone",
         '  "Take that."',
-        "Blue to play 1... (up to 4 actions).",
+        "Blue to move (turn 1, up to 4 actions).",
     ]
 
 
@@ -109,12 +109,16 @@ def test_status_is_an_inbox_with_yours_first():
     run("move", start("c/yours.pgx"), "R c4", "--at", "2026-01-01")
     run("move", "c/yours.pgx", "R g6", "--at", "2026-01-02")
     lines = run("status", "--as", "Ann", "--at", "2026-01-04T05:00Z").stdout.splitlines()
-    assert [line.split()[0] for line in lines] == ["c/yours.pgx", "a-theirs.pgx", "b-over.pgx"]
-    assert lines[0].endswith("YOUR TURN: Ann (Red) to play since 2026-01-02T00:00Z (2d 5h)")
+    assert lines == [
+        "Opponent  Game     Move    Time left  Name",
+        "Bob       Phalanx  YOURS              c/yours.pgx",
+        "Bob       Phalanx  theirs             a-theirs.pgx",
+        "Bob       Phalanx  lost               b-over.pgx",
+    ]
     assert [game["to_move"] for game in objects(run("status", ".", "--format", "json"))] == [
         "blue",
         None,
         "red",
     ]
     write("broken.pgx", read("a-theirs.pgx").replace("c4", "d4"))
-    assert "invalid at line" in run("status", status=1).stdout.splitlines()[-1]
+    assert "broken.pgx is invalid at line" in run("status", status=1).stdout

@@ -52,9 +52,12 @@ def test_a_comment_does_not_double_on_its_way_back():
 
 def test_words_are_shown_under_their_authors_name():
     write("game.pgx", f"{TAGS}1. R c4 {{Luck.}} {{[%by blue] Thanks.}} *")
-    for command in ("log", "show", "send"):
+    for command in ("log", "show"):
         assert '"Luck."\n  ' in run(command, "game.pgx").stdout
         assert 'Bob (Blue): "Thanks."' in run(command, "game.pgx").stdout
+    to_ann = run("send", "game.pgx", "--as", "Bob").stdout
+    assert '\n  Bob (Blue): "Thanks."' in to_ann
+    assert '\n  "Luck."' in run("send", "game.pgx").stdout
     page = run("export", "game.pgx", "--to", "html").stdout
     assert '{"by":"","text":"Luck."}' in page
     assert '{"by":"Bob (Blue)","text":"Thanks."}' in page

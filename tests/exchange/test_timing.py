@@ -1,7 +1,6 @@
 """Claims on time, by what each copy has seen. Times are days of March, and a turn may take 3."""
 
 import glob
-import re
 from email.utils import format_datetime
 from pathlib import Path
 
@@ -20,6 +19,11 @@ def post(sender, arrives, sent=None):
     return write(
         f"{len(glob.glob('*.eml'))}.eml", f"Received: by mx.example.org; {date}\r\n".encode() + data
     )
+
+
+def day(number):
+    """Midnight of a day of March, as corr shows it to a person."""
+    return f"{parse_time(at(number)):%a} {number} Mar, 00:00"
 
 
 def receive(person, mail, *options, status=0):
@@ -41,7 +45,7 @@ def test_no_claim_while_our_turn_is_unsent_or_its_delay_is_not_over(players):
     assert "not sent" in refused("claim", "g", "time", "--at", at(9), env=ann.env)
     ann("send", "g", "--mark-sent", "--at", at(3))
     post(ann, 5)  # Only the first sending counts.
-    assert f"moves that to {at(6)}" in refused("claim", "g", "time", "--at", at(6), env=ann.env)
+    assert f"moves that to {day(6)}" in refused("claim", "g", "time", "--at", at(6), env=ann.env)
     ann("claim", "g", "time", "--at", at(6.01))
 
 
@@ -55,14 +59,12 @@ def test_a_delay_under_an_hour_is_none(players):
 def test_the_posts_delay_is_not_charged_to_whoever_waits(players):
     ann, bob = players
     receive(bob, post(ann, 3, sent=1))
-    for command in (["status"], ["show", "ann"]):
-        said = " ".join(bob(*command, "--at", at(3)).stdout.split())
-        assert re.search(f"{at(4)}.*grounds to dispute a claim until {at(6)}", said)
+    assert "Deadline: Wed 4 Mar" in bob("show", "ann", "--at", at(3)).stdout
     assert objects(bob("status", "--format", "json", "--at", at(5)))[0]["overdue"]
     ann("claim", "g", "time", "--at", at(5))
     said = " ".join(receive(bob, claim := post(ann, 5), status=1).split())
     assert all(
-        words in said for words in (at(4), at(5), at(6), "corr undo", "--catch-up", "paste this")
+        words in said for words in (day(4), day(5), day(6), "corr undo", "--catch-up", "paste this")
     )
     receive(bob, claim, "--catch-up")
     assert shown(bob.file)["result"] == "1-0"
@@ -74,7 +76,7 @@ def test_delays_are_known_without_a_journal_from_the_same_receive(players):
     ann("claim", "g", "time", "--at", at(5))
     said = run("receive", turn, post(ann, 5), "--as", "Bob", "--into", bob.games, status=1).output
     assert "played 1. R c4" in said
-    assert f"moves that to {at(8)}" in said
+    assert f"moves that to {day(8)}" in said
 
 
 def test_delays_add_up_in_a_bank_and_an_invitation_counts():
@@ -86,8 +88,9 @@ def test_delays_add_up_in_a_bank_and_an_invitation_counts():
     bob("move", "g", "R g6", "--at", at(4))
     receive(ann, post(bob, 6))
     # By the record 3 of 5 days are used, until day 6. With both delays 1 is, from day 6.
-    for person in (ann, bob):
-        assert re.search(f"due {at(6)}.*until {at(10)}", person("status", "--at", at(6)).stdout)
+    assert f"moves that to {day(10)}" in refused("claim", "g", "time", "--at", at(7), env=bob.env)
+    run("claim", bob.file, "time", "--at", at(7))
+    assert f"moves that to {day(10)}" in receive(ann, post(bob, 7), status=1)
 
 
 def test_a_new_game_may_not_bring_a_claim(players):
@@ -105,7 +108,7 @@ def test_a_claim_sent_early_is_refused_however_late_it_is_read(players, is_enclo
     if is_enclosed:
         date = f"Date: {format_datetime(parse_time(at(2)))}\n"
         write(early, mail(read(early), "message/rfc822", sender="ann@example.org", more=date))
-    assert f"arrived at {at(2)}" in receive(bob, early, status=1)
+    assert f"arrived at {day(2)}" in receive(bob, early, status=1)
 
 
 @pytest.mark.slow

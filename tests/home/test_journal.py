@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from corr.cli.main import corr
 from corr.home.journal_schema import VALID_ROW
-from tests.helpers import run, write
+from tests.helpers import write
 from tests.people import begun, reply_to
 
 COMMANDS = [["status"], ["send", "--unsent"], ["next"], ["say", "bob", "Hello"], ["sync"]]
@@ -25,7 +25,9 @@ def busy_player():
     ann("sync")
     write(ann.post / "down", "")
     ann("move", "bob", "R c5", "--send", status=1)
-    ann.put(reply_to(run("send", ann.file, "-o", "-").stdout_bytes, "R h6 or resign"))
+    # It is from an unknown address, so it does not show that the queued turn has reached Bob.
+    reply = reply_to(run("send", ann.file, "-o", "-").stdout_bytes, "R h6")
+    ann.put(reply.replace(b"From: bob@example.org", b"From: bob@work.example", 1))
     ann("sync", status=1)
     assert ann.status()["waiting"] == 1
     return ann

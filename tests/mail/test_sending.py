@@ -168,7 +168,7 @@ def test_a_game_is_one_thread():
         "ann@example.org",
     ]
     assert f"In-Reply-To: {mails[2]['References'].split()[-1]}\r\n" in read("out.eml")
-    assert "invited" in mails[0].get_body(["plain"]).get_content()
+    assert "Ann invites you to play Blue" in mails[0].get_body(["plain"]).get_content()
 
 
 def test_the_message_has_text_html_and_the_record_in_base64():
@@ -218,7 +218,7 @@ def test_a_certificate_is_checked_on_smtps_too(maildir):
 
 def test_a_game_dealt_to_red_invites_red():
     text = run("send", start(), "--from", "td@example.org", "--to", "Ann <ann@example.org>").stdout
-    assert "invited to play Red" in text
+    assert "invites you to play Red" in text
     assert "--as red" in text
     assert "reply, with your whole turn" in text
 

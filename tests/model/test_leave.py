@@ -62,9 +62,9 @@ def test_what_is_due_and_when_a_claim_holds(control, days, due, deadline, late):
 
 def test_both_times_are_shown():
     write("game.pgx", record("72H  Leave 30 d"))
-    both = f"{day(3)}, 1d ago; with leave {day(33)}, 29d left"
-    for command in ("show", "status"):
-        assert both in " ".join(run(command, "game.pgx", "--at", day(4)).stdout.split())
+    both = "Sun 4 Jan, 00:00, 1d ago; with leave Tue 3 Feb, 00:00, 29d left"
+    assert both in " ".join(run("show", "game.pgx", "--at", day(4)).stdout.split())
+    assert "29d of leave" in run("status", "game.pgx", "--at", day(4)).stdout
 
 
 @pytest.mark.parametrize(

@@ -132,7 +132,7 @@ def test_a_turn_that_came_only_to_the_director_is_passed_on_once():
     assert os.listdir("next") == ["02-games.eml"]
     said = run("receive", "next/02-games.eml", "--as", "Bob", "--into", "bob").stdout
     assert "played 1. R d3" in said
-    assert "Nobody is owed" in run("tournament", "send", "league", "-o", "next").stdout
+    assert "Nobody needs a mail" in run("tournament", "send", "league", "-o", "next").stdout
 
 
 def test_reading_a_mailbox_again_changes_and_repeats_nothing():

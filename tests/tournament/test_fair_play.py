@@ -120,7 +120,7 @@ def test_the_directors_delay_is_not_charged_to_a_player(world):
     assert "overdue" not in direct(tess, "collect").output
     assert "has not been sent this position" in tess.run("claim", tess.record, "time").stderr
     direct(tess, "send")
-    assert "due 2026-10-11T09:00Z" in words_of(hal.mail[-1])
+    assert "due Sun 11 Oct, 09:00 UTC" in words_of(hal.mail[-1])
     assert "2026-10-04" not in text_of(hal.mail[-1])
     assert tess.run("claim", tess.record, "time").exit_code == 1
     assert not objects(direct(tess, "check", "--format", "json"))[0]["overdue"]
@@ -208,3 +208,18 @@ def test_a_reminder_names_its_position_and_may_be_ignored(world):
     hal.reply("R g6")
     assert "also wrote" not in direct(tess, "collect").output
     assert tess.state(tess.record)["turns"] == 2
+
+
+def test_a_forged_move_of_the_claimants_does_not_let_a_late_turn_void_the_claim(world):
+    tess, dee, hal = begun(world, Player, Player)
+    began = world.now
+    dee.ok("sync")
+    hal.ok("sync")
+    world.wait(days=9)
+    hal.ok("claim", hal.game, "time", "--send")
+    direct(tess, "collect")
+    dee.ok("move", dee.game, "R c4", at=began)
+    dee.ok("resign", dee.game, "--as", "Hal", settings=False)
+    dee.write(tess, "My game", "", record=read(dee.game))
+    assert "the claim on time stands" in direct(tess, "collect").output
+    assert tess.state(tess.record)["result"] == "0-1"

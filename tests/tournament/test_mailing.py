@@ -31,7 +31,7 @@ def test_each_player_gets_one_mail_that_one_receive_takes():
     ours = covers("--time-control", "3d")
     assert len(os.listdir("out")) == 4
     assert (ours["From"], ours["To"]) == ("td@example.org", "ann@example.org")
-    assert "3      Blue  Cy        their turn, due 2026-03-04T09:00Z" in plain_of(ours)
+    assert "3      Blue  Cy        their turn, due Wed 4 Mar, 09:00 UTC" in plain_of(ours)
     said = run("receive", "out/01-games.eml", "--as", "Ann", "--into", "ann")
     assert len(os.listdir("ann")) == 3
     assert "also wrote" not in said.stdout
@@ -52,7 +52,7 @@ def test_after_a_failure_half_way_nobody_is_mailed_twice(server):
     assert "Cy was not mailed" in said.stderr
     server.is_down, server.deliver = False, deliver
     run("tournament", "send", "league", *server.option)
-    assert "Nobody is owed" in run("tournament", "send", "league", *server.option).stdout
+    assert "Nobody needs a mail" in run("tournament", "send", "league", *server.option).stdout
     assert server.taken == EVERYBODY
     run("tournament", "send", "league", *server.option, "--again", "bob")
     assert server.taken == [*EVERYBODY, "bob@example.org"]
@@ -108,7 +108,7 @@ def test_reminders_go_to_those_whose_time_is_short_and_once_a_day(server):
     assert reminded("2026-03-05T08:00Z") == []
     assert reminded("2026-03-07T08:00Z") == ["ann", "bob", "dee"]
     reminder = server.boxes["dee@example.org"][-1]
-    assert reminder["Subject"] == 'Your turn is due in "Cup"'
+    assert reminder["Subject"] == 'Your turn may be due in "Cup"'
     collect(reply(reminder, "R c4", "dee@example.org"))
     assert shown("league/round-02-4v3.pgx")["turns"] == 1
 
@@ -176,6 +176,7 @@ def test_a_ruling_never_brings_a_changed_history(played):
 def test_a_replacement_tells_just_those_whom_it_concerns():
     covers()
     run("move", "league/round-02-4v3.pgx", "R c4")
+    run("tournament", "send", "league", "-o", "between")
     run("tournament", "replace", "league", "Dee", "Eli <eli@example.org>")
     said = run("tournament", "send", "league", "-o", "next").stdout
     assert "Ann: 2 games, 1 with a ruling" in said

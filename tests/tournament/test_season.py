@@ -39,7 +39,10 @@ class Club:
         """Each takes their mail. Red opens every game, and Blue resigns it."""
         at = ("--at", WEEKS[self.week])
         for person in map(self.people.get, names):
-            person(*(("receive", person.inbox, "--accept-ruling") if self.week else ("sync",)), *at)
+            words = ["receive", person.inbox, "--accept-ruling"] if self.week else ["sync"]
+            if self.week == 2 and person.name in ("Ann", "Cy"):
+                words.append("--catch-up")  # The director has sent them their scoresheet's game.
+            person(*words, *at)
             for game in objects(person("status", "--format", "json", *at)):
                 is_own_turn = game["to_move"] and game[game["to_move"]].startswith(person.name)
                 if is_own_turn and {game["red"], game["blue"]} not in NOT_BY_MAIL:
@@ -121,4 +124,4 @@ def test_a_season_of_nine():
     assert len(table) == 8
     for name in players:
         own = objects(run("validate", club.people[name].games, "--format", "json"))
-        assert sum(game["result"] == "*" for game in own) == (name in ("Ann", "Cy"))
+        assert [game for game in own if game["result"] == "*"] == []

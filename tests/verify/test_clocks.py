@@ -100,7 +100,7 @@ def test_a_bad_stamp_is_a_clock_error(text, cause):
 def test_a_start_in_the_future_holds_the_clock():
     start(options=["--time-control", "3d", "--start", "2026-03-10", "--at", "2026-03-01"])
     run("move", "game.pgx", "R c4", "--at", "2026-03-02")
-    assert "has until 2026-03-13T00:00Z" in refused(
+    assert "has until Fri 13 Mar, 00:00" in refused(
         "claim", "game.pgx", "time", "--at", "2026-03-13T00:00"
     )
     assert "is on turn" in refused("claim", "game.pgx", "time", "--at", "2026-03-14", "--as", "Bob")
@@ -123,11 +123,11 @@ def test_show_status_and_the_mail_give_the_deadline_and_the_most_urgent_is_first
     start("a.pgx")
     start("b.pgx", options=["--time-control", "3d", "--start", "2026-03-01"])
     start("c.pgx", options=["--time-control", "1d", "--start", "2026-03-01"])
-    for command in ("show", "send"):
-        assert "Deadline: 2026-03-04T00:00Z, 1d 5h left." in run(command, "b.pgx", *at).stdout
-    lines = run("status", *at).stdout.splitlines()
-    assert [line.split()[0] for line in lines] == ["c.pgx", "b.pgx", "a.pgx"]
-    assert "overdue by 19h" in lines[0]
+    assert "Deadline: Wed 4 Mar, 00:00, 1d 5h left." in run("show", "b.pgx", *at).stdout
+    assert "Deadline: Wed 4 Mar, 00:00 UTC, 1d 5h left." in run("send", "b.pgx", *at).stdout
+    _, *lines = run("status", *at).stdout.splitlines()
+    assert [line.split()[-1] for line in lines] == ["c.pgx", "b.pgx", "a.pgx"]
+    assert "overdue 19h" in lines[0]
     assert [game["overdue"] for game in objects(run("status", "--format", "json", *at))] == [
         False,
         False,

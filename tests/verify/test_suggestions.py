@@ -98,7 +98,7 @@ def test_a_broken_record_can_be_seen_up_to_its_last_good_turn(turns, good, comma
     whole = write("whole.pgx", f'{PHALANX}[Red "Ann"] [Blue "Bob"] {sound} *')
     seen = run(command, "broken.pgx", "--turn", good)
     assert seen.stdout == run(command, whole).stdout
-    assert "sound only" in seen.stderr
+    assert "valid only" in seen.stderr
 
 
 def test_json_of_a_broken_record_does_not_call_it_valid():

@@ -45,7 +45,7 @@ def test_two_desks_play_on_until_the_lines_end(person, keys, is_signed):
     bob("if", "ann", "2. R c5 2... R g5 3. R d5, R c6 3... R g4")
     said = [one("sync").stdout for one in (ann, bob) * 4]
     assert "answered 2. R c5" in said[0]
-    assert "1 conditional line lapsed" in said[0]
+    assert "1 conditional line expired" in said[0]
     for output in said[:5]:
         assert "answered" in output
     for output in said[5:]:
@@ -76,7 +76,7 @@ def test_a_bare_reply_is_answered():
 def test_another_turn_lets_the_line_lapse():
     ann, bob = prepared()
     bob("move", "ann", "R g6, R f7", "--send")
-    assert "1 conditional line lapsed" in ann("sync").stdout
+    assert "1 conditional line expired" in ann("sync").stdout
     assert (len(turns(ann.file)), ann("sync").stdout) == (2, "Nothing new.\n")
 
 

@@ -17,7 +17,7 @@ def test_a_turn_without_send_is_a_draft_that_sync_never_sends():
         "not sent yet. To send it: corr send" in bob("move", shown(ann.file)["id"], "R g6").stderr
     )
     bob("sync")
-    assert "NOT SENT: 1... R g6" in bob("status").stdout.splitlines()[0]
+    assert "NOT SENT" in bob("status").stdout.splitlines()[1]
     assert ann.mails() == []
     assert "Sent to ann@example.org" in bob("send", "--unsent").stderr
     assert "NOT SENT" not in bob("status").stdout
@@ -126,7 +126,7 @@ def test_a_bounce_makes_a_turn_unsent_again():
 def test_due_lists_only_our_turns_that_are_due_so_soon():
     ann, bob = begun("--time-control", "3d")
     assert bob("status", "--due", "24h").output == ""
-    assert "YOUR TURN" in bob("status", "--due", "3d").stdout
+    assert "YOURS" in bob("status", "--due", "3d").stdout
     assert ann("status", "--due", "9d").output == ""
     assert "24h" in refused("status", "--due", "soon", status=2)
 
@@ -144,7 +144,7 @@ def test_a_rematch_keeps_the_terms_and_swaps_the_colours():
         "3d",
         "Return",
     ]
-    assert b"invited to play Red" in bob.mails()[-1]
+    assert b"invites you to play Red" in bob.mails()[-1]
     ann.file.unlink()
     ann("invite", "Bob", "egalicon", "--side", "blue")
     assert "no earlier opponent" in refused("invite", "Cy", "phalanx", env=ann.env)

@@ -154,12 +154,15 @@ def test_a_claim_fetches_first():
     assert ann.status()["result"] == "*"
 
 
-@pytest.mark.parametrize(("folder", "words"), [("Junk", "R g6"), ("Archive", "R g6 or R f6")])
-def test_a_claim_waits_for_a_possible_move_that_came_in_time(folder, words):
+@pytest.mark.parametrize(
+    ("folder", "words", "answers"),
+    [("Junk", "R g6", "n\ny\n"), ("Archive", "R g6 or R f6", "n\nn\ny\n")],
+)
+def test_a_claim_waits_for_a_possible_move_that_came_in_time(folder, words, answers):
     ann, bob = timed_game()
     put_in(ann, folder, answer(bob, words, more=on_day(2)))
     assert "corr next" in ann(*CLAIM, status=1).stderr
-    ann("next", "--at", "2026-03-09", stdin="n\ny\n")
+    ann("next", "--at", "2026-03-09", stdin=answers)
     ann(*CLAIM)
 
 

@@ -36,6 +36,7 @@ def test_two_players_with_desks_play_a_whole_game(person, imap, kind):
             bob("move", "ann", turn, "--send")
         else:
             assert "Sent to bob@" in ann("next", stdin=confirmed(turn, kind)).stderr
+    assert "Ann (Red) wins" in bob("next").stdout
     assert "No game needs you" in bob("next").stdout
     assert (read(ann.file), ann.status()["result"]) == (read(bob.file), "1-0")
     flags = b"".join(imap.fetch(bob.address, "(FLAGS)"))

@@ -50,12 +50,12 @@ def test_an_unclear_reply_waits_until_next_settles_it():
     assert "Hi Ann, R g6" in ann("sync").stdout
     assert ann("sync", "--quiet").output == ""
     line = ann("status").stdout
-    assert "WAITING FOR YOU" in line
-    assert "to play" not in line
+    assert "MAIL WAITING" in line
+    assert "theirs" not in line
     assert ann.status()["waiting"] == 1
     ann("next", stdin="\nn\n")
     assert ann.status()["waiting"] == 1
-    assert "Ann (Red) to play" in ann("next", stdin="y\nskip\n").stdout
+    assert "Your move" in ann("next", stdin="y\nskip\n").stdout
     assert [ann.status()[key] for key in ("turns", "waiting")] == [2, 0]
 
 

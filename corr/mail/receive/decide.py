@@ -38,7 +38,7 @@ from corr.model.clocks import DeliveryTimes
 from corr.model.fingerprints import fingerprint
 from corr.model.game import Ending, Game
 from corr_pgx import writer
-from corr_pgx.model import OTHER_SIDE, Side, Turn
+from corr_pgx.model import OTHER_SIDE, SIDES, Side, Turn
 from corr_pgx.text import collapse_whitespace
 
 _OWN_REPLY: Final = NothingNew((Notice("This reply is from you, so it is ignored."),))
@@ -92,8 +92,18 @@ def _decide_by_content(
     if isinstance(outcome, Applied) and outcome.merged.has_moves:
         defender = _find_defender(outcome.merged.game, our_side, options)
         arrival = mail.arrival or options.now
+        vouches_for = list(SIDES)
+        if options.is_director and mail.sender and not options.accept_claim:
+            vouches_for = players.sides_with_address(ours, mail.sender)
         try:
-            timing.check_timing(ours, outcome.merged.game, defender, arrival, delivery_times)
+            timing.check_timing(
+                ours,
+                outcome.merged.game,
+                defender,
+                arrival,
+                delivery_times,
+                vouches_for=vouches_for,
+            )
         except RefusedError as error:
             return Refused(error, outcome.text, outcome.text)
     return outcome

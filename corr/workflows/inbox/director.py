@@ -224,7 +224,9 @@ class DirectorPolicy:
         author = self._author(mail, ours)
         log = load_mail_log(self._games.folder)
         file = self._games.find(message.label) or ""
-        delivery_times = Timekeeper(log, options.now).delivery_times(ours, file)
+        # A claim may cross the record's ending, so the clock is read as if there were none.
+        in_play = ours.first_turns(len(ours.turns))
+        delivery_times = Timekeeper(log, options.now).delivery_times(in_play, file)
         is_plain_reply = message.copy is None or (message.is_reply and not message.copy.is_attached)
         if is_plain_reply and author:
             options = options._replace(who=OTHER_SIDE[author])
