@@ -10,7 +10,7 @@ from click.testing import CliRunner
 
 from corr.cli.main import corr
 from corr.home.journal_schema import VALID_ROW
-from tests.helpers import write
+from tests.helpers import run, write
 from tests.people import begun, reply_to
 
 COMMANDS = [["status"], ["send", "--unsent"], ["next"], ["say", "bob", "Hello"], ["sync"]]

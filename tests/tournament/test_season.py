@@ -39,10 +39,10 @@ class Club:
         """Each takes their mail. Red opens every game, and Blue resigns it."""
         at = ("--at", WEEKS[self.week])
         for person in map(self.people.get, names):
-            words = ["receive", person.inbox, "--accept-ruling"] if self.week else ["sync"]
             if self.week == 2 and person.name in ("Ann", "Cy"):
-                words.append("--catch-up")  # The director has sent them their scoresheet's game.
-            person(*words, *at)
+                # The director has sent them the game that was typed from their scoresheet.
+                person("receive", max((person.inbox / "new").iterdir()), "--catch-up", *at)
+            person(*(("receive", person.inbox, "--accept-ruling") if self.week else ("sync",)), *at)
             for game in objects(person("status", "--format", "json", *at)):
                 is_own_turn = game["to_move"] and game[game["to_move"]].startswith(person.name)
                 if is_own_turn and {game["red"], game["blue"]} not in NOT_BY_MAIL:
