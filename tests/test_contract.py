@@ -55,10 +55,10 @@ OPTIONS = {
     "git check": "--at",
     "git merge": "versions marker_size path --at",
     "tournament new": "directory game --player --roster --double --cycles --director --dry-run "
-    f"--swiss {TERMS}",
+    f"--swiss --referee {TERMS}",
     "tournament pair": "directory --at --commit",
     "tournament add": "directory who --key --at --commit",
-    "tournament send": "directory --smtp --from -o --output --again --board-url --at",
+    "tournament send": "directory --smtp --from -o --output --again --board-url --message --at",
     "tournament remind": "directory --smtp --from -o --output --again --board-url --due --at",
     "tournament collect": "directory sources --takeback --all --take --keep --commit --at",
     "tournament replace": "directory old newcomer --key --at --commit",

@@ -23,7 +23,12 @@ from corr.render.text import describe_last_move
 from corr.storage.read import load_game
 from corr.workflows import answers, events
 from corr.workflows.claims import claim_win_on_time
-from corr.workflows.delivery_status import PlayerGame, goes_by_mail, load_player_game
+from corr.workflows.delivery_status import (
+    PlayerGame,
+    get_times_for_deadline,
+    goes_by_mail,
+    load_player_game,
+)
 from corr.workflows.events import Overdue
 from corr.workflows.send import build_draft
 from corr.workflows.submit import Change, no_change, save_change
@@ -111,7 +116,8 @@ class GameVisit:
         entry = self._entry
         document = load_game(entry.file, self._actor.at).require_document()
         game = document.game
-        output.show_game(game, self._actor.at, who=entry.side)
+        times = get_times_for_deadline(self._home, game, entry.side)
+        output.show_game(game, self._actor.at, who=entry.side, delivery_times=times)
         self._show_messages()
         try:
             prompt.show_notes(Notebook(self._home).read(game, entry.file).notes, game.position)

@@ -8,7 +8,12 @@ from typing import Final
 
 from corr.edit.turns import unfinished_turn_position
 from corr.errors import InvalidError
-from corr.exchange.reconcile import ConflictError, ReplacedTurnError, RulingError
+from corr.exchange.reconcile import (
+    ConflictError,
+    ReplacedTurnError,
+    RulingError,
+    count_common_turns,
+)
 from corr.exchange.timing import LateMoveError, TimeClaimError
 from corr.mail.mime.autoreply import Bounce
 from corr.mail.receive.outcomes import (
@@ -141,7 +146,8 @@ def describe_problem(result: MailResult) -> list[str]:
             ]
         case UnknownSender(applied):
             sender = mail.sender or "no address"
-            heading = f"{place}this is from {sender}, which is not your opponent's address:"
+            whose = "that player's" if result.options.is_director else "your opponent's"
+            heading = f"{place}this is from {sender}, which is not {whose} address:"
             return [heading, *_preview(result, applied)]
         case InJunk(outcome):
             heading = f"{place}{mail.origin} is in Junk, where forged mail lands:"
@@ -244,6 +250,8 @@ def _describe_place(result: MailResult) -> str:
 def _describe_sender(result: MailResult) -> str:
     address = result.mail.sender
     game = result.ours
+    if game and players.is_same_address(players.referee_address(game.tags), address):
+        return "The referee"
     sides = players.matching_sides(game, address) if game else []
     if game and len(sides) == 1:
         return game.name_of(sides[0])
@@ -268,7 +276,7 @@ def _describe_changes(before: Game, game: Game, outcome: Outcome) -> list[str]:
         address = game.player(side).address
         if address != before.player(side).address:
             lines.append(f"{game.name_of(side)} has a new address: {address}")
-    if not has_moves:
+    if not has_moves and game.progress >= before.progress:
         if (game.moves, game.preface) != (before.moves, before.preface):
             lines.append("Comments were added.")
         lines.append("No new turn: you already have all that this holds.")
@@ -310,15 +318,36 @@ def _describe_unseen_moves(result: MailResult, unseen: UnseenOwnMoves) -> list[s
 
 
 def _describe_correction(result: MailResult, correction: Correction) -> list[str]:
-    assert result.ours
-    lines = [
-        f"{_describe_place(result)}{_describe_sender(result)} has not allowed your takeback.",
-        f"  their copy has: {correction.game.turns[-1]}",
-        f"  yours has:      {result.ours.turns[-1]}",
-    ]
+    ours = result.ours
+    assert ours
+    if correction.is_from_referee:
+        common = count_common_turns(ours, correction.game)
+        lines = [
+            f"{_describe_place(result)}the referee's record differs from yours.",
+            f"  the referee has: {_describe_moves_after(correction.game, common)}",
+            f"  you have:        {_describe_moves_after(ours, common)}",
+        ]
+        if ending := correction.game.ending:
+            reason = join_comment_text(ending.comments)
+            lines += wrap(f'It says: "{reason}"') if reason else []
+    else:
+        lines = [
+            f"{_describe_place(result)}{_describe_sender(result)} has not allowed your takeback.",
+            f"  their copy has: {correction.game.turns[-1]}",
+            f"  yours has:      {ours.turns[-1]}",
+        ]
     if correction.text:
         lines += ["They wrote:", *indent_text(correction.text)]
     return lines
+
+
+def _describe_moves_after(game: Game, count: int) -> str:
+    moves = list(map(str, game.turns[count:]))
+    if game.ending:
+        moves.append(describe_ending(game))
+    if moves:
+        return "; ".join(moves)
+    return f"nothing after {game.turns[-1]}" if game.turns else "no move"
 
 
 def _describe_refusal(result: MailResult, refused: Refused) -> list[str]:

@@ -1,7 +1,7 @@
 """Ask the user about a message that was not taken, and apply it as they say."""
 
 from corr.cli import output, questions
-from corr.errors import InvalidError, RefusedError
+from corr.errors import InvalidError
 from corr.exchange.reconcile import ReplacedTurnError, RulingError
 from corr.exchange.timing import TimeClaimError
 from corr.mail.receive.outcomes import (
@@ -14,22 +14,19 @@ from corr.mail.receive.outcomes import (
     UnknownSender,
     UnseenOwnMoves,
 )
-from corr.mail.receive.plain_reply import PlainReply
-from corr.model import players
 from corr.render.diagnostics import explain_error, explain_problem
 from corr.workflows.inbox.pipeline import Pipeline
-from corr_pgx.model import OTHER_SIDE
 
 
 def ask_and_apply(pipeline: Pipeline, result: MailResult) -> MailResult | None:
     """Ask the question that a result raises. Return the new result, or None if the answer is no."""
-    options = _ask_for_consent(result)
+    options = _ask_for_consent(pipeline, result)
     if options is None:
         return None
     return pipeline.apply(result.message, options)
 
 
-def _ask_for_consent(result: MailResult) -> ReceiveOptions | None:
+def _ask_for_consent(pipeline: Pipeline, result: MailResult) -> ReceiveOptions | None:
     """Return the options under which the message is taken, if the user agrees to them.
 
     A yes lifts one check only. If the message then fails another, that is a new question.
@@ -37,7 +34,7 @@ def _ask_for_consent(result: MailResult) -> ReceiveOptions | None:
     options = result.options
     match result.outcome:
         case Ambiguous() as ambiguous:
-            if reading := _choose_reading(result, ambiguous):
+            if reading := _choose_reading(pipeline, result, ambiguous):
                 takeback = options.takeback or ambiguous.needs_takeback
                 return options._replace(read_as=reading, takeback=takeback, is_confirmed=True)
             return None
@@ -47,6 +44,9 @@ def _ask_for_consent(result: MailResult) -> ReceiveOptions | None:
         case UnseenOwnMoves(moves=moves):
             question = _ask_about_own_moves(len(moves))
             agreed = options._replace(accept_own_moves=True)
+        case Correction(is_from_referee=True):
+            question = "Follow the referee?"
+            agreed = options._replace(accept_correction=True, is_confirmed=True)
         case Correction(game):
             question = f"Restore {game.turns[-1]}?"
             agreed = options._replace(accept_correction=True)
@@ -75,7 +75,7 @@ def _ask_about_own_moves(count: int) -> str:
     return "Did you play it?" if count == 1 else "Did you play them?"
 
 
-def _choose_reading(result: MailResult, ambiguous: Ambiguous) -> str:
+def _choose_reading(pipeline: Pipeline, result: MailResult, ambiguous: Ambiguous) -> str:
     """Return the move that the user says a message means, or an empty string to leave it."""
     readings = ambiguous.readings
     choices = {str(number): reading for number, reading in enumerate(readings, 1)}
@@ -95,23 +95,20 @@ def _choose_reading(result: MailResult, ambiguous: Ambiguous) -> str:
             return ""
         if typed.lower() in choices:
             return choices[typed.lower()]
-        mistake = _find_typing_mistake(result, typed)
+        mistake = _find_typing_mistake(pipeline, result, typed)
         if not mistake:
             return typed
         output.echo(f"What you typed cannot be played: {mistake}.")
 
 
-def _find_typing_mistake(result: MailResult, typed: str) -> str:
+def _find_typing_mistake(pipeline: Pipeline, result: MailResult, typed: str) -> str:
     """Return why the user's own reading of a message cannot be played, or an empty string."""
-    ours = result.ours
-    options = result.options._replace(takeback=True, now_is_given=True)
-    assert ours
-    assert options.who
-    sender = OTHER_SIDE[players.side_of(ours, options.who)]
-    try:
-        PlainReply(result.message, ours, sender, options).apply_text(typed)
-    except InvalidError as error:
-        return explain_problem(error.problems[0])
-    except RefusedError as error:
-        return explain_error(error)
-    return ""
+    options = result.options._replace(
+        read_as=typed, takeback=True, now_is_given=True, is_confirmed=True
+    )
+    outcome = pipeline.policy.decide(result.message, result.ours, options)
+    if not isinstance(outcome, Refused):
+        return ""
+    if isinstance(outcome.error, InvalidError):
+        return explain_problem(outcome.error.problems[0])
+    return explain_error(outcome.error)

@@ -19,16 +19,26 @@ from corr.home.mail_store import HeldMail, HoldReason
 from corr.mail.receive.extract import GameMessage
 from corr.mail.receive.outcomes import Applied, MailResult, ReceiveOptions, Refused
 from corr.mail.receive.sender import is_from_side
+from corr.mail.transport.mailbox import FolderRole
 from corr.model import players
 from corr.model.fingerprints import move_keys
 from corr.model.game import Game
 from corr.render.terminal import pluralise
 from corr.storage.index import GameIndex
+from corr.storage.paths import ignore_error
+from corr.storage.write import lock_folder
 from corr.workflows import answers
 from corr.workflows.delivery_status import PlayerGame
 from corr.workflows.inbox.memory import JournalMemory, find_hold_reason
 from corr.workflows.inbox.pipeline import Pipeline
 from corr.workflows.inbox.player import PlayerPolicy
+from corr.workflows.referee.outbox import mark_rejected
+from corr.workflows.referee.sync_policy import SyncPolicy
+from corr.workflows.referee.tournaments import (
+    RefereedTournament,
+    change_players_address,
+    find_refereed_tournaments,
+)
 from corr.workflows.send_options import SendOptions
 from corr.workflows.sync import as_unattended
 from corr_pgx.model import OTHER_SIDE, SIDES
@@ -44,7 +54,10 @@ class PendingMail:
         self._send_options = send_options
         games = GameIndex(home.settings.games)
         self._home = home
-        self._pipeline = Pipeline(games, PlayerPolicy(games, as_unattended(options), home))
+        self.tournaments = find_refereed_tournaments(games, home, ignore_error)
+        player = PlayerPolicy(games, as_unattended(options), home)
+        self._policy = SyncPolicy(player, self.tournaments, games, home)
+        self._pipeline = Pipeline(games, self._policy)
         self._memory = home.read_journal(JournalMemory, None)
         ask = partial(ask_and_apply, self._pipeline)
         self._reporter = MailReporter(failures, advise_in_next, ask, keeps_mail=True)
@@ -63,12 +76,12 @@ class PendingMail:
 
     def settle_game(self, game: PlayerGame) -> bool:
         """Ask about one game's mail. Return whether it is then safe to offer a move."""
-        if self._memory is None:
+        if self._memory is None or game.delivery.is_refereed_here:
             return True
         left = [
             held
             for held in self._memory.list_held_for(game.game, game.side)
-            if held.needs_user and not self._settle(held)
+            if held.needs_user and not self.settle(held)
         ]
         # If the user may have moved on another computer, a move here would be a second one.
         return all(held.reason is not HoldReason.OWN_MOVES for held in left)
@@ -77,12 +90,12 @@ class PendingMail:
         # The newest comes first, since it has the most of the game.
         for held in reversed(mails):
             if held.reason is not HoldReason.MISSING_FILE:
-                self._settle(held)
+                self.settle(held)
         missing = [held for held in mails if held.reason is HoldReason.MISSING_FILE]
         if missing and not self._pipeline.games.has_game(label):
             self._offer_to_dismiss(missing)
 
-    def _settle(self, held: HeldMail) -> bool:
+    def settle(self, held: HeldMail) -> bool:
         """Take, answer, dismiss or leave one message, and return whether it is done."""
         assert self._memory
         results = [self._take(message) for message in self._list_messages(held)]
@@ -106,6 +119,8 @@ class PendingMail:
         """Offer to tell the sender why a message was not taken. Return whether it is dismissed."""
         assert self._memory
         sender = result.mail.sender
+        if event := self._policy.find_tournament(held.label):
+            return _dismiss_refereed_mail(event, result)
         if held.is_answered:
             output.echo(f"{sender} has been told, and asked to reply again.")
         elif answer := answers.write_answer(result, self._send_options):
@@ -134,6 +149,9 @@ class PendingMail:
             return
         if game.is_over or not players.is_address(address):
             return
+        if event := self._policy.find_tournament(result.message.label):
+            _offer_players_new_address(event, result.message.label, result.outcome, address)
+            return
         known = [self._home.settings.address, *(game.player(side).address for side in SIDES)]
         if director := players.director_of(game):
             known.append(director.address)
@@ -148,7 +166,7 @@ class PendingMail:
             save_and_report(result.path, change, now, assign_id=False)
 
     def _take(self, message: GameMessage) -> MailResult:
-        result = self._pipeline.apply(message, self._pipeline.policy.options)
+        result = self._pipeline.apply_as_usual(message)
         while result.changed or find_hold_reason(result):
             result = self._reporter.report(result)
             options = result.options
@@ -162,7 +180,7 @@ class PendingMail:
     def _offer_to_dismiss(self, mails: list[HeldMail]) -> None:
         for held in mails:
             for message in self._list_messages(held):
-                self._reporter.report(self._pipeline.apply(message, self._pipeline.policy.options))
+                self._reporter.report(self._pipeline.apply_as_usual(message))
         count = pluralise(len(mails), "mail")
         if questions.confirm(f"This game is not in your games folder. Dismiss {count} about it?"):
             assert self._memory
@@ -177,6 +195,32 @@ class PendingMail:
         if line:
             key = move_keys(line)[-1]
             self._home.write_journal(lambda journal: journal.set_mark(line, key, Mark.DISMISSED))
+
+
+def _dismiss_refereed_mail(event: RefereedTournament, result: MailResult) -> bool:
+    """Ask the director whether to dismiss a player's mail, and return whether she does."""
+    if not questions.confirm("Dismiss this mail? If not, it goes on waiting."):
+        return False
+    side = event.find_author(result.message.label, result.mail.sender)
+    has_move = result.other_line or result.message.has_attached_copy
+    is_junk = result.mail.raw.folder is FolderRole.JUNK
+    if side and has_move and result.ours and event.log and not is_junk:
+        with lock_folder(event.folder), event.edit_log() as log:
+            mark_rejected(log.games[result.ours.identity.id], side)
+    return True
+
+
+def _offer_players_new_address(
+    event: RefereedTournament, label: str, applied: Applied, address: str
+) -> None:
+    known = [event.address, *(player.address for player in event.tournament.players)]
+    if any(players.is_same_address(address, other) for other in known):
+        return
+    for side in applied.merged.actors:
+        name = event.player(label, side).name
+        question = f"Write to {name} at {address} from now on?"
+        if questions.confirm(question, "No keeps the old address, and asks about each such reply."):
+            change_players_address(event.folder, name, address)
 
 
 def _is_takeback_request(result: MailResult) -> bool:

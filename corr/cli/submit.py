@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -21,11 +21,11 @@ from corr.model.game import Game
 from corr.render.diagnostics import explain_error
 from corr.render.text import describe_last_move
 from corr.rules.position import Rules
-from corr.storage.paths import STDIN, find_repository_root
+from corr.storage.paths import STDIN, TOURNAMENT_FILE, find_repository_root
 from corr.storage.read import load_game
 from corr.storage.write import GameUpdate, write_file
 from corr.verify.document import Document
-from corr.workflows.delivery_status import get_delivery_status, goes_by_mail
+from corr.workflows.delivery_status import get_delivery_status, goes_by_mail, is_refereed_here
 from corr.workflows.send_options import SendOptions
 from corr.workflows.submit import Change, Submission, no_change, save_change, submit_change
 
@@ -48,6 +48,15 @@ def submit_and_report(
     if send_options:
         # A mistyped server is a usage error, so it is found before the move is saved.
         mail_options.check_smtp_url(send_options)
+    if send_options and _is_referees_record(file, actor.at):
+        saved = submit_and_report(
+            file, change, actor, commit=commit, send_options=None, seen=seen, is_quiet=True
+        )
+        if not is_quiet:
+            output.show_game(saved.update.after.game, actor.at, who=actor.who)
+        if send_by_referee(actor, send_options):
+            return saved
+        return saved._replace(not_sent=RefusedError("the referee could not send it"))
 
     def show_saved_game(update: GameUpdate) -> None:
         report_encoding_change(update)
@@ -67,6 +76,13 @@ def submit_and_report(
         subject=subject,
         on_saved=show_saved_game,
     )
+    _report_submission(file, submission, send_options)
+    if send_options is None and not is_quiet:
+        _remind_to_send(file, submission)
+    return submission
+
+
+def _report_submission(file: str, submission: Submission, send_options: SendOptions | None) -> None:
     if submission.committed:
         report_commit(submission.committed, submission.commit_warning)
     if send_options and submission.mail:
@@ -77,9 +93,27 @@ def submit_and_report(
         output.echo_err("It is queued, so the next `corr sync` tries again.")
     if submission.not_committed:
         output.report_error(submission.not_committed)
-    if send_options is None and not is_quiet:
-        _remind_to_send(file, submission)
-    return submission
+
+
+def _is_referees_record(file: str, now: datetime) -> bool:
+    if not os.path.exists(os.path.join(os.path.dirname(file), TOURNAMENT_FILE)):
+        return False
+    game = load_game(file, now).game
+    return game is not None and is_refereed_here(file, game)
+
+
+def send_by_referee(actor: Actor, send_options: SendOptions, again: Collection[str] = ()) -> bool:
+    """Have the referee pass on whatever has changed in its records. Return whether all went."""
+    from corr.cli.sync_report import report_sync
+    from corr.mail.receive.outcomes import ReceiveOptions
+    from corr.workflows.sync import Sync
+
+    failures = Failures()
+    receive_options = ReceiveOptions(send_options.home.owner, actor.at, options.was_given("now"))
+    sync = Sync(receive_options, send_options, failures.report)
+    if not report_sync(sync.run_referee(again), failures):
+        output.echo("Nobody needs a mail.")
+    return not failures.status
 
 
 def submit_by_usual_route(
@@ -96,7 +130,7 @@ def submit_by_usual_route(
     game = (seen or load_game(file, actor.at).require_document()).game
     side = actor.side(game, game.position.side)
     status = get_delivery_status(send_options.home, file, game, side)
-    by_mail = goes_by_mail(status, send_options, game, side)
+    by_mail = status.is_refereed_here or goes_by_mail(status, send_options, game, side)
     submission = submit_and_report(
         file,
         change,
@@ -224,6 +258,8 @@ def _remind_to_send(file: str, submission: Submission) -> None:
     game = submission.update.after.game
     side = game.moves[-1].side if game.moves else None
     status = get_delivery_status(options.current_home(), file, game, side)
+    if is_refereed_here(file, game):
+        output.echo_err("note: the next `corr sync` tells the players.")
     if not status.unsent:
         return
     import shlex

@@ -2,14 +2,16 @@
 
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 
-from corr.cli import output
+from corr.cli import output, referee_report
 from corr.cli.mail_advice import advise_after_sync
 from corr.cli.mail_descriptions import describe_new_comments, describe_new_state
 from corr.cli.mail_report import MailReporter
 from corr.cli.output import Failures
 from corr.exchange.reconcile import count_common_turns
-from corr.mail.receive.outcomes import MailResult
+from corr.home.mail_store import HoldReason
+from corr.mail.receive.outcomes import Applied, AutoReply, MailResult
 from corr.model.comments import find_new_comments
 from corr.model.localtime import format_local
 from corr.render.terminal import pluralise, printable
@@ -24,21 +26,40 @@ from corr.workflows.answers import FinalBoardSent
 from corr.workflows.conditional import ConditionalHeld, ConditionalPlayed, ConditionalsExpired
 from corr.workflows.events import Overdue
 from corr.workflows.git_sync import Pulled, Pushed
+from corr.workflows.inbox.memory import find_hold_reason
+from corr.workflows.referee.events import (
+    OwnGameNews,
+    PlayerWrote,
+    Problem,
+    ProblemKind,
+    RefereeEvent,
+)
 from corr.workflows.send import MailSent
 from corr.workflows.sync import GameRecovered, JournalReplaced, SyncEvent
 
 
-def report_sync(events: Iterable[SyncEvent], failures: Failures, *, is_next: bool = False) -> bool:
+def report_sync(
+    events: Iterable[SyncEvent],
+    failures: Failures,
+    *,
+    is_next: bool = False,
+    is_quiet: bool = False,
+) -> bool:
     """Print each event as it happens, and return whether there was any.
 
-    With `is_next`, what `next` will show with each game is left out.
+    With `is_next`, what `next` will show with each game is left out. With `is_quiet`, so is all of
+    the referee's work that does not need the director.
     """
     reporter = MailReporter(failures, advise_after_sync, keeps_mail=True, defers_to_next=is_next)
     has_news = False
     for event in events:
         has_news = True
-        if isinstance(event, MailResult):
+        if isinstance(event, MailResult) and event.options.is_director:
+            _report_refereed_mail(event, reporter, is_quiet=is_quiet)
+        elif isinstance(event, MailResult):
             reporter.report(event)
+        elif isinstance(event, RefereeEvent):
+            _report_referee_event(event, failures, is_next=is_next, is_quiet=is_quiet)
         elif isinstance(event, JournalReplaced):
             output.echo_err(
                 f"warning: the journal was damaged, and is kept as {event.kept_as}. "
@@ -50,6 +71,33 @@ def report_sync(events: Iterable[SyncEvent], failures: Failures, *, is_next: boo
             output.echo_notices(*event.mail.warnings)
         sys.stdout.flush()
     return has_news
+
+
+def _report_refereed_mail(result: MailResult, reporter: MailReporter, *, is_quiet: bool) -> None:
+    """Print a player's move or a pending mail. Text and bounces are events of their own."""
+    outcome = result.outcome
+    reason = find_hold_reason(result)
+    is_pending = reason not in (None, HoldReason.CLAIM) and not result.is_answered
+    if is_quiet and not is_pending:
+        return
+    if isinstance(outcome, Applied):
+        reporter.report(replace(result, outcome=outcome._replace(text=())))
+    elif reason is HoldReason.CLAIM:
+        output.echo(f"{result.path}: a claim on time waits for the referee's checks.")
+    elif reason or isinstance(outcome, AutoReply):
+        reporter.report(result)
+
+
+def _report_referee_event(
+    event: RefereeEvent, failures: Failures, *, is_next: bool, is_quiet: bool
+) -> None:
+    if referee_report.is_failure(event):
+        failures.fail()
+    is_undecided_loss = isinstance(event, Problem) and event.kind is ProblemKind.LOSS_ON_TIME
+    if is_next and (is_undecided_loss or isinstance(event, PlayerWrote | OwnGameNews)):
+        return
+    if referee_report.needs_director(event) or not is_quiet:
+        output.echo(*referee_report.describe_referee_event(event))
 
 
 def show_fetch_progress(folder: str, done: int, total: int) -> None:

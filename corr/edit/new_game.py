@@ -39,6 +39,7 @@ class Terms(NamedTuple):
     time_control: str | None = None
     start: datetime | None = None
     director: str | None = None
+    referee: str | None = None
 
     def as_rematch_of(self, game: Game) -> "Terms":
         """Return these terms, with the gaps filled in from an earlier game."""
@@ -76,6 +77,7 @@ def new_game(terms: Terms, red: Player, blue: Player, now: datetime) -> Document
         "RedKey": red.key,
         "BlueKey": blue.key,
         "Director": terms.director,
+        "Referee": terms.referee,
     }
     game = game_from_tags({name: value for name, value in tags.items() if value}, now)
     return canonical_document(game, now)

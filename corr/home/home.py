@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Final, Literal, TypeVar
 from corr.errors import CorrError, FileError
 from corr.home.config import Settings, load_settings
 from corr.model.game import Player, player_from_tags
-from corr.model.players import find_unique_side
+from corr.model.players import find_player_without_referee, find_unique_side
 from corr.storage.paths import find_repository_root
 from corr.storage.versioned import load_versioned
 from corr.storage.write import lock_folder, make_folder, write_file
@@ -204,6 +204,7 @@ class Home:
             if side and tags.get("Id") and not find_repository_root(file):
                 opponent = player_from_tags(tags, OTHER_SIDE[side])
                 if opponent.address:
+                    opponent = find_player_without_referee(tags, OTHER_SIDE[side])
                     games.append(MailedGame(tags["Id"], side, opponent.name, opponent.address))
         return games
 

@@ -12,6 +12,7 @@ from corr.errors import CorrError
 from corr.home.journal_schema import FORMAT, UPGRADES, VALID_ROW, is_queued_options
 from corr.model.fingerprints import last_move_key, safe_id
 from corr.model.game import Game, Player
+from corr.model.players import find_player_without_referee
 from corr_pgx.dates import format_time, parse_time
 from corr_pgx.model import OTHER_SIDE, Side
 
@@ -61,6 +62,8 @@ class Mark(StrEnum):
     """The game came as an invitation that the user has not accepted. This is on the start."""
     DECLINE_SEEN = "decline-seen"
     """The user knows that their invitation was declined, and keeps the game."""
+    REFEREE_DATE = "referee-date"
+    """The value is the date of the referee's newest mail about the game. This is on the start."""
 
 
 class MailedGame(NamedTuple):
@@ -164,7 +167,7 @@ class Journal:
 
     def mark_played_by_mail(self, game: Game, side: Side) -> None:
         """Record that this side plays the game by mail."""
-        opponent = game.player(OTHER_SIDE[side])
+        opponent = find_player_without_referee(game.tags, OTHER_SIDE[side])
         self._add_mailed_game(MailedGame(game.identity.id, side, opponent.name, opponent.address))
 
     def mailed_sides(self, game_id: str) -> list[Side]:

@@ -7,7 +7,7 @@ Table and column names are a stored format, so some still have the words of an e
 import json
 from typing import Final
 
-FORMAT: Final = 3
+FORMAT: Final = 4
 
 UPGRADES: Final = (
     # Format 1
@@ -48,6 +48,14 @@ UPGRADES: Final = (
         "UNIQUE (game, message_id))",
         "CREATE TABLE sent_copies (message_id TEXT PRIMARY KEY, data BLOB)",
     ),
+    # Format 4: the tournaments that this computer referees. See `referee_store`.
+    (
+        "CREATE TABLE refereed (token TEXT PRIMARY KEY, unreadable_at TEXT)",
+        "CREATE TABLE player_texts ("
+        "hash TEXT, token TEXT, game TEXT, reader TEXT, writer TEXT, text TEXT, stage TEXT, "
+        "PRIMARY KEY (token, hash))",
+        "CREATE TABLE problems (token TEXT, name TEXT, PRIMARY KEY (token, name))",
+    ),
 )
 """The statements that bring a journal to each format from the one before."""
 
@@ -84,6 +92,9 @@ VALID_ROW: Final = {
     "marks": _is_text("game", "act", "kind", "value"),
     "sent": _is_text("game", "fingerprint", "message_id", "text", "html"),
     "sent_copies": f"{_is_text('message_id')} AND typeof(data) = 'blob'",
+    "refereed": _is_text("token", "unreadable_at"),
+    "player_texts": _is_text("hash", "token", "game", "reader", "writer", "text", "stage"),
+    "problems": _is_text("token", "name"),
 }
 """For each table, an SQL condition that every row meets unless the journal is damaged.
 

@@ -190,4 +190,4 @@ def _list_opponents(tags: Mapping[str, str], user: PlayerRef | None) -> list[Pla
     side = players.find_unique_side(tags, user)
     if side is None:
         return []
-    return [player_from_tags(tags, OTHER_SIDE[side])]
+    return [players.find_player_without_referee(tags, OTHER_SIDE[side])]

@@ -37,6 +37,8 @@ class HoldReason(StrEnum):
     CORRECTION = "correction"
     ANSWERED_ILLEGAL = "answered-illegal"
     ANSWERED_UNCLEAR = "answered-unclear"
+    CLAIM = "claim"
+    """A claim on time, which waits until the referee may record the loss."""
 
 
 class StoredMail(NamedTuple):
@@ -72,6 +74,7 @@ class HeldMail(NamedTuple):
             HoldReason.NEW_ADDRESS,
             HoldReason.BOUNCE_IN_JUNK,
             HoldReason.ANSWERED_ILLEGAL,
+            HoldReason.CLAIM,
         )
 
     @property
@@ -82,7 +85,7 @@ class HeldMail(NamedTuple):
     @property
     def needs_user(self) -> bool:
         """Return whether the user has anything to decide about it."""
-        return self.reason is not HoldReason.ANSWERED_ILLEGAL
+        return self.reason not in (HoldReason.ANSWERED_ILLEGAL, HoldReason.CLAIM)
 
     def as_answered(self) -> "HeldMail":
         """Return this hold as it is once the sender has been told why."""
@@ -121,6 +124,11 @@ class MailStore:
         """Record that some messages of a local mailbox have been read."""
         for name in names:
             self._run("INSERT OR IGNORE INTO seen VALUES (?, ?)", mailbox, name)
+
+    def forget_progress(self) -> None:
+        """Have every mailbox read again. The messages that are handled stay so."""
+        self._run("DELETE FROM bookmarks")
+        self._run("DELETE FROM seen")
 
     def add(self, mail: StoredMail) -> None:
         """Keep a message to be processed, unless it is known from a folder that counts as much."""
@@ -175,7 +183,7 @@ class MailStore:
             for mail_hash, label, side, state, reason, sender in self._run(query)
         ]
 
-    def held_for(self, game: Game, side: Side) -> list[HeldMail]:
+    def held_for(self, game: Game, side: Side | None) -> list[HeldMail]:
         """Return a game's held messages, without those that it has moved past."""
         label = safe_id(game.identity.id)
         of_game = [held for held in self.all_held() if held.label == label]

@@ -14,7 +14,15 @@ from corr_pgx.model import SIDES, Side
 _NEVER: Final = to_utc_minute(datetime.max.replace(tzinfo=UTC))
 
 DeliveryTimes = Mapping[str, datetime]
-"""When each move was first sent or first arrived, by its key from `move_keys`."""
+"""When each move was first sent or first arrived, by its key from `move_keys`.
+
+A referee's also say, by `arrival_key`, when each move stopped its own player's clock.
+"""
+
+
+def arrival_key(move_key: str) -> str:
+    """Return the key in `DeliveryTimes` of the time that stands in for a move's timestamp."""
+    return f"arrival of {move_key}"
 
 
 class Clock:
@@ -119,7 +127,8 @@ def _run_clock(game: Game, delivery_times: DeliveryTimes) -> Clock | None:
     timestamps = [start, *(turn.at or start for turn in game.turns)]
     delays = [ZERO_DURATION] * len(timestamps)
     if delivery_times:
-        for index, (key, at) in enumerate(zip(move_keys(game), timestamps, strict=False)):
+        for index, key in enumerate(move_keys(game)[: len(timestamps)]):
+            at = timestamps[index] = delivery_times.get(arrival_key(key), timestamps[index])
             delays[index] = max(delivery_times.get(key, at) - at, ZERO_DURATION)
     clock = Clock(control, start, delays[0])
     for turn, at, delay in zip(game.turns, timestamps[1:], delays[1:], strict=True):

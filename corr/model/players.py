@@ -138,3 +138,20 @@ def director_of(game: Game) -> Player | None:
     except RefusedError:
         return None
     return director if director.address else None
+
+
+def referee_address(tags: Mapping[str, str]) -> str:
+    """Return the address in a game's `Referee` tag, or an empty string if it has no valid one."""
+    address = tags.get("Referee", "")
+    return address if is_address(address) else ""
+
+
+def is_behind_referee(tags: Mapping[str, str], side: Side) -> bool:
+    """Return whether a copy has the referee's address in place of this side's own."""
+    return is_same_address(referee_address(tags), player_from_tags(tags, side).address)
+
+
+def find_player_without_referee(tags: Mapping[str, str], side: Side) -> Player:
+    """Return the player of a side, with no address if the copy has only the referee's."""
+    player = player_from_tags(tags, side)
+    return player._replace(address="") if is_behind_referee(tags, side) else player

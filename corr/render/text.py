@@ -62,6 +62,7 @@ def format_game(
     flip: bool = False,
     paint: Painter = no_paint,
     viewer: Side | None = None,
+    delivery_times: DeliveryTimes | None = None,
 ) -> list[str]:
     """Return the title, the board and its captions after `turns` turns, by default all of them.
 
@@ -73,7 +74,7 @@ def format_game(
     lines = [*wrap(game_title(game)), "", *drawing, "", *format_last_turn(game, count)]
     if count < len(game.turns):
         return lines + wrap(f"{describe_next_turn(game, game.positions[count])}.")
-    return lines + _format_current_state(game, now, viewer)
+    return lines + _format_current_state(game, now, viewer, delivery_times)
 
 
 def format_last_turn(game: Game, count: int) -> list[str]:
@@ -93,12 +94,14 @@ def format_result(game: Game) -> list[str]:
     return lines
 
 
-def _format_current_state(game: Game, now: datetime, viewer: Side | None) -> list[str]:
+def _format_current_state(
+    game: Game, now: datetime, viewer: Side | None, delivery_times: DeliveryTimes | None
+) -> list[str]:
     """Return the result, or who is to play and by when."""
     if game.is_over:
         return format_result(game)
     lines = wrap(f"{describe_next_turn(game, game.position, viewer)}.")
-    if time_left := describe_time_left(game, now):
+    if time_left := describe_time_left(game, now, delivery_times):
         lines += wrap(f"Deadline: {time_left}.")
     if game.has_open_offer:
         lines += wrap(f"{describe_draw_offer(game)}, which `corr draw` accepts.")

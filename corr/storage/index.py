@@ -43,6 +43,10 @@ class GameIndex:
         """Return whether any file holds the game with this label."""
         return label in self._files
 
+    def list_files(self, label: str) -> list[str]:
+        """Return every file that holds the game with this label."""
+        return self._files.get(label, [])
+
     def find(self, label: str) -> str | None:
         """Return the file of the game with this label, or None.
 

@@ -12,6 +12,7 @@ from datetime import datetime
 from typing import Any, Final, NamedTuple
 
 from corr.errors import RefusedError
+from corr.model.clocks import arrival_key
 from corr.model.fingerprints import fingerprint, fingerprints, move_keys
 from corr.model.game import Game
 from corr.storage.versioned import load_versioned
@@ -37,6 +38,12 @@ class PlayersCopy(NamedTuple):
     may_be_behind: bool = False
     """Whether it comes from format 1, which did not log the mail between the players."""
     has_old_address: bool = False
+    last_side: Side | None = None
+    """Who made its last move."""
+    is_due: bool = False
+    """Whether a referee must mail the game to this player, even if the record is the same."""
+    has_rejected_move: bool = False
+    """Whether their own record goes on with a move that the referee has not taken."""
 
 
 class SentNotice(NamedTuple):
@@ -60,6 +67,13 @@ class GameLog:
     reminder: SentNotice | None = None
     relayed: str = ""
     """From format 1: the fingerprint after a move that its player sent only to the director."""
+    arrivals: dict[str, datetime] = field(default_factory=dict)
+    """When each move reached a referee, if that is not its timestamp."""
+    handled: dict[str, str] = field(default_factory=dict)
+    """The hash of each text that a referee has dealt with, and the `quota_key` that it used."""
+    differing: set[str] = field(default_factory=set)
+    """The sides that were sent a correction, and have not moved since."""
+    corrected_at: datetime | None = None
 
     def has_state(self, game: Game, side: Side) -> bool:
         """Return whether a player is known to have the game as it stands."""
@@ -79,10 +93,21 @@ class GameLog:
 
     def delivery_times(self, game: Game) -> dict[str, datetime]:
         """Return the logged times by the full keys of a game's moves, as `clocks` takes them."""
-        if not self.delivered:
-            return {}
-        keys = (key for key in move_keys(game) if short_key(key) in self.delivered)
-        return {key: self.delivered[short_key(key)] for key in keys}
+        times = {}
+        for key in move_keys(game) if self.delivered or self.arrivals else ():
+            if short_key(key) in self.delivered:
+                times[key] = self.delivered[short_key(key)]
+            if short_key(key) in self.arrivals:
+                times[arrival_key(key)] = self.arrivals[short_key(key)]
+        return times
+
+    def clock_start(self, game: Game) -> datetime | None:
+        """Return when the player on turn was first sent the position of a timed game."""
+        return self.delivered.get(short_key(move_keys(game)[-1]))
+
+    def count_mails_caused(self, game: Game, side: Side) -> int:
+        """Return how many answers and relays a player's messages have caused in this position."""
+        return list(self.handled.values()).count(quota_key(game, side))
 
     def record_delivery(self, game: Game, at: datetime) -> None:
         """Start the clock of the player on turn, unless it has been started."""
@@ -128,6 +153,11 @@ class MailLog:
     """By `notice_key`."""
     interrupted: list[str] = field(default_factory=list)
     """The players whose mail was being sent when corr stopped. It may or may not have gone."""
+    is_refereed: bool = False
+    since: datetime | None = None
+    """When a referee began this log in place of a lost one."""
+    bounced: dict[str, datetime] = field(default_factory=dict)
+    """By name, when a referee's mail to a player came back, unless they have written since."""
 
 
 def short_key(move_key: str) -> str:
@@ -139,6 +169,11 @@ def list_short_keys(game: Game, side: Side, start: int = 0, stop: int | None = N
     """Return the keys of one side's moves, among those from index `start` to `stop`."""
     moves = list(zip(game.moves, move_keys(game)[1:], strict=True))
     return [short_key(key) for move, key in moves[start:stop] if move.side == side]
+
+
+def quota_key(game: Game, side: Side) -> str:
+    """Return the name under which one player's messages about one position are counted."""
+    return f"{side} {fingerprint(game)}"
 
 
 def notice_key(kind: str, round_number: int, player: str) -> str:
@@ -176,6 +211,9 @@ def save_mail_log(folder: str, log: MailLog) -> None:
         "interrupted": log.interrupted,
         "notices": {key: _store_notice(notice) for key, notice in log.notices.items()},
         "games": {key: _store_game(game) for key, game in log.games.items() if game != GameLog()},
+        "refereed": log.is_refereed,
+        "since": _store_time(log.since),
+        "bounced": _store_times(log.bounced),
     }
     # It is rewritten for every mail, and an indented dump takes ten times as long.
     text = json.dumps(stored, ensure_ascii=False) + "\n"
@@ -185,11 +223,23 @@ def save_mail_log(folder: str, log: MailLog) -> None:
 def _store_game(game: GameLog) -> dict[str, Any]:
     return {
         "copies": {side: copy._asdict() for side, copy in game.copies.items()},
-        "delivered": {key: format_time(at) for key, at in game.delivered.items()},
+        "delivered": _store_times(game.delivered),
         "unconfirmed": sorted(game.unconfirmed),
         "reminder": _store_notice(game.reminder) if game.reminder else None,
         "relayed": game.relayed,
+        "arrivals": _store_times(game.arrivals),
+        "handled": game.handled,
+        "differing": sorted(game.differing),
+        "corrected_at": _store_time(game.corrected_at),
     }
+
+
+def _store_times(times: dict[str, datetime]) -> dict[str, str]:
+    return {key: format_time(at) for key, at in times.items()}
+
+
+def _store_time(time: datetime | None) -> str | None:
+    return format_time(time) if time else None
 
 
 def _store_notice(notice: SentNotice) -> dict[str, Any]:
@@ -201,6 +251,9 @@ def _parse_log(stored: dict[str, Any]) -> MailLog:
         addresses={name: str(address) for name, address in stored["addresses"].items()},
         notices={key: _parse_notice(notice) for key, notice in stored["notices"].items()},
         interrupted=list(map(str, stored["interrupted"])),
+        is_refereed=bool(stored["refereed"]),
+        since=_parse_time(stored["since"]) if stored["since"] else None,
+        bounced=_parse_times(stored["bounced"]),
     )
     log.games.update((key, _parse_game(game)) for key, game in stored["games"].items())
     return log
@@ -210,11 +263,19 @@ def _parse_game(stored: dict[str, Any]) -> GameLog:
     copies = stored["copies"]
     return GameLog(
         copies={side: PlayersCopy(**copies[side]) for side in SIDES if side in copies},
-        delivered={key: _parse_time(at) for key, at in stored["delivered"].items()},
+        delivered=_parse_times(stored["delivered"]),
         unconfirmed=set(map(str, stored["unconfirmed"])),
         reminder=_parse_notice(stored["reminder"]) if stored["reminder"] else None,
         relayed=str(stored["relayed"]),
+        arrivals=_parse_times(stored["arrivals"]),
+        handled={key: str(quota) for key, quota in stored["handled"].items()},
+        differing=set(map(str, stored["differing"])),
+        corrected_at=_parse_time(stored["corrected_at"]) if stored["corrected_at"] else None,
     )
+
+
+def _parse_times(stored: dict[str, str]) -> dict[str, datetime]:
+    return {key: _parse_time(at) for key, at in stored.items()}
 
 
 def _parse_notice(stored: dict[str, Any]) -> SentNotice:

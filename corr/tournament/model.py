@@ -1,24 +1,25 @@
 """A tournament's players and pairings, and how `tournament.json` stores them.
 
 That file is in the tournament's folder, beside a record for each game. The field names of
-`Pairing` and `Swiss` are its keys, so they must not change.
+`Pairing`, `Swiss` and `Referee` are its keys, so they must not change.
 """
 
 import json
 import os
+from dataclasses import replace
 from typing import Any, Final, NamedTuple
 
 from corr.edit.new_game import Terms
 from corr.errors import CorrError, FileError, RefusedError
 from corr.model.game import Game, Player
-from corr.model.players import parse_player
+from corr.model.players import director_of, is_same_address, parse_player
 from corr.storage.paths import TOURNAMENT_FILE
 from corr.storage.versioned import load_versioned
 from corr.storage.write import write_under_lock
-from corr_pgx.model import Side
+from corr_pgx.model import OTHER_SIDE, Side
 from corr_pgx.source import quoted
 
-TOURNAMENT_FORMAT: Final = 3
+TOURNAMENT_FORMAT: Final = 4
 """The newest format that this version reads."""
 
 
@@ -44,6 +45,10 @@ class Pairing(NamedTuple):
         if name == self.blue:
             return "blue"
         return None
+
+    def name_of(self, side: Side) -> str:
+        """Return the name of the player who has a side."""
+        return self.red if side == "red" else self.blue
 
     def require_same_terms(self, game: Game, file: str) -> None:
         """Raise `RefusedError` unless a game still has the terms with which it was created."""
@@ -71,6 +76,14 @@ class Swiss(NamedTuple):
     withdrawn: tuple[str, ...] = ()
 
 
+class Referee(NamedTuple):
+    """Where a refereed tournament's moves go, and which computer takes them."""
+
+    address: str
+    token: str
+    """A random name, which only that computer's journal has."""
+
+
 class Tournament(NamedTuple):
     """The contents of `tournament.json`."""
 
@@ -82,6 +95,7 @@ class Tournament(NamedTuple):
     replaced: tuple[Pairing, ...] = ()
     """The games that were replaced by new ones, each with the file in which it is kept."""
     swiss: Swiss | None = None
+    referee: Referee | None = None
 
     def pairings_by_id(self) -> dict[str, Pairing]:
         """Return the current pairings, keyed by game Id."""
@@ -90,6 +104,30 @@ class Tournament(NamedTuple):
     def is_annulled(self, pairing: Pairing) -> bool:
         """Return whether either player of a game has had their games annulled."""
         return pairing.red in self.annulled or pairing.blue in self.annulled
+
+    def get_player(self, name: str) -> Player:
+        """Return the player with exactly this name. One who is not listed has no address."""
+        return next((player for player in self.players if player.name == name), Player(name))
+
+    def copy_for_player(self, game: Game, pairing: Pairing, side: Side) -> Game:
+        """Return a game as one of its players is sent it.
+
+        With a referee, that has the referee's address for the opponent. So any release of corr
+        mails the referee and trusts its mail, and the players' addresses stay private.
+        """
+        if self.referee is None:
+            return game
+        address = self.referee.address
+        tags = {
+            **game.tags,
+            "Referee": address,
+            f"{side.title()}Email": self.get_player(pairing.name_of(side)).address,
+            f"{OTHER_SIDE[side].title()}Email": address,
+        }
+        director = director_of(game)
+        if not (director and is_same_address(director.address, address)):
+            tags["Director"] = address  # Any other would be copied in on every move.
+        return replace(game, tags=tags)
 
     def find_player(self, who: str) -> Player:
         """Return the player that `who` names. Raises `RefusedError` unless exactly one matches."""
@@ -136,6 +174,9 @@ def _to_json(tournament: Tournament) -> str:
     if tournament.swiss:
         stored["format"] = 3
         stored["swiss"] = tournament.swiss._asdict()
+    if tournament.referee:
+        stored["format"] = 4
+        stored["referee"] = tournament.referee._asdict()
     return json.dumps(stored, indent=2, ensure_ascii=False) + "\n"
 
 
@@ -177,7 +218,10 @@ def _parse_tournament(stored: dict[str, Any]) -> Tournament:
         annulled=tuple(map(str, stored.get("annulled", ()))),
         replaced=tuple(map(_parse_pairing, stored.get("replaced", ()))),
     )
-    if stored["format"] != 3:
+    if "referee" in stored:
+        referee = Referee(*(str(stored["referee"][field]) for field in Referee._fields))
+        tournament = tournament._replace(referee=referee)
+    if stored["format"] != 3 and "swiss" not in stored:
         return tournament
     swiss = _parse_swiss(stored["swiss"])
     _validate_swiss(swiss, tournament)

@@ -253,7 +253,8 @@ def _recreate_game(
     start = game.identity.start
     if start:
         start = max(start, now)
-    terms = Terms(director=game.tags.get("Director")).as_rematch_of(game)._replace(start=start)
+    terms = Terms(start=start, director=game.tags.get("Director"), referee=game.tags.get("Referee"))
+    terms = terms.as_rematch_of(game)
     pair = (numbers[pairing.red], numbers[pairing.blue])
     new_pairing, document = _create_game(terms, pairing.round, pair, players, now)
     is_forfeit = game.termination is Termination.FORFEIT

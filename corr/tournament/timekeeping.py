@@ -22,7 +22,12 @@ class Timekeeper:
     def is_waiting_for_mail(self, game: Game, file: str) -> bool:
         """Return whether the player on turn has yet to be sent the position."""
         game_log = self.log.games[game.identity.id]
-        if game.is_over or not game_log.lacks_state(game, game.position.side):
+        if game.is_over:
+            return False
+        if self.log.is_refereed:
+            is_unstarted = game.identity.time_control and not game_log.clock_start(game)
+            return bool(is_unstarted) or not game_log.has_state(game, game.position.side)
+        if not game_log.lacks_state(game, game.position.side):
             return False
         return not _is_pushed(game, file)
 
@@ -31,7 +36,11 @@ class Timekeeper:
         if not game.identity.time_control:
             return {}
         times = self.log.games[game.identity.id].delivery_times(game)
-        if self.is_waiting_for_mail(game, file):
+        is_waiting = self.is_waiting_for_mail(game, file)
+        if self.log.is_refereed:
+            # The referee's clock is the only one, so even a short delay is real.
+            return times | {move_keys(game)[-1]: self.now} if is_waiting else times
+        if is_waiting:
             times.setdefault(move_keys(game)[-1], self.now)
         return clocks.without_short_delays(game, times)
 
@@ -39,6 +48,8 @@ class Timekeeper:
         """Return whether a mail that is sent now would be the reader's first of this position."""
         if not game.is_turn_of(reader):
             return False
+        if self.log.is_refereed:
+            return self.is_waiting_for_mail(game, file)
         game_log = self.log.games[game.identity.id]
         copy = game_log.copies.get(reader)
         if copy is None:
@@ -51,6 +62,8 @@ class Timekeeper:
     def delivery_times_if_sent(self, game: Game, file: str, reader: Side) -> dict[str, datetime]:
         """Return the `delivery_times` as they will be once the reader has been mailed the game."""
         times = self.delivery_times(game, file)
+        if self.log.is_refereed:
+            return times
         if game.identity.time_control and self.starts_clock(game, file, reader, saved=True):
             times |= clocks.without_short_delays(game, {move_keys(game)[-1]: self.now})
         return times

@@ -138,7 +138,9 @@ def _warn_about_unknown_tags(
     An unknown tag is kept and ignored, so `Rouge` for `Rogue` would silently change the game.
     """
     unknown = {
-        name.lower(): name for name in tags if name.lower() not in KNOWN_TAGS and name != "Director"
+        name.lower(): name
+        for name in tags
+        if name.lower() not in KNOWN_TAGS and name not in ("Director", "Referee")
     }
     if not unknown:
         return

@@ -105,7 +105,7 @@ def write_answer(result: MailResult, options: SendOptions) -> Draft | None:
     """Return the answer to an opponent's illegal or unclear move, or None if it is neither."""
     game = result.game
     side = players.find_unique_side(game.tags, result.options.who) if game else None
-    if not (game and side):
+    if not (game and side) or players.is_behind_referee(game.tags, OTHER_SIDE[side]):
         return None
     paragraphs = explain_to_sender(result, OTHER_SIDE[side])
     if not paragraphs:

@@ -10,7 +10,6 @@ from corr.edit.actor import Actor
 from corr.errors import OnError, RefusedError
 from corr.exchange import timing
 from corr.home.home import Home
-from corr.mail.mime.message import parse_mail
 from corr.mail.receive.outcomes import MailResult
 from corr.mail.transport.mailbox import RawMail
 from corr.model import clocks
@@ -23,9 +22,10 @@ from corr.tournament.mail_log import load_mail_log
 from corr.tournament.model import is_tournament_game
 from corr.tournament.timekeeping import Timekeeper
 from corr.workflows.collect import Collector, TournamentMemory
-from corr.workflows.delivery_status import get_delivery_status, get_delivery_times
+from corr.workflows.delivery_status import get_delivery_status, get_delivery_times, is_refereed_here
 from corr.workflows.inbox.memory import JournalMemory
 from corr.workflows.inbox.pipeline import Pipeline
+from corr.workflows.referee.time_limits import arrived_by
 from corr.workflows.sync import Sync, SyncEvent
 from corr_pgx.model import OTHER_SIDE, Comment, Side
 
@@ -45,6 +45,8 @@ def take_timely_mail(sync: Sync, file: str, game: Game, side: Side) -> Iterator[
     games = GameIndex(home.settings.games or os.path.dirname(file) or os.curdir)
     games.include(file, game)
     deadline = clocks.deadline(game, get_delivery_times(home, game, side))
+    if is_refereed_here(file, game):
+        deadline = None  # A referee takes a late move until the loss is recorded.
     yield from sync.take_some_mail(games, partial(_is_timely, game=game, deadline=deadline))
 
 
@@ -58,7 +60,7 @@ def collect_timely_mail(
     collector: Collector, file: str, game: Game, on_error: OnError
 ) -> Iterator[MailResult]:
     """Do for a director what `take_timely_mail` does for a player."""
-    deadline = _load_timekeeper(file, collector.policy.options.now).deadline(game, file)
+    deadline = _find_directors_deadline(game, file, collector.policy.options.now)
     yield from collector.run(on_error, None, partial(_is_timely, game=game, deadline=deadline))
 
 
@@ -71,6 +73,10 @@ def is_directors_claim(game: Game, file: str, actor: Actor) -> bool:
 
 def _load_timekeeper(file: str, now: datetime) -> Timekeeper:
     return Timekeeper(load_mail_log(os.path.dirname(file) or os.curdir), now)
+
+
+def _find_directors_deadline(game: Game, file: str, now: datetime) -> datetime | None:
+    return _load_timekeeper(file, now).deadline(game, file)
 
 
 def _check_directors_clock(game: Game, file: str, now: datetime) -> None:
@@ -113,6 +119,10 @@ def claim_win_on_time(
     side = actor.side(game, OTHER_SIDE[game.position.side])
     if is_overdue_for(game, side, actor.at) and is_directors_claim(game, file, actor):
         _check_directors_clock(game, file, actor.at)
+        if is_refereed_here(file, game):
+            _require_no_timely_mail(
+                game, side, home, _find_directors_deadline(game, file, actor.at)
+            )
     elif game.is_turn_of(OTHER_SIDE[side]) and game.identity.time_control and home.exists:
         if get_delivery_status(home, file, game, side).unsent:
             raise RefusedError(
@@ -122,15 +132,15 @@ def claim_win_on_time(
             )
         _check_mail_delay(game, actor.at, get_delivery_times(home, game, side))
         if is_overdue_for(game, side, actor.at):
-            _require_no_timely_mail(game, side, home)
+            deadline = clocks.deadline(game, get_delivery_times(home, game, side))
+            _require_no_timely_mail(game, side, home, deadline)
     return endings.claim_time(game, actor, notes)
 
 
-def _require_no_timely_mail(game: Game, side: Side, home: Home) -> None:
+def _require_no_timely_mail(game: Game, side: Side, home: Home, deadline: datetime | None) -> None:
     memory = home.read_journal(JournalMemory, None)
     if memory is None:
         return
-    deadline = clocks.deadline(game, get_delivery_times(home, game, side))
     for held in memory.list_held_for(game, side):
         raw = memory.find_held_mail(held)
         if held.may_hold_move and raw and arrived_by(raw, deadline):
@@ -139,10 +149,3 @@ def _require_no_timely_mail(game: Game, side: Side, home: Home) -> None:
                 f"a mail from {sender} arrived in time, and may hold their move",
                 code="timely-mail",
             )
-
-
-def arrived_by(raw: RawMail, deadline: datetime | None) -> bool:
-    """Return whether a message arrived by a deadline. One with no date may have."""
-    mails = parse_mail(raw)
-    arrival = mails[0].arrival if mails else None
-    return arrival is None or deadline is None or arrival <= deadline

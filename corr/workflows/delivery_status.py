@@ -39,6 +39,8 @@ class DeliveryStatus(NamedTuple):
     """How many messages about the game are pending, or wait for its file."""
     has_questions: bool = False
     """Whether the user has anything to decide about one of those."""
+    is_refereed_here: bool = False
+    """Whether the file is a referee's own record, whose moves only the referee sends."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,8 @@ def load_player_game(file: str, home: Home, who: PlayerRef | None, now: datetime
 
 def get_delivery_status(home: Home, file: str, game: Game, side: Side | None) -> DeliveryStatus:
     """Return how a side's game is played, and whether its last move has been sent."""
+    if home.exists and is_refereed_here(file, game):
+        return DeliveryStatus(waiting=_count_held_mail(home, game), is_refereed_here=True)
     if not (home.exists and side and game.identity.id):
         return DeliveryStatus()
     move = last_move_key(game, side)
@@ -122,6 +126,23 @@ def get_delivery_status(home: Home, file: str, game: Game, side: Side | None) ->
     return status._replace(unsent=needs_sending or status.is_queued)
 
 
+def _count_held_mail(home: Home, game: Game) -> int:
+    from corr.home.mail_store import MailStore
+
+    return home.read_journal(lambda journal: len(MailStore(journal).held_for(game, None)), 0)
+
+
+def is_refereed_here(file: str, game: Game) -> bool:
+    """Return whether a file is a refereed tournament's own record, and not a player's copy."""
+    if "Referee" not in game.tags:
+        return False
+    from corr.tournament.model import is_tournament_folder, is_tournament_game
+
+    if any(players.is_behind_referee(game.tags, side) for side in SIDES):
+        return is_tournament_game(file, game)  # The director may be one of the players.
+    return is_tournament_folder(os.path.dirname(file) or os.curdir)
+
+
 def require_no_unseen_moves(home: Home, game: Game) -> None:
     """Raise `RefusedError` if pending mail says that the side on turn has moved elsewhere."""
 
@@ -140,6 +161,8 @@ def require_no_unseen_moves(home: Home, game: Game) -> None:
 
 def goes_by_mail(status: DeliveryStatus, options: SendOptions, game: Game, side: Side) -> bool:
     """Return whether this side's next move should be mailed."""
+    if status.is_refereed_here:
+        return False
     can_mail = options.can_send and bool(game.player(OTHER_SIDE[side]).address)
     return status.by_mail or (can_mail and not status.in_git)
 
@@ -159,6 +182,17 @@ def get_delivery_times(home: Home, game: Game, side: Side | None) -> dict[str, d
         return dict(sorted(rows, key=lambda row: row[1]))
 
     return clocks.without_short_delays(game, home.read_journal(read_times, dict[str, datetime]()))
+
+
+def get_times_for_deadline(home: Home, game: Game, side: Side | None) -> dict[str, datetime]:
+    """Return the delivery times by which a side is shown the deadline.
+
+    Their own time is by the record, which is all that an opponent's claim will go by. But a
+    referee starts their clock only with its mail.
+    """
+    if game.is_turn_of(side) and not players.referee_address(game.tags):
+        return {}
+    return get_delivery_times(home, game, side)
 
 
 def was_played_by_mail(home: Home, game: Game) -> bool:

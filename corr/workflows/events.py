@@ -116,6 +116,9 @@ def find_overdue(home: Home, entry: PlayerGame, now: datetime) -> Overdue | None
         return None
     if is_declined(entry):
         return None
+    # A referee reminds and claims, but cannot sign a claim.
+    if players.referee_address(game.tags) and not game.is_signed:
+        return None
     # A director's own records run by the director's clock.
     if is_tournament_game(entry.file, game) and not entry.delivery.in_git:
         return None

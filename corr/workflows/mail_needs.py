@@ -50,6 +50,11 @@ class TournamentGames:
     tournament: Tournament
     games: list[PairedGame]
 
+    @property
+    def name(self) -> str:
+        """The tournament's name, which is the `Event` of its games."""
+        return self.games[0].game.tags.get("Event", "") if self.games else ""
+
     def list_games_of(self, player: Player) -> list[tuple[PairedGame, Side]]:
         """Return each of a player's games, with the side that they play in it."""
         sides = ((paired, paired.pairing.side_of(player.name)) for paired in self.games)
@@ -59,7 +64,7 @@ class TournamentGames:
         """Return a game's row in one player's digest."""
         return DigestEntry(
             paired.pairing.round,
-            paired.game,
+            self.tournament.copy_for_player(paired.game, paired.pairing, side),
             side,
             is_annulled=self.tournament.is_annulled(paired.pairing),
             delivery_times=timekeeper.delivery_times_if_sent(paired.game, paired.file, side),
@@ -86,6 +91,8 @@ class Mailing(NamedTuple):
         copy = game_log.copies.get(side)
         if game_log.find_unconfirmed_side(game) == side:
             return True
+        if copy and self.counts(copy) and self.timekeeper.log.is_refereed:
+            return not copy.fingerprint  # A referee sends any later news in the game's own thread.
         if copy and self.counts(copy) and not (copy.may_be_behind and _ended_by_players(game)):
             return copy.has_old_address or not game_log.has_state(game, side)
         if paired.is_replaced:
@@ -183,7 +190,14 @@ def log_sent_game(
         game_log.unconfirmed.difference_update(list_short_keys(game, side))
     copy = game_log.copies.get(side)
     was_sent = copy is not None and not copy.saved and game_log.has_state(game, side)
-    game_log.copies[side] = PlayersCopy(fingerprint(game), saved and not was_sent)
+    game_log.copies[side] = PlayersCopy(
+        fingerprint(game), saved and not was_sent, last_side=find_last_side(game)
+    )
+
+
+def find_last_side(game: Game) -> Side | None:
+    """Return who made a game's last move, or None if it has none or ends with a ruling."""
+    return None if game.has_ruling else game.last_actor
 
 
 def apply_corrected_addresses(directory: str, event: TournamentGames, now: datetime) -> bool:
@@ -200,6 +214,7 @@ def apply_corrected_addresses(directory: str, event: TournamentGames, now: datet
                 if _is_corrected(paired.game, side, player, log.addresses.get(player.name)):
                     corrections.append((paired, side, player.address))
                     _forget_mail_to_old_address(log, paired.game, side)
+                    log.bounced.pop(player.name, None)
         if corrections or addresses != log.addresses:
             log.addresses = addresses
             save_mail_log(directory, log)
@@ -223,7 +238,8 @@ def _forget_mail_to_old_address(log: MailLog, game: Game, side: Side) -> None:
     game_log = log.games[game.identity.id]
     if side in game_log.copies:
         game_log.copies[side] = PlayersCopy("")
-    if copy := game_log.copies.get(OTHER_SIDE[side]):
+    copy = game_log.copies.get(OTHER_SIDE[side])
+    if copy and not log.is_refereed:
         game_log.copies[OTHER_SIDE[side]] = copy._replace(has_old_address=True)
     if game.is_turn_of(side):
         game_log.cancel_delivery(game)

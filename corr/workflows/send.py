@@ -104,12 +104,15 @@ def send_queue(
                 on_error(error)
 
 
-def send_digest(message: Message, games: Iterable[Game], options: SendOptions) -> None:
-    """Send a director's mail about some games. Raises `RefusedError` if it was not sent.
+def send_directors_mail(
+    message: Message, quotable_in: Iterable[Game], options: SendOptions
+) -> None:
+    """Send a mail to a tournament's player. Raises `RefusedError` if it was not sent.
 
-    It is not queued, because the tournament's log says who still needs a mail.
+    It is not queued, because the tournament's log says who still needs a mail. Its text is kept
+    for the games of `quotable_in`, so that a quote of it is recognised there.
     """
-    _send_message(message, games, options)
+    _send_message(message, quotable_in, options)
     with suppress(CorrError):  # The next `sync` tries again, and reports a failure.
         store_sent_copies(options)
 

@@ -1,9 +1,9 @@
 """`sync`: take the inbox's mail, exchange commits, play conditional moves, and send the queue."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from corr.home.journal import DamagedJournalError
 from corr.mail.receive.outcomes import MailResult, ReceiveOptions
 from corr.mail.transport.mailbox import RawMail
 from corr.model.game import Game
+from corr.model.players import is_same_address
 from corr.storage.index import GameIndex
 from corr.storage.paths import find_repository_root
 from corr.storage.write import make_folder
@@ -24,10 +25,15 @@ from corr.workflows.answers import FinalBoardSent
 from corr.workflows.conditional import ConditionalEvent, ConditionalPlayed, play_conditional_moves
 from corr.workflows.events import Overdue
 from corr.workflows.git_sync import Pulled, Pushed
-from corr.workflows.inbox.fetch import Fetcher, OnProgress
+from corr.workflows.inbox.fetch import Fetcher, OnProgress, UnreadableMailError
 from corr.workflows.inbox.memory import JournalMemory, process_stored_mail
 from corr.workflows.inbox.pipeline import Pipeline, load_indexed_game
 from corr.workflows.inbox.player import PlayerPolicy
+from corr.workflows.referee.events import Problem, RefereeEvent
+from corr.workflows.referee.outbox import Outbox
+from corr.workflows.referee.schedule import Schedule
+from corr.workflows.referee.sync_policy import SyncPolicy
+from corr.workflows.referee.tournaments import find_refereed_tournaments
 from corr.workflows.send import MailSent
 from corr.workflows.send_options import SendOptions
 
@@ -55,6 +61,7 @@ SyncEvent = (
     | Pulled
     | Pushed
     | ConditionalEvent
+    | RefereeEvent
 )
 
 
@@ -76,6 +83,9 @@ class Sync:
     """Whether git may ask for a password."""
     has_read_everything: bool = False
     """Set once every folder of the inbox has been read, with no message left unreadable."""
+    problems: list[Problem] = field(default_factory=list)
+    """What stood in the referee's way in the last run."""
+    _outboxes: dict[str, Outbox] = field(default_factory=dict)
 
     def run(self) -> Iterator[SyncEvent]:
         """Do everything, and yield what happened. Raises `FileError` if the games are missing."""
@@ -85,16 +95,17 @@ class Sync:
             home.require_games_folder()
             make_folder(folder)
             games = GameIndex(folder)
-            has_journal = False
+            pipeline = None
             with self._errors_reported():
                 yield from self._open_journal()
-                has_journal = True
-                yield from self._take_mail(games, lambda _pipeline, _raw: True)
+                pipeline = self._build_pipeline(games)
+                yield from self._take_mail(pipeline, lambda _pipeline, _raw: True)
             branches = git_sync.find_repositories(folder)
             for branch in branches:
                 yield from self.sync_repository(branch)
-            if has_journal:
+            if pipeline:
                 yield from self._answer_and_send(games, branches)
+                yield from self._run_schedules(pipeline)
                 if self.has_read_everything:
                     yield from events.list_newly_overdue(
                         games, home, self.options.who, self.options.now
@@ -106,7 +117,16 @@ class Sync:
         """Fetch everything, but process only some of it. The rest is left for the next run."""
         with self.send_options.home.lock("sync"), self._errors_reported():
             yield from self._open_journal()
-            yield from self._take_mail(games, is_wanted)
+            yield from self._take_mail(self._build_pipeline(games), is_wanted)
+
+    def run_referee(self, again: Collection[str] = ()) -> Iterator[SyncEvent]:
+        """Do only the referee's part of a run. The players in `again` get their games once more."""
+        home = self.send_options.home
+        with home.lock("sync"), self._errors_reported():
+            yield from self._open_journal()
+            pipeline = self._build_pipeline(GameIndex(home.settings.games))
+            yield from self._take_mail(pipeline, self._is_for_referee)
+            yield from self._run_schedules(pipeline, again)
 
     def _open_journal(self) -> Iterator[JournalReplaced]:
         home = self.send_options.home
@@ -118,33 +138,79 @@ class Sync:
             os.replace(home.journal_file, kept_as)
             yield JournalReplaced(kept_as)
 
+    def _build_pipeline(self, games: GameIndex) -> Pipeline:
+        home = self.send_options.home
+        tournaments = find_refereed_tournaments(games, home, self.on_error)
+        self._outboxes = {
+            event.folder: Outbox(event, self.send_options, self.options.now)
+            for event in tournaments
+            if event.is_refereed_here or is_same_address(event.address, home.settings.address)
+        }
+        player = PlayerPolicy(games, as_unattended(self.options), home, triggers_conditionals=True)
+        return Pipeline(games, SyncPolicy(player, tournaments, games, home))
+
+    def _find_outbox(self, label: str) -> Outbox | None:
+        return next(
+            (each for each in self._outboxes.values() if label in each.event.pairings), None
+        )
+
+    def _is_for_referee(self, pipeline: Pipeline, raw: RawMail) -> bool:
+        return any(self._find_outbox(part.label) for part in pipeline.route(raw))
+
+    def _run_schedules(
+        self, pipeline: Pipeline, again: Collection[str] = ()
+    ) -> Iterator[SyncEvent]:
+        memory = JournalMemory(self.send_options.home.journal())
+        self.problems = []
+        for outbox in self._outboxes.values():
+            schedule = Schedule(
+                outbox, pipeline, memory, has_read_everything=self.has_read_everything, again=again
+            )
+            with self._errors_reported():
+                yield from schedule.run()
+            self.problems += outbox.problems
+
+    def _record_unreadable_mail(self) -> None:
+        for outbox in self._outboxes.values():
+            outbox.event.store.record_unreadable_mail(self.options.now)
+
+    def _report_fetch_error(self, error: CorrError) -> None:
+        if isinstance(error, UnreadableMailError):
+            self._record_unreadable_mail()
+        self.on_error(error)
+
     def _take_mail(
-        self, games: GameIndex, is_wanted: Callable[[Pipeline, RawMail], bool]
+        self, pipeline: Pipeline, is_wanted: Callable[[Pipeline, RawMail], bool]
     ) -> Iterator[SyncEvent]:
         home = self.send_options.home
-        policy = PlayerPolicy(games, as_unattended(self.options), home, triggers_conditionals=True)
-        pipeline = Pipeline(games, policy)
+        games = pipeline.games
         memory = JournalMemory(home.journal())
-        fetcher = Fetcher(pipeline, memory, self.on_error, self.since, self.on_progress)
+        self.has_read_everything = False
+        fetcher = Fetcher(pipeline, memory, self._report_fetch_error, self.since, self.on_progress)
         fetcher.fetch_inbox(home.settings.inbox, self.send_options.secret)
-        self.has_read_everything = fetcher.is_complete
 
         labels = [part.label for raw in memory.list_interrupted() for part in pipeline.route(raw)]
         for label in dict.fromkeys(labels):
             if game := load_indexed_game(games, label, self.options.now):
                 yield GameRecovered(games.find(label) or label, game)
-        yield from process_stored_mail(
+        for result in process_stored_mail(
             pipeline,
             memory,
             is_wanted=partial(is_wanted, pipeline),
             answer=partial(self._answer_mail, games),
-        )
+        ):
+            if result.mail.parse_error:
+                self._record_unreadable_mail()
+            yield result
+        self.has_read_everything = fetcher.is_complete
 
     @property
     def _replies_automatically(self) -> bool:
         return bool(self.send_options.home.settings.auto_reply) and self.send_options.can_send
 
     def _answer_mail(self, games: GameIndex, result: MailResult) -> bool:
+        if outbox := self._find_outbox(result.message.label):
+            return answers.is_still_current(result, games) and outbox.answer(result)
         if not self._replies_automatically:
             return False
         return answers.answer_automatically(result, games, self.send_options, self.on_error)

@@ -1,5 +1,6 @@
 """Mail each player of a tournament one digest, and log it so that nobody gets it twice."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,11 +8,13 @@ from datetime import datetime
 from typing import NamedTuple
 
 from corr.errors import CorrError, OnError, RefusedError
+from corr.mail.compose.announcement import Announcement, announce_message
 from corr.mail.compose.digest import Digest
 from corr.mail.compose.game import Message
 from corr.mail.transport.smtp import NoSessionError
 from corr.model.game import Player
-from corr.model.players import director_of
+from corr.model.players import director_of, is_same_address
+from corr.model.timecontrol import DAY
 from corr.storage.paths import ignore_error
 from corr.storage.write import (
     find_free_name,
@@ -21,7 +24,9 @@ from corr.storage.write import (
 )
 from corr.tournament.mail_log import (
     MailLog,
+    SentNotice,
     load_mail_log,
+    notice_key,
     save_mail_log,
 )
 from corr.tournament.model import Tournament
@@ -34,7 +39,7 @@ from corr.workflows.mail_needs import (
     load_tournament_games,
     log_digest,
 )
-from corr.workflows.send import send_digest
+from corr.workflows.send import send_directors_mail
 from corr.workflows.send_options import SendOptions
 
 
@@ -82,9 +87,62 @@ class TournamentMailer:
             except RefusedError as error:
                 on_error(RefusedError(f"{player.name} was not mailed: {error}"))
 
+    def announce(self, text: str, on_error: OnError) -> Iterator[tuple[Player, str]]:
+        """Mail the director's own text to each player who has not withdrawn.
+
+        Yields each player, and the file if their mail was saved. So that a run which failed half
+        way can be repeated, nobody gets the same text twice within a day. Raises as `run` does.
+        """
+        event = load_tournament_games(self.directory, self.now, ignore_error)
+        tournament = event.tournament
+        sender = self._find_sender(event)
+        chosen = [tournament.find_player(who) for who in self.again]
+        withdrawn = (
+            *tournament.annulled,
+            *(tournament.swiss.withdrawn if tournament.swiss else ()),
+        )
+        announcement = announce_message(event.name, text)
+        for number, player in enumerate(tournament.players, 1):
+            is_reader = player in chosen if chosen else player.name not in withdrawn
+            if not is_reader or (tournament.referee and is_same_address(player.address, sender)):
+                continue
+            try:
+                file = self._announce_to(player, number, announcement, sender)
+            except NoSessionError:
+                raise
+            except RefusedError as error:
+                on_error(RefusedError(f"{player.name} was not mailed: {error}"))
+            else:
+                if file is not None:
+                    yield player, file
+
+    def _announce_to(
+        self, player: Player, number: int, announcement: Announcement, sender: str
+    ) -> str | None:
+        """Return the file of a saved mail, "" for a sent one, or None if they have it already."""
+        if not (player.address or self.out):
+            raise RefusedError("the tournament has no address for them")
+        message = announcement.to_message(sender, player.address, self.now, unsent=bool(self.out))
+        if self.out:
+            return _save_mail(self.out, number, "message", message)
+        key = notice_key("message", 0, player.name)
+        text_hash = hashlib.sha256(announcement.text.encode(errors="replace")).hexdigest()[:16]
+        with lock_folder(self.directory):
+            log = load_mail_log(self.directory)
+            last = log.notices.get(key)
+            is_repeat = last and last.fingerprint == text_hash and self.now - last.at < DAY
+            if is_repeat and not self.again:
+                return None
+            send_directors_mail(message, (), self.send_options)
+            log.notices[key] = SentNotice(self.now, fingerprint=text_hash)
+            save_mail_log(self.directory, log)
+        return ""
+
     def _find_sender(self, event: TournamentGames) -> str:
         if self.send_options.sender:
             return self.send_options.sender
+        if event.tournament.referee:
+            return event.tournament.referee.address
         for paired in event.games:
             if director := director_of(paired.game):
                 return director.address
@@ -121,26 +179,26 @@ class TournamentMailer:
             log_digest(timekeeper, event, player, digest, saved=bool(self.out))
             file = ""
             if self.out:
-                file = _save_digest(self.out, number, digest, message)
+                kind = "reminder" if digest.is_reminder else "games"
+                file = _save_mail(self.out, number, kind, message)
             else:
-                self._send(player, digest, message, log)
+                self._send(player, message, log)
             save_mail_log(self.directory, log)
         return DigestSent(player, digest, file)
 
-    def _send(self, player: Player, digest: Digest, message: Message, log: MailLog) -> None:
+    def _send(self, player: Player, message: Message, log: MailLog) -> None:
         """Send a mail. For as long as that takes, the log has it as sent, but interrupted."""
         before = load_mail_log(self.directory)
         save_mail_log(self.directory, replace(log, interrupted=[player.name]))
         try:
-            send_digest(message, [attached.game for attached in digest.attached], self.send_options)
+            send_directors_mail(message, (), self.send_options)
         except CorrError:
             save_mail_log(self.directory, before)
             raise
 
 
-def _save_digest(folder: str, player_number: int, digest: Digest, message: Message) -> str:
+def _save_mail(folder: str, player_number: int, kind: str, message: Message) -> str:
     make_folder(folder)
-    kind = "reminder" if digest.is_reminder else "games"
     path = find_free_name(os.path.join(folder, f"{player_number:02}-{kind}.eml"))
     write_under_lock(path, [message.as_bytes()])
     return path

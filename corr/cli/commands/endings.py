@@ -15,6 +15,7 @@ from corr.edit.actor import Actor, make_comments
 from corr.errors import RefusedError
 from corr.model.game import Game
 from corr.storage.read import load_game
+from corr.workflows.delivery_status import is_refereed_here
 from corr.workflows.send_options import SendOptions
 from corr_pgx.model import IN_PLAY, OTHER_SIDE, Termination
 from corr_pgx.text import parse_result
@@ -184,14 +185,15 @@ def _take_timely_mail(file: str, game: Game, actor: Actor, send_options: SendOpt
 
     failures = output.Failures()
     receive_options = ReceiveOptions(actor.who, actor.at, options.was_given("now"))
-    if claims.is_directors_claim(game, file, actor):
+    is_refereed = is_refereed_here(file, game)
+    if claims.is_directors_claim(game, file, actor) and not is_refereed:
         folder = os.path.dirname(file) or os.curdir
         collector = Collector(folder, (), receive_options._replace(who=None), send_options)
         advice = CollectAdvice(folder, ["corr", "tournament", "collect", folder])
         for result in claims.collect_timely_mail(collector, file, game, failures.report):
             MailReporter(failures, advice).report(result)
         return collector.has_read_everything
-    side = actor.named_side(game)
+    side = OTHER_SIDE[game.position.side] if is_refereed else actor.named_side(game)
     if side is None:
         return True
     sync = Sync(receive_options, send_options, failures.report, on_progress=show_fetch_progress)

@@ -122,6 +122,11 @@ def invite(
         old_file = options.resolve_name(partial(find_latest_game_file, home=home), rematch)
         old_game = options.load_with_warnings(old_file, now).require_game()
         old_side = players.side_of(old_game, home.owner)
+        if players.is_behind_referee(old_game.tags, OTHER_SIDE[old_side]):
+            raise RefusedError(
+                "that game has the referee's address for your opponent: "
+                'invite them as "Name <address>"'
+            )
         delivery = get_delivery_status(home, old_file, old_game, old_side)
         stays_in_git = delivery.in_git and not delivery.by_mail
         if stays_in_git:

@@ -10,6 +10,7 @@ from corr.cli.game_visit import GameVisit, has_event
 from corr.cli.output import Failures
 from corr.cli.pending_mail import PendingMail
 from corr.cli.questions import QuitError, SkipError
+from corr.cli.referee_visit import visit_tournaments
 from corr.cli.sync_report import report_sync
 from corr.edit.actor import Actor
 from corr.errors import CorrError
@@ -47,6 +48,7 @@ def _visit_games(actor: Actor, sync: Sync, failures: Failures) -> None:
     home = sync.send_options.home
     pending = PendingMail(sync.send_options, sync.options, failures)
     had_other_mail = pending.settle_mail_without_game()
+    had_other_mail |= visit_tournaments(sync, pending, failures)
     games = list_player_games(home.settings.games, home, actor.who, actor.at, failures.report)
     due = [game for game in games if game.needs_player]
     due += [game for game in games if not game.needs_player and has_event(home, game, actor.at)]

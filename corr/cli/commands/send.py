@@ -7,8 +7,14 @@ import click
 
 from corr.cli import mail_options, options, output
 from corr.cli.options import PATH
-from corr.cli.output import Failures
-from corr.cli.submit import report_or_print_mail, save_and_report, save_mail, submit_by_usual_route
+from corr.cli.output import REFUSED, Failures
+from corr.cli.submit import (
+    report_or_print_mail,
+    save_and_report,
+    save_mail,
+    send_by_referee,
+    submit_by_usual_route,
+)
 from corr.edit.actor import Actor
 from corr.errors import CorrError, FileError, RefusedError
 from corr.home.home import Home
@@ -66,6 +72,10 @@ def send(
         raise click.UsageError("Name a game, or give --unsent.")
 
     game = options.load_with_warnings(file, actor.at, index).require_game()
+    if delivery_status.is_refereed_here(file, game):
+        if out or mark_sent or send_options.recipient:
+            raise RefusedError(f"{file} has both players' addresses, so only its referee sends it")
+        click.get_current_context().exit(0 if send_by_referee(actor, send_options) else REFUSED)
     if out:
         _check_output_file(file, out, mark_sent=mark_sent)
     if mark_sent:

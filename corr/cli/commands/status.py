@@ -1,6 +1,7 @@
 """`corr status`: listing games by how urgently they need the player."""
 
 import os
+from collections.abc import Container
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import partial
@@ -11,6 +12,7 @@ import click
 from corr.cli import options, output
 from corr.cli.batch import Batch
 from corr.cli.options import PATH, expand_paths
+from corr.errors import CorrError
 from corr.home.home import Home
 from corr.home.lookup import list_short_names
 from corr.model import players
@@ -18,10 +20,12 @@ from corr.model.players import PlayerRef
 from corr.render.status import StatusRow, build_status_row, format_status_table
 from corr.render.terminal import pluralise
 from corr.storage.paths import ignore_error, walk_records
+from corr.tournament.model import is_tournament_folder, load_tournament
 from corr.verify.document import Verdict
 from corr.workflows import delivery_status
 from corr.workflows.delivery_status import DeliveryStatus
 from corr_pgx.dates import format_time
+from corr_pgx.model import IN_PLAY
 
 _RECENT: Final = timedelta(days=7)
 
@@ -34,7 +38,9 @@ _RECENT: Final = timedelta(days=7)
     callback=options.parse_duration_option,
     help="Only your turns due this soon, as in 24h.",
 )
-@click.option("--all", "show_all", is_flag=True, help="Also list games that ended over a week ago.")
+@click.option(
+    "--all", "show_all", is_flag=True, help="Also list old games, and all of a refereed tournament."
+)
 @options.output_format("text", "json")
 @options.who
 @options.now()
@@ -85,7 +91,10 @@ def status(
             output.echo_json(row.data)
     else:
         oldest = now.date() - _RECENT if is_games_folder and not show_all else date.min
-        _print_table(rows, home, who, oldest)
+        tournaments = _find_refereed(rows) if is_games_folder and due is None else {}
+        shown = [row for row in rows if show_all or not _is_summarised(row, tournaments)]
+        _print_table(shown, home, who, oldest)
+        output.echo(*(_summarise_tournament(*each, home) for each in tournaments.items()))
     if is_games_folder:
         _print_mail_without_game(home, form)
     batch.exit()
@@ -112,9 +121,7 @@ def _build_row_from_journal(
         sending_side = own_side if who else game.last_actor
         file = verdict.source.file
         delivery = delivery_status.get_delivery_status(home, file, game, sending_side)
-        # Our own time is by the record, which is all that the opponent's claim will go by.
-        if not game.is_turn_of(own_side):
-            delivery_times = delivery_status.get_delivery_times(home, game, own_side)
+        delivery_times = delivery_status.get_times_for_deadline(home, game, own_side)
     return build_status_row(
         verdict,
         who,
@@ -146,6 +153,46 @@ def _print_table(rows: list[StatusRow], home: Home, who: PlayerRef | None, oldes
         output.echo(
             f"{pluralise(old, 'game')} ended over a week ago: `corr status --all` lists all."
         )
+
+
+def _folder_of(row: StatusRow) -> str:
+    return os.path.dirname(str(row.data["file"]))
+
+
+def _is_summarised(row: StatusRow, refereed_folders: Container[str]) -> bool:
+    return _folder_of(row) in refereed_folders and not (row.is_yours or row.problem)
+
+
+def _find_refereed(rows: list[StatusRow]) -> dict[str, list[StatusRow]]:
+    """Return the rows of each refereed tournament, by its folder."""
+    by_folder: dict[str, list[StatusRow]] = {}
+    for row in rows:
+        by_folder.setdefault(_folder_of(row), []).append(row)
+    refereed = {}
+    for folder in filter(is_tournament_folder, by_folder):
+        with suppress(CorrError):  # `sync` reports a damaged tournament.
+            if load_tournament(folder).referee:
+                refereed[folder] = by_folder[folder]
+    return refereed
+
+
+def _summarise_tournament(folder: str, rows: list[StatusRow], home: Home) -> str:
+    """Return the one line that stands for a refereed tournament's games."""
+    from corr.home.referee_store import DIRECTOR
+    from corr.workflows.referee.tournaments import RefereedTournament
+
+    event = RefereedTournament(folder, load_tournament(folder), home)
+    in_play = sum(row.data["result"] == IN_PLAY for row in rows)
+    facts = [f"{pluralise(in_play, 'game')} in play"]
+    if swiss := event.tournament.swiss:
+        facts.insert(0, f"round {len(swiss.byes)} of {swiss.rounds}")
+    texts = [text for text in event.store.list_texts() if text.reader == DIRECTOR]
+    waiting = len(texts) + len(event.list_pending_mail()) + len(event.store.list_problems())
+    if not event.is_refereed_here:
+        facts.append("refereed elsewhere")
+    elif waiting:
+        facts.append(f"{pluralise(waiting, 'thing')} for you in `corr next`")
+    return f"Tournament {os.path.relpath(folder, home.settings.games)}: {', '.join(facts)}."
 
 
 def _name_game(row: StatusRow, short_names: dict[str, str]) -> str:

@@ -35,8 +35,9 @@ def _parse_day(_context: click.Context, _option: click.Parameter, typed: str | N
 def sync(quiet: bool, since: date | None, actor: Actor) -> None:
     """Take what came, send what is queued, and pull and push.
 
-    It plays the answers that you gave to `corr if`, and never asks. What it cannot settle waits for
-    `corr next`. It reads your inbox, Archive, Junk and Sent, and marks, moves and deletes nothing.
+    It plays the answers that you gave to `corr if`, referees your tournaments, and never asks. What
+    it cannot settle waits for `corr next`. It reads your inbox, Archive, Junk and Sent, and marks,
+    moves and deletes nothing.
 
     \b
     Example:
@@ -45,7 +46,7 @@ def sync(quiet: bool, since: date | None, actor: Actor) -> None:
     failures = Failures()
     run = prepare_sync(actor, failures, may_ask=False)
     run.since = since
-    has_news = report_sync(run.run(), failures)
+    has_news = report_sync(run.run(), failures, is_quiet=quiet)
     if not (quiet or has_news or failures.status):
         output.echo("Nothing new.")
     failures.exit(at_most=output.REFUSED)

@@ -60,6 +60,8 @@ class GameMailBody:
     advice: tuple[str, ...] = ()
     """Further lines of small print, for a reader with corr."""
     has_copy_for_director: bool = False
+    is_text_passed_on: bool = False
+    """Whether a referee relays the text of a reply to this mail."""
 
     def text(self) -> str:
         """Return the body as plain text."""
@@ -73,6 +75,7 @@ class GameMailBody:
             "\n".join(self._list_state()),
             f"{board_link.LINK_LABEL}:\n{self.link}" if self.link else "",
             *self._list_instructions(),
+            wording.TEXT_IS_PASSED_ON if self.is_text_passed_on else "",
             "\n".join(self._list_small_print()),
         ]
         text = break_tag_lookalikes("\n\n".join(filter(None, sections)))
@@ -99,6 +102,8 @@ class GameMailBody:
         for paragraph in self._list_instructions():
             content = escape_html(paragraph).replace("\n- ", "<br>- ")
             blocks.append(f"<p>{keep_moves_together(content)}</p>")
+        if self.is_text_passed_on:
+            blocks.append(f"<p>{wording.TEXT_IS_PASSED_ON}</p>")
         small_print = "<br>".join(map(escape_html, self._list_small_print()))
         record = escape(self.record(), quote=False)
         blocks.append(f'<p style="{SMALL_PRINT_STYLE}">{small_print}</p>')
@@ -116,7 +121,9 @@ class GameMailBody:
     def quotable_texts(self) -> list[str]:
         """Return each form of this mail that a reply may quote: its text, and its HTML's text."""
         # A draw offer and a link are not part of the fingerprint, so the mail may have had either.
-        variants = (wording.OFFER_OR_RESIGN, wording.OFFER_ACCEPT_OR_RESIGN, board_link.LINK_LABEL)
+        variants = [wording.OFFER_OR_RESIGN, wording.OFFER_ACCEPT_OR_RESIGN, board_link.LINK_LABEL]
+        if players.referee_address(self.game.tags):
+            variants.append(wording.TEXT_IS_PASSED_ON)
         body = replace(self, has_copy_for_director=players.director_of(self.game) is not None)
         return [body.text(), html_to_text(body.page()), *variants]
 

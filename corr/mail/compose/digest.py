@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from corr.mail import board_link
 from corr.mail.compose import wording
+from corr.mail.compose.announcement import Announcement
 from corr.mail.compose.body import GameMailBody
 from corr.mail.compose.game import Message, build_message, choose_address
 from corr.mail.compose.html import (
@@ -22,7 +23,6 @@ from corr.mail.headers import (
     GameReference,
     bye_subject,
     digest_subject,
-    new_bye_id,
     new_message_id,
     round_id,
 )
@@ -82,15 +82,11 @@ class Digest(NamedTuple):
 
         Raises `RefusedError` for an invalid address. See `build_message` for `unsent`.
         """
-        headers = {"From": choose_address(sender, ""), "To": choose_address(self.recipient, "")}
         if not self.attached:
-            headers["Subject"] = bye_subject(self.event)
-            headers["Message-ID"] = new_bye_id()
-            page = wrap_html_page([f"<p>{wording.DIGEST_BYE}</p>"])
-            return build_message(
-                headers, f"{wording.DIGEST_BYE}\n", page, {}, self.now, unsent=unsent
-            )
+            announcement = Announcement(bye_subject(self.event), wording.DIGEST_BYE)
+            return announcement.to_message(sender, self.recipient, self.now, unsent=unsent)
 
+        headers = {"From": choose_address(sender, ""), "To": choose_address(self.recipient, "")}
         first = self.attached[0]
         to_answer = [entry for entry in self.attached if entry.is_readers_turn]
         round_ids = [round_id(*entry.reference, entry.round) for entry in to_answer]
@@ -184,6 +180,9 @@ def _list_instructions(digest: Digest, to_answer: Sequence[DigestEntry]) -> list
         paragraphs += [wording.DIGEST_RULING, wording.DIGEST_ACCEPT_COMMAND]
     else:
         paragraphs += [wording.DIGEST_HOW_TO_RECEIVE, wording.DIGEST_RECEIVE_COMMAND]
-    if any(not entry.game.is_signed for entry in to_answer):
-        paragraphs.append(wording.DIGEST_HOW_TO_ANSWER)
+    if rounds := [entry.round for entry in to_answer if not entry.game.is_signed]:
+        example = f"Round {rounds[0]}"
+        paragraphs.append(
+            wording.DIGEST_HOW_TO_ANSWER.replace(wording.DIGEST_EXAMPLE_ROUND, example)
+        )
     return paragraphs

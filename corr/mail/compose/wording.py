@@ -106,6 +106,28 @@ TAKEBACK_DECLINED_DETAIL: Final = "Your turn stands as you first sent it."
 DECLINES_INVITATION: Final = "Your invitation is declined."
 INVITATION_DECLINED: Final = "Thank you, but I decline this invitation."
 
+# The third wording, continued: a referee's mail.
+
+TEXT_IS_PASSED_ON: Final = "Anything else that you write in your reply goes to your opponent."
+RELAYED: Final = '{name} writes: "{text}"'
+"""On a line of its own, an older corr would take a relayed "resign" as a move."""
+TIME_IS_SHORT: Final = "This is a reminder: your time is short."
+CORRECTED: Final = "The referee has corrected the game."
+CLAIM_REJECTED: Final = "Your claim on time is rejected."
+TOO_LATE: Final = "Your last move came after the game had ended."
+FOLLOW_THE_REFEREE: Final = "If your copy differs, corr next puts it right. With corr 0.1, run:"
+UNDO_COMMAND: Final = "corr undo {file} --as {side}"
+UNDO_AGAIN: Final = "Undo any other move that the record below lacks. Then give this mail to:"
+CATCH_UP_COMMAND: Final = "corr receive - --catch-up"
+CLAIM_COMMAND: Final = "corr claim {file} time"
+
+# The third wording, continued: mail to the whole field.
+
+MESSAGE_SUBJECT: Final = "A message to all players"
+STANDINGS_SUBJECT: Final = "The standings after round {}"
+FINAL_STANDINGS_SUBJECT: Final = "The final standings"
+NEXT_ROUND_SOON: Final = "The next round is paired in a day."
+
 # The third wording, continued: the digest.
 
 CAUTIOUS_REMINDER_SUBJECT: Final = "Your turn may be due"
@@ -115,6 +137,8 @@ DIGEST_CAUTIOUS_REMINDER: Final = (
     "Your time there is short, or has run out. If you have already moved in one, ignore this mail "
     "and do not answer it again: a second answer would split the game in two."
 )
+DIGEST_EXAMPLE_ROUND: Final = "Round 2"
+"""In `DIGEST_HOW_TO_ANSWER`, the reader's own round is now put in place of this."""
 RESULT_SECTION: Final = "===== Result of round {} ====="
 
 FIXED_TEXT: Final = (

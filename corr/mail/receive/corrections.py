@@ -10,6 +10,7 @@ from corr.mail.receive.sender import is_from_side
 from corr.mail.transport.mailbox import FolderRole
 from corr.model.fingerprints import move_keys
 from corr.model.game import Game
+from corr.render.text import describe_ending
 from corr_pgx.model import OTHER_SIDE, Side
 from corr_pgx.text import collapse_whitespace
 
@@ -52,5 +53,8 @@ def find_restored_game(
 def apply_correction(ours: Game, corrected: Game) -> Applied:
     """Return the outcome that replaces the moves of our game with those of `corrected`."""
     common = count_common_turns(ours, corrected)
-    notices = tuple(f"{turn} is taken back." for turn in ours.turns[common:])
-    return Applied(MergeResult(corrected, corrected.turns[common:], corrected.ending, notices))
+    notices = [f"{turn} is taken back." for turn in ours.turns[common:]]
+    if ours.ending:
+        notices.append(f"This is taken back: {describe_ending(ours)}.")
+    new_turns = corrected.turns[common:]
+    return Applied(MergeResult(corrected, new_turns, corrected.ending, tuple(notices)))

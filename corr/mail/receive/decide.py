@@ -58,7 +58,7 @@ def decide_outcome(
     if options.is_confirmed:
         return outcome
     if message.mail.raw.folder is FolderRole.JUNK:
-        return _hold_if_it_changes(outcome, message, ours)
+        return hold_if_it_changes(outcome, message, ours)
     if options.is_unattended and options.who and ours and isinstance(outcome, Applied):
         sender = OTHER_SIDE[players.side_of(ours, options.who)]
         return _check_sender(outcome, message.mail, ours, sender)
@@ -145,7 +145,7 @@ def _decide_unseen_moves(
     return UnseenOwnMoves(merged.game, own_moves, reply.text)
 
 
-def _hold_if_it_changes(outcome: Outcome, message: GameMessage, ours: Game | None) -> Outcome:
+def hold_if_it_changes(outcome: Outcome, message: GameMessage, ours: Game | None) -> Outcome:
     """Return the outcome for a message in Junk."""
     if isinstance(outcome, NewGame):
         return InJunk(outcome)

@@ -22,6 +22,8 @@ _END_OF_SECTION: Final = re.compile(END_OF_SECTION.format("[0-9]+"))
 # A row of the digest's table, and the end of one that was wrapped.
 _ROW: Final = re.compile(r"[0-9]+ (?:Red|Blue) ")
 _END_OF_ROW: Final = re.compile(r"(?:your|their|no|turn|from|you|due|[ ,])*")
+# The round in the digest's example, wherever its line is broken.
+_EXAMPLE_NUMBER: Final = re.compile(r'(?<="Round )[0-9]+(?=:)|^[0-9]+(?=: YOUR)')
 _FIXED_TEXT: Final = f" {' '.join(FIXED_TEXT)} "
 
 
@@ -135,7 +137,8 @@ def _find_layout(lines: Sequence[str]) -> _Layout:
 
 
 def _is_digest_text(content: str) -> bool:
-    if not content or f" {content} " in _FIXED_TEXT:
+    with_released_example = _EXAMPLE_NUMBER.sub("2", content)
+    if not content or f" {with_released_example} " in _FIXED_TEXT:
         return True
     without_time = patterns.remove_times(content)
     is_end_of_row = without_time != content and _END_OF_ROW.fullmatch(without_time)

@@ -26,6 +26,10 @@ class MissingGameError(RefusedError):
     code = "game-not-here"
 
 
+class WaitingClaimError(RefusedError):
+    """A claim on time may hold, but the referee has yet to check that no move is on its way."""
+
+
 class ReceiveOptions(NamedTuple):
     """Who is receiving, and what they have agreed to."""
 
@@ -104,6 +108,7 @@ class Correction(NamedTuple):
     game: Game
     """Our game as it would be, back on that line."""
     text: Paragraphs = ()
+    is_from_referee: bool = False
 
 
 class NothingNew(NamedTuple):

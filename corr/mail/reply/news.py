@@ -27,6 +27,8 @@ def _make_pattern(*phrases: str) -> str:
 
 _FIXED_NEWS: Final = (
     News(wording.OVERDUE),
+    News(wording.TIME_IS_SHORT),
+    News(wording.CORRECTED),
     News(wording.TAKEBACK_DECLINED, (wording.TAKEBACK_DECLINED_DETAIL,)),
     News(wording.DECLINES_INVITATION),
 )

@@ -33,6 +33,11 @@ _MAX_COMMAND_BYTES: Final = 512
 _MAX_DOMAIN_LENGTH: Final = 255
 _DOMAIN_LABEL: Final = re.compile(r"[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?")
 
+# The statuses of sysexits.h that blame the address: DATAERR, which msmtp uses, NOUSER and NOHOST.
+_RECIPIENT_STATUSES: Final = (65, 67, 68)
+# A refusal for good, or one whose enhanced status (RFC 3463) is about the address or its mailbox.
+_RECIPIENT_REPLY: Final = re.compile(r"5|4[0-9]{2} 4\.[12]\.")
+
 _MAX_OUTPUT_SHOWN: Final = 500
 
 
@@ -40,6 +45,10 @@ class NoSessionError(RefusedError):
     """Connecting or logging in failed, so the server will take no other mail either."""
 
     code = "no-session"
+
+
+class RecipientError(RefusedError):
+    """The recipient's address was refused, so the server may well take other mail."""
 
 
 class MaybeSentError(RefusedError):
@@ -104,6 +113,8 @@ def send_by_command(message: EmailMessage, command: str, folder: str) -> None:
     output = collapse_whitespace((process.stderr or process.stdout).decode(errors="replace"))
     if output:
         problem += f": {output[:_MAX_OUTPUT_SHOWN]}"
+    if process.returncode in _RECIPIENT_STATUSES:
+        raise RecipientError(problem)
     raise RefusedError(problem)
 
 
@@ -164,7 +175,9 @@ def _open_session(server: Server, secret: SecretSource) -> Iterator[_Connection]
                 connection.quit()
     except smtplib.SMTPRecipientsRefused as error:
         recipient, reply = next(iter(error.recipients.items()))
-        raise RefusedError(f"{server} refused {recipient}: {_format_reply(*reply)}") from None
+        response = _format_reply(*reply)
+        error_class = RecipientError if _RECIPIENT_REPLY.match(response) else RefusedError
+        raise error_class(f"{server} refused {recipient}: {response}") from None
     except smtplib.SMTPResponseException as error:
         response = _format_reply(error.smtp_code, error.smtp_error)
         raise RefusedError(f"{server} said: {response}") from None

@@ -92,6 +92,10 @@ class DirectorPolicy:
             address_key(address) for address in self._addresses.values() if address
         }
 
+    def options_for(self, _label: str) -> ReceiveOptions:
+        """Return the options, which are the same for every game."""
+        return self.options
+
     def matters_since(self, address: str) -> datetime | None:
         """Return when the tournament began, if this is a player's `address_key`."""
         if address not in self._player_keys:

@@ -24,6 +24,7 @@ from corr.mail.receive.outcomes import (
     Refused,
     UnknownSender,
     UnseenOwnMoves,
+    WaitingClaimError,
 )
 from corr.mail.transport.mailbox import FolderRole, RawMail
 from corr.model import players
@@ -137,6 +138,8 @@ def find_hold_reason(result: MailResult) -> HoldReason | None:
     match result.outcome:
         case Refused(MissingGameError()):
             return HoldReason.MISSING_FILE if _may_be_for_us(result) else None
+        case Refused(WaitingClaimError()):
+            return HoldReason.CLAIM
         case Refused():
             return HoldReason.REFUSED if _is_our_game(result) else None
         case Ambiguous():

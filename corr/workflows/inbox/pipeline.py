@@ -43,6 +43,9 @@ class Policy(Protocol):
 
     options: ReceiveOptions
 
+    def options_for(self, label: str, /) -> ReceiveOptions:
+        """Return the options under which one game's mail is decided."""
+
     def matters_since(self, address: str) -> datetime | None:
         """Return from when mail from an `address_key` may matter even if it names no game."""
 
@@ -107,6 +110,10 @@ class Pipeline:
                 if not result.is_unanswered_quote:
                     yield result
 
+    def apply_as_usual(self, message: GameMessage) -> MailResult:
+        """Apply one message with no consent beyond the policy's own."""
+        return self.apply(message, self.policy.options_for(message.label))
+
     def apply(
         self, message: GameMessage, options: ReceiveOptions, *, only_moves: bool = False
     ) -> MailResult:
@@ -163,7 +170,7 @@ class Pipeline:
         if others:
             yield from self._apply_thread(label, others)
         for message in scoresheets:
-            result = self.apply(message, self.policy.options)
+            result = self.apply_as_usual(message)
             is_known = isinstance(result.outcome, Applied | NothingNew) and not result.changed
             if not (is_known and message.mail.in_mailbox):
                 yield result
@@ -171,13 +178,13 @@ class Pipeline:
     def _apply_own_copies(self, messages: list[GameMessage]) -> Iterator[MailResult]:
         """Apply the newest first, since it has settled any takebacks in those before it."""
         for index, message in enumerate(sort_newest_first(messages)):
-            result = self.apply(message, self.policy.options)
+            result = self.apply_as_usual(message)
             is_refused = isinstance(result.outcome, Refused)
             if result.changed or result.is_local_failure or (is_refused and index == 0):
                 yield result
 
     def _apply_thread(self, label: str, messages: list[GameMessage]) -> Iterator[MailResult]:
-        options = self.policy.options
+        options = self.policy.options_for(label)
         ours = load_indexed_game(self.games, label, options.now)
         thread = Thread(messages, ours)
         ordered = thread.messages
@@ -206,7 +213,7 @@ class Pipeline:
         self, message: GameMessage, thread: Thread, ours: Game | None
     ) -> MailResult:
         """Apply a message so that an old one in a mailbox undoes nothing that came after it."""
-        options = self.policy.options
+        options = self.policy.options_for(message.label)
         if not (message.mail.in_mailbox and ours):
             return self.apply(message, options)
         later = thread.list_later(message)

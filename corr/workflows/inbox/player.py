@@ -10,6 +10,7 @@ from corr.errors import CorrError, Notice, RefusedError
 from corr.home.home import Home
 from corr.home.journal import Journal, Mark, SentText
 from corr.home.notebook import Notebook
+from corr.mail import headers
 from corr.mail.mime.autoreply import Bounce
 from corr.mail.mime.message import Mail
 from corr.mail.mime.text import html_to_text
@@ -17,6 +18,7 @@ from corr.mail.receive.corrections import apply_correction, find_restored_game
 from corr.mail.receive.decide import decide_outcome
 from corr.mail.receive.digest_reply import split_round_label
 from corr.mail.receive.extract import GameMessage, extract_game_messages, normalise_body
+from corr.mail.receive.from_referee import MOVE_NOT_RECEIVED, decide_referee_mail, is_from_referee
 from corr.mail.receive.outcomes import (
     Applied,
     Correction,
@@ -42,7 +44,7 @@ from corr.model import clocks, players
 from corr.model.comments import find_new_comments
 from corr.model.fingerprints import fingerprint, last_move_key, move_keys
 from corr.model.game import Game, player_from_tags
-from corr.model.players import is_same_address
+from corr.model.players import address_key, is_same_address
 from corr.model.timecontrol import HOUR
 from corr.storage.index import GameIndex
 from corr.tournament.model import is_tournament_folder
@@ -51,7 +53,7 @@ from corr.workflows import delivery_status, events
 from corr.workflows.conditional import record_trigger
 from corr.workflows.inbox.mail_logging import log_incoming_mail
 from corr.workflows.inbox.pipeline import load_indexed_game
-from corr_pgx.dates import format_time
+from corr_pgx.dates import format_time, parse_time
 from corr_pgx.model import OTHER_SIDE, Side
 
 _FALSE_BOUNCE: Final = Notice.warning(
@@ -80,7 +82,12 @@ class PlayerPolicy:
         self._arrivals: dict[str, datetime] = {}  # From this run, for a user with no journal.
         self._labels_by_opponent: dict[str, list[str]] = defaultdict(list)
         self._first_times: dict[str, datetime | None] = {}
+        self._referees: set[str] = set()
         self._index_opponents()
+
+    def options_for(self, _label: str) -> ReceiveOptions:
+        """Return the options, which are the same for every game."""
+        return self.options
 
     def matters_since(self, address: str) -> datetime | None:
         """Return when the oldest game in play began against this `address_key`, if there is one."""
@@ -93,6 +100,9 @@ class PlayerPolicy:
 
     def route(self, mail: Mail) -> list[GameMessage]:
         """Return a message's part for each game. One that names none goes by its sender."""
+        if address_key(mail.sender) in self._referees and headers.has_own_id(mail.message_id):
+            # A referee's reminder is marked as automatic, and may make up for a lost mail.
+            mail = mail._replace(is_automatic=False)
         messages = extract_game_messages(mail, self.options.now)
         if self._is_from_own_sent_folder(mail):
             # A director's digest for somebody else is no move of ours.
@@ -120,7 +130,10 @@ class PlayerPolicy:
                 side = players.find_unique_side(ours.tags, options.who)
                 delivery_times = clocks.without_short_delays(ours, self._arrivals)
                 delivery_times |= delivery_status.get_delivery_times(self._home, ours, side)
-            message = message._replace(sent_texts=_list_quotable_texts(message, sent))
+                if side and is_from_referee(message.mail, ours, side) and not options.read_as:
+                    newest = _find_newest_referee_date(self._home, ours)
+                    return decide_referee_mail(message, ours, options, delivery_times, newest)
+            message = message._replace(sent_texts=list_quotable_texts(message, sent))
             outcome = decide_outcome(message, ours, options, delivery_times)
             if ours and self._is_bounce_of_answered_mail(message, ours, outcome):
                 return TextOnly((), notices=(_FALSE_BOUNCE,))
@@ -151,6 +164,8 @@ class PlayerPolicy:
         if _answers_our_last_mail(message, after, side):
             arrival = message.mail.arrival or self.options.now
             delivery_status.record_answer(self._home, after, side, arrival)
+        if is_from_referee(message.mail, after, side):
+            _record_referee_mail(self._home, message, after, outcome, side)
         if self.options.is_unattended:
             _record_for_next(self._home, message, after, outcome, side)
             if not message.is_own:
@@ -186,13 +201,15 @@ class PlayerPolicy:
     def _index_opponents(self) -> None:
         for label, tags in self._games.tags.items():
             side = players.find_unique_side(tags, self.options.who)
-            if not (side and is_marked_in_play(tags)):
+            if side and players.is_behind_referee(tags, OTHER_SIDE[side]):
+                self._referees.add(address_key(players.referee_address(tags)))
+            if not (side and is_marked_in_play(tags)) or players.is_behind_referee(tags, side):
                 continue
             address = player_from_tags(tags, OTHER_SIDE[side]).address
             own_address = player_from_tags(tags, side).address
             if not address or is_same_address(address, own_address):
                 continue
-            self._labels_by_opponent[players.address_key(address)].append(label)
+            self._labels_by_opponent[address_key(address)].append(label)
 
     def _find_first_time(self, label: str) -> datetime:
         start = start_time(self._games.tags[label]) or LONG_AGO
@@ -210,7 +227,7 @@ class PlayerPolicy:
         return is_same_address(address, mail.sender) and not is_digest_to_self
 
     def _route_by_sender(self, mail: Mail) -> list[GameMessage]:
-        labels = self._labels_by_opponent.get(players.address_key(mail.sender), [])
+        labels = self._labels_by_opponent.get(address_key(mail.sender), [])
         if self.options.read_as:
             if len(labels) != 1:
                 return []
@@ -294,7 +311,7 @@ class PlayerPolicy:
         if mail.is_automatic or not (has_text or find_new_comments(ours, after)):
             return
         # What an opponent writes in one game may well be about all their games.
-        opponent = players.address_key(ours.player(OTHER_SIDE[side]).address)
+        opponent = address_key(ours.player(OTHER_SIDE[side]).address)
         labels = set(self._labels_by_opponent.get(opponent, ())) - {message.label}
         for label in labels.intersection(Notebook(self._home).labels()):
             game = load_indexed_game(self._games, label, self.options.now)
@@ -318,13 +335,32 @@ def _answers_our_last_mail(message: GameMessage, game: Game, side: Side) -> bool
     return message.fingerprint == fingerprint(game) and (message.is_reply or bool(game.moves))
 
 
-def _list_quotable_texts(message: GameMessage, sent: list[SentText]) -> tuple[str, ...]:
+def list_quotable_texts(message: GameMessage, sent: list[SentText]) -> tuple[str, ...]:
     """Return the text, in both its forms, of each mail of ours that a reply may be quoting."""
     texts = []
     for mail in sent:
         if message.is_reply and mail.fingerprint == message.fingerprint:
             texts += [mail.text, html_to_text(mail.html)]
     return tuple(texts)
+
+
+def _find_newest_referee_date(home: Home, game: Game) -> datetime | None:
+    return parse_time(events.get_mark(home, game.first_turns(0), Mark.REFEREE_DATE) or "")
+
+
+def _record_referee_mail(
+    home: Home, message: GameMessage, game: Game, outcome: Outcome, side: Side
+) -> None:
+    """Record how new the referee's word is, and that our move has not reached them."""
+    mail = message.mail
+    if not (message.game and mail.date) or mail.raw.folder is FolderRole.JUNK:
+        return
+    date = min(mail.date, mail.arrival or mail.date)
+    if date > (_find_newest_referee_date(home, game) or LONG_AGO):
+        events.set_mark(home, game.first_turns(0), Mark.REFEREE_DATE, format_time(date))
+    if isinstance(outcome, TextOnly) and MOVE_NOT_RECEIVED in outcome.notices:
+        move = last_move_key(game, side)
+        home.write_journal(lambda journal: journal.forget_delivery(game, side, move))
 
 
 def _record_for_next(

@@ -10,7 +10,8 @@ from datetime import datetime
 import click
 
 from corr.cli import options, output
-from corr.cli.commands.tournament import mail, shared, swiss
+from corr.cli.commands.tournament import mail, referee, shared, swiss
+from corr.cli.cron import format_cron_line
 from corr.cli.options import PATH
 from corr.cli.output import Failures
 from corr.cli.save_report import commit_and_report, report_encoding_change
@@ -25,6 +26,7 @@ from corr.rules.catalog import RULES
 from corr.storage.paths import TOURNAMENT_FILE
 from corr.tournament import director, roster, rounds
 from corr.tournament.model import Pairing, is_tournament_folder, load_tournament
+from corr.workflows.referee.tournaments import appoint_referee, start_log
 
 
 @click.group()
@@ -88,6 +90,12 @@ def _parse_director_option(
     callback=_parse_director_option,
     help='"Name <address>", who gets a copy of each mail.',
 )
+@click.option(
+    "--referee",
+    "is_refereed",
+    is_flag=True,
+    help="Let `corr sync` on this computer run it: every move goes through your mailbox.",
+)
 @click.option("--dry-run", is_flag=True, help="Show how the roster is read, and write nothing.")
 @options.terms
 @options.now()
@@ -99,6 +107,7 @@ def new(
     cycles: int | None,
     double: bool,
     swiss_rounds: int | None,
+    is_refereed: bool,
     dry_run: bool,
     terms: Terms,
     now: datetime,
@@ -114,18 +123,14 @@ def new(
     Example:
       corr tournament new league phalanx --roster players.csv --time-control 3d
     """
-    if bool(typed_players) == bool(roster_file):
-        raise click.UsageError("Name the players with --player, or with --roster, but not both.")
-    if double and cycles not in (None, 2):
-        raise click.UsageError("--double is --cycles 2: give one of them.")
-    if swiss_rounds and (double or cycles):
-        raise click.UsageError("In a Swiss no pair meets twice: leave out --cycles and --double.")
-
+    _check_usage(typed_players, roster_file, cycles, swiss_rounds, double=double)
     if roster_file:
         entrants = roster.read_roster(roster_file, by_rating=bool(swiss_rounds))
     else:
         entrants = roster.Roster([parse_player(typed) for typed in typed_players], [], [])
     players = entrants.players
+    if is_refereed:
+        terms = referee.prepare_terms(directory, terms, players)
     output.echo_notices(*entrants.notices, *roster.shared_address_warnings(players))
 
     if swiss_rounds:
@@ -140,6 +145,10 @@ def new(
         _show_dry_run(entrants, pairings, swiss_rounds)
         return
 
+    if is_refereed:
+        appointed = appoint_referee(options.current_home())
+        plan = plan._replace(tournament=plan.tournament._replace(referee=appointed))
+
     # If an earlier run wrote this tournament but did not commit it, running again finishes the job.
     replacing = None
     tournament_file = os.path.join(directory, TOURNAMENT_FILE)
@@ -149,9 +158,31 @@ def new(
     shared.show_pairings(directory, pairings)
     shared.show_bye(plan.tournament)
     report_default_opening(RULES[terms.game], terms)
+    if is_refereed:
+        start_log(directory)
+        output.echo_err(
+            "`corr sync` now mails the players and runs it. To have cron do that:",
+            f"  {format_cron_line()}",
+        )
     if commit:
         _commit_new_games(directory, pairings, now)
         commit_and_report(tournament_file, "Record the pairings", now)
+
+
+def _check_usage(
+    typed_players: Sequence[str],
+    roster_file: str | None,
+    cycles: int | None,
+    swiss_rounds: int | None,
+    *,
+    double: bool,
+) -> None:
+    if bool(typed_players) == bool(roster_file):
+        raise click.UsageError("Name the players with --player, or with --roster, but not both.")
+    if double and cycles not in (None, 2):
+        raise click.UsageError("--double is --cycles 2: give one of them.")
+    if swiss_rounds and (double or cycles):
+        raise click.UsageError("In a Swiss no pair meets twice: leave out --cycles and --double.")
 
 
 def _warn_if_too_many_rounds(swiss_rounds: int, player_count: int) -> None:
@@ -277,6 +308,7 @@ def replace(
     """
     player = shared.read_new_player(newcomer, key)
     old_name = load_tournament(directory).find_player(old).name
+    referee.check_newcomer(directory, player)
     replacement = rounds.replace_player(directory, old_name, player, now)
     after = load_tournament(directory)
     output.echo_notices(*roster.shared_address_warnings(after.players))

@@ -8,7 +8,7 @@ from typing import Final
 import click
 
 from corr.cli import mail_options, options, output
-from corr.cli.commands.tournament import shared
+from corr.cli.commands.tournament import referee, shared
 from corr.cli.mail_advice import CollectAdvice
 from corr.cli.mail_report import MailReporter
 from corr.cli.options import PATH, expand_paths
@@ -78,17 +78,40 @@ _mailer_options: Final = options.combine(
 
 @click.command()
 @_mailer_options
-def send(mailer: TournamentMailer) -> None:
+@click.option("--message", metavar="TEXT", help="Send every player this text instead.")
+def send(mailer: TournamentMailer, message: str | None) -> None:
     """Mail each player what they lack, in one mail.
 
     That is each game whose record differs from what they have, whatever changed it, and all their
     games after a corrected address. Run it as often as you like: nobody gets the same news twice.
+    A refereed tournament needs this only to be taken over by another computer.
 
     \b
     Example:
       corr tournament send league -o outbox
     """
-    _mail_players(mailer, mail_needs.build_update_digest, "Nobody needs a mail.")
+    if message is not None:
+        _announce(mailer, message)
+    elif not load_tournament(mailer.directory).referee:
+        _mail_players(mailer, mail_needs.build_update_digest, "Nobody needs a mail.")
+    elif not referee.send_as_referee(mailer):
+        click.get_current_context().exit(output.REFUSED)
+
+
+def _announce(mailer: TournamentMailer, message: str) -> None:
+    if not message.strip():
+        raise click.BadParameter("the text is empty", param_hint="--message")
+    failures = Failures()
+    count = 0
+    for player, file in mailer.announce(message, failures.report):
+        count += 1
+        where = f"saved as {file}" if file else f"sent to {player.address}"
+        output.echo(f"{player.name}: your message, {where}")
+    if count or failures.status:
+        output.echo(f"{pluralise(count, 'mail')} {'saved' if mailer.out else 'sent'}.")
+    else:
+        output.echo("Everybody has had that message today.")
+    failures.exit()
 
 
 @click.command()
@@ -111,6 +134,7 @@ def remind(mailer: TournamentMailer, within: timedelta) -> None:
     Example:
       corr tournament remind league --due 24h -o outbox
     """
+    referee.refuse_if_refereed(mailer.directory, "sends its reminders")
     _mail_players(
         mailer,
         partial(mail_needs.build_reminder_digest, within=within),
@@ -196,6 +220,8 @@ def collect(
     home = options.current_home()
     if not (sources or home.settings.inbox):
         raise click.UsageError("Name a SOURCE, or set your inbox with `corr init`.")
+    if not sources:
+        referee.refuse_if_refereed(directory, "takes its mail")
     collector = Collector(
         directory,
         sources,

@@ -82,9 +82,9 @@ def print_check(directory: str, now: datetime, failures: Failures, form: str = "
     unconfirmed = list(director.describe_unconfirmed_results(records, log))
     output.echo(*unconfirmed)
     unsent = sum(timekeeper.is_waiting_for_mail(each.game, each.file) for each in records.values())
-    if unsent:
+    if unsent and not tournament.referee:
         output.echo_err(f"{pluralise(unsent, 'turn')} came only to you. {send_advice(directory)}")
-    elif unconfirmed:
+    elif unsent or unconfirmed:
         output.echo_err(send_advice(directory))
     paired = len(tournament.pairings)
     finished = sum(record.game.is_over for record in records.values())
@@ -104,5 +104,7 @@ def print_check(directory: str, now: datetime, failures: Failures, form: str = "
 
 def send_advice(directory: str) -> str:
     """Return the line that tells the director how to mail the players."""
+    if load_tournament(directory).referee:
+        return "The next `corr sync` tells the players."
     command = shlex.join(["corr", "tournament", "send", directory])
     return f"To tell the players: {command}"

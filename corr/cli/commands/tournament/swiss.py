@@ -6,7 +6,7 @@ from datetime import datetime
 import click
 
 from corr.cli import options, output
-from corr.cli.commands.tournament import shared
+from corr.cli.commands.tournament import referee, shared
 from corr.tournament import roster, rounds
 from corr.tournament.model import load_tournament
 
@@ -52,6 +52,7 @@ def add(directory: str, who: str, key: str | None, now: datetime, commit: bool) 
       corr tournament add open "Eli <eli@example.org>"
     """
     newcomer = shared.read_new_player(who, key)
+    referee.check_newcomer(directory, newcomer)
     player, is_returning = rounds.add_swiss_player(directory, newcomer, now)
     tournament = load_tournament(directory)
     output.echo_notices(*roster.shared_address_warnings(tournament.players))

@@ -1,0 +1,217 @@
+"""What the referee takes from a player's mail, what it answers, and what it passes on."""
+
+import base64
+import re
+
+import pytest
+
+from tests.helpers import read
+from tests.referee.helpers import cron, play, refereed_game
+from tests.world import BLUE_WALKS_IN, Phone, Player, record_of, text_of, words_of
+
+
+@pytest.mark.parametrize(("first", "second"), [(Phone, Phone), (Player, Phone), (Player, Player)])
+def test_a_game_is_played_to_its_end_and_no_address_is_given_away(world, first, second):
+    tess, dee, hal = refereed_game(world, first, second)
+    play(tess, *zip([dee, hal] * 4, BLUE_WALKS_IN, strict=True))
+    assert tess.state()["result"] == "0-1"
+    for player, other in ((dee, hal), (hal, dee)):
+        *_, result, standings = player.mail
+        assert "Hal (Blue) wins" in text_of(result)[:90]
+        assert "1. Hal: 1 point" in text_of(standings)
+        assert other.address not in "".join(map(text_of, player.mail)) + record_of(result)
+        marks = [mail["Auto-Submitted"] for mail in player.mail]
+        assert marks == [None] * (len(marks) - 1) + ["auto-generated"]
+        if isinstance(player, Player):
+            player.ok("sync")
+            assert player.state()["result"] == "0-1"
+    assert (len(dee.mail), len(hal.mail)) == (6, 7)
+
+
+def test_the_board_link_replies_to_the_referee(world):
+    tess, dee, hal = refereed_game(world)
+    tess.ok("config", "board_url", "https://example.org/board.html")
+    play(tess, (dee, "R c4"))
+    payload = re.search(r"#b1\.([\w-]+)", text_of(hal.mail[-1]))[1]
+    assert base64.urlsafe_b64decode(payload + "==").endswith(b"|tess@example.org")
+    assert "Reply to all" not in text_of(hal.mail[-1])
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [("R e5", "e5 touches no Red phalanx"), ("R c4 or R d3", 'If you meant "R c4" or "R d3"')],
+)
+def test_a_bad_move_is_answered_once_and_the_answer_takes_a_reply(world, reply, answer):
+    tess, dee, hal = refereed_game(world)
+    dee.reply(reply)
+    assert cron(tess) + cron(tess) == ""
+    assert (len(dee.mail), len(hal.mail)) == (2, 1)
+    assert answer in words_of(dee.mail[-1])
+    assert dee.mail[-1]["Auto-Submitted"] == "auto-replied"
+    play(tess, (dee, "R c4"))
+    assert (tess.state()["turns"], tess.state()["waiting"]) == (1, 0)
+
+
+def test_the_fourth_bad_move_in_one_position_is_for_the_director(world):
+    tess, dee, _ = refereed_game(world)
+    for point in ("e5", "e6", "e7"):
+        dee.reply(f"R {point}")
+        assert cron(tess, 1) == ""
+    dee.reply("R e8")
+    assert "a mail waits for you" in cron(tess, 1)
+    assert cron(tess, 1) == ""
+    assert len(dee.mail) == 4
+
+
+@pytest.mark.parametrize(
+    "how", [{"folder": "Junk"}, {"From": "eve@example.org"}, {"From": "tess@example.org"}]
+)
+def test_a_doubtful_move_is_pending_and_never_answered(world, how):
+    tess, dee, hal = refereed_game(world)
+    dee.reply("R e5", **how)
+    dee.reply("R c4", **how)
+    assert "a mail waits for you" in cron(tess)
+    assert cron(tess, 1) == ""
+    assert (tess.state()["turns"], len(dee.mail), len(hal.mail)) == (0, 1, 1)
+    assert "Tournament open: 1 game in play, 2 things for you" in tess.ok("status").output
+
+
+def test_the_director_takes_a_move_from_a_new_address_and_writes_there(world):
+    tess, dee, hal = refereed_game(world)
+    work = Phone(world, "Dee", "dee@work.example")
+    work.reply("R c4", to=dee.mail[-1])
+    cron(tess)
+    tess.converse("next", ("Take it?", "y"), ("at dee@work.example from now on?", "y"))
+    assert "Dee played R c4" in text_of(hal.mail[-1])
+    play(tess, (hal, "R g6"), (work, "R c5"))
+    assert tess.state()["turns"] == 3
+
+
+def test_a_copy_brings_only_its_senders_move_whatever_its_tags_say(world):
+    tess, dee, hal = refereed_game(world, Player)
+    dee.ok("tag", dee.game, "RedEmail", "eve@example.org")
+    dee.ok("move", dee.game, "R c4", "--as", "red")
+    dee.write(tess, "Mine", "", record=read(dee.game))
+    assert cron(tess) == ""
+    assert "eve@" not in read(tess.game)
+    dee.ok("move", dee.game, "R g6", settings=False)
+    dee.write(tess, "And his", "", record=read(dee.game))
+    assert "a move by Hal (Blue) that the record lacks" in cron(tess)
+    assert tess.state()["turns"] == 1
+
+
+def test_text_goes_to_the_opponent_in_quotation_marks_and_without_the_signature(world):
+    tess, dee, hal = refereed_game(world)
+    play(tess, (dee, "R c4"), (hal, "R g6\n\nNice day\nfor it.\nHal\n\n-- \nHal, 555 0100"))
+    assert '\nHal writes: "Nice day for it."\n' in text_of(dee.mail[-1])
+    assert "goes to your opponent" in text_of(dee.mail[-1])
+    assert "Nice day" not in read(tess.game) + read(tess.event / "mailed.json")
+    play(tess, (dee, "Let me think.\n\nSent from my iPhone"))
+    assert 'Dee writes: "Let me think."' in text_of(hal.mail[-1])
+    play(tess, (dee, "R c5"))
+    assert "writes" not in text_of(hal.mail[-1])
+
+
+def test_a_comment_in_a_copy_is_passed_on_once_and_is_never_a_move(world):
+    tess, dee, hal = refereed_game(world, Player, Player)
+    dee.ok("move", dee.game, "R c4", "--comment", "resign", "--send")
+    cron(tess)
+    assert 'Dee writes: "resign"' in hal.ok("sync").output
+    play(tess, (hal, "R g6"), (dee, "R c5"))
+    assert "resign" not in read(tess.game)
+    assert "writes" not in text_of(hal.mail[-1])
+    dee.ok("say", dee.game, "R h6 or resign", "--send")
+    cron(tess)
+    assert 'Dee writes: "R h6 or resign"' in hal.ok("sync").output
+    assert (hal.state()["turns"], hal.state()["waiting"]) == (3, 0)
+
+
+def test_a_quote_of_relayed_text_does_not_make_a_reply_unclear(world):
+    tess, dee, hal = refereed_game(world, Player)
+    dee.ok("move", dee.game, "R c4", "--comment", "Try R h6, or resign", "--send")
+    cron(tess)
+    play(tess, (hal, "R g6"))
+    assert tess.state()["turns"] == 2
+    assert "writes" not in text_of(dee.mail[-1])
+
+
+@pytest.mark.parametrize("kind", ["digest", "error", "unclear"])
+def test_any_other_text_is_shown_to_the_director_alone(world, kind):
+    tess, dee, hal = refereed_game(world)
+    secret = "I think that my opponent uses a computer."
+    if kind == "digest":
+        dee.reply(f"R c4\n\n{secret}")
+    else:
+        play(tess, (dee, "R c4"), (hal, "R g6"))
+    if kind == "error":
+        play(tess, (dee, "R a9"))
+        dee.reply(secret)
+    elif kind == "unclear":
+        dee.reply(f"R c5 or R d4\n\n{secret}")
+    assert secret in cron(tess)
+    assert cron(tess) == ""
+    assert not any("computer" in text_of(mail) for mail in hal.mail)
+    assert secret in tess.ok("next").output
+    assert secret not in tess.ok("next").output
+
+
+def test_a_greeting_to_the_referee_troubles_nobody(world):
+    tess, dee, hal = refereed_game(world)
+    play(tess, (dee, "Hi Tess,\nR c4\nThanks\nDee"))
+    assert "Thanks" not in text_of(hal.mail[-1])
+
+
+def test_two_responders_that_mark_nothing_come_to_a_stop(world):
+    tess, dee, hal = refereed_game(world)
+    play(tess, (dee, "R c4"))
+    answered = {dee: 1, hal: 1}
+    for _ in range(12):
+        for player in (dee, hal):
+            for mail in player.mail[answered[player] :]:
+                player.reply("I am away from the office.", to=mail)
+            answered[player] = len(player.mail)
+        cron(tess, 1)
+    assert (len(dee.mail), len(hal.mail)) == (1 + 3, 2 + 3)
+
+
+def test_an_automatic_reply_is_neither_a_move_nor_passed_on(world):
+    tess, dee, hal = refereed_game(world)
+    play(tess, (dee, "R c4"))
+    hal.reply("R g6", Auto_Submitted="auto-replied")
+    assert cron(tess) == ""
+    assert (tess.state()["turns"], len(dee.mail), len(hal.mail)) == (1, 1, 2)
+
+
+def test_the_referees_own_mail_makes_no_personal_game(world):
+    tess, dee, hal = refereed_game(world)
+    tess.ok("config", "mail.save_sent", "true")
+    play(tess, (dee, "R c4"), (hal, "R g6"))
+    tess.event.rename(tess.folder / "archive")
+    (tess.folder / "home" / "journal.sqlite").unlink()
+    tess.ok("sync")
+    assert list(tess.games.rglob("*.pgx")) == []
+
+
+def test_a_director_who_plays_uses_the_record_and_gets_no_mail(world):
+    tess, hal = Player(world, "Tess"), Phone(world, "Hal")
+    tess.direct(tess, hal, options=("--referee",))
+    assert "your game has begun" in cron(tess)
+    tess.ok("move", "hal", "R c4", "--send")
+    hal.reply("R g6\n\nGood to meet you.")
+    assert 'Hal writes: "Good to meet you."' in cron(tess, 1)
+    said = tess.ok("next", stdin="R c5\n\ny\n").output
+    assert "Good to meet you." in said
+    assert "Tess played R c5" in text_of(hal.mail[-1])
+    hal.reply("R f6")
+    cron(tess, 1)
+    assert "your time is short" in cron(tess, 50)
+    assert (tess.mail, tess.state()["unsent"]) == ([], False)
+
+
+def test_a_player_does_not_take_the_referees_address_for_the_opponents(world):
+    tess, dee, _ = refereed_game(world, Player)
+    assert "no earlier opponent" in dee.run("invite", "Hal", "phalanx").output
+    assert "referee's address" in dee.run("invite", "--rematch", "hal").output
+    play(tess, (dee, "R c4"))
+    world.wait(days=4)
+    assert "overdue" not in dee.ok("sync").output

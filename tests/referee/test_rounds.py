@@ -1,0 +1,134 @@
+"""Starting a refereed tournament, its rounds, and mail to the whole field."""
+
+import json
+
+import pytest
+
+from tests.helpers import read
+from tests.referee.helpers import cron
+from tests.world import Phone, Player, text_of, words_of
+
+NAMES = ("Ann", "Bob", "Cy", "Dee", "Eli")
+
+
+def swiss(world):
+    tess = Player(world, "Tess")
+    field = [Phone(world, name) for name in NAMES]
+    tess.event = tess.direct(*field, options=("--referee", "--swiss", "2", "--event", "Open"))
+    cron(tess)
+    return tess, {player.name: player for player in field}
+
+
+def pairings(tess):
+    return json.loads(read(tess.event / "tournament.json"))["pairings"]
+
+
+def finish_round(tess, field, number):
+    for pairing in pairings(tess):
+        if pairing["round"] == number:
+            field[pairing["red"]].reply("resign")
+    assert cron(tess, 1) == ""
+
+
+@pytest.mark.parametrize(
+    ("folder", "players", "missing"),
+    [
+        ("elsewhere", ["A <a@example.org>", "B <b@example.org>"], "inside your games folder"),
+        ("games/x", ["A <a@example.org>", "B"], "B has none"),
+        ("games/x", ["A <a@example.org>", "B <A@example.org>"], "A and B both have"),
+    ],
+)
+def test_a_referee_says_what_it_lacks(world, folder, players, missing):
+    tess = Player(world, "Tess")
+    entries = [word for player in players for word in ("--player", player)]
+    result = tess.run("tournament", "new", folder, "phalanx", *entries, "--referee")
+    assert missing in result.output
+    assert not (tess.folder / folder).exists()
+
+
+def test_a_referee_needs_settings(world):
+    entries = ("--player", "a@example.org", "--player", "b@example.org", "--referee")
+    result = Player(world, "Tess").run(
+        "tournament", "new", "x", "phalanx", *entries, settings=False
+    )
+    assert "an inbox, and a way to send mail" in result.output
+
+
+def test_only_a_refereed_tournament_has_the_new_format(world):
+    tess, _ = swiss(world)
+    plain = tess.direct(Phone(world, "A"), Phone(world, "B"))
+    assert json.loads(read(tess.event / "tournament.json"))["format"] == 4
+    assert json.loads(read(plain / "tournament.json"))["format"] == 1
+
+
+def test_a_swiss_is_paired_a_day_after_its_last_result(world):
+    tess, field = swiss(world)
+    assert "You have the bye" in text_of(field["Eli"].mail[0])
+    finish_round(tess, field, 1)
+    for player in field.values():
+        assert player.mail[-1]["Subject"] == 'The standings after round 1 in "Open"'
+    assert "Tournament open: round 1 of 2, 0 games in play." in tess.ok("status").output
+    cron(tess, 23)
+    assert len(pairings(tess)) == 2
+    cron(tess, 1)
+    red = field[pairings(tess)[-1]["red"]]
+    assert 'as in "Round 2: YOUR TURN"' in words_of(red.mail[-1])
+    finish_round(tess, field, 2)
+    counts = [len(player.mail) for player in field.values()]
+    assert cron(tess, 100) == ""
+    assert counts == [len(player.mail) for player in field.values()]
+    assert {player.mail[-1]["Subject"] for player in field.values()} == {
+        'The final standings in "Open"'
+    }
+
+
+def test_pending_mail_holds_the_next_round_and_pair_does_it_at_once(world):
+    tess, field = swiss(world)
+    red = field[pairings(tess)[0]["red"]]
+    red.reply("R c4", From="eve@example.org")
+    assert "a mail waits" in cron(tess)
+    red.reply("R e5", to=red.mail[0], folder="Junk")
+    for pairing in pairings(tess):
+        field[pairing["blue"]].reply("resign")
+    cron(tess, 1)
+    cron(tess, 30)
+    assert len(pairings(tess)) == 2
+    assert "The next `corr sync` tells" in tess.ok("tournament", "pair", tess.event).output
+    cron(tess)
+    assert "corr tournament mail" in text_of(field[pairings(tess)[-1]["red"]].mail[-1])
+
+
+def test_the_digests_example_names_a_round_that_the_reader_has(world):
+    tess, field = Player(world, "Tess"), [Phone(world, name) for name in NAMES[:4]]
+    tess.direct(*field, options=("--referee",))
+    cron(tess)
+    assert 'as in "Round 3: YOUR TURN"' in words_of(field[2].mail[0])
+    field[2].reply("Round 3: R c4")
+    assert cron(tess) == ""
+    assert "Cy played R c4" in text_of(field[0].mail[-1])
+
+
+@pytest.mark.parametrize("options", [(), ("--referee",)])
+def test_a_message_goes_to_the_whole_field_once(world, options):
+    tess, field = Player(world, "Tess"), [Phone(world, name) for name in NAMES[:3]]
+    command = ("tournament", "send", tess.direct(*field, options=options), "--message")
+    text = "Prizes at <b>8</b>.\nBcc: eve@example.org"
+    assert "3 mails sent" in tess.ok(*command, text).output
+    assert "has had that message" in tess.ok(*command, text).output
+    for player in field:
+        (mail,) = player.mail
+        assert (text_of(mail), mail["To"], mail["Bcc"]) == (f"{text}\n", player.address, None)
+        assert "&lt;b&gt;" in mail.get_body(("html",)).get_content()
+
+
+def test_a_reply_to_the_standings_is_shown_to_the_director(world):
+    tess, field = swiss(world)
+    finish_round(tess, field, 1)
+    field["Eli"].reply("Please take me out of the next round.")
+    assert "Eli wrote this, which is not passed on: Please take me out" in cron(tess)
+
+
+@pytest.mark.parametrize("command", ["collect", "remind"])
+def test_the_directors_own_mail_commands_leave_it_to_the_referee(world, command):
+    tess, _ = swiss(world)
+    assert "has a referee" in tess.run("tournament", command, tess.event).output
