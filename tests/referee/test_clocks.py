@@ -134,11 +134,12 @@ def test_a_move_after_the_loss_is_answered_and_its_player_follows_the_referee(wo
 
 def test_a_timely_move_that_turns_up_after_the_loss_is_for_the_director(world):
     tess, dee, _ = refereed_game(world)
-    dee.reply("R c4", folder="Receipts")
+    dee.reply("R c4")
+    (delivered,) = (tess.inbox / "new").iterdir()
+    hidden = delivered.rename(tess.folder / "in-another-mailbox")
     cron_for(tess, 78)
-    (hidden,) = (tess.inbox / ".Receipts" / "new").iterdir()
     assert tess.state()["result"] == "0-1"
-    hidden.rename(tess.inbox / "new" / hidden.name)
+    hidden.rename(delivered)
     assert "arrived in time" in cron(tess, 1)
     tess.ok("undo", tess.game)
     cron(tess)

@@ -50,8 +50,10 @@ def test_an_undone_move_does_not_come_back_with_its_mail(world):
     tess.ok("undo", tess.game)
     cron(tess, 60)
     assert "3d left" in words_of(dee.mail[-1])
+    reply["X-Resent"] = "yes"
     world.deliver(reply)
-    assert "written before the game was corrected" in cron(tess, 1)
+    cron(tess, 1)
+    assert "written before the game was corrected" in words_of(dee.mail[-1])
     hal.ok("sync")
     assert (tess.state()["turns"], hal.state()["turns"]) == (0, 0)
 

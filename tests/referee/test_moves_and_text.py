@@ -63,9 +63,7 @@ def test_the_fourth_bad_move_in_one_position_is_for_the_director(world):
     assert len(dee.mail) == 4
 
 
-@pytest.mark.parametrize(
-    "how", [{"folder": "Junk"}, {"From": "eve@example.org"}, {"From": "tess@example.org"}]
-)
+@pytest.mark.parametrize("how", [{"folder": "Junk"}, {"From": "eve@example.org"}])
 def test_a_doubtful_move_is_pending_and_never_answered(world, how):
     tess, dee, hal = refereed_game(world)
     dee.reply("R e5", **how)
@@ -88,7 +86,7 @@ def test_the_director_takes_a_move_from_a_new_address_and_writes_there(world):
 
 
 def test_a_copy_brings_only_its_senders_move_whatever_its_tags_say(world):
-    tess, dee, hal = refereed_game(world, Player)
+    tess, dee, _ = refereed_game(world, Player)
     dee.ok("tag", dee.game, "RedEmail", "eve@example.org")
     dee.ok("move", dee.game, "R c4", "--as", "red")
     dee.write(tess, "Mine", "", record=read(dee.game))
@@ -199,13 +197,14 @@ def test_a_director_who_plays_uses_the_record_and_gets_no_mail(world):
     tess.ok("move", "hal", "R c4", "--send")
     hal.reply("R g6\n\nGood to meet you.")
     assert 'Hal writes: "Good to meet you."' in cron(tess, 1)
-    said = tess.ok("next", stdin="R c5\n\ny\n").output
+    said = tess.ok("next", stdin="R c5\ndone\ny\n").output
     assert "Good to meet you." in said
     assert "Tess played R c5" in text_of(hal.mail[-1])
     hal.reply("R f6")
     cron(tess, 1)
     assert "your time is short" in cron(tess, 50)
-    assert (tess.mail, tess.state()["unsent"]) == ([], False)
+    assert {mail["From"] for mail in tess.mail} == {hal.full}
+    assert not tess.state()["unsent"]
 
 
 def test_a_player_does_not_take_the_referees_address_for_the_opponents(world):

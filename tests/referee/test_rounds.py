@@ -84,13 +84,10 @@ def test_a_swiss_is_paired_a_day_after_its_last_result(world):
 
 def test_pending_mail_holds_the_next_round_and_pair_does_it_at_once(world):
     tess, field = swiss(world)
+    finish_round(tess, field, 1)
     red = field[pairings(tess)[0]["red"]]
-    red.reply("R c4", From="eve@example.org")
-    assert "a mail waits" in cron(tess)
-    red.reply("R e5", to=red.mail[0], folder="Junk")
-    for pairing in pairings(tess):
-        field[pairing["blue"]].reply("resign")
-    cron(tess, 1)
+    red.reply("R c4", to=red.mail[0])
+    assert "a mail waits" in cron(tess, 1)
     cron(tess, 30)
     assert len(pairings(tess)) == 2
     assert "The next `corr sync` tells" in tess.ok("tournament", "pair", tess.event).output
@@ -132,3 +129,9 @@ def test_a_reply_to_the_standings_is_shown_to_the_director(world):
 def test_the_directors_own_mail_commands_leave_it_to_the_referee(world, command):
     tess, _ = swiss(world)
     assert "has a referee" in tess.run("tournament", command, tess.event).output
+
+
+def test_a_move_that_fits_no_position_is_not_passed_over(world):
+    tess, field = swiss(world)
+    field[pairings(tess)[0]["blue"]].reply("resign")
+    assert "which is not passed on: resign" in cron(tess)

@@ -204,7 +204,7 @@ def _convert_message(message: Message, blank: Mail, *, is_enclosed: bool = False
         message_id=_get_header(message, "Message-ID"),
         is_enclosed=is_enclosed,
     )
-    if mail.bounce or mail.is_automatic:
+    if mail.bounce or (mail.is_automatic and not headers.has_own_id(mail.message_id)):
         return [_merge_returned_mail(mail, message, content.enclosed)]
     return [mail, *content.enclosed]
 

@@ -131,7 +131,7 @@ def _is_overruled(mail: Mail, merged: Game, theirs: Game) -> bool:
         return False
     if theirs.is_over:
         return merged.result != theirs.result or not merged.has_ruling
-    further = merged.moves[len(theirs.turns) :]
+    further = merged.moves[count_common_turns(merged, theirs) :]
     if not further or _is_after(further[0].at, mail.date):
         return False
     return _says_any(mail, _CORRECTIONS) or (

@@ -315,7 +315,11 @@ class _SentText:
             return True
         if len(letters) >= _MIN_SURE_MATCH and not patterns.is_only_a_move(line):
             end = self._search(letters)
-            if end is not None:
+            # A sender may echo a comment, but without the quotation mark that we put before it.
+            is_echo = (
+                end is not None and not may_continue and self._text[end - len(letters) - 1] == '"'
+            )
+            if end is not None and not is_echo:
                 self._cursor = end
                 return True
         return bool(_RECORD_LINE.search(line))

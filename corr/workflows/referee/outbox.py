@@ -182,7 +182,7 @@ class Outbox:
                 log_sent_game(timekeeper, paired, side)
                 game_log.differing.add(side)
 
-        keep_for_director(self.event, message, sender_text(result.outcome), game)
+        keep_for_director(self.event, message, sender_text(result.outcome), game, is_answered=True)
         return self._send_draft(self.event.player(message.label, side), write, record)
 
     def _send_draft(

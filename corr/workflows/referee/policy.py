@@ -221,11 +221,16 @@ class RefereePolicy:
 
 
 def keep_for_director(
-    event: RefereedTournament, message: GameMessage, text: Paragraphs, game: Game | None
+    event: RefereedTournament,
+    message: GameMessage,
+    text: Paragraphs,
+    game: Game | None,
+    *,
+    is_answered: bool = False,
 ) -> None:
-    """Keep a text for the director to read, if it is more than a greeting or an attempted move."""
+    """Keep a text for the director to read, if it is worth her time."""
     mail = message.mail
-    if not texts.is_worth_showing(text, mail, game):
+    if not texts.is_worth_showing(text, mail, game, is_answered=is_answered):
         return
     known = (
         each for each in event.tournament.players if is_same_address(each.address, mail.sender)

@@ -83,14 +83,13 @@ def find_text_to_relay(message: GameMessage, seen: Game, now: datetime) -> Parag
     return join_paragraphs(kept)
 
 
-def is_worth_showing(text: Paragraphs, mail: Mail, game: Game | None) -> bool:
-    """Return whether a text is more than a greeting or an attempted move."""
+def is_worth_showing(text: Paragraphs, mail: Mail, game: Game | None, *, is_answered: bool) -> bool:
+    """Return whether a text is more than a greeting, or an attempted move that is answered."""
     names = _list_names(mail, game)
-    return any(
-        not (patterns.is_greeting_or_signoff(line, names) or _is_attempted_move(line))
-        for paragraph in text
-        for line in paragraph.split("\n")
-    )
+    lines = [line for paragraph in text for line in paragraph.split("\n")]
+    if is_answered:
+        lines = [line for line in lines if not _is_attempted_move(line)]
+    return any(not patterns.is_greeting_or_signoff(line, names) for line in lines)
 
 
 def _is_attempted_move(line: str) -> bool:
