@@ -24,10 +24,13 @@ def fingerprint(game: Game) -> str:
 
 def fingerprints(game: Game) -> list[str]:
     """Return the fingerprint at the start, after each turn, and after any ending off the board."""
-    lines = [str(turn) for turn in game.turns]
-    if game.ending:
-        lines.append(f"end {game.ending.result} {game.ending.kind}")
-    return [digest[:_FINGERPRINT_DIGITS] for digest in _iter_hashes(game.identity, lines)]
+    if "fingerprints" not in game.hashes:
+        lines = [str(turn) for turn in game.turns]
+        if game.ending:
+            lines.append(f"end {game.ending.result} {game.ending.kind}")
+        digests = _iter_hashes(game.identity, lines)
+        game.hashes["fingerprints"] = [digest[:_FINGERPRINT_DIGITS] for digest in digests]
+    return game.hashes["fingerprints"].copy()
 
 
 def move_keys(game: Game) -> list[str]:
@@ -36,12 +39,15 @@ def move_keys(game: Game) -> list[str]:
     Unlike a fingerprint, a key is a whole hash that covers timestamps and offers too. So a turn
     that is taken back and played again gets a new key.
     """
-    lines = [
-        f"{turn}{_format_timestamp(turn.at)}{' draw' if turn.offer else ''}" for turn in game.turns
-    ]
-    if ending := game.ending:
-        lines.append(f"end {ending.result} {ending.kind}{_format_timestamp(ending.at)}")
-    return list(_iter_hashes(game.identity, lines))
+    if "keys" not in game.hashes:
+        lines = [
+            f"{turn}{_format_timestamp(turn.at)}{' draw' if turn.offer else ''}"
+            for turn in game.turns
+        ]
+        if ending := game.ending:
+            lines.append(f"end {ending.result} {ending.kind}{_format_timestamp(ending.at)}")
+        game.hashes["keys"] = list(_iter_hashes(game.identity, lines))
+    return game.hashes["keys"].copy()
 
 
 def last_move_key(game: Game, side: Side) -> str:

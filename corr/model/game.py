@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
+from functools import cached_property
 from typing import NamedTuple
 
 from corr.errors import RefusedError
@@ -76,6 +77,11 @@ class Game:
     turns: tuple[Turn, ...]
     ending: Ending | None
     positions: tuple[Position, ...] = field(compare=False, repr=False)
+
+    @cached_property
+    def hashes(self) -> dict[str, list[str]]:
+        """Where `fingerprints` keeps what it has worked out for this game."""
+        return {}
 
     @property
     def position(self) -> Position:

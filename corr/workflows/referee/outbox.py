@@ -292,7 +292,7 @@ def _differs(copy: PlayersCopy, game: Game, side: Side) -> bool:
 def _advise_older_release(copy: PlayersCopy, game: Game, side: Side) -> tuple[str, ...]:
     """Return the commands with which a corr that knows no referee follows this mail."""
     if _has_extra_move(copy, game):
-        return _advise_undo(game, copy.last_side or side)
+        return _advise_undo(game, copy.last_side)
     if _lacks_own_move(copy, game, side):
         return (wording.FOLLOW_THE_REFEREE, wording.CATCH_UP_COMMAND)
     claim = find_time_claim(game)
@@ -302,6 +302,7 @@ def _advise_older_release(copy: PlayersCopy, game: Game, side: Side) -> tuple[st
     return ()
 
 
-def _advise_undo(game: Game, mover: Side) -> tuple[str, ...]:
-    undo = wording.UNDO_COMMAND.format(file=default_file_name(game), side=mover)
+def _advise_undo(game: Game, mover: Side | None) -> tuple[str, ...]:
+    command = wording.UNDO_COMMAND if mover else wording.UNDO_RULING_COMMAND
+    undo = command.format(file=default_file_name(game), side=mover)
     return (wording.FOLLOW_THE_REFEREE, undo, wording.UNDO_AGAIN, wording.CATCH_UP_COMMAND)

@@ -42,7 +42,7 @@ from corr.workflows.referee.events import (
     RoundPaired,
 )
 from corr.workflows.referee.outbox import Outbox
-from corr.workflows.referee.time_limits import find_doubt_about_loss, read_turn_clock
+from corr.workflows.referee.time_limits import TurnClock, find_doubt_about_loss, read_turn_clock
 from corr.workflows.referee.tournaments import list_missing_settings
 from corr_pgx.model import OTHER_SIDE, SIDES, Side
 
@@ -97,12 +97,12 @@ class Schedule:
 
     def _run_steps(self) -> Iterator[RefereeEvent]:
         self._load_games()
-        if self._has_read_everything:
-            yield from self._record_losses()
+        # Unless all mail is read, a player who seems to be late may have moved.
+        running = self._read_clocks() if self._has_read_everything else []
+        yield from self._record_losses(running)
         yield from self._send_digests()
         yield from self._send_updates()
-        if self._has_read_everything:
-            yield from self._send_reminders()
+        yield from self._send_reminders(running)
         yield from self._close_round()
         for name in self._outbox.timekeeper.log.bounced:
             self._add_problem(ProblemKind.BOUNCE, name, subject=name)
@@ -130,11 +130,17 @@ class Schedule:
         in_play = (paired for paired in self._games.games if not paired.game.is_over)
         return [paired for paired in in_play if not tournament.is_annulled(paired.pairing)]
 
-    def _record_losses(self) -> Iterator[RefereeEvent]:
-        for paired in self._list_running_games():
+    def _read_clocks(self) -> list[tuple[PairedGame, TurnClock]]:
+        timekeeper = self._outbox.timekeeper
+        found = (
+            (each, read_turn_clock(timekeeper, each.game)) for each in self._list_running_games()
+        )
+        return [(paired, clock) for paired, clock in found if clock]
+
+    def _record_losses(self, running: list[tuple[PairedGame, TurnClock]]) -> Iterator[RefereeEvent]:
+        for paired, clock in running:
             game = paired.game
-            clock = read_turn_clock(self._outbox.timekeeper, game)
-            if not (clock and clock.has_run_out(self._now)):
+            if not clock.has_run_out(self._now):
                 continue
             # `validate` and the players' copies accept only a claim that holds by the record.
             if self._now <= (clocks.deadline(game) or self._now):
@@ -248,10 +254,11 @@ class Schedule:
         is_timed_turn = game.identity.time_control and game.is_turn_of(side)
         return bool(is_timed_turn) and game_log.clock_start(game) is None
 
-    def _send_reminders(self) -> Iterator[RefereeEvent]:
-        for paired in self._list_running_games():
-            clock = read_turn_clock(self._outbox.timekeeper, paired.game)
-            if clock and clock.needs_reminder(self._now):
+    def _send_reminders(
+        self, running: list[tuple[PairedGame, TurnClock]]
+    ) -> Iterator[RefereeEvent]:
+        for paired, clock in running:
+            if clock.needs_reminder(self._now):
                 yield from self._outbox.send_reminder(paired, is_overdue=self._now > clock.deadline)
 
     def _close_round(self) -> Iterator[RefereeEvent]:

@@ -53,7 +53,7 @@ def read_turn_clock(timekeeper: Timekeeper, game: Game) -> TurnClock | None:
     times = game_log.delivery_times(game)
     sent_at = game_log.clock_start(game)
     due = clocks.current_due_time(game, times)
-    deadline = clocks.deadline(game, times)
+    deadline = clocks.deadline(game, times) if game.identity.time_control.leave else due
     if not (sent_at and due and deadline and game.identity.start):
         return None
     reminder = game_log.reminder
