@@ -26,9 +26,12 @@ settings.load_profile("seeded")
 def own_folder_and_environment(tmp_path, tmp_path_factory, monkeypatch):
     """Each test starts in an empty folder, with none of the developer's settings."""
     monkeypatch.chdir(tmp_path)
-    for name in [name for name in os.environ if name.startswith(("CORR_", "GIT_", "SSH_"))]:
+    for name in [
+        name for name in os.environ if name.startswith(("CORR_", "GIT_", "SSH_", "DBUS_"))
+    ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("CORR_HOME", str(tmp_path_factory.mktemp("desk")))
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.delenv("NO_COLOR", raising=False)
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)

@@ -25,9 +25,10 @@ OPTIONS = {
     "moves": "file --turn actions --index --at",
     "log": "file --turn --index --at",
     "init": "--name --address --games --key --board-url --inbox --smtp --sendmail "
-    "--password-command --token-command --no-check",
+    "--password-command --token-command --no-check --provider",
     "config": "key value",
-    "invite": f"words --rematch --side --round --red-key --blue-key {TERMS} {POST}",
+    "invite": f"words --move --comment --key --rematch --side --round "
+    f"--red-key --blue-key {TERMS} {POST}",
     "sync": "--quiet -q --since --as --at --key",
     "next": "--as --at --key",
     "say": f"words --all --as --at --commit --send {POST}",

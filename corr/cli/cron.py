@@ -3,13 +3,35 @@
 import os
 import shlex
 import sys
+from typing import Final
+
+# cron sets none of these, and corr needs them to find its settings and to trust a server.
+_PATH_VARIABLES: Final = ("CORR_HOME", "XDG_CONFIG_HOME", "SSL_CERT_FILE")
+_BUS_VARIABLE: Final = "DBUS_SESSION_BUS_ADDRESS"
 
 
-def format_cron_line() -> str:
-    """Return a crontab line with a full path, since cron has its own `PATH` and no variables."""
+def format_cron_line(*, uses_keychain: bool) -> str:
+    """Return a crontab line with the program's full path, and the variables that it needs."""
+    variables = {
+        name: os.path.abspath(os.path.expanduser(os.environ[name]))
+        for name in _PATH_VARIABLES
+        if os.environ.get(name)
+    }
+    if uses_keychain and (bus := _find_lasting_bus()):
+        variables[_BUS_VARIABLE] = bus
     script = os.path.join(os.path.dirname(sys.executable), "corr")
     program = [script] if os.path.isfile(script) else [sys.executable, "-m", "corr"]
-    command = shlex.join([*program, "sync", "--quiet"])
-    if home := os.environ.get("CORR_HOME"):
-        command = f"CORR_HOME={shlex.quote(os.path.abspath(os.path.expanduser(home)))} {command}"
+    words = [f"{name}={shlex.quote(value)}" for name, value in variables.items()]
+    command = " ".join([*words, shlex.join([*program, "sync", "--quiet"])])
     return "*/10 * * * * " + command.replace("%", r"\%")  # In a crontab, % starts a new line.
+
+
+def can_cron_reach_keychain() -> bool:
+    """Return whether a cron job can read the keychain, at least while the user is logged in."""
+    return bool(_find_lasting_bus())
+
+
+def _find_lasting_bus() -> str:
+    """Return the address of the user's D-Bus, if it stays the same from one login to the next."""
+    address = os.environ.get(_BUS_VARIABLE, "").partition(",")[0]
+    return address if address.startswith("unix:path=/run/user/") else ""

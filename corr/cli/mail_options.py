@@ -7,13 +7,20 @@ import os
 import sys
 from contextlib import suppress
 from functools import cache, partial
+from typing import Final
 
 import click
 
+from corr.cli import output
 from corr.errors import RefusedError
 from corr.home.config import Secret, SecretSource, Settings, run_password_command
 from corr.home.home import Home
 from corr.workflows.send_options import SendOptions
+
+PASSWORD_COMMAND_ADVICE: Final = (
+    "Without a keychain, give corr a command that prints the password, as in:\n"
+    '  corr config mail.password_command "pass show mail"'
+)
 
 
 def resolve_send_options(
@@ -44,11 +51,12 @@ def resolve_send_options(
 def make_secret_source(settings: Settings, folder: str, *, may_ask: bool) -> SecretSource:
     """Return a function that finds the password or token for a mail account.
 
-    It tries the password command in the settings (run in `folder`), then $CORR_SMTP_PASSWORD, then
-    a prompt, and raises `RefusedError` if none is available. Answers are remembered, so that the
-    command and each prompt are needed only once.
+    It tries the password command in the settings (run in `folder`), $CORR_SMTP_PASSWORD, the
+    keychain and then a prompt, and raises `RefusedError` if none is available. Answers are
+    remembered, so that each of these is needed only once.
     """
     run_command_once = cache(partial(run_password_command, settings, folder))
+    read_keychain_once = cache(_read_keychain)
     typed_secrets: dict[str, Secret] = {}
 
     def find_secret(user: str, host: str, port: int) -> Secret:
@@ -62,7 +70,13 @@ def make_secret_source(settings: Settings, folder: str, *, may_ask: bool) -> Sec
         if password := os.environ.get("CORR_SMTP_PASSWORD"):
             return Secret(password)
 
-        if not (may_ask and sys.stdin.isatty()):
+        can_ask = may_ask and sys.stdin.isatty()
+        if is_configured and settings.keychain:
+            stored = read_keychain_once(user, host, can_ask=can_ask)
+            if stored:
+                return stored
+
+        if not can_ask:
             message = f"{user} needs a password: set $CORR_SMTP_PASSWORD"
             if is_configured:
                 message += ", or mail.password_command with `corr config`"
@@ -76,6 +90,24 @@ def make_secret_source(settings: Settings, folder: str, *, may_ask: bool) -> Sec
         return typed_secrets[account]
 
     return find_secret
+
+
+def _read_keychain(user: str, host: str, *, can_ask: bool) -> Secret | None:
+    """Return a stored password. If there is none, raises `RefusedError` unless we can ask."""
+    from corr.home.keychain import KeychainError, load_password
+
+    try:
+        if password := load_password(user, host):
+            return Secret(password)
+        problem = f"your keychain has no password for {user}: run `corr init` again"
+    except KeychainError as error:
+        problem = (
+            f"the password for {user} is in your keychain, but {error}.\n{PASSWORD_COMMAND_ADVICE}"
+        )
+    if not can_ask:
+        raise RefusedError(problem)
+    output.echo_err(f"warning: {problem}")
+    return None
 
 
 def _list_configured_servers(settings: Settings) -> set[tuple[str, int]]:

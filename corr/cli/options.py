@@ -232,7 +232,7 @@ def _resolve_player(
     return current_home().owner
 
 
-def _make_actor(at: datetime, who: PlayerRef | None, key: str | None = None) -> Actor:
+def make_actor(at: datetime, who: PlayerRef | None, key: str | None = None) -> Actor:
     key = key or current_home().settings.key
     return Actor(at, who, Path(key) if key else None)
 
@@ -300,8 +300,8 @@ def actor(*, signs: bool = True) -> Decorator:
     """Return the options --as, --at and (if the command `signs`) --key, passed as one `actor`."""
     decorators: list[Decorator] = [who, now()]
     if signs:
-        decorators.append(_signing_key)
-    as_actor = bundle("actor", _make_actor, {"now": "at", "who": "who", "key": "key"})
+        decorators.append(signing_key)
+    as_actor = bundle("actor", make_actor, {"now": "at", "who": "who", "key": "key"})
     return combine(*decorators, as_actor)
 
 
@@ -331,7 +331,7 @@ who: Final = click.option(
     callback=_resolve_player,
     help="Who you are: a side, name or address. Default: $CORR_PLAYER, or your settings.",
 )
-_signing_key: Final = click.option(
+signing_key: Final = click.option(
     "--key",
     metavar="KEY",
     envvar="CORR_KEY",

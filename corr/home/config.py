@@ -25,10 +25,11 @@ KEYS: Final = (
     "mail.sendmail",
     "mail.password_command",
     "mail.token_command",
+    "mail.keychain",
     "mail.save_sent",
     "mail.auto_reply",
 )
-_SWITCHES: Final = ("save_sent", "auto_reply")
+_SWITCHES: Final = ("keychain", "save_sent", "auto_reply")
 _PATH_SETTINGS: Final = ("games", "key", "inbox")
 _ALTERNATIVES: Final = (("smtp", "sendmail"), ("password_command", "token_command"))
 
@@ -46,6 +47,7 @@ class Settings(NamedTuple):
     sendmail: str = ""
     password_command: str = ""
     token_command: str = ""
+    keychain: bool | None = None
     save_sent: bool | None = None
     auto_reply: bool | None = None
 
@@ -58,7 +60,7 @@ class Settings(NamedTuple):
 
 
 class Secret(NamedTuple):
-    """A password or an OAuth 2 access token. It is never stored."""
+    """A password or an OAuth 2 access token. It is never written to a file."""
 
     text: str
     is_token: bool = False
@@ -232,7 +234,8 @@ def _unknown_key_error(key: str) -> RefusedError:
     name = key.rpartition(".")[2].lower()
     if name == "password":
         return RefusedError(
-            "corr stores no password: set mail.password_command to a command that prints it"
+            "corr stores no password in a file: `corr init` puts it in your keychain, "
+            "or set mail.password_command to a command that prints it"
         )
     keys_by_name = {known.removeprefix("mail."): known for known in KEYS}
     if close := get_close_matches(name, keys_by_name, n=1):

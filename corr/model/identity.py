@@ -2,6 +2,7 @@
 
 import unicodedata
 from datetime import datetime
+from functools import lru_cache
 from typing import Final, NamedTuple
 
 from corr.model.timecontrol import TimeControl
@@ -45,7 +46,7 @@ class Identity(NamedTuple):
         return {
             "Id": self.id,
             "Game": self.game,
-            "Setup": str(self.setup.diagram()),
+            "Setup": _format_setup(self.setup),
             "Red": self.red,
             "Blue": self.blue,
             "TimeControl": str(self.time_control or ""),
@@ -53,6 +54,12 @@ class Identity(NamedTuple):
             "RedKey": self.red_key,
             "BlueKey": self.blue_key,
         }
+
+
+@lru_cache(maxsize=16)
+def _format_setup(setup: Position) -> str:
+    """Return a starting position as text. Most games share theirs, and every hash needs it."""
+    return str(setup.diagram())
 
 
 def name_key(name: str) -> str:

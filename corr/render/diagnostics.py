@@ -28,6 +28,8 @@ _HINTS: Final = {
     "and a game in play needs a file of its own",
     "meant-extension": "{error}. It is {on_turn}'s turn now: to add to {last} use --extend",
     "no-addresses": "{error}: give --from and --to" + _OR_SET_TAGS,
+    "referee-settings": "{error}: see `corr init`",
+    "unknown-provider": "{error}. Or give --inbox and --smtp",
     "no-carrier": "{error}: set one with `corr config mail.smtp URL`",
     "no-file": "{error}: to start a game, run `corr new {path} GAME`",
     "no-key": "{error} with --key or $CORR_KEY",

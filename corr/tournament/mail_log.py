@@ -221,17 +221,20 @@ def save_mail_log(folder: str, log: MailLog) -> None:
 
 
 def _store_game(game: GameLog) -> dict[str, Any]:
-    return {
+    stored = {
         "copies": {side: copy._asdict() for side, copy in game.copies.items()},
         "delivered": _store_times(game.delivered),
         "unconfirmed": sorted(game.unconfirmed),
         "reminder": _store_notice(game.reminder) if game.reminder else None,
         "relayed": game.relayed,
+    }
+    referees_part = {
         "arrivals": _store_times(game.arrivals),
         "handled": game.handled,
         "differing": sorted(game.differing),
         "corrected_at": _store_time(game.corrected_at),
     }
+    return stored | {key: value for key, value in referees_part.items() if value}
 
 
 def _store_times(times: dict[str, datetime]) -> dict[str, str]:
@@ -251,9 +254,9 @@ def _parse_log(stored: dict[str, Any]) -> MailLog:
         addresses={name: str(address) for name, address in stored["addresses"].items()},
         notices={key: _parse_notice(notice) for key, notice in stored["notices"].items()},
         interrupted=list(map(str, stored["interrupted"])),
-        is_refereed=bool(stored["refereed"]),
-        since=_parse_time(stored["since"]) if stored["since"] else None,
-        bounced=_parse_times(stored["bounced"]),
+        is_refereed=bool(stored.get("refereed")),
+        since=_parse_time(stored["since"]) if stored.get("since") else None,
+        bounced=_parse_times(stored.get("bounced", {})),
     )
     log.games.update((key, _parse_game(game)) for key, game in stored["games"].items())
     return log
@@ -267,10 +270,10 @@ def _parse_game(stored: dict[str, Any]) -> GameLog:
         unconfirmed=set(map(str, stored["unconfirmed"])),
         reminder=_parse_notice(stored["reminder"]) if stored["reminder"] else None,
         relayed=str(stored["relayed"]),
-        arrivals=_parse_times(stored["arrivals"]),
-        handled={key: str(quota) for key, quota in stored["handled"].items()},
-        differing=set(map(str, stored["differing"])),
-        corrected_at=_parse_time(stored["corrected_at"]) if stored["corrected_at"] else None,
+        arrivals=_parse_times(stored.get("arrivals", {})),
+        handled={key: str(quota) for key, quota in stored.get("handled", {}).items()},
+        differing=set(map(str, stored.get("differing", ()))),
+        corrected_at=_parse_time(stored["corrected_at"]) if stored.get("corrected_at") else None,
     )
 
 

@@ -143,8 +143,7 @@ def test_init_asks_on_a_terminal():
     for question, answer in (
         ("name: ", "Ann"),
         ("address: ", "ann@example.org"),
-        ("none): ", ""),
-        ("none): ", ""),
+        ("Which one: ", "none"),
     ):
         type_at(child, question, answer)
     assert "Saved your settings" in finish(child)

@@ -2,18 +2,19 @@
 
 import os
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import Final, Literal
+from typing import Final
 
 import click
 
 from corr.cli import mail_options, options, output
+from corr.cli.cron import can_cron_reach_keychain, format_cron_line
 from corr.cli.output import Failures
+from corr.cli.setup_questions import Scheme, SetupQuestions, check_login, describe_provider
 from corr.errors import CorrError, RefusedError
 from corr.home.config import (
     KEYS,
-    SecretSource,
     Settings,
     config_has_key,
     edit_config_text,
@@ -21,21 +22,12 @@ from corr.home.config import (
     resolve_key,
     save_config,
 )
-from corr.mail.transport.server import Server, parse_server_url
+from corr.mail.providers import choose_provider
+from corr.mail.transport.server import parse_server_url
 from corr.model import clocks
 from corr.model.game import Player
 from corr.render.terminal import pluralise
 from corr.storage.write import make_folder
-
-# What `corr init` asks on a terminal, in order.
-_QUESTIONS: Final = {
-    "name": "Your name",
-    "address": "Your mail address",
-    "games": "The folder for your games",
-    "mail.inbox": "Your inbox: imaps://user@host, a Maildir or an mbox (Enter for none)",
-    "mail.smtp": "Your server for sending: smtp://user@host:587 (Enter for none)",
-    "mail.password_command": "A command that prints your password (Enter to be asked each time)",
-}
 
 # Settings that exclude each other: setting one removes its alternative.
 _ALTERNATIVES: Final = {
@@ -44,13 +36,6 @@ _ALTERNATIVES: Final = {
     "mail.sendmail": "mail.smtp",
     "mail.token_command": "mail.password_command",
 }
-
-_HOSTS_THAT_KEEP_SENT_MAIL: Final = (
-    "imap.gmail.com",
-    "imap.googlemail.com",
-    "outlook.office365.com",
-    "imap-mail.outlook.com",
-)
 
 
 @click.command()
@@ -61,17 +46,21 @@ _HOSTS_THAT_KEEP_SENT_MAIL: Final = (
 @click.option(
     "--board-url", metavar="URL", help="Where you host `corr board`'s page, for mails to link to."
 )
+@click.option(
+    "--provider", metavar="NAME", help="Take the servers of gmail, icloud and so on, or auto."
+)
 @click.option("--inbox", metavar="URL", help="imaps://user@host/INBOX, a Maildir or an mbox.")
 @click.option("--smtp", metavar="URL", help="smtp://user@host:587 or smtps://user@host.")
 @click.option("--sendmail", metavar="COMMAND", help='In place of --smtp: such as "msmtp -t".')
 @click.option("--password-command", metavar="COMMAND", help="Prints your mail password.")
 @click.option("--token-command", metavar="COMMAND", help="Prints an OAuth 2 access token.")
 @click.option("--no-check", is_flag=True, help="Do not try the servers.")
-def init(no_check: bool, **given: str | None) -> None:
+def init(no_check: bool, provider: str | None, **given: str | None) -> None:
     """Say who you are, and how you get and send mail.
 
-    On a terminal it asks for what the options leave out. It tries the servers, and then writes
-    your settings. No password is ever stored.
+    On a terminal it asks for your name, address and password, and finds your servers. It tries
+    them, and then saves your settings. The password goes into the system's keychain, and never
+    into a file.
 
     \b
     Example:
@@ -79,36 +68,70 @@ def init(no_check: bool, **given: str | None) -> None:
     """
     home = options.current_home()
     path = home.config_file
+    # A password command runs in the settings' folder, which may not exist yet.
+    folder = os.path.dirname(path) if home.exists else os.path.expanduser("~")
     changes = _collect_changes(given)
-    defaults = home.settings._replace(games=home.settings.games or "~/games")
-    if output.is_interactive():
-        changes |= _ask_for_settings(changes, defaults)
-        if home.settings.save_sent is None:
-            changes |= _choose_save_sent(changes.get("mail.inbox", defaults.inbox))
     if not home.settings.games:
-        changes.setdefault("games", defaults.games)
+        changes.setdefault("games", "~/games")
+    given_settings = _validate_settings(edit_config_text(path, changes), path)
 
-    text = edit_config_text(path, changes)
-    settings = _validate_settings(text, path)
+    questions = None
+    if output.is_interactive():
+        questions = SetupQuestions(home.settings, changes, folder, checks_logins=not no_check)
+        changes |= questions.ask(provider)
+    elif provider and given_settings.address:
+        changes = _list_provider_settings(provider, given_settings, changes) | changes
+    settings = _validate_settings(edit_config_text(path, changes), path)
     if not (settings.name and settings.address):
         raise click.UsageError("Give --name and --address, or run this on a terminal.")
-    if not no_check and not _try_servers(settings, os.path.dirname(path)):
-        save_anyway = output.is_interactive() and output.confirm(
-            "Save these settings all the same?"
-        )
-        if not save_anyway:
-            raise RefusedError("nothing was saved: correct that, or add --no-check")
+    if not (no_check or questions or _try_servers(settings, folder)):
+        raise RefusedError("nothing was saved: correct that, or add --no-check")
 
     if settings.games:
         make_folder(settings.games)
+    if questions and not questions.store_password():
+        changes["mail.keychain"] = ""
+        settings = settings._replace(keychain=None)
     if not os.path.exists(path):
         home.start_journal()
     old_owner = home.owner
-    save_config(path, text)
+    save_config(path, edit_config_text(path, changes))
     _update_address_in_games(old_owner, settings.address)
     output.echo(
         f"Saved your settings in {path}.",
         "`corr invite` starts a game, and `corr next` plays your turns.",
+    )
+    if questions and settings.inbox:
+        _explain_cron(settings)
+
+
+def _list_provider_settings(
+    name: str, settings: Settings, given: Mapping[str, str]
+) -> dict[str, str]:
+    """Return the settings that a provider stands for, and say what to do there first."""
+    provider = choose_provider(name, settings.address).for_address(settings.address)
+    output.echo_err(*describe_provider(provider))
+    if provider.token_command and not settings.token_command:
+        output.echo_err(f"Then add: {shlex.join(['--token-command', provider.token_command])}")
+    found = {
+        "mail.inbox": provider.inbox,
+        "mail.save_sent": str(not provider.keeps_sent_mail).lower(),
+    }
+    if not given.get("mail.sendmail"):
+        found |= {"mail.smtp": provider.smtp, "mail.sendmail": ""}
+    return found
+
+
+def _explain_cron(settings: Settings) -> None:
+    if settings.keychain and can_cron_reach_keychain():
+        output.echo("cron can read your keychain only while you are logged in.")
+    elif settings.keychain:
+        output.echo("cron cannot read this keychain.")
+    if settings.keychain:
+        output.echo(mail_options.PASSWORD_COMMAND_ADVICE)
+    output.echo(
+        "To have your mail fetched unasked, add this line with `crontab -e`:",
+        f"  {format_cron_line(uses_keychain=bool(settings.keychain))}",
     )
 
 
@@ -119,43 +142,6 @@ def _collect_changes(given: Mapping[str, str | None]) -> dict[str, str]:
         if changes.get(key):
             changes.setdefault(alternative, "")
     return changes
-
-
-def _ask_for_settings(changes: Mapping[str, str], defaults: Settings) -> dict[str, str]:
-    """Ask for the settings that `changes` leaves out, and return the answers that change one."""
-    values = {key: defaults.get(key) for key in KEYS}
-    values.update(changes)
-    answers = {}
-    for key, question in _QUESTIONS.items():
-        if key in changes or not _is_worth_asking(key, values):
-            continue
-        # With no default, click insists on an answer. Only the mail settings may stay empty.
-        default = None
-        if values[key] or key.startswith("mail."):
-            default = values[key]
-        answer = click.prompt(question, default=default, show_default=bool(default))
-        if answer != values[key]:
-            answers[key] = answer
-            values[key] = answer
-    return answers
-
-
-def _choose_save_sent(inbox: str) -> dict[str, str]:
-    """Turn `mail.save_sent` on if the inbox can hold sent mail, and its provider stores none."""
-    if "://" in inbox:
-        is_needed = parse_server_url(inbox, "imap").host not in _HOSTS_THAT_KEEP_SENT_MAIL
-    else:
-        is_needed = os.path.isdir(os.path.expanduser(inbox))
-    return {"mail.save_sent": "true"} if is_needed else {}
-
-
-def _is_worth_asking(key: str, values: Mapping[str, str]) -> bool:
-    """Return whether a setting could be of any use, given the values of the others."""
-    if key in _ALTERNATIVES and values[_ALTERNATIVES[key]]:
-        return False
-    if key == "mail.password_command":
-        return "://" in values["mail.inbox"] or "://" in values["mail.smtp"]
-    return True
 
 
 def _validate_settings(text: str, path: str) -> Settings:
@@ -170,32 +156,19 @@ def _validate_settings(text: str, path: str) -> Settings:
     return settings
 
 
-def _try_servers(settings: Settings, config_folder: str) -> bool:
+def _try_servers(settings: Settings, folder: str) -> bool:
     """Try the inbox and the SMTP server, print how each went, and return whether both work."""
-    from corr.mail.transport import imap, smtp
-
-    # The password command runs in the settings' folder, which may not exist yet.
-    folder = config_folder if os.path.isdir(config_folder) else os.path.expanduser("~")
     secret = mail_options.make_secret_source(settings, folder, may_ask=True)
     failures = Failures()
-
-    def try_server(
-        url: str,
-        scheme: Literal["imap", "smtp"],
-        check_login: Callable[[Server, SecretSource], None],
-    ) -> None:
+    urls: dict[Scheme, str] = {"imap": settings.inbox, "smtp": settings.smtp}
+    for scheme, url in urls.items():
         try:
             if "://" in url:
-                server = parse_server_url(url, scheme)
-                check_login(server, secret)
-                output.echo(f"{scheme.upper()} works at {server}.")
+                output.echo(f"{scheme.upper()} works at {check_login(scheme, url, secret)}.")
             elif url and not os.path.exists(url):
                 raise RefusedError(f"there is no mailbox {url}")
         except CorrError as error:
             failures.report(error)
-
-    try_server(settings.inbox, "imap", imap.check_login)
-    try_server(settings.smtp, "smtp", smtp.check_login)
     return not failures.status
 
 

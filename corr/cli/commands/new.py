@@ -6,22 +6,25 @@ from functools import partial
 
 import click
 
-from corr.cli import mail_options, options, output
+from corr.cli import mail_options, options, output, questions
 from corr.cli.options import PATH
+from corr.cli.questions import QuitError, SkipError
 from corr.cli.save_report import commit_and_report
 from corr.cli.submit import (
     exit_if_incomplete,
     report_default_opening,
     submit_and_report,
 )
-from corr.edit.actor import Actor
+from corr.edit import turns
+from corr.edit.actor import Actor, make_comments
+from corr.edit.comments import add_comment
 from corr.edit.new_game import Terms, new_game
-from corr.errors import RefusedError
+from corr.errors import InvalidError, RefusedError
 from corr.home.lookup import find_latest_game_file, find_opponent
 from corr.model import players
-from corr.model.game import Player
+from corr.model.game import Game, Player
 from corr.model.players import parse_player
-from corr.render.text import game_title
+from corr.render.text import describe_unused_actions, game_title
 from corr.storage.index import GameIndex
 from corr.storage.paths import RECORD_SUFFIX, is_record_name
 from corr.storage.read import read_public_key
@@ -29,7 +32,7 @@ from corr.storage.write import create_file
 from corr.workflows.delivery_status import get_delivery_status
 from corr.workflows.send_options import SendOptions
 from corr.workflows.submit import no_change
-from corr_pgx.model import OTHER_SIDE, SIDES, Side
+from corr_pgx.model import OTHER_SIDE, SIDES, Comment, Side
 
 
 @click.command()
@@ -86,8 +89,11 @@ def new(
     help="Your side. Default: red, which moves first.",
 )
 @click.option("--round", metavar="TEXT", help="The round, in a match or tournament.")
+@click.option("--move", "turn", metavar="TURN", help="Your first turn, to go in the same mail.")
+@options.comment
 @options.terms
 @options.keys
+@options.signing_key
 @options.now()
 @options.commit
 @options.send_options
@@ -95,16 +101,20 @@ def invite(
     words: tuple[str, ...],
     rematch: str | None,
     side: Side | None,
+    turn: str | None,
+    comment: str | None,
     terms: Terms,
     red_key: str | None,
     blue_key: str | None,
+    key: str | None,
     now: datetime,
     commit: bool,
     send_options: SendOptions,
 ) -> None:
     """Start a game in your games folder, and mail it.
 
-    WHO is "Name <address>", or the name of an earlier opponent. GAME is phalanx or egalicon.
+    WHO is "Name <address>", or the name of an earlier opponent. GAME is phalanx or egalicon. If
+    you move first, a terminal asks for your turn before anything is sent.
 
     \b
     Example:
@@ -143,7 +153,8 @@ def invite(
         invited = options.resolve_name(partial(find_opponent, home=home), opponent)
         by_side = {side: home.owner, OTHER_SIDE[side]: invited}
     red, blue = _attach_keys(by_side["red"], by_side["blue"], red_key, blue_key)
-    game = new_game(terms, red, blue, now).game
+    actor = options.make_actor(now, side, key)
+    game = _begin_game(new_game(terms, red, blue, now).game, actor, turn, comment)
 
     file = GameIndex(folder).add(game)
     assert file, "its Id is new"
@@ -151,7 +162,7 @@ def invite(
     submission = submit_and_report(
         file,
         no_change,
-        Actor(now, side),
+        actor,
         commit=commit or stays_in_git,
         send_options=None if stays_in_git else send_options,
         subject=lambda game: f"Start {game_title(game)}",
@@ -162,6 +173,52 @@ def invite(
     if game.is_turn_of(side):
         output.echo_err("You move first: `corr next` takes your turn.")
     exit_if_incomplete(submission)
+
+
+def _begin_game(game: Game, actor: Actor, turn: str | None, comment: str | None) -> Game:
+    """Return a new game with the inviter's first turn and comment, if they have any."""
+    side = actor.side(game, game.position.side)
+    notes = make_comments(comment)
+    if turn is not None and not game.is_turn_of(side):
+        raise click.UsageError("Your opponent moves first, so there is no --move to make.")
+    if turn is not None:
+        return turns.play_turn(game, turn, actor, notes)
+    if game.is_turn_of(side) and output.is_interactive():
+        game = _ask_for_first_turn(game, actor, notes)
+    if comment and notes and not game.turns:
+        return add_comment(game, comment, side)
+    return game
+
+
+def _ask_for_first_turn(game: Game, actor: Actor, notes: tuple[Comment, ...]) -> Game:
+    """Return the game with the turn that the user types, or as it is if they type none."""
+    from corr.computer.example import choose_example_turn
+
+    output.show_game(game, actor.at, who=actor.who)
+    example = choose_example_turn(game.position)
+    while True:
+        try:
+            typed = questions.ask(
+                f'Your first turn, such as "{example}" (Enter to move later): ', game.rules.summary
+            )
+            if not typed:
+                return game
+            played = turns.play_turn(
+                game, typed.strip('"'), options.with_current_time(actor), notes
+            )
+        except SkipError:
+            return game
+        except QuitError:
+            raise RefusedError("no game was started, and nothing was sent") from None
+        except InvalidError as error:
+            output.report_error(error)
+            continue
+        unfinished = turns.unfinished_turn_position(played)
+        if not unfinished:
+            return played
+        unused = describe_unused_actions(played.turns[-1], unfinished.actions_left)
+        if output.confirm(f"{unused}. Send it so?"):
+            return played
 
 
 def _check_invite_usage(arguments: tuple[str, ...], rematch: str | None, side: Side | None) -> None:

@@ -158,6 +158,8 @@ class GameMailBody:
             events.append(wording.PLAYED.format(name=self._name(turn.side), turn=turn.actions_text))
             if game.has_open_offer:
                 events.append(wording.OFFERS_DRAW.format(name=name))
+            if len(game.turns) == 1 and not (game.is_over or players.director_of(game)):
+                events.append(wording.INVITES.format(name=name, side=self.reader.title()))
         elif self._list_comments():
             events.append(wording.WROTE.format(name=name))
         return events

@@ -162,7 +162,7 @@ def new(
         start_log(directory)
         output.echo_err(
             "`corr sync` now mails the players and runs it. To have cron do that:",
-            f"  {format_cron_line()}",
+            f"  {format_cron_line(uses_keychain=bool(options.current_home().settings.keychain))}",
         )
     if commit:
         _commit_new_games(directory, pairings, now)

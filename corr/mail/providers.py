@@ -1,0 +1,90 @@
+"""Find a user's mail servers from their address, by the table in `providers.toml`."""
+
+import re
+import shlex
+import tomllib
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote, urlsplit
+
+from corr.errors import RefusedError
+from corr.model.players import address_key
+
+TABLE_FILE = Path(__file__).with_name("providers.toml")
+
+
+class Provider(NamedTuple):
+    """One mail provider. The fields after `name` are the keys of the table."""
+
+    name: str
+    title: str
+    domains: list[str]
+    inbox: str
+    smtp: str
+    keeps_sent_mail: bool
+    first_step: str
+    token_command: str = ""
+    """If set, the provider takes only OAuth, and this command gets a token."""
+    other_owners: tuple[str, ...] = ()
+    """Domains that fit `domains`, and are somebody else's."""
+
+    def serves(self, domain: str) -> bool:
+        """Return whether a mail domain is this provider's."""
+        # A country has one label, or two as in .co.uk. "live.example.org" is no such domain.
+        country = r"\.(?:com?\.)?[a-z]{2,3}"
+        patterns = (re.escape(each).replace(r"\.\*", country) for each in self.domains)
+        fits = any(re.fullmatch(pattern, domain) for pattern in patterns)
+        return fits and domain not in self.other_owners
+
+    def for_address(self, address: str) -> "Provider":
+        """Return this provider with an address put into its URLs and commands."""
+        user, _, _ = address.rpartition("@")
+        logins = {"address": quote(address, safe=""), "user": quote(user, safe="")}
+        return self._replace(
+            inbox=self.inbox.format(**logins),
+            smtp=self.smtp.format(**logins),
+            first_step=self.first_step.format(address=shlex.quote(address)),
+            token_command=self.token_command.format(address=shlex.quote(address)),
+        )
+
+
+def list_providers() -> list[Provider]:
+    """Return every provider of the table, in its order."""
+    table = tomllib.loads(TABLE_FILE.read_text(encoding="utf-8"))
+    return [Provider(name, **fields) for name, fields in table.items()]
+
+
+def find_provider_by_address(address: str) -> Provider | None:
+    """Return the provider of an address, if its domain is in the table."""
+    return next((each for each in list_providers() if each.serves(_domain_of(address))), None)
+
+
+def find_provider_by_inbox(url: str) -> Provider | None:
+    """Return the provider whose IMAP server a URL names, if it is in the table."""
+
+    def server_of(inbox: str) -> str:
+        return urlsplit(inbox).netloc.rpartition("@")[2].lower().removesuffix(":993")
+
+    return next(
+        (each for each in list_providers() if server_of(each.inbox) == server_of(url)), None
+    )
+
+
+def choose_provider(name: str, address: str) -> Provider:
+    """Return a provider by its name, or for "auto" by the address. Raises `RefusedError`."""
+    providers = list_providers()
+    if name.lower() == "auto":
+        found = find_provider_by_address(address)
+        problem = f"no provider is known for {_domain_of(address)}"
+    else:
+        named = (each for each in providers if name.lower() in (each.name, each.title.lower()))
+        found = next(named, None)
+        problem = f"there is no provider {name!r} to use for {_domain_of(address)}"
+    if found is None:
+        names = ", ".join(provider.name for provider in providers)
+        raise RefusedError(f"{problem}. The providers are {names}", code="unknown-provider")
+    return found
+
+
+def _domain_of(address: str) -> str:
+    return address_key(address).rpartition("@")[2]
