@@ -233,6 +233,7 @@ def _resolve_player(
 
 
 def make_actor(at: datetime, who: PlayerRef | None, key: str | None = None) -> Actor:
+    """Return an actor who signs with `key`, or else with the key in the settings."""
     key = key or current_home().settings.key
     return Actor(at, who, Path(key) if key else None)
 

@@ -11,9 +11,9 @@ import click
 
 from corr.cli import mail_options, output
 from corr.errors import CorrError, RefusedError
+from corr.home import providers
 from corr.home.config import KEYS, Secret, SecretSource, Settings
-from corr.mail import providers
-from corr.mail.providers import Provider
+from corr.home.providers import Provider
 from corr.mail.transport import imap, smtp
 from corr.mail.transport.server import Server, parse_server_url
 from corr.model.players import parse_player, validate_address
@@ -55,11 +55,11 @@ def check_login(scheme: Scheme, url: str, secret: SecretSource) -> Server:
     return server
 
 
-def needs_sent_copies(inbox: str) -> bool:
+def _needs_sent_copies(inbox: str, provider: Provider | None) -> bool:
     """Return whether an inbox can hold sent mail, and its provider does not put it there."""
     if "://" not in inbox:
         return os.path.isdir(os.path.expanduser(inbox))
-    provider = providers.find_provider_by_inbox(inbox)
+    provider = provider or providers.find_provider_by_inbox(inbox)
     return not (provider and provider.keeps_sent_mail)
 
 
@@ -78,7 +78,7 @@ class SetupQuestions:
         self._folder = folder
         self._checks_logins = checks_logins
         self._asks_for_hosts = False
-        self._token_command = ""
+        self._provider: Provider | None = None
         self._password = ""
 
     def ask(self, provider_name: str | None) -> dict[str, str]:
@@ -175,7 +175,8 @@ class SetupQuestions:
 
     def _clear_servers(self) -> None:
         self._asks_for_hosts = False
-        self._token_command = self._password = ""
+        self._provider = None
+        self._password = ""
         for key in (*_ROUTE_KEYS, *_SECRET_KEYS):
             self._values[key] = self._given.get(key, "")
 
@@ -185,7 +186,7 @@ class SetupQuestions:
         self._values["mail.inbox"] = self._given.get("mail.inbox", provider.inbox)
         if not self._values["mail.sendmail"]:
             self._values["mail.smtp"] = self._given.get("mail.smtp", provider.smtp)
-        self._token_command = provider.token_command
+        self._provider = provider
         output.echo(*describe_provider(provider))
 
     def _ask_for_host(self, scheme: Scheme) -> None:
@@ -231,7 +232,9 @@ class SetupQuestions:
                     return
 
     def _ask_for_secret(self) -> None:
-        command = self._values["mail.token_command"] or self._token_command
+        command = self._values["mail.token_command"]
+        if self._provider and not command:
+            command = self._provider.token_command
         if command:
             question = 'The command that prints a token ("none" to choose other servers)'
             answer = _ask_until_valid(question, command, _require_text)
@@ -287,7 +290,7 @@ class SetupQuestions:
         values = self._values
         inbox = values["mail.inbox"]
         if inbox and (inbox != self._present["mail.inbox"] or not values["mail.save_sent"]):
-            values["mail.save_sent"] = str(needs_sent_copies(inbox)).lower()
+            values["mail.save_sent"] = str(_needs_sent_copies(inbox, self._provider)).lower()
         if inbox and (values["mail.smtp"] or values["mail.sendmail"]):
             question = "Answer an opponent's illegal or unclear move automatically?"
             is_on = click.confirm(question, default=values["mail.auto_reply"] != "false")

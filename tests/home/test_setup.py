@@ -10,7 +10,7 @@ from pathlib import Path
 import pexpect
 import pytest
 
-from corr.mail import providers
+from corr.home import providers
 from corr.mail.transport.server import parse_server_url
 from tests import servers
 from tests.helpers import read, refused, run, shown, write
@@ -22,7 +22,7 @@ from tests.world import Phone, Player
 
 # corr, with another table of providers.
 WITH_TABLE = (
-    "import pathlib, sys; from corr.mail import providers; "
+    "import pathlib, sys; from corr.home import providers; "
     "providers.TABLE_FILE = pathlib.Path(sys.argv.pop(1)); from corr.__main__ import main; main()"
 )
 NAME = ("Your name", "Ann")
@@ -170,7 +170,7 @@ def test_a_provider_that_takes_only_oauth_gets_a_token_command(smtp):
 @needs("dovecot")
 def test_no_servers_or_a_maildir_stay_choices(smtp):
     converse(["init"], NAME, ADDRESS, ("Your password", ""), ("Which one", "none"))
-    assert "mail." not in run("config").stdout
+    assert "\nmail." not in run("config").stdout
     Path("Maildir").mkdir()
     local = (("Which one", "11"), ("Your Maildir", "nowhere"), ("Your Maildir", "Maildir"))
     same = (("[Ann]", ""), ("[ann@gmail.com]", ""), ("Your password", ""))
@@ -198,7 +198,7 @@ def test_an_unknown_provider_is_an_error_that_names_the_domain(domain, name):
 
 def test_a_script_gets_servers_only_if_it_asks():
     run(*ME, "--address", "ann@gmail.com")
-    assert "mail." not in run("config").stdout
+    assert "\nmail." not in run("config").stdout
     run(*ME, "--address", "ann@example.org", "--provider", "Fastmail", "--sendmail", "msmtp -t")
     assert setting("mail.inbox") == "imaps://ann%40example.org@imap.fastmail.com"
     assert setting("mail.sendmail") == "msmtp -t"

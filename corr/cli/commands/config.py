@@ -22,7 +22,7 @@ from corr.home.config import (
     resolve_key,
     save_config,
 )
-from corr.mail.providers import choose_provider
+from corr.home.providers import choose_provider
 from corr.mail.transport.server import parse_server_url
 from corr.model import clocks
 from corr.model.game import Player
