@@ -41,10 +41,10 @@ OPTIONS = {
     "analyse": "file --format -o --output --index --jobs -j --at",
     "play": "file --level --seed --as --at --commit",
     "board": "file -o --output --notes --index --at",
-    "repair": "file --at",
+    "repair": "file --tournament --at",
     "validate": "paths --strict --jobs -j --format --at",
     "fmt": "paths --check --at",
-    "export": "paths --to -o --output --player --game --result --event "
+    "export": "paths --to -o --output --aliases --player --game --result --event "
     "--position --since --until --unique --turn --notes --index --jobs -j --at",
     "send": "file -o --output --unsent --mark-sent --smtp --from --to --annotations "
     "--board-url "
@@ -56,9 +56,11 @@ OPTIONS = {
     "git check": "--at",
     "git merge": "versions marker_size path --at",
     "tournament new": "directory game --player --roster --double --cycles --director --dry-run "
-    f"--swiss --referee {TERMS}",
-    "tournament pair": "directory --at --commit",
-    "tournament add": "directory who --key --at --commit",
+    f"--swiss --referee --encoding {TERMS}",
+    "tournament pair": "directory --dry-run --undo --at --commit",
+    "tournament bye": "directory who --round --points --cancel --at --commit",
+    "tournament result": "directory who outcome --round --forfeit --at --commit",
+    "tournament add": "directory who --rating --key --at --commit",
     "tournament send": "directory --smtp --from -o --output --again --board-url --message --at",
     "tournament remind": "directory --smtp --from -o --output --again --board-url --due --at",
     "tournament collect": "directory sources --takeback --all --take --keep --commit --at",
@@ -66,8 +68,9 @@ OPTIONS = {
     "tournament check": "directory --format --at",
     "tournament withdraw": "directory name --annul --comment --at --commit",
     "adjudicate": "file result --forfeit --comment --at --commit",
-    "standings": "paths --format -o --output --jobs -j --at --player --game --result --event",
-    "ratings": "paths --format -o --output --jobs -j --at",
+    "standings": "paths --format -o --output --jobs -j --at --player --game --result --event "
+    "--aliases",
+    "ratings": "paths --aliases --format -o --output --jobs -j --at",
     "openings": "paths --after --format -o --output --jobs -j --at --player --game --result "
     "--event --position --since --until",
 }

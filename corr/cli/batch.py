@@ -13,6 +13,7 @@ import click
 from corr.cli import options, output
 from corr.cli.output import Failures
 from corr.errors import CorrError, Notice
+from corr.stats.aliases import NO_ALIASES, Aliases, read_aliases
 from corr.storage.filters import GameFilter, PositionFilter, parse_position_filter
 from corr.storage.paths import STDIN, ignore_error, walk_records
 from corr.storage.read import require_no_game_lost
@@ -169,6 +170,19 @@ def _parse_date_option(
     raise click.BadParameter("give a day, a month or a year: 2026-03-31, 2026-03 or 2026")
 
 
+def _read_aliases_option(
+    _context: click.Context, _option: click.Parameter, path: str | None
+) -> Aliases:
+    return NO_ALIASES if path is None else read_aliases(path, output.echo_notices)
+
+
+aliases: Final = click.option(
+    "--aliases",
+    metavar="FILE",
+    type=options.PATH,
+    callback=_read_aliases_option,
+    help="A CSV file of alias,name, for players who have used several names.",
+)
 _TAG_OPTIONS: Final = (
     click.option("--player", metavar="WHO", help="Only games of this name or address."),
     click.option("--game", metavar="GAME", type=options.GAME, help="Only games of this kind."),

@@ -29,6 +29,7 @@ from corr.render.terminal import wrap
 from corr.storage.index import DuplicateGameError
 from corr.storage.paths import STDIN
 from corr.tournament.model import is_tournament_folder, is_tournament_game, load_tournament
+from corr.tournament.scoresheet import ScoresheetError
 from corr.workflows.inbox.memory import find_hold_reason
 from corr_pgx.dates import format_time
 
@@ -187,6 +188,9 @@ class CollectAdvice:
                 return self._offer_choice(result, "To take it all the same:")
             case Refused(MissingGameError()):
                 return ["Once the record is back, collect again."]
+            case Refused(ScoresheetError() as error) if result.mail.is_bare_record:
+                repair = ["corr", "repair", error.problems[0].file, "--tournament", self.directory]
+                return ["To correct it:", f"  {shlex.join(repair)}"]
             case InJunk():
                 return self._offer_choice(result, "If it is genuine, move it to your inbox, or:")
             case TextOnly(may_hold_move=True):

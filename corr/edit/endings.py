@@ -12,7 +12,15 @@ from corr.errors import RefusedError
 from corr.model import clocks
 from corr.model.game import Ending, Game
 from corr.model.localtime import format_local
-from corr_pgx.model import DRAW, OTHER_SIDE, WIN_RESULT, Comment, Termination, join_comment_text
+from corr_pgx.model import (
+    DRAW,
+    OTHER_SIDE,
+    WIN_RESULT,
+    WINNER,
+    Comment,
+    Termination,
+    join_comment_text,
+)
 
 
 def resign(game: Game, actor: Actor, notes: tuple[Comment, ...] = ()) -> Game:
@@ -77,3 +85,28 @@ def adjudicate(
         notes += make_comments(f"({summary})")
     ending = Ending(kind, result, None, next_timestamp(game, at), comments=notes)
     return replace(game, ending=ending)
+
+
+def record_result(
+    game: Game, result: str, at: datetime | None, *, is_forfeit: bool = False
+) -> Game:
+    """End a game that was played in person: a win by resignation, or a draw by agreement.
+
+    A forfeit is a ruling. Raises `RefusedError` if the game is over, or if it is signed and
+    would need a player's signature.
+    """
+    require_in_play(game)
+    if at:
+        at = max(next_timestamp(game, at), game.identity.start or at)
+    if is_forfeit:
+        return replace(game, ending=Ending(Termination.FORFEIT, result, None, at))
+    if game.is_signed:
+        raise RefusedError("this game is signed, so only its players can end it", code="signed")
+    if result != DRAW:
+        loser = OTHER_SIDE[WINNER[result]]
+        return replace(game, ending=Ending(Termination.RESIGNATION, result, loser, at))
+    turns = list(game.turns)
+    if turns:
+        turns[-1] = turns[-1]._replace(offer=True)  # Nobody writes down the offer.
+    ending = Ending(Termination.AGREEMENT, DRAW, game.position.side, at)
+    return replace(game, turns=tuple(turns), ending=ending)

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _OR_SET_TAGS: Final = ", or set RedEmail and BlueEmail with `corr tag`"
 # Message templates by error code. `{error}` is the message, and other fields come from its data.
 _HINTS: Final = {
+    "already-paired": "{error}: `corr tournament pair --undo` takes the round back",
     "bad-address": "{error}: correct it with `corr tag`, or give one with --from or --to",
     "bad-extension": "--extend adds actions to a turn: give one or more, and no variation",
     "could-extend": "{error}; to add to your last turn, use --extend",
@@ -42,6 +43,7 @@ _HINTS: Final = {
     "uncollected-mail": "{error}: see `corr tournament collect {path}`",
     "not-sent": "{error}. Send it with `corr send {path}`, "
     "or say when you did with --mark-sent --at",
+    "signed": "{error}. A director's ruling is `corr adjudicate`",
     "timely-mail": "{error}: settle it with `corr next` first",
     "unknown-director": "{error}\nThe games name {address} as their director. If you trust that "
     "address, say so in `corr next`, or set `git config corr.director`:\n  {command}",

@@ -31,6 +31,7 @@ def verdict_to_json(verdict: Verdict, suggestions: Sequence[Suggestion] = ()) ->
     """
     game = verdict.game
     tags = verdict.tags
+    names = game.tags if game else tags
     positions = verdict.positions
     rules = RULES.get(tags.get("Game", "").lower())
     problems = []
@@ -44,8 +45,8 @@ def verdict_to_json(verdict: Verdict, suggestions: Sequence[Suggestion] = ()) ->
         "index": verdict.source.index,
         "valid": game is not None,
         "game": rules.name if rules else None,
-        "red": tags.get("Red"),
-        "blue": tags.get("Blue"),
+        "red": names.get("Red"),
+        "blue": names.get("Blue"),
         "turns": max(len(positions) - 1, 0),
         "result": game.result if game else None,
         "termination": game.termination if game else None,

@@ -7,6 +7,9 @@ from typing import Final, NamedTuple
 TAU: Final = 0.5
 """The system constant, which limits how fast a volatility can change."""
 
+MAX_VOLATILITY: Final = 0.1
+"""The bound that lichess uses. Without one, a long run of upsets makes a rating explode."""
+
 _INITIAL_RATING: Final = 1500.0
 _SCALE: Final = 173.7178
 _TOLERANCE: Final = 1e-6
@@ -54,6 +57,7 @@ def update_rating(player: GlickoRating, outcomes: Sequence[OpponentScore]) -> Gl
 
     phi = player.deviation / _SCALE
     volatility = _update_volatility(player.volatility, phi, variance, variance * surprise)
+    volatility = min(volatility, MAX_VOLATILITY)
     new_phi = 1 / math.sqrt(1 / (phi**2 + volatility**2) + 1 / variance)
     rating = player.rating + _SCALE * new_phi**2 * surprise
     return GlickoRating(rating, _SCALE * new_phi, volatility)

@@ -11,6 +11,7 @@ from corr.errors import Notice, Warn
 from corr.model.identity import name_key
 from corr.render.terminal import align_columns, printable, wrap
 from corr.stats import glicko
+from corr.stats.aliases import NO_ALIASES, Aliases
 from corr.stats.glicko import GlickoRating, OpponentScore
 from corr.stats.results import POINTS, GameResult, is_contested, preferred_spellings, require_names
 from corr.stats.tables import format_table
@@ -76,12 +77,12 @@ class PlotScale(NamedTuple):
         return round(x, 2), round(y, 2)
 
 
-def find_end_month(verdict: Verdict) -> int | None:
+def find_end_month(verdict: Verdict, aliases: Aliases = NO_ALIASES) -> int | None:
     """Return the month in which a game ended, or None if its record does not say.
 
     Raises `RefusedError` unless the game has two different player names.
     """
-    days = require_names(verdict.require_document()).last_date_range
+    days = require_names(aliases.apply(verdict).require_document()).last_date_range
     if days is None:
         return None
     earliest, latest = map(_month_number, days)
@@ -171,7 +172,7 @@ def rating_row(history: RatingHistory) -> RatingRow:
 def format_ratings(histories: Sequence[RatingHistory], form: str) -> Iterator[str]:
     """Format the rating lists as "text", "json", "csv" or "html"."""
     if form == "html":
-        return _format_html(histories)
+        return format_ratings_page(histories)
     rows = [rating_row(history)._asdict() for history in histories]
     return format_table(form, rows, lambda: _format_text(histories))
 
@@ -204,7 +205,8 @@ def _format_row(number: int, history: RatingHistory) -> list[str]:
     ]
 
 
-def _format_html(histories: Sequence[RatingHistory]) -> Iterator[str]:
+def format_ratings_page(histories: Sequence[RatingHistory], **context: object) -> Iterator[str]:
+    """Yield the HTML of the rating lists. `context` is passed to the template."""
     from corr.render.web import load_template
 
     groups = _group_by_game(histories)
@@ -213,6 +215,7 @@ def _format_html(histories: Sequence[RatingHistory]) -> Iterator[str]:
         legend=_LEGEND,
         month_name=month_name,
         printable=printable,
+        **context,
     )
 
 

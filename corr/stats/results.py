@@ -13,17 +13,17 @@ from corr.exchange.reconcile import ConflictError, count_common_turns
 from corr.model.fingerprints import fingerprint
 from corr.model.game import Game
 from corr.model.identity import name_key
+from corr.model.players import address_key
+from corr.stats.aliases import NO_ALIASES, Aliases
 from corr.storage.spool import Spool, Spooled, open_spool
 from corr.verify.document import Document, Verdict
 from corr.verify.replay import replay
 from corr_pgx.dates import possible_date_range
-from corr_pgx.model import Termination
+from corr_pgx.model import IN_PLAY, SIDES, Termination
 from corr_pgx.source import Source
 
 POINTS: Final = {"1-0": (1.0, 0.0), "0-1": (0.0, 1.0), "1/2-1/2": (0.5, 0.5), "0-0": (0.0, 0.0)}
 """Red's and Blue's points for each result of a finished game."""
-
-_WEEK: Final = timedelta(days=7)
 
 T = TypeVar("T")
 _Key = tuple[str, ...]
@@ -47,7 +47,12 @@ class GameResult(NamedTuple):
     days: tuple[date, date] | None
     """The first and last day that its Date tag could mean."""
     last_position: str
+    turns: int
+    addresses: tuple[str, ...]
+    """The `address_key` of Red and of Blue, each empty if the record does not tell it."""
     source: Source | Spooled[Source]
+    aliases: Aliases = NO_ALIASES
+    """The aliases that `red` and `blue` have been through."""
 
     @property
     def location(self) -> str:
@@ -63,6 +68,10 @@ class GameResult(NamedTuple):
     def load_document(self) -> Document:
         """Replay the game from its text."""
         return replay(self.load_source()).require_document()
+
+    def load_renamed_game(self) -> Game:
+        """Replay the game, and give its players the names that they have in a table."""
+        return self.aliases.rename_players(self.load_document().game)
 
 
 _Copies = list[GameResult]
@@ -99,8 +108,29 @@ def summarise_game(document: Document) -> GameResult:
         game=game.rules.name,
         days=possible_date_range(game.tags.get("Date", "")),
         last_position=str(game.position.diagram()),
+        turns=len(game.turns),
+        addresses=_list_addresses(game),
         source=replace(document.source),  # A copy, which drops the cached line offsets.
     )
+
+
+def _list_addresses(game: Game) -> tuple[str, ...]:
+    # A player's copy of a refereed game has the referee's address for the opponent.
+    referee = address_key(game.tags.get("Referee", ""))
+    addresses = [address_key(game.player(side).address) for side in SIDES]
+    return tuple("" if address == referee else address for address in addresses)
+
+
+def find_shared_addresses(results: Sequence[GameResult]) -> Iterator[tuple[str, list[str]]]:
+    """Yield each address that has played under several names, with those names."""
+    spellings = preferred_spellings(results)
+    by_address: dict[str, set[str]] = {}
+    for result in results:
+        for name, address in zip((result.red, result.blue), result.addresses, strict=True):
+            by_address.setdefault(address, set()).add(spellings[name_key(name)])
+    for address, names in by_address.items():
+        if address and len(names) > 1:
+            yield address, sorted(names)
 
 
 def _read_optional_tag(game: Game, name: str) -> str:
@@ -161,18 +191,20 @@ def unique_games(
     warn: Warn,
     *,
     only_by_id: bool = False,
+    aliases: Aliases = NO_ALIASES,
 ) -> Iterator[Iterator[tuple[GameResult, T]]]:
     """Read some games, and give each one once, with the value that `extract` takes from it.
 
     Records are copies of one game if their Ids match or, where either has no Id, if their other
     tags do. With `only_by_id`, every record without an Id is a separate game, which suits a count
     of what was played but not a count of points. Invalid games and contradictory copies go to
-    `on_error`.
+    `on_error`. The results have the names that `aliases` give, but `extract` sees the record's own.
 
     The games' texts wait in a temporary file, so that memory stays small. The iterator, and each
     result's `load_source` and `load_document`, therefore work only inside the `with` block.
     """
-    records = map_games(partial(_extract_with_result, extract))
+    extracted = map_games(partial(_extract_with_result, extract, aliases))
+    records = ((result._replace(aliases=aliases), value) for result, value in extracted)
     with open_spool() as spool:
         if only_by_id:
             yield _deduplicate_by_id(records, spool, on_error, warn)
@@ -180,10 +212,12 @@ def unique_games(
             yield _deduplicate(records, spool, on_error, warn)
 
 
-def _extract_with_result(extract: Callable[[Verdict], T], verdict: Verdict) -> tuple[GameResult, T]:
+def _extract_with_result(
+    extract: Callable[[Verdict], T], aliases: Aliases, verdict: Verdict
+) -> tuple[GameResult, T]:
     if verdict.game is None:
         raise InvalidError(verdict.errors)
-    return summarise_game(verdict.require_document()), extract(verdict)
+    return summarise_game(aliases.apply(verdict).require_document()), extract(verdict)
 
 
 def _deduplicate(
@@ -238,7 +272,7 @@ def _group_copies(results: list[GameResult], on_error: OnError, warn: Warn) -> l
         copies.append(result)
 
     games = list(by_id.values())
-    for result in sorted(without_id, key=lambda result: (not result.days, result.days)):
+    for result in sorted(without_id, key=_order_by_date):
         same_tags = by_key.setdefault(result.key, [])
         matches = _find_matching_games(result, same_tags)
         if not matches:
@@ -258,12 +292,18 @@ def _group_copies(results: list[GameResult], on_error: OnError, warn: Warn) -> l
     return sorted(games, key=lambda copies: order[id(copies[0])])
 
 
+def _order_by_date(result: GameResult) -> tuple[timedelta, date]:
+    """Return a sort key that puts full dates first, so that a vague one cannot join two games."""
+    earliest, latest = result.days or (date.min, date.max)
+    return latest - earliest, earliest
+
+
 def _add_copy(result: GameResult, copies: _Copies, warn: Warn) -> None:
-    if _is_dated_apart(result, copies):
+    if all(_have_different_dates(result, copy) for copy in copies):
         warn(
             Notice.warning(
-                f"{copies[0].location} and {result.location} are "
-                "dated more than a week apart, but agree, so they count once. "
+                f"{copies[0].location} and {result.location} have different dates, "
+                "but their moves agree, so they count once. "
                 "If they are two games, they need two Rounds."
             )
         )
@@ -272,38 +312,50 @@ def _add_copy(result: GameResult, copies: _Copies, warn: Warn) -> None:
 
 def _find_matching_games(result: GameResult, games: list[_Copies]) -> list[_Copies]:
     """Return the games that a record without an Id may be a copy of, by date or else by moves."""
-    close_in_date = [copies for copies in games if not _is_dated_apart(result, copies)]
-    if len(close_in_date) == 1 or not games:
-        return close_in_date
-    candidates = close_in_date or games
+    possible = [copies for copies in games if _may_be_copy(result, copies)]
+    same_date = [
+        copies
+        for copies in possible
+        if not all(_have_different_dates(result, copy) for copy in copies)
+    ]
+    candidates = same_date or possible
+    if len(candidates) == 1:
+        return candidates
     same_moves = [
         copies for copies in candidates if any(_moves_agree(result, copy) for copy in copies)
     ]
-    return same_moves or close_in_date
+    return same_moves or candidates
 
 
-def _is_dated_apart(result: GameResult, copies: _Copies) -> bool:
-    """Return whether a record is certainly dated more than a week from every copy of a game."""
-    if not result.days:
+def _may_be_copy(result: GameResult, copies: _Copies) -> bool:
+    """Return whether a record fits each scoresheet of a game or, if it has none, any copy."""
+
+    def fits(copy: GameResult) -> bool:
+        return not _have_different_dates(result, copy) or _moves_agree(result, copy)
+
+    if scoresheets := [copy for copy in copies if not copy.id]:
+        return all(map(fits, scoresheets))
+    return any(map(fits, copies))
+
+
+def _have_different_dates(result: GameResult, other: GameResult) -> bool:
+    """Return whether two records are certainly of different days."""
+    if not (result.days and other.days):
         return False
     earliest, latest = result.days
-    for copy in copies:
-        if not copy.days:
-            return False
-        copy_earliest, copy_latest = copy.days
-        if max(earliest - copy_latest, copy_earliest - latest) <= _WEEK:
-            return False
-    return True
+    other_earliest, other_latest = other.days
+    return earliest > other_latest or other_earliest > latest
 
 
 def _moves_agree(result: GameResult, copy: GameResult) -> bool:
     """Return whether a record has the moves of `copy`, or continues an unfinished one with an Id.
 
     Dates are not enough: a game with an Id is dated when it starts, but its scoresheet may be
-    dated when it ends.
+    dated when it ends. That two records both have no moves shows nothing.
     """
-    may_be_earlier = copy.id and copy.result == "*"
-    if not may_be_earlier and copy.last_position != result.last_position:
+    may_be_earlier = bool(copy.id) and copy.result == IN_PLAY
+    may_be_same = copy.turns > 0 and copy.last_position == result.last_position
+    if not (may_be_earlier or may_be_same):
         return False
     game = result.load_document().game
     other = copy.load_document().game
@@ -313,7 +365,7 @@ def _moves_agree(result: GameResult, copy: GameResult) -> bool:
         return False
     if len(game.turns) == len(other.turns) and game.result == other.result:
         return True
-    return bool(copy.id) and not other.is_over
+    return may_be_earlier
 
 
 def _choose_best_result(copies: _Copies, on_error: OnError) -> GameResult | None:

@@ -28,6 +28,7 @@ class CardEntry(NamedTuple):
 
 
 BYE: Final = CardEntry("", 1.0)
+HALF_POINT_BYE: Final = CardEntry("", 0.5)
 ABSENT: Final = CardEntry("", 0.0)
 
 ScoreCards = dict[str, list[CardEntry]]
@@ -56,7 +57,7 @@ def build_swiss_cards(
 ) -> ScoreCards:
     """Build cards with a game, a bye or an absence for each round of a Swiss so far."""
     by_id = {result.id: (result, number) for number, result in enumerate(results, 1)}
-    rounds = len(swiss.byes)
+    rounds = swiss.rounds_paired
     cards = {player.name: [ABSENT] * rounds for player in tournament.players}
     for pairing in tournament.pairings:
         result, number = by_id.get(pairing.id, (None, 0))
@@ -65,6 +66,9 @@ def build_swiss_cards(
     for index, name in enumerate(swiss.byes):
         if name:
             cards[name][index] = BYE
+    for bye in tournament.requested_byes:
+        if bye.round <= rounds:
+            cards[bye.player][bye.round - 1] = CardEntry("", bye.points)
     return cards
 
 

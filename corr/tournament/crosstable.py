@@ -7,7 +7,7 @@ from corr.errors import Notice, Warn
 from corr.render.terminal import align_columns, pluralise, printable, wrap
 from corr.stats.tables import format_table
 from corr.tournament import trf
-from corr.tournament.cards import BYE, CardEntry, build_cards_by_round
+from corr.tournament.cards import BYE, HALF_POINT_BYE, CardEntry, build_cards_by_round
 from corr.tournament.ranking import PlayerStanding
 from corr.tournament.standings import TableGames
 from corr_pgx.model import Termination
@@ -47,6 +47,8 @@ class CrosstableRow(NamedTuple):
     """One player's row, ready to print."""
 
     rank: int
+    number: int
+    """What the other rows call this player: in a Swiss the start number, and else the row's."""
     name: str
     totals: list[str]
     cells: list[Cell]
@@ -62,6 +64,7 @@ class Crosstable(NamedTuple):
     headings: list[str]
     rows: list[CrosstableRow]
     legend: list[str]
+    is_swiss: bool
 
 
 def format_crosstable(games: TableGames, form: str, warn: Warn) -> Iterator[str]:
@@ -69,8 +72,8 @@ def format_crosstable(games: TableGames, form: str, warn: Warn) -> Iterator[str]
     ranked = games.standings()
     if form == "trf":
         return (f"{line}\n" for line in _format_trf(games, ranked, warn))
-    is_swiss = ranked[0].buchholz is not None
-    table = _build_table(games, ranked, is_swiss=is_swiss)
+    table = build_crosstable(games, ranked)
+    is_swiss = table.is_swiss
     if form == "html":
         return _format_html(table, games)
     fields = _SWISS_FIELDS if is_swiss else _FIELDS
@@ -78,7 +81,7 @@ def format_crosstable(games: TableGames, form: str, warn: Warn) -> Iterator[str]
     if form == "csv":
         for row, table_row in zip(rows, table.rows, strict=True):
             row.update(_format_csv_cells(table_row.cells, is_swiss=is_swiss))
-    return format_table(form, rows, lambda: _format_text(table, is_numbered=is_swiss))
+    return format_table(form, rows, lambda: _format_text(table))
 
 
 def _choose_title(games: TableGames) -> str:
@@ -89,8 +92,12 @@ def _choose_title(games: TableGames) -> str:
     return "Standings"
 
 
-def _build_table(games: TableGames, ranked: list[PlayerStanding], *, is_swiss: bool) -> Crosstable:
-    row_numbers = {standing.player: number for number, standing in enumerate(ranked, 1)}
+def build_crosstable(games: TableGames, ranked: list[PlayerStanding]) -> Crosstable:
+    """Lay out the table of some games, given their standings."""
+    swiss_cards = games.swiss_cards
+    is_swiss = swiss_cards is not None
+    players = list(swiss_cards or (standing.player for standing in ranked))
+    row_numbers = {player: number for number, player in enumerate(players, 1)}
     rows = [_build_row(standing, row_numbers, is_swiss=is_swiss) for standing in ranked]
     columns = range(1, len(rows[0].cells) + 1)
     if is_swiss:
@@ -102,7 +109,7 @@ def _build_table(games: TableGames, ranked: list[PlayerStanding], *, is_swiss: b
         *_explain_marks(ranked),
         *map(printable, games.notes),
     ]
-    return Crosstable(_choose_title(games), headings, rows, legend)
+    return Crosstable(_choose_title(games), headings, rows, legend, is_swiss)
 
 
 def _build_row(
@@ -118,6 +125,7 @@ def _build_row(
     totals.append(standing.sonneborn_berger)
     return CrosstableRow(
         rank=standing.rank,
+        number=row_numbers[standing.player],
         name=printable(standing.player),
         totals=[f"{total:.10g}" for total in totals],
         cells=cells,
@@ -142,6 +150,8 @@ def _build_round_cells(standing: PlayerStanding, row_numbers: Mapping[str, int])
             cells.append([_build_cell_entry(standing.player, entry, prefix)])
         elif entry == BYE:
             cells.append([CellEntry(0, "bye", "")])
+        elif entry == HALF_POINT_BYE:
+            cells.append([CellEntry(0, "half", "")])
         else:
             cells.append([])
     return cells
@@ -161,11 +171,14 @@ def _format_score(entry: CardEntry) -> str:
 def _explain_columns(games: TableGames, *, has_grid: bool) -> list[str]:
     if games.tournament and games.tournament.swiss:
         swiss = games.tournament.swiss
+        byes = "A bye scores 1."
+        if any(HALF_POINT_BYE in card for card in (games.swiss_cards or {}).values()):
+            byes = 'A bye scores 1, and "half" is a half-point bye.'
         return [
-            f"Round {len(swiss.byes)} of {swiss.rounds}. In a round, 4r1 is a win as Red against "
-            "number 4, and 4b0 a loss as Blue. A bye scores 1.",
+            f"Round {swiss.rounds_paired} of {swiss.rounds}. In a round, 4r1 is a win as Red "
+            f"against start number (No) 4, and 4b0 a loss as Blue. {byes}",
             "BC1: Buchholz Cut-1; Bu: Buchholz; SB: Sonneborn-Berger.",
-            *(f"{printable(name)} has withdrawn." for name in swiss.withdrawn),
+            *(f"{printable(games.shown_name(name))} has withdrawn." for name in swiss.withdrawn),
         ]
     line = "SB: Sonneborn-Berger."
     if has_grid:
@@ -190,16 +203,16 @@ def _join_scores(cell: Cell) -> str:
     return " ".join(entry.text for entry in cell or ())
 
 
-def _format_text(table: Crosstable, *, is_numbered: bool) -> list[str]:
+def _format_text(table: Crosstable) -> list[str]:
     rows = [list(table.headings)]
     for row in table.rows:
         rows.append([str(row.rank), row.name, *row.totals, *map(_format_text_cell, row.cells)])
     name_column = 1
-    if is_numbered:
+    if table.is_swiss:
         name_column = 2
         rows[0].insert(1, "No")
-        for number, cells in enumerate(rows[1:], 1):
-            cells.insert(1, str(number))
+        for row, cells in zip(table.rows, rows[1:], strict=True):
+            cells.insert(1, str(row.number))
     last_total_column = name_column + len(table.rows[0].totals)
     numeric_columns = set(range(last_total_column + 1)) - {name_column}
 
@@ -226,7 +239,7 @@ def _format_csv_cells(cells: Sequence[Cell], *, is_swiss: bool) -> dict[str, str
 def _format_html(table: Crosstable, games: TableGames) -> Iterator[str]:
     from corr.render import web
 
-    pages = (web.game_page_data(result.load_document().game) for result in games.results)
+    pages = (web.game_page_data(result.load_renamed_game()) for result in games.results)
     return web.render_page(pages, "standings.html", table=table)
 
 
@@ -234,9 +247,19 @@ def _format_trf(games: TableGames, ranked: Sequence[PlayerStanding], warn: Warn)
     title = _choose_title(games)
     ranks = {standing.player: standing.rank for standing in ranked}
     tournament = games.tournament
+    ratings = {}
+    if tournament:
+        ratings = {games.shown_name(name): rating for name, rating in tournament.ratings.items()}
     swiss_cards = games.swiss_cards
+    if in_play := sum(entry.points is None for row in ranked for entry in row.card) // 2:
+        warn(
+            Notice.warning(
+                f"this report has {pluralise(in_play, 'game')} with no result yet, "
+                "so pairing programs such as bbpPairings cannot read it."
+            )
+        )
     if tournament and tournament.swiss and swiss_cards:
-        return trf.format_trf(title, swiss_cards, ranks, tournament.swiss.rounds)
+        return trf.format_trf(title, swiss_cards, ranks, tournament.swiss.rounds, ratings)
 
     cards, moved = build_cards_by_round(games.results)
     if moved:
@@ -248,7 +271,7 @@ def _format_trf(games: TableGames, ranked: Sequence[PlayerStanding], warn: Warn)
     # Players keep their tournament numbers. Without a tournament, they are numbered by rank.
     names = list(ranks)
     if tournament:
-        names = [player.name for player in tournament.players] + names
+        names = [games.shown_name(player.name) for player in tournament.players] + names
     ordered_cards = {name: cards[name] for name in names if name in cards}
     rounds = len(cards[ranked[0].player])
-    return trf.format_trf(title, ordered_cards, ranks, rounds)
+    return trf.format_trf(title, ordered_cards, ranks, rounds, ratings)

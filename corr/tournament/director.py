@@ -36,6 +36,8 @@ def check_records(
     that contradict each other.
     """
     pairings = tournament.pairings_by_id()
+    if not pairings:
+        return {}  # The first round of a Swiss has been taken back.
     replaced_ids = {pairing.id for pairing in tournament.replaced}
     present_ids: set[str | None] = set()
     valid_copies: dict[str, list[Document]] = {}

@@ -1,17 +1,20 @@
 """A tournament's players and pairings, and how `tournament.json` stores them.
 
 That file is in the tournament's folder, beside a record for each game. The field names of
-`Pairing`, `Swiss` and `Referee` are its keys, so they must not change.
+`Pairing`, `Swiss`, `RequestedBye` and `Referee` are its keys, so they must not change.
 """
 
 import json
 import os
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from types import MappingProxyType
 from typing import Any, Final, NamedTuple
 
 from corr.edit.new_game import Terms
 from corr.errors import CorrError, FileError, RefusedError
 from corr.model.game import Game, Player
+from corr.model.identity import unaccented_name_key
 from corr.model.players import director_of, is_same_address, parse_player
 from corr.storage.paths import TOURNAMENT_FILE
 from corr.storage.versioned import load_versioned
@@ -19,7 +22,7 @@ from corr.storage.write import write_under_lock
 from corr_pgx.model import OTHER_SIDE, Side
 from corr_pgx.source import quoted
 
-TOURNAMENT_FORMAT: Final = 4
+TOURNAMENT_FORMAT: Final = 5
 """The newest format that this version reads."""
 
 
@@ -75,6 +78,24 @@ class Swiss(NamedTuple):
     """For each round paired so far, the player who had the bye, or "" if nobody did."""
     withdrawn: tuple[str, ...] = ()
 
+    @property
+    def rounds_paired(self) -> int:
+        """How many rounds have been paired so far."""
+        return len(self.byes)
+
+    @property
+    def latest_bye(self) -> str:
+        """The player whom the latest pairing left over, or "" if there is none."""
+        return self.byes[-1] if self.byes else ""
+
+
+class RequestedBye(NamedTuple):
+    """A round of a Swiss that a player has asked to miss, and what they score for it."""
+
+    round: int
+    player: str
+    points: float
+
 
 class Referee(NamedTuple):
     """Where a refereed tournament's moves go, and which computer takes them."""
@@ -96,6 +117,13 @@ class Tournament(NamedTuple):
     """The games that were replaced by new ones, each with the file in which it is kept."""
     swiss: Swiss | None = None
     referee: Referee | None = None
+    requested_byes: tuple[RequestedBye, ...] = ()
+    ratings: Mapping[str, int] = MappingProxyType({})
+    """By name, for the players who entered with one."""
+
+    def byes_requested_in(self, round_: int) -> dict[str, float]:
+        """Return the points of each player who has asked to miss a round."""
+        return {bye.player: bye.points for bye in self.requested_byes if bye.round == round_}
 
     def pairings_by_id(self) -> dict[str, Pairing]:
         """Return the current pairings, keyed by game Id."""
@@ -138,6 +166,27 @@ class Tournament(NamedTuple):
             raise RefusedError(f"{quoted(who)} is not one player of {names}")
         return matches[0]
 
+    def search_player(self, part: str) -> Player:
+        """Return the player with this name or address, or else with `part` in their name.
+
+        Case and accents do not matter. Raises `RefusedError` unless exactly one matches.
+        """
+        wanted = unaccented_name_key(part)
+        tests: list[Callable[[Player], bool]] = [
+            lambda player: player.is_called(part),
+            lambda player: player.is_called(part, unaccented_name_key),
+            lambda player: bool(wanted) and wanted in unaccented_name_key(player.name),
+        ]
+        for test in tests:
+            matches = list(filter(test, self.players))
+            if len(matches) == 1:
+                return matches[0]
+            if matches:
+                names = " or ".join(player.name for player in matches)
+                raise RefusedError(f"{quoted(part)} could be {names}: type more of the name")
+        names = ", ".join(player.name for player in self.players)
+        raise RefusedError(f"no player's name has {quoted(part)} in it. The players are {names}")
+
 
 def is_tournament_folder(folder: str) -> bool:
     """Return whether a folder has a `tournament.json`."""
@@ -177,6 +226,12 @@ def _to_json(tournament: Tournament) -> str:
     if tournament.referee:
         stored["format"] = 4
         stored["referee"] = tournament.referee._asdict()
+    if tournament.requested_byes or not tournament.pairings:
+        stored["format"] = 5
+        stored["requested_byes"] = [bye._asdict() for bye in tournament.requested_byes]
+    if tournament.ratings:
+        # Only a TRF report shows them, so an older version may ignore them.
+        stored["ratings"] = dict(tournament.ratings)
     return json.dumps(stored, indent=2, ensure_ascii=False) + "\n"
 
 
@@ -217,6 +272,8 @@ def _parse_tournament(stored: dict[str, Any]) -> Tournament:
         pairings=[_parse_pairing(pairing) for pairing in stored["pairings"]],
         annulled=tuple(map(str, stored.get("annulled", ()))),
         replaced=tuple(map(_parse_pairing, stored.get("replaced", ()))),
+        requested_byes=tuple(map(_parse_requested_bye, stored.get("requested_byes", ()))),
+        ratings={name: int(rating) for name, rating in stored.get("ratings", {}).items()},
     )
     if "referee" in stored:
         referee = Referee(*(str(stored["referee"][field]) for field in Referee._fields))
@@ -247,6 +304,13 @@ def _parse_pairing(stored: dict[str, Any]) -> Pairing:
     return pairing
 
 
+def _parse_requested_bye(stored: dict[str, Any]) -> RequestedBye:
+    bye = RequestedBye(int(stored["round"]), str(stored["player"]), float(stored["points"]))
+    if bye.points not in (0, 0.5):
+        raise ValueError("a requested bye scores 0 or 0.5")
+    return bye
+
+
 def _parse_swiss(stored: dict[str, Any]) -> Swiss:
     return Swiss(
         rounds=int(stored["rounds"]),
@@ -264,8 +328,12 @@ def _validate_swiss(swiss: Swiss, tournament: Tournament) -> None:
         appearances.append((pairing.round, pairing.blue))
     names = {player.name for player in tournament.players}
     for round_, name in appearances:
-        if not 1 <= round_ <= len(swiss.byes) or name not in names:
+        if not 1 <= round_ <= swiss.rounds_paired or name not in names:
             raise ValueError("unknown round or player")
+    for bye in tournament.requested_byes:
+        if not 1 <= bye.round <= swiss.rounds or bye.player not in names:
+            raise ValueError("unknown round or player")
+        appearances.append((bye.round, bye.player))
     if len(set(appearances)) < len(appearances):
         raise ValueError("a player appears twice in one round")
     allowed_terms = set(Terms._fields) - {"start"}

@@ -76,7 +76,7 @@ def pair_swiss_round(cards: ScoreCards, rounds: int, absent: Collection[str]) ->
             f"or with pipx `pipx inject corr-games {GACRUX_REQUIREMENT}`"
         )
     absent_numbers = [number for number, name in enumerate(cards, 1) if name in absent]
-    lines = trf.format_trf("Swiss", cards, {}, rounds)
+    lines = trf.format_trf("Swiss", cards, {}, rounds, {})
     report = "".join(f"{line}\n" for line in lines if line.isascii())
     pairs = _run_gacrux(report, absent_numbers)
     if not pairs:

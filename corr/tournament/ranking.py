@@ -80,19 +80,22 @@ def _score_opponent(
 
 
 def _is_voluntarily_unplayed(entry: CardEntry) -> bool:
-    """Return whether this is FIDE's "voluntary unplayed round": an absence or a forfeit loss."""
+    """Return whether this is FIDE's "voluntary unplayed round".
+
+    That is an absence, a requested bye or a loss by forfeit.
+    """
     return not entry.is_played and entry.points != 1
 
 
 def _adjust_score(card: list[CardEntry]) -> float:
     """Return a score as it counts for opponents: an absence with no later return is a draw."""
-    final_absences = 0
+    score = total_points(card)
     for entry in reversed(card):
         if not _is_voluntarily_unplayed(entry):
             break
         if not entry.opponent:
-            final_absences += 1
-    return total_points(card) + final_absences / 2
+            score += 0.5 - (entry.points or 0.0)
+    return score
 
 
 def _total_card(player: str, card: list[CardEntry], opponent_scores: list[float]) -> PlayerStanding:

@@ -1,10 +1,8 @@
 """Read a tournament's players from a roster: lines of `Name <address>`, or a CSV table."""
 
-import csv
-import io
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Final, NamedTuple
 
@@ -18,8 +16,8 @@ from corr.model.players import (
     parse_player,
     validate_address,
 )
-from corr.storage.paths import unreadable_error
 from corr.storage.read import read_public_key
+from corr.storage.spreadsheet import SEPARATORS, Row, SheetText, read_sheet, split_rows
 from corr.tournament.roster_columns import (
     RosterColumns,
     add_rating_column,
@@ -27,18 +25,15 @@ from corr.tournament.roster_columns import (
     recognise_headings,
 )
 from corr.verify.tags import parse_public_key
-from corr_pgx import other_formats
-from corr_pgx.decoding import decode_text
 from corr_pgx.source import LINE_BREAK, quoted
 from corr_pgx.text import collapse_whitespace
 
-_SEPARATORS: Final = ",;\t|"
-_DOS_END_OF_FILE: Final = "\x1a"
 _UNRATED: Final = ("", "-", "?", "n/a", "none", "unrated")
 # The whole part, perhaps with a thousands separator, and then any decimals.
 _RATING: Final = r"([0-9][,.' ][0-9]{3}|[0-9]{1,5})(?:[,.]([0-9]+))?"
 _FORMAT_HINT: Final = (
-    "a roster is lines of Name <address>, or a table headed name, email and optionally key"
+    "a roster is lines of Name <address>, or a table headed name, email, rating and key, "
+    "of which only name is needed"
 )
 
 
@@ -50,16 +45,15 @@ class Roster(NamedTuple):
     """A note for each player who is listed twice."""
     columns: list[str]
     """Sentences that say how a table's columns were read."""
-
-
-class _Row(NamedTuple):
-    line: int
-    cells: list[str]
+    ratings: Mapping[str, float]
+    """By name, for the players who have one."""
+    doubtful_names: list[str]
+    """The names that are not ASCII, if the file is not Unicode."""
 
 
 class _Table(NamedTuple):
     columns: RosterColumns
-    rows: list[_Row]
+    rows: list[Row]
 
 
 class _Entrant(NamedTuple):
@@ -67,44 +61,59 @@ class _Entrant(NamedTuple):
     player: Player
 
 
-def read_roster(path: str, *, by_rating: bool = False) -> Roster:
+def read_roster(path: str, *, by_rating: bool = False, codec: str | None = None) -> Roster:
     """Read the players in a roster file, in the order in which it lists them.
 
     With `by_rating`, a table that has ratings is sorted with the highest first and the unrated
     last. Raises `RefusedError` if a player or a column cannot be read with certainty.
     """
-    text = _read_text(path)
-    columns = None
-    if table := _find_table(path, text):
-        columns, rows = table
+    sheet = read_sheet(path, codec)
+    table = _find_table(path, sheet.text)
+    if table is None:
+        return _read_rows(path, sheet, _split_lines(sheet.text), None)
+    try:
+        roster = _read_rows(path, sheet, table.rows, add_rating_column(table.columns))
+    except RefusedError as error:
         if by_rating:
-            columns = add_rating_column(columns)
-    else:
-        rows = _split_lines(text)
+            raise
+        # The ratings decide nothing here, so they must not stop the tournament.
+        roster = _read_rows(path, sheet, table.rows, table.columns)
+        roster.notices.append(Notice.note(f"no ratings are read. {error}."))
+    if by_rating:
+        roster.players.sort(key=lambda player: -roster.ratings.get(player.name, 0))
+    return roster
 
+
+def _read_rows(
+    path: str, sheet: SheetText, rows: Sequence[Row], columns: RosterColumns | None
+) -> Roster:
     entrants: dict[str, _Entrant] = {}
     ratings: dict[str, float] = {}
     notices = []
+    has_addresses = "@" in sheet.text
     for row in rows:
-        player, rating = _parse_row(path, row, columns)
-        key = name_key(player.name)
+        player, rating = _parse_row(path, row, columns, has_addresses=has_addresses)
+        first = entrants.setdefault(name_key(player.name), _Entrant(row.line, player))
         if rating:
-            ratings[key] = rating
-        first = entrants.setdefault(key, _Entrant(row.line, player))
+            ratings[first.player.name] = rating
         if first.line != row.line:
             duplicate = f"{path}: {quoted(player.name)} is on lines {first.line} and {row.line}"
             _require_same_player(first.player, player, duplicate, columns)
             notices.append(Notice.note(f"{duplicate}, and is entered once."))
 
-    order = sorted(entrants, key=lambda key: -ratings.get(key, 0))
-    players = [entrants[key].player for key in order]
-    return Roster(players, notices, columns.describe() if columns else [])
+    players = [entrant.player for entrant in entrants.values()]
+    doubtful = [
+        player.name for player in players if not (sheet.is_unicode or player.name.isascii())
+    ]
+    return Roster(players, notices, columns.describe() if columns else [], ratings, doubtful)
 
 
 def _require_same_player(
     first: Player, second: Player, headline: str, columns: RosterColumns | None
 ) -> None:
     """Raise `RefusedError` unless two entries with one name have the same key and address."""
+    if not first.address and not second.address:
+        raise RefusedError(f"{headline}: delete one, or tell the names apart")
     if first.key != second.key:
         difference = "keys"
     elif not is_same_address(first.address, second.address):
@@ -132,38 +141,23 @@ def shared_address_warnings(players: Sequence[Player]) -> Iterator[Notice]:
             yield Notice.warning(f"{names} have one address, {address}: are they two players?")
 
 
-def _read_text(path: str) -> str:
-    try:
-        with open(path, "rb") as stream:
-            data = stream.read()
-    except OSError as error:
-        raise unreadable_error(path, error) from None
-    if other_formats.describe_other_format(data):
-        raise RefusedError(f"{path} is not plain text: save the sheet as CSV (UTF-8)")
-    text, problem = decode_text(data)
-    if problem:
-        line = len(LINE_BREAK.findall(text, 0, problem.offset)) + 1
-        raise RefusedError(f"{path}:{line}: this text's encoding cannot be told: save it as UTF-8")
-    return text.rstrip(_DOS_END_OF_FILE)
-
-
-def _split_lines(text: str) -> list[_Row]:
+def _split_lines(text: str) -> list[Row]:
     """Split a roster that is not a table into rows of one cell, skipping blanks and comments."""
     rows = []
     for number, line in enumerate(LINE_BREAK.split(text), 1):
         # A spreadsheet saves a single column with quotes, and perhaps with empty cells after it.
-        cell = collapse_whitespace(line).rstrip(_SEPARATORS + " ")
+        cell = collapse_whitespace(line).rstrip(SEPARATORS + " ")
         if cell.startswith('"') and cell.endswith('"'):
             cell = cell[1:-1].replace('""', '"')
         is_comment = cell.startswith("#") and "@" not in cell
         if cell and not is_comment:
-            rows.append(_Row(number, [cell]))
+            rows.append(Row(number, [cell]))
     return rows
 
 
 def _find_table(path: str, text: str) -> _Table | None:
     """Read the text as a table, with whichever separator gives a heading. None if none does."""
-    candidates = [_split_csv(path, text, separator) for separator in _SEPARATORS]
+    candidates = [split_rows(path, text, separator) for separator in SEPARATORS]
     for rows in candidates:
         for index, row in enumerate(rows):
             fields = recognise_headings(row.cells)
@@ -176,18 +170,25 @@ def _find_table(path: str, text: str) -> _Table | None:
         for above, below in pairwise(wide_rows):
             if "@" not in "".join(above.cells) and any(map(is_address, below.cells)):
                 return _build_table(path, [], above, [below])
+    if "@" in text:
+        return None
+    # A club that meets in person may keep no addresses. The widest heading is the real one.
+    tables = [table for rows in candidates if (table := _split_at_name_heading(rows))]
+    if not tables:
+        return None
+    return _build_table(path, *max(tables, key=lambda table: len(table[1].cells)))
+
+
+def _split_at_name_heading(rows: list[Row]) -> tuple[list[Row], Row, list[Row]] | None:
+    """Return the first row that heads a column of names, between the rows above and below it."""
+    for index, row in enumerate(rows):
+        fields = recognise_headings(row.cells)
+        if "name" in fields or {"first", "last"} <= fields:
+            return rows[:index], row, rows[index + 1 :]
     return None
 
 
-def _split_csv(path: str, text: str, separator: str) -> list[_Row]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    try:
-        return [_Row(reader.line_num, list(map(collapse_whitespace, cells))) for cells in reader]
-    except csv.Error as error:
-        raise RefusedError(f"{path}:{reader.line_num}: {error}") from None
-
-
-def _build_table(path: str, above: list[_Row], heading: _Row, below: list[_Row]) -> _Table:
+def _build_table(path: str, above: list[Row], heading: Row, below: list[Row]) -> _Table:
     """Check the rows around a heading, and identify the columns."""
     for row in above:
         if any(map(is_address, row.cells)):
@@ -213,11 +214,15 @@ def _describe_heading(heading: Sequence[str]) -> str:
     return f"The headings are {names}"
 
 
-def _parse_row(path: str, row: _Row, columns: RosterColumns | None) -> tuple[Player, float]:
+def _parse_row(
+    path: str, row: Row, columns: RosterColumns | None, *, has_addresses: bool
+) -> tuple[Player, float]:
     """Return a row's player and rating, which is 0 if there is none. Errors give the line."""
     try:
-        if not columns:
+        if not columns and has_addresses:
             return _parse_player_line(row.cells[0]), 0
+        if not columns:
+            return _parse_bare_name(row.cells[0]), 0
         player = _parse_player_cells(row.cells, columns, os.path.dirname(path))
         return player, _parse_rating(columns.read_field(row.cells, "rating"))
     except CorrError as error:
@@ -232,13 +237,22 @@ def _parse_player_line(line: str) -> Player:
     return player
 
 
+def _parse_bare_name(line: str) -> Player:
+    if re.search(f"[{SEPARATORS}<>]| [0-9]{{3}}", line):
+        raise RefusedError(f"{quoted(line)} may be more than a name: {_FORMAT_HINT}")
+    return Player(line)
+
+
 def _parse_player_cells(cells: list[str], columns: RosterColumns, folder: str) -> Player:
     name = columns.read_name(cells)
     address = columns.read_field(cells, "email")
-    if not name_key(name) or not address:
+    needs_address = "email" in columns.indexes
+    if not name_key(name) or (needs_address and not address):
         shown = next((text for text in (name, address, *cells) if text), "")
-        raise RefusedError(f"{quoted(shown)} needs both a name and an email, or its row deleted")
-    address = validate_address(address)
+        needs = "both a name and an email" if needs_address else "a name"
+        raise RefusedError(f"{quoted(shown)} needs {needs}, or its row deleted")
+    if needs_address:
+        address = validate_address(address)
     key = _parse_key(columns.read_field(cells, "key"), folder)
     return Player(name, address, key)
 

@@ -139,7 +139,9 @@ def identify_columns(heading: Cells, rows: Sequence[Cells]) -> RosterColumns:
             raise RefusedError(f"two columns could each be the {field}, and they differ")
         indexes[field] = chosen
 
-    if "email" not in indexes:
+    if "email" in indexes and not any(_read_cell(row, indexes["email"]) for row in rows):
+        del indexes["email"]
+    if "email" not in indexes and any("@" in cell for row in rows for cell in row):
         raise RefusedError("no column can be told to be the players' email")
     if "name" not in indexes and not ("first" in indexes and "last" in indexes):
         raise RefusedError("no column can be told to be the name, nor two the first and last name")
@@ -153,8 +155,7 @@ def _columns_differ(rows: Sequence[Cells], first: int, second: int) -> bool:
 def add_rating_column(columns: RosterColumns) -> RosterColumns:
     """Add the rating column, if there is one. Raises `RefusedError` if several could be it.
 
-    This is a separate step because only a Swiss needs ratings, so they must never stop a round
-    robin.
+    This is a separate step because only a Swiss needs ratings.
     """
     headings = [re.sub("[^a-z]", "", _strip_fillers(cell)) for cell in columns.heading]
     matches = [index for index, text in enumerate(headings) if text == "rating"]

@@ -1,7 +1,7 @@
 """Create a tournament's games, and change who plays in them.
 
 Creating games takes two steps: a `plan_` function works them out without writing anything, and
-`write_games` saves the plan. A round robin is planned whole, and a Swiss one round at a time.
+`write_games` saves the plan. A round robin is planned whole. `swiss` plans one round at a time.
 """
 
 import os
@@ -10,17 +10,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
 from corr.edit import endings
 from corr.edit.actor import make_comments
 from corr.edit.new_game import Terms, new_game
 from corr.edit.rewrite import rewrite_document
-from corr.errors import CorrError, InvalidError, RefusedError
+from corr.errors import CorrError, RefusedError
 from corr.model.game import Game, Player
 from corr.model.identity import name_key
-from corr.render.terminal import pluralise
-from corr.stats.results import GameResult, summarise_game
 from corr.storage.paths import TOURNAMENT_FILE, ignore_error
 from corr.storage.read import load_game
 from corr.storage.write import (
@@ -31,16 +29,14 @@ from corr.storage.write import (
     write_under_lock,
 )
 from corr.tournament import director
-from corr.tournament.cards import build_swiss_cards
 from corr.tournament.model import (
     Pairing,
-    Swiss,
     Tournament,
     is_tournament_folder,
     load_tournament,
     save_tournament,
 )
-from corr.tournament.pairing import RoundPairs, pair_round_robin, pair_swiss_round
+from corr.tournament.pairing import RoundPairs, pair_round_robin
 from corr.verify.document import Document
 from corr_pgx.model import BOTH_LOSE, WINNER, Termination
 from corr_pgx.source import quoted
@@ -234,7 +230,7 @@ def replace_player(directory: str, who: str, new: Player, now: datetime) -> Play
 
     after = before._replace(players=players, pairings=pairings, replaced=tuple(replaced))
     write_games(directory, TournamentPlan(after, records), replacing=before)
-    removed = _remove_unchanged_files(old_records, now)
+    removed = remove_unchanged_files(old_records, now)
     written = [os.path.join(directory, file) for file in records]
     return PlayerReplacement(new_pairings, old_records, removed + written)
 
@@ -264,7 +260,7 @@ def _recreate_game(
     return new_pairing, document
 
 
-def _remove_unchanged_files(documents: Iterable[Document], now: datetime) -> list[str]:
+def remove_unchanged_files(documents: Iterable[Document], now: datetime) -> list[str]:
     """Remove each record's file if it still holds exactly that record. Returns those removed."""
     removed = []
     for document in documents:
@@ -273,133 +269,3 @@ def _remove_unchanged_files(documents: Iterable[Document], now: datetime) -> lis
                 os.remove(document.file)
                 removed.append(document.file)
     return removed
-
-
-def plan_first_swiss_round(
-    directory: str, terms: Terms, players: Sequence[Player], now: datetime, rounds: int
-) -> TournamentPlan:
-    """Plan a new Swiss and its first round. `players` must have the strongest first."""
-    validate_players(players)
-    # Store the terms of a real game, so that the opening position stays the same in later rounds
-    # even if a newer corr changes the default.
-    sample = new_game(terms, players[0], players[1], now).game
-    lasting_terms = terms.as_rematch_of(sample)._replace(start=None)
-    swiss = Swiss(rounds, {name: term for name, term in lasting_terms._asdict().items() if term})
-    return _plan_swiss_round(directory, Tournament(list(players), []), swiss, [], now, terms.start)
-
-
-def plan_next_swiss_round(directory: str, tournament: Tournament, now: datetime) -> TournamentPlan:
-    """Plan the next round of a Swiss.
-
-    Raises `RefusedError` unless a round is left, and every game so far is valid and finished.
-    """
-    swiss = _require_swiss(tournament)
-    _require_round_left(swiss)
-    results = _load_final_results(directory, tournament, now)
-    return _plan_swiss_round(directory, tournament, swiss, results, now)
-
-
-def _load_final_results(directory: str, tournament: Tournament, now: datetime) -> list[GameResult]:
-    """Return every game's result. A pairing cannot be taken back, so all must be certain."""
-    errors: list[CorrError] = []
-    records = director.check_records(directory, tournament, now, errors.append)
-    for error in errors:
-        if isinstance(error, InvalidError):
-            file = error.problems[0].file
-            raise RefusedError(
-                f"{file} is invalid, so no round is paired: see `corr tournament check`"
-            )
-    documents = [director.require_valid_record(records, pairing) for pairing in tournament.pairings]
-    unfinished = [document.file for document in documents if not document.game.is_over]
-    if unfinished:
-        headline = f"no round is paired with {pluralise(len(unfinished), 'game')} still in play:"
-        raise RefusedError("\n  ".join([headline, *unfinished]))
-    return [summarise_game(document) for document in documents]
-
-
-def _plan_swiss_round(
-    directory: str,
-    tournament: Tournament,
-    swiss: Swiss,
-    results: Sequence[GameResult],
-    now: datetime,
-    start: datetime | None = None,
-) -> TournamentPlan:
-    present = {
-        number: player.name
-        for number, player in enumerate(tournament.players, 1)
-        if player.name not in swiss.withdrawn
-    }
-    if len(present) < 2:
-        raise RefusedError("fewer than two players are left, so no round is paired")
-    cards = build_swiss_cards(tournament, swiss, results)
-    pairs = pair_swiss_round(cards, swiss.rounds, swiss.withdrawn)
-    unpaired = present.keys() - {number for pair in pairs for number in pair}
-    bye = present[min(unpaired)] if unpaired else ""
-    swiss = swiss._replace(byes=(*swiss.byes, bye))
-    round_ = len(swiss.byes)
-    terms = _stored_terms(swiss)._replace(start=start)
-    return plan_rounds(directory, tournament._replace(swiss=swiss), terms, {round_: pairs}, now)
-
-
-def add_swiss_player(directory: str, player: Player, now: datetime) -> tuple[Player, bool]:
-    """Enter a player for the remaining rounds of a Swiss.
-
-    Returns the player as stored, and whether they are returning after a withdrawal.
-    """
-    # Check before locking too, because these errors explain more than a failure to lock does.
-    _require_swiss(load_tournament(directory))
-    with lock_folder(directory):
-        tournament = load_tournament(directory)
-        swiss = _require_swiss(tournament)
-        _require_round_left(swiss)
-        players = list(tournament.players)
-        known = _find_by_name(players, player.name)
-        if known and known.name in swiss.withdrawn:
-            is_returning = True
-            player = Player(known.name, player.address or known.address, player.key or known.key)
-            players[players.index(known)] = player
-        else:
-            is_returning = False
-            players.append(player)
-        validate_players(players)
-        # Create a trial game, to refuse now a player whom no record could hold.
-        opponent = next(other for other in players if other != player)
-        new_game(_stored_terms(swiss), player, opponent, now)
-        withdrawn = tuple(name for name in swiss.withdrawn if name != player.name)
-        swiss = swiss._replace(withdrawn=withdrawn)
-        save_tournament(directory, tournament._replace(players=players, swiss=swiss))
-    return player, is_returning
-
-
-def _find_by_name(players: Iterable[Player], name: str) -> Player | None:
-    for player in players:
-        if name_key(player.name) == name_key(name):
-            return player
-    return None
-
-
-def withdraw_swiss_player(directory: str, name: str) -> None:
-    """Leave a player out of the remaining rounds of a Swiss."""
-    with lock_folder(directory):
-        tournament = load_tournament(directory)
-        swiss = _require_swiss(tournament)
-        if name not in swiss.withdrawn:
-            swiss = swiss._replace(withdrawn=(*swiss.withdrawn, name))
-            save_tournament(directory, tournament._replace(swiss=swiss))
-
-
-def _require_swiss(tournament: Tournament) -> Swiss:
-    if tournament.swiss is None:
-        raise RefusedError("this is a round robin, whose rounds and players are all paired at once")
-    return tournament.swiss
-
-
-def _require_round_left(swiss: Swiss) -> None:
-    if len(swiss.byes) >= swiss.rounds:
-        raise RefusedError(f"the last of this Swiss's {pluralise(swiss.rounds, 'round')} is paired")
-
-
-def _stored_terms(swiss: Swiss) -> Terms:
-    fields: dict[str, Any] = swiss.terms
-    return Terms(**fields)

@@ -7,17 +7,21 @@ from datetime import datetime
 from typing import Final
 
 from corr.edit.rewrite import canonical_document
-from corr.errors import RefusedError
+from corr.errors import InvalidError, RefusedError
+from corr.exchange.reconcile import MergeResult, count_common_turns, reconcile
 from corr.model.game import Game, Player, player_from_tags
+from corr.rules.catalog import RULES
 from corr.tournament.model import Pairing, Tournament
 from corr.verify.checks import verify
-from corr.verify.document import Document
+from corr.verify.document import Document, Verdict
+from corr.verify.suggestions import suggest_for_game
 from corr_pgx import reader
 from corr_pgx.model import SIDES, Termination
 from corr_pgx.source import Source, quoted
 from corr_pgx.tokens import KNOWN_TAG
 
 _SETUP_TAGS: Final = ("Setup", "Monument", "Rogue")
+_ENTERED_ENDINGS: Final = (Termination.RESIGNATION, Termination.AGREEMENT, Termination.ADJUDICATION)
 _CLOCK_TAG: Final = re.compile(r'(?i)\[(?:TimeControl|Start) +"[^"\n]*"\]')
 
 
@@ -25,6 +29,10 @@ class NotPairedError(RefusedError):
     """A message or scoresheet is about a game that this tournament never had."""
 
     code = "not-dealt"
+
+
+class ScoresheetError(InvalidError):
+    """A scoresheet does not replay."""
 
 
 def find_scoresheet_pairing(tags: Mapping[str, str], tournament: Tournament) -> Pairing:
@@ -47,12 +55,20 @@ def find_scoresheet_pairing(tags: Mapping[str, str], tournament: Tournament) -> 
 
 
 def fill_from_scoresheet(ours: Game, sheet: Source, at: datetime, now: datetime) -> Document:
-    """Return a copy of our game with the sheet's moves. If it is timed, new ones are dated `at`."""
+    """Return a copy of our game with the sheet's moves. If it is timed, new ones are dated `at`.
+
+    A sheet with only a result keeps our moves, and a sheet with only moves keeps our result.
+    """
     if ours.is_signed:
         raise RefusedError("this game is signed, so a scoresheet cannot fill it")
-    typed = verify(_add_missing_terms(sheet, ours), now).require_game()
+    verdict = verify_scoresheet(sheet, ours.tags, now)
+    if verdict.game is None:
+        meant = suggest_for_game(verdict)
+        raise ScoresheetError(verdict.errors, verdict.board, suggestions=meant)
+    typed = verdict.game
     if typed.identity.game != ours.identity.game or typed.identity.setup != ours.identity.setup:
         raise RefusedError("its Game or Setup is not the one that was paired")
+    typed = _add_missing_part(typed, ours)
     turns = list(typed.turns)
     ending = typed.ending
     if turns and ending and ending.kind is Termination.AGREEMENT:
@@ -70,19 +86,81 @@ def fill_from_scoresheet(ours: Game, sheet: Source, at: datetime, now: datetime)
     return canonical_document(filled, now, sheet.file)
 
 
+def _add_missing_part(typed: Game, ours: Game) -> Game:
+    """Give a sheet our turns if it has only a result, or our result if it has only turns."""
+    if not typed.turns and typed.ending:
+        if not ours.position.outcome:
+            return replace(typed, turns=ours.turns, positions=ours.positions)
+        if typed.result == ours.result:
+            return ours
+    if not typed.is_over and _has_entered_result(ours) and len(typed.turns) > len(ours.turns):
+        return replace(typed, ending=ours.ending)
+    return typed
+
+
+def _has_entered_result(game: Game) -> bool:
+    """Return whether a game's ending may have been entered before its moves were."""
+    return game.termination in _ENTERED_ENDINGS
+
+
+def complete_game(ours: Game, filled: Game) -> MergeResult | None:
+    """Merge a filled scoresheet in the two cases that the rules for mail would refuse.
+
+    One is a draw, whose offer nobody wrote down. The other is moves that come after their result.
+    Returns None for any other sheet.
+    """
+    known = len(ours.turns)
+    if count_common_turns(ours, filled) < known:
+        return None
+    new_turns = filled.turns[known:]
+    turns = [*ours.turns, *new_turns]
+    ending = filled.ending
+    if _has_entered_result(ours) and new_turns and filled.result == ours.result:
+        assert ours.ending
+        if ours.has_ruling:
+            ending = ours.ending._replace(at=filled.last_timestamp or ours.ending.at)
+        elif ending and ours.ending.comments and not ending.comments:
+            ending = ending._replace(at=ending.at or ours.ending.at, comments=ours.ending.comments)
+    elif not ours.is_over and not new_turns and filled.termination is Termination.AGREEMENT:
+        if turns:
+            turns[-1] = turns[-1]._replace(offer=True)
+    else:
+        return None
+    game = replace(ours, turns=tuple(turns), positions=filled.positions, ending=ending)
+    with_comments = reconcile(game, replace(filled, ending=None), None).game
+    return MergeResult(with_comments, new_turns, ending, ())
+
+
 def _has_players(pairing: Pairing, red: str, blue: str) -> bool:
     return Player(pairing.red).is_called(red) and Player(pairing.blue).is_called(blue)
 
 
-def _add_missing_terms(sheet: Source, ours: Game) -> Source:
-    """Add the tags that nobody copies onto a scoresheet, and remove its clock. No line moves."""
+def verify_scoresheet(sheet: Source, terms: Mapping[str, str], now: datetime) -> Verdict:
+    """Verify a sheet without its clock, and with the tags of `terms` that nobody copies onto one.
+
+    Problems have the sheet's own lines and columns. The verdict's text is longer by what was
+    added, which is all before the turns.
+    """
     tags = reader.parse_tags(sheet)
     missing: list[str] = []
     if not tags.keys() & set(_SETUP_TAGS):
         missing += _SETUP_TAGS
     if "Game" not in tags:
         missing.append("Game")
-    added = "".join(f'[{name} "{ours.tags[name]}"] ' for name in missing if name in ours.tags)
+    added = "".join(f'[{name} "{terms[name]}"]' for name in missing if name in terms)
     first_tag = KNOWN_TAG.search(sheet.text)
     start = first_tag.start() if first_tag else 0
-    return replace(sheet, text=sheet.text[:start] + added + _CLOCK_TAG.sub("", sheet.text[start:]))
+    rest = _CLOCK_TAG.sub(lambda tag: " " * len(tag[0]), sheet.text[start:])
+    text = f"{sheet.text[:start]}{added}\n{rest}"
+    return verify(replace(sheet, text=text, line=sheet.line - 1), now)
+
+
+def guess_terms(sheet: Source, now: datetime) -> dict[str, str]:
+    """Return the tags of the game by whose rules a sheet with no Game tag replays furthest."""
+
+    def measure(terms: Mapping[str, str]) -> tuple[bool, int, bool]:
+        verdict = verify_scoresheet(sheet, terms, now)
+        return verdict.game is not None, len(verdict.positions), bool(suggest_for_game(verdict))
+
+    candidates = [{"Game": rules.name, "Setup": str(rules.opening)} for rules in RULES.values()]
+    return max(candidates, key=measure)

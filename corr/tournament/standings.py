@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Final, NamedTuple, TypeVar
 
-from corr.errors import CorrError, Notice, OnError, Warn
+from corr.errors import CorrError, Notice, OnError, RefusedError, Warn
 from corr.model.identity import name_key
+from corr.stats.aliases import NO_ALIASES, Aliases
 from corr.stats.results import GameResult, require_names
 from corr.storage.filters import FilterResult, GameFilter, selected_values
 from corr.storage.paths import TOURNAMENT_FILE
@@ -33,7 +34,17 @@ class TableGames(NamedTuple):
         """The round-by-round cards if the games are a whole Swiss, and otherwise None."""
         if not self.tournament or not self.tournament.swiss:
             return None
-        return build_swiss_cards(self.tournament, self.tournament.swiss, self.results)
+        cards = build_swiss_cards(self.tournament, self.tournament.swiss, self.results)
+        return {
+            self.shown_name(name): [
+                entry._replace(opponent=self.shown_name(entry.opponent)) for entry in card
+            ]
+            for name, card in cards.items()
+        }
+
+    def shown_name(self, name: str) -> str:
+        """Return the name that one of the tournament's players has in the table."""
+        return self.results[0].aliases.resolve(name) if self.results else name
 
     def standings(self) -> list[PlayerStanding]:
         """Rank the players, with the best first."""
@@ -42,12 +53,14 @@ class TableGames(NamedTuple):
         return rank_round_robin(build_cards(self.results))
 
 
-def select_for_table(selection: GameFilter, verdict: Verdict) -> FilterResult[bool]:
+def select_for_table(
+    selection: GameFilter, verdict: Verdict, aliases: Aliases = NO_ALIASES
+) -> FilterResult[bool]:
     """Test a game against the filters.
 
     Raises `RefusedError` unless the game has two different player names.
     """
-    return selection.apply(require_names(verdict.require_document()), lambda: True)
+    return selection.apply(require_names(aliases.apply(verdict).require_document()), lambda: True)
 
 
 def collect_table_games(
@@ -72,9 +85,22 @@ def collect_table_games(
     tournament = None
     if len(results) == len(eligible):
         tournament = folders.find_whole_tournament(results)
+    if tournament and tournament.swiss and results:
+        _require_different_players(tournament, results[0].aliases)
     if results and not tournament and folders.has_swiss():
         warn(Notice.warning("this is not one whole Swiss, so it has no byes and no Buchholz."))
     return TableGames(results, folders.describe_withdrawals(), tournament)
+
+
+def _require_different_players(tournament: Tournament, aliases: Aliases) -> None:
+    """Raise `RefusedError` if the aliases would give two score cards of a Swiss one name."""
+    by_shown_name: dict[str, str] = {}
+    for player in tournament.players:
+        other = by_shown_name.setdefault(name_key(aliases.resolve(player.name)), player.name)
+        if other != player.name:
+            raise RefusedError(
+                f"{other} and {player.name} both play in this Swiss, so they cannot be aliases"
+            )
 
 
 def find_mixed_tags(results: Sequence[GameResult]) -> Iterator[tuple[str, str]]:

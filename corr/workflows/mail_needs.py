@@ -139,8 +139,8 @@ def build_update_digest(event: TournamentGames, player: Player, mailing: Mailing
             entries.append(entry._replace(is_attached=is_needed))
     digest = Digest(player.address, entries, timekeeper.now)
     swiss = event.tournament.swiss
-    if swiss and swiss.byes[-1] == player.name:
-        bye_round = len(swiss.byes)
+    if swiss and swiss.latest_bye == player.name:
+        bye_round = swiss.rounds_paired
         sent = timekeeper.log.notices.get(notice_key("bye", bye_round, player.name))
         if not mailing.counts(sent):
             return digest._replace(bye=bye_round, event=swiss.terms.get("event", ""))

@@ -38,12 +38,15 @@ _BRACKETED_OR_MOVETEXT: Final = (
 _UNCLOSED_VALUE: Final = rf"[^\]{tokens.QUOTES}\r\n]*+"
 # A tag that is cut off before its value, such as `[Pg`.
 _TRUNCATED_TAG: Final = r"\s*\[\w*\s*"
+# Ctrl-Z, with which DOS programs and `copy a+b` end a file.
+_DOS_END_OF_FILE: Final = r"(?<!\x1a)\x1a++(?=\s*+\Z)"
 _BRACKET_AFTER_RESULT: Final = rf"{tokens.RESULT}{tokens.GAP}(\[)"
 
 
 def split_games(stream: BinaryIO, file: str) -> Iterator[Source]:
-    """Yield the games in a stream, one at a time. Their texts add up to the text of the stream.
+    """Yield the games in a stream, one at a time.
 
+    Their texts add up to the text of the stream, apart from any DOS end-of-file character.
     A game that is too big, or a file of another format, gives a source with a `failure` and no
     text. `file` is the name to use in problems.
     """
@@ -65,6 +68,8 @@ def split_games(stream: BinaryIO, file: str) -> Iterator[Source]:
             else:
                 decoded = decoder.resolve_encoding(piece)
             game_text, codec, failure = decoded
+            if "\x1a" in game_text:
+                game_text = re.sub(_DOS_END_OF_FILE, "", game_text)
             yield Source(game_text, file, index, line, column, codec, bool(decoder.bom), failure)
             index += 1
         line, column = line_and_column_after(piece, line, column)

@@ -56,3 +56,13 @@ def fide_table(report, *tie_breaks):
     done = subprocess.run(command, input=report, capture_output=True, text=True, check=True)
     rows = json.loads(done.stdout)["tiebreakResult"]["competitors"]
     return {row["cid"]: (row["rank"], *map(float, row["tiebreakScore"])) for row in rows}
+
+
+def fide_agrees_with_pairings(report):
+    """Whether FIDE's own checker would have paired every round of a TRF report in the same way."""
+    command = [sys.executable, "-m", "gacrux.pairingchecker", "-i", "-", "-f", "TRF", "-c"]
+    command += ["-m", "dutch", "-t", "w"]
+    done = subprocess.run(command, input=report, capture_output=True, text=True, check=True)
+    answer = json.loads(done.stdout)
+    assert not answer["status"]["error"]
+    return answer["pairingResult"]["check"]

@@ -64,9 +64,9 @@ def test_a_run_that_is_stopped_in_mid_mail_is_named_and_not_repeated(server, mon
         raise KeyboardInterrupt
 
     deal()
-    carry = tournament_mail.send_digest
+    carry = tournament_mail.send_directors_mail
     with monkeypatch.context() as patch:
-        patch.setattr(tournament_mail, "send_digest", then_stop)
+        patch.setattr(tournament_mail, "send_directors_mail", then_stop)
         run("tournament", "send", "league", *server.option, status=130)
     assert "add --again Ann" in run("tournament", "send", "league", *server.option).stderr
     assert server.taken == EVERYBODY

@@ -156,10 +156,11 @@ def dated(date, result, turns="1. R c4"):
         (dated("2026.03.01", "0-1"), 2, False),
         (dated("2026.03.01", "1-0", "1. R d3"), 2, False),
         (dated("2026.03.01", "1-0"), 1, True),
-        (dated("2025.03.08", "1-0"), 1, False),
+        (dated("2025.03.08", "1-0"), 1, True),
+        (dated("2025.03.01", "1-0"), 1, False),
     ],
 )
-def test_records_with_no_id_more_than_a_week_apart(second, played, is_warned):
+def test_records_with_no_id_are_told_apart_by_date_and_moves(second, played, is_warned):
     said = run(
         "standings", write("all.pgx", dated("2025.03.01", "1-0") + second), "--format", "json"
     )

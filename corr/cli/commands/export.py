@@ -9,13 +9,16 @@ from typing import Any
 
 import click
 
-from corr.cli import batch, options
+from corr.cli import batch, options, output
 from corr.cli.batch import Batch
 from corr.cli.commands import notes
 from corr.errors import RefusedError
 from corr.render.export import FORMAT_BY_SUFFIX, build_document, export_game
+from corr.render.terminal import pluralise
+from corr.stats.aliases import Aliases
 from corr.stats.results import unique_games
 from corr.storage.filters import FilterResult, GameFilter, selected_values
+from corr.storage.paths import STDIN
 from corr.verify.document import Verdict
 
 _Exporter = Callable[[Verdict], FilterResult[Any]]
@@ -27,10 +30,11 @@ _Exporter = Callable[[Verdict], FilterResult[Any]]
 @click.option(
     "--to",
     "form",
-    type=click.Choice(["json", "csv", "svg", "html", "text", "pgx"], case_sensitive=False),
+    type=click.Choice(["json", "csv", "svg", "html", "text", "pgx", "site"], case_sensitive=False),
     help="The format. Default: by the extension of OUT.",
 )
 @options.out
+@batch.aliases
 @batch.all_filters
 @click.option("--unique", is_flag=True, help="Each game once, as `corr standings` counts it.")
 @click.option(
@@ -44,6 +48,7 @@ def export(
     paths: tuple[str, ...],
     form: str | None,
     out: str | None,
+    aliases: Aliases,
     selection: GameFilter,
     unique: bool,
     turn: int | None,
@@ -52,10 +57,11 @@ def export(
     jobs: int | None,
     now: datetime,
 ) -> None:
-    """Write games as a web page, a picture, a table or text.
+    """Write games as a web page, a website, a picture or a table.
 
     html is one file that steps through the games; svg is one position; csv has a row for each
-    game; json and pgx lose nothing; text is a scoresheet. An invalid game is named and left out.
+    game; json and pgx lose nothing; text is a scoresheet. site fills the folder OUT with a
+    club's tables, ratings and games. An invalid game is named and left out.
 
     \b
     Example:
@@ -71,12 +77,19 @@ def export(
             "--turn picks the position of an svg, and the other formats hold whole games."
         )
     batch = Batch(paths, now, 1 if notes else jobs)
+    if form == "site":
+        if notes or index:
+            raise click.UsageError("A site is public and whole: leave out --notes and --index.")
+        _export_site(batch, out, selection, aliases)
+        batch.exit()
+        return
     batch.refuse_overwriting_input(out)
     exporter: _Exporter = partial(export_game, form=form, selection=selection, turn=turn)
+    exporter = partial(_export_renamed, exporter, aliases, keeps_signatures=form == "pgx")
     if notes:
         exporter = partial(_export_with_notes, exporter)
     if unique:
-        exported = _export_unique_games(batch, exporter, index)
+        exported = _export_unique_games(batch, exporter, index, aliases)
     else:
         exported = batch.map(exporter, index)
     parts = selected_values(exported, selection, batch.warn)
@@ -95,10 +108,36 @@ def _export_with_notes(exporter: _Exporter, verdict: Verdict) -> FilterResult[An
     return exporter(notes.add_private_notes(verdict))
 
 
+def _export_renamed(
+    exporter: _Exporter, aliases: Aliases, verdict: Verdict, *, keeps_signatures: bool
+) -> FilterResult[Any]:
+    """Export a game under its players' present names. A signed record must keep its own."""
+    if keeps_signatures and verdict.game and verdict.game.is_signed:
+        return exporter(verdict)
+    return exporter(aliases.apply(verdict))
+
+
 def _export_unique_games(
-    batch: Batch, exporter: _Exporter, index: int | None
+    batch: Batch, exporter: _Exporter, index: int | None, aliases: Aliases
 ) -> Iterator[FilterResult[Any]]:
     map_games = partial(batch.map, index=index)
-    with unique_games(map_games, exporter, batch.report, batch.warn) as games:
+    with unique_games(map_games, exporter, batch.report, batch.warn, aliases=aliases) as games:
         for _, exported in games:
             yield exported
+
+
+def _export_site(batch: Batch, out: str | None, selection: GameFilter, aliases: Aliases) -> None:
+    from corr.cli.commands.stats import warn_of_shared_addresses
+    from corr.storage.site_folder import write_site
+    from corr.tournament import site
+
+    if out is None or out == STDIN:
+        raise click.UsageError("A site is several files: name their folder with -o.")
+    select = partial(site.select_for_site, selection, aliases)
+    with unique_games(batch.map, select, batch.report, batch.warn, aliases=aliases) as unique:
+        games = list(unique)
+        pages = site.build_site(games, selection, batch.report, batch.warn)
+    warn_of_shared_addresses([result for result, _ in games])
+    removed = write_site(out, pages)
+    output.echo(f"Wrote {pluralise(len(pages), 'page')}. Open {os.path.join(out, site.INDEX)}")
+    output.echo(*(f"Removed {path}, which the site no longer has." for path in removed))

@@ -1,5 +1,6 @@
 """The commands that print a table about many games: `ratings`, `openings` and `standings`."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
 
@@ -8,9 +9,10 @@ import click
 from corr.cli import batch, options, output
 from corr.cli.batch import Batch
 from corr.errors import RefusedError
+from corr.stats.aliases import Aliases
 from corr.stats.openings import count_continuations, extract_opening_step, format_openings
 from corr.stats.ratings import compute_ratings, find_end_month, format_ratings
-from corr.stats.results import unique_games
+from corr.stats.results import GameResult, find_shared_addresses, unique_games
 from corr.storage.filters import GameFilter, selected_values
 from corr.tournament import crosstable
 from corr.tournament.standings import collect_table_games, find_mixed_tags, select_for_table
@@ -20,10 +22,16 @@ from corr.tournament.standings import collect_table_games, find_mixed_tags, sele
 @options.paths_or_games_folder
 @options.output_format("text", "csv", "json", "html")
 @options.out
+@batch.aliases
 @options.jobs
 @options.now()
 def ratings(
-    paths: tuple[str, ...], form: str, out: str | None, jobs: int | None, now: datetime
+    paths: tuple[str, ...],
+    form: str,
+    out: str | None,
+    aliases: Aliases,
+    jobs: int | None,
+    now: datetime,
 ) -> None:
     """Rate the players of verified games, by Glicko-2.
 
@@ -38,8 +46,11 @@ def ratings(
     form = options.format_from_suffix(form, out, "csv", "json", "html")
     batch = Batch(paths, now, jobs)
     batch.refuse_overwriting_input(out)
-    with unique_games(batch.map, find_end_month, batch.report, batch.warn) as games:
-        histories = compute_ratings(games, batch.warn)
+    find_month = partial(find_end_month, aliases=aliases)
+    with unique_games(batch.map, find_month, batch.report, batch.warn, aliases=aliases) as unique:
+        games = list(unique)
+    warn_of_shared_addresses([result for result, _ in games])
+    histories = compute_ratings(games, batch.warn)
     if histories:
         batch.write_document(format_ratings(histories, form), out)
     else:
@@ -94,6 +105,7 @@ def openings(
 @options.paths
 @options.output_format("text", "csv", "json", "html", "trf")
 @options.out
+@batch.aliases
 @batch.tag_filters
 @options.jobs
 @options.now()
@@ -101,6 +113,7 @@ def standings(
     paths: tuple[str, ...],
     form: str,
     out: str | None,
+    aliases: Aliases,
     selection: GameFilter,
     jobs: int | None,
     now: datetime,
@@ -119,13 +132,14 @@ def standings(
     form = options.format_from_suffix(form, out, "csv", "json", "html", "trf")
     batch = Batch(paths, now, jobs)
     batch.refuse_overwriting_input(out)
-    select = partial(select_for_table, selection)
-    with unique_games(batch.map, select, batch.report, batch.warn) as games:
+    select = partial(select_for_table, selection, aliases=aliases)
+    with unique_games(batch.map, select, batch.report, batch.warn, aliases=aliases) as games:
         table = collect_table_games(games, paths, selection, batch.report, batch.warn)
         for mixture, option in find_mixed_tags(table.results):
             output.echo_err(
                 f"warning: this table adds up {mixture}. To take one alone, use --{option}."
             )
+        warn_of_shared_addresses(table.results)
         if form not in ("text", "html"):
             output.echo_err(*(f"note: {note}" for note in table.notes))
         if table.results:
@@ -133,3 +147,12 @@ def standings(
         else:
             batch.report(RefusedError("there is no game to count"))
     batch.exit()
+
+
+def warn_of_shared_addresses(results: Sequence[GameResult]) -> None:
+    """Warn about each address that has played under several names."""
+    for address, names in find_shared_addresses(results):
+        output.echo_err(
+            f"warning: {' and '.join(names)} share the address {address}. "
+            "If they are one player, say so in a file for --aliases."
+        )

@@ -185,7 +185,7 @@ def _summarise_tournament(folder: str, rows: list[StatusRow], home: Home) -> str
     in_play = sum(row.data["result"] == IN_PLAY for row in rows)
     facts = [f"{pluralise(in_play, 'game')} in play"]
     if swiss := event.tournament.swiss:
-        facts.insert(0, f"round {len(swiss.byes)} of {swiss.rounds}")
+        facts.insert(0, f"round {swiss.rounds_paired} of {swiss.rounds}")
     texts = [text for text in event.store.list_texts() if text.reader == DIRECTOR]
     waiting = len(texts) + len(event.list_pending_mail()) + len(event.store.list_problems())
     if not event.is_refereed_here:

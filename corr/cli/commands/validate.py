@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime
 from functools import partial
 from typing import Final
@@ -22,6 +22,8 @@ from corr.verify import suggestions
 from corr.verify.checks import verify
 from corr.verify.document import Verdict
 from corr.verify.suggestions import Suggestion
+from corr_pgx import reader
+from corr_pgx.source import Source
 
 # A key tag or a signature. The raw text is searched, because a broken record may not parse.
 _SIGNED_GAME: Final = re.compile(r"(?i)\[\s*(?:red|blue)key\b|\[%sig\b")
@@ -117,12 +119,18 @@ def _print_formatted(data: Iterator[bytes], _differs: bool) -> None:
 
 @click.command()
 @options.file
+@click.option(
+    "--tournament",
+    metavar="DIR",
+    type=options.PATH,
+    help="These are its scoresheets: take the game and the opening position from it.",
+)
 @options.now()
-def repair(file: str, now: datetime) -> None:
-    """Mend mistyped actions, asking about each.
+def repair(file: str, tournament: str | None, now: datetime) -> None:
+    """Correct mistyped actions, asking about each.
 
     It shows each error with the board and with what was probably meant, and writes only what you
-    confirm. A signed game is never changed.
+    confirm. A scoresheet needs no Game tag. A signed game is never changed.
 
     \b
     Example:
@@ -139,15 +147,18 @@ def repair(file: str, now: datetime) -> None:
 
     changed_actions = invalid_games = 0
     for source in sources:
-        verdict = verify(source, now)
+        check = _choose_check(source, tournament, now)
+        verdict = check(source)
         while verdict.game is None:
             correction = _ask_for_correction(verdict)
             if correction is None:
                 invalid_games += 1
                 break
-            corrected = replace_span(verdict.source, correction.span, str(correction.action))
+            added = len(verdict.source.text) - len(source.text)
+            start, end = correction.span
+            source = replace_span(source, (start - added, end - added), str(correction.action))
             output.echo(f'Line {correction.location.line} now has "{correction.action}".', "")
-            verdict = verify(corrected, now)
+            verdict = check(source)
             changed_actions += 1
 
     if changed_actions and any(source.codec != "utf-8" for source in sources):
@@ -158,6 +169,24 @@ def repair(file: str, now: datetime) -> None:
         state = "every game is valid"
     output.echo(f"{pluralise(changed_actions, 'action')} changed, and {state}.")
     click.get_current_context().exit(output.REFUSED if invalid_games else 0)
+
+
+def _choose_check(
+    source: Source, tournament: str | None, now: datetime
+) -> Callable[[Source], Verdict]:
+    """Return the function that verifies a record, supplying the tags that a scoresheet lacks."""
+    from corr.tournament import scoresheet
+    from corr.tournament.model import load_tournament
+
+    tags = reader.parse_tags(source)
+    pairings = load_tournament(tournament).pairings if tournament else []
+    if pairings and "Id" not in tags:
+        return partial(scoresheet.verify_scoresheet, terms=pairings[0].identity, now=now)
+    if "Game" not in tags and not source.failure:
+        terms = scoresheet.guess_terms(source, now)
+        output.echo(f"This record has no Game tag, and is read as {terms['Game']}.")
+        return partial(scoresheet.verify_scoresheet, terms=terms, now=now)
+    return partial(verify, now=now)
 
 
 def _ask_for_correction(verdict: Verdict) -> Suggestion | None:
@@ -173,7 +202,7 @@ def _ask_for_correction(verdict: Verdict) -> Suggestion | None:
         output.echo("This game is signed, so it is left as it is: ask its players for a copy.", "")
         return None
     if not candidates:
-        output.echo("No near spelling mends this, so it needs an editor.", "")
+        output.echo("No similar spelling corrects this, so it needs an editor.", "")
         return None
 
     choices = {str(number): candidate for number, candidate in enumerate(candidates, 1)}

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Final
 
 from corr.errors import CorrError, Notice, RefusedError
-from corr.exchange.reconcile import count_common_turns
+from corr.exchange.reconcile import ConflictError, count_common_turns
 from corr.home.home import Home
 from corr.mail import headers
 from corr.mail.compose import wording
@@ -34,6 +34,7 @@ from corr.mail.transport.mailbox import FolderRole
 from corr.model.fingerprints import fingerprint, move_keys, safe_id
 from corr.model.game import Game
 from corr.model.players import address_key, director_of, is_same_address
+from corr.render.text import describe_result
 from corr.storage.index import GameIndex
 from corr.storage.write import find_free_name, write_under_lock
 from corr.tournament.mail_log import (
@@ -44,6 +45,7 @@ from corr.tournament.mail_log import (
 from corr.tournament.model import load_tournament
 from corr.tournament.scoresheet import (
     NotPairedError,
+    complete_game,
     fill_from_scoresheet,
     find_scoresheet_pairing,
 )
@@ -242,12 +244,19 @@ class DirectorPolicy:
             sender = mail.sender or "no address"
             reason = f"it is a reply in plain words from {sender}, who does not play this game"
             return outcome._replace(error=RefusedError(reason, code="stranger"))
-        if isinstance(outcome, Applied) and outcome.merged.has_moves and mail.sender:
-            game_log = log.games[ours.identity.id]
-            note_moves(game_log, ours, outcome.merged.game, author)
-            warnings = _list_sender_warnings(outcome, message, author, game_log)
-            return outcome._replace(notices=(*outcome.notices, *warnings))
+        if isinstance(outcome, Applied):
+            return self._warn_about_sender(outcome, message, ours)
         return outcome
+
+    def _warn_about_sender(self, applied: Applied, message: GameMessage, ours: Game) -> Applied:
+        """Add a warning if the new moves rest on the word of somebody other than their player."""
+        if not (applied.merged.has_moves and message.mail.sender):
+            return applied
+        author = self._author(message.mail, ours)
+        game_log = load_mail_log(self._games.folder).games[ours.identity.id]
+        note_moves(game_log, ours, applied.merged.game, author)
+        warnings = _list_sender_warnings(applied, message, author, game_log)
+        return applied._replace(notices=(*applied.notices, *warnings))
 
     def _decide_chosen(self, message: GameMessage, ours: Game, options: ReceiveOptions) -> Outcome:
         """Take a message on the director's word. Its line of play replaces the record's."""
@@ -309,9 +318,19 @@ class DirectorPolicy:
             return Refused(error)
         text = normalise_body(mail).text.replace(scoresheet.text.strip(), "")
         copy = RecordCopy(verify(filled.source, options.now), is_attached=True)
-        return self.decide(
-            GameMessage(mail._replace(text=text), message.label, copy), ours, options
-        )
+        message = GameMessage(mail._replace(text=text), message.label, copy)
+        if _has_other_result(ours, filled.game):
+            if not self._is_chosen(message):
+                results = map(describe_result, (ours, filled.game))
+                return Refused(ConflictError("its result is not the record's", *results))
+            ours = ours.first_turns(len(ours.turns))
+        outcome = self.decide(message, ours, options)
+        if mail.raw.folder is FolderRole.JUNK or (ours.has_ruling and mail.sender):
+            return outcome
+        if merged := complete_game(ours, filled.game):
+            applied = Applied(merged, text=sender_text(outcome))
+            return self._warn_about_sender(applied, message, ours)
+        return outcome
 
     def _is_from_director(self, mail: Mail, game: Game) -> bool:
         director = director_of(game)
@@ -321,6 +340,10 @@ class DirectorPolicy:
 
     def _author(self, mail: Mail, game: Game) -> Side | None:
         return find_author(mail, game, self._addresses)
+
+
+def _has_other_result(ours: Game, sheet: Game) -> bool:
+    return ours.is_over and sheet.is_over and ours.result != sheet.result and not ours.has_ruling
 
 
 def _describe_move(game: Game, index: int) -> str:

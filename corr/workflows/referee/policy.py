@@ -143,7 +143,7 @@ class RefereePolicy:
 
     def _is_running(self) -> bool:
         swiss = self.event.tournament.swiss
-        if swiss and len(swiss.byes) < swiss.rounds:
+        if swiss and swiss.rounds_paired < swiss.rounds:
             return True
         tags = self._games.tags
         return any(is_marked_in_play(tags[label]) for label in self.event.pairings if label in tags)

@@ -26,6 +26,7 @@ from corr.tournament import rounds
 from corr.tournament.director import check_records
 from corr.tournament.mail_log import SentNotice, notice_key
 from corr.tournament.standings import TableGames
+from corr.tournament.swiss import plan_next_swiss_round
 from corr.tournament.timekeeping import Timekeeper
 from corr.workflows import mail_needs
 from corr.workflows.inbox.memory import Memory
@@ -219,7 +220,7 @@ class Schedule:
         """Return false for most players cheaply, since a digest reads all their clocks."""
         mailing = Mailing(self._outbox.timekeeper)
         swiss = self._games.tournament.swiss
-        if swiss and swiss.byes[-1] == player.name:
+        if swiss and swiss.latest_bye == player.name:
             return True
         return any(mailing.needs_game(*each) for each in self._games.list_games_of(player))
 
@@ -327,7 +328,7 @@ class Schedule:
     def _pair_next_round(self) -> Iterator[RefereeEvent]:
         before = self._games.tournament
         try:
-            plan = rounds.plan_next_swiss_round(self._folder, before, self._now)
+            plan = plan_next_swiss_round(self._folder, before, self._now)
             rounds.write_games(self._folder, plan, replacing=before)
         except CorrError as error:
             self._add_problem(ProblemKind.PAIRING, explain_error(error))

@@ -1,8 +1,9 @@
 """The `corr tournament` group, with its commands `new`, `check`, `withdraw` and `replace`.
 
-The group's other commands are in `mail` and `swiss`, and are added at the end of this file.
+The others are in `mail`, `result` and `swiss`, and are added at the end of this file.
 """
 
+import codecs
 import os
 from collections.abc import Sequence
 from datetime import datetime
@@ -10,7 +11,7 @@ from datetime import datetime
 import click
 
 from corr.cli import options, output
-from corr.cli.commands.tournament import mail, referee, shared, swiss
+from corr.cli.commands.tournament import mail, referee, result, shared, swiss
 from corr.cli.cron import format_cron_line
 from corr.cli.options import PATH
 from corr.cli.output import Failures
@@ -24,8 +25,10 @@ from corr.render.terminal import align_columns, pluralise
 from corr.render.text import describe_last_move, describe_result
 from corr.rules.catalog import RULES
 from corr.storage.paths import TOURNAMENT_FILE
+from corr.storage.spreadsheet import UnknownEncodingError
 from corr.tournament import director, roster, rounds
 from corr.tournament.model import Pairing, is_tournament_folder, load_tournament
+from corr.tournament.swiss import plan_first_swiss_round, withdraw_swiss_player
 from corr.workflows.referee.tournaments import appoint_referee, start_log
 
 
@@ -53,6 +56,19 @@ def _parse_director_option(
     return f"{person.name} <{person.address}>"
 
 
+def _parse_encoding_option(
+    _context: click.Context, _option: click.Parameter, typed: str | None
+) -> str | None:
+    """Return Python's name for a text encoding."""
+    if typed is None:
+        return None
+    try:
+        "".encode(typed)
+    except (LookupError, ValueError):
+        raise click.BadParameter("that is no encoding: try windows-1250 or utf-8") from None
+    return codecs.lookup(typed).name
+
+
 @tournament.command()
 @shared.directory_argument
 @click.argument("game", metavar="GAME", type=options.GAME)
@@ -69,6 +85,12 @@ def _parse_director_option(
     metavar="FILE",
     type=PATH,
     help="The players, as lines or CSV.",
+)
+@click.option(
+    "--encoding",
+    metavar="NAME",
+    callback=_parse_encoding_option,
+    help="The roster's encoding, such as windows-1250, if it is not Unicode.",
 )
 @click.option(
     "--cycles",
@@ -104,6 +126,7 @@ def new(
     directory: str,
     typed_players: tuple[str, ...],
     roster_file: str | None,
+    encoding: str | None,
     cycles: int | None,
     double: bool,
     swiss_rounds: int | None,
@@ -115,9 +138,9 @@ def new(
 ) -> None:
     """Pair the players, and write a record for each game.
 
-    A roster is lines of "Name <address>", or a table with names and addresses, as a form or a
-    spreadsheet saves it in CSV. A round robin is paired whole. Of a Swiss this pairs the first
-    round, in the order of the column "rating" if there is one, and `pair` makes the next.
+    A roster is lines of "Name <address>", or a table as a form or a spreadsheet saves it in CSV,
+    with names and perhaps addresses and ratings. A round robin is paired whole. Of a Swiss this
+    pairs the first round, in the order of the ratings, and `pair` makes the next.
 
     \b
     Example:
@@ -125,21 +148,25 @@ def new(
     """
     _check_usage(typed_players, roster_file, cycles, swiss_rounds, double=double)
     if roster_file:
-        entrants = roster.read_roster(roster_file, by_rating=bool(swiss_rounds))
+        entrants = _read_roster(roster_file, encoding, by_rating=bool(swiss_rounds))
+    elif encoding:
+        raise click.UsageError("--encoding is that of the --roster file.")
     else:
-        entrants = roster.Roster([parse_player(typed) for typed in typed_players], [], [])
+        entrants = roster.Roster([parse_player(typed) for typed in typed_players], [], [], {}, [])
     players = entrants.players
     if is_refereed:
         terms = referee.prepare_terms(directory, terms, players)
     output.echo_notices(*entrants.notices, *roster.shared_address_warnings(players))
 
     if swiss_rounds:
-        plan = rounds.plan_first_swiss_round(directory, terms, players, now, swiss_rounds)
+        plan = plan_first_swiss_round(directory, terms, players, now, swiss_rounds)
         _warn_if_too_many_rounds(swiss_rounds, len(players))
     else:
         if cycles is None:
             cycles = 2 if double else 1
         plan = rounds.plan_round_robin(directory, terms, players, now, cycles)
+    ratings = {name: round(rating) for name, rating in entrants.ratings.items()}
+    plan = plan._replace(tournament=plan.tournament._replace(ratings=ratings))
     pairings = plan.tournament.pairings
     if dry_run:
         _show_dry_run(entrants, pairings, swiss_rounds)
@@ -156,7 +183,7 @@ def new(
         replacing = plan.tournament
     rounds.write_games(directory, plan, replacing=replacing)
     shared.show_pairings(directory, pairings)
-    shared.show_bye(plan.tournament)
+    shared.show_byes(plan.tournament)
     report_default_opening(RULES[terms.game], terms)
     if is_refereed:
         start_log(directory)
@@ -164,9 +191,30 @@ def new(
             "`corr sync` now mails the players and runs it. To have cron do that:",
             f"  {format_cron_line(uses_keychain=bool(options.current_home().settings.keychain))}",
         )
+    elif not any(player.address for player in players):
+        shared.advise_on_new_games(directory)
     if commit:
         _commit_new_games(directory, pairings, now)
         commit_and_report(tournament_file, "Record the pairings", now)
+
+
+def _read_roster(path: str, encoding: str | None, *, by_rating: bool) -> roster.Roster:
+    """Read a roster, and show any name that its encoding may have garbled."""
+    try:
+        entrants = roster.read_roster(path, by_rating=by_rating, codec=encoding)
+    except UnknownEncodingError as error:
+        raise RefusedError(
+            f"{error}, or name its encoding, as in --encoding windows-1250"
+        ) from None
+    names = ", ".join(entrants.doubtful_names)
+    if names and encoding:
+        output.echo_err(f"note: read as {encoding}, {path} has {names}.")
+    elif names:
+        output.echo_err(
+            f"warning: {path} is not Unicode. Read as Windows-1252, it has {names}.",
+            "If that is wrong, start again and name its encoding, as in --encoding windows-1250.",
+        )
+    return entrants
 
 
 def _check_usage(
@@ -198,9 +246,14 @@ def _show_dry_run(
     entrants: roster.Roster, pairings: Sequence[Pairing], swiss_rounds: int | None
 ) -> None:
     """Print how the roster was read, and how many games it would make."""
-    rows = [("", "Name", "Address")]
+    rows = [["", "Name", "Address", "Rating"]]
     for number, player in enumerate(entrants.players, 1):
-        rows.append((str(number), player.name, player.address))
+        rating = entrants.ratings.get(player.name)
+        rows.append([str(number), player.name, player.address, f"{rating:g}" if rating else "-"])
+    if not entrants.ratings:
+        rows = [row[:-1] for row in rows]
+    if not any(player.address for player in entrants.players):
+        rows = [[*row[:2], *row[3:]] for row in rows]
     output.echo(*entrants.columns, *align_columns(rows, right=(0,)))
     if swiss_rounds:
         span = f"the first of {swiss_rounds} rounds"
@@ -256,7 +309,7 @@ def withdraw(
             raise RefusedError(
                 "a Swiss is paired by its results, so none is annulled: leave out --annul"
             )
-        rounds.withdraw_swiss_player(directory, name)
+        withdraw_swiss_player(directory, name)
 
     failures = Failures()
     forfeited = 0
@@ -336,3 +389,5 @@ tournament.add_command(mail.remind)
 tournament.add_command(mail.collect)
 tournament.add_command(swiss.pair)
 tournament.add_command(swiss.add)
+tournament.add_command(swiss.bye)
+tournament.add_command(result.result)

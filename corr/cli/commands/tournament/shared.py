@@ -45,12 +45,14 @@ def show_pairings(directory: str, pairings: Iterable[Pairing]) -> None:
     output.echo(*align_columns(rows, right=(0,)))
 
 
-def show_bye(tournament: Tournament) -> None:
-    """Print who has the bye in the latest round of a Swiss, if anyone does."""
+def show_byes(tournament: Tournament) -> None:
+    """Print who has a bye in the latest round of a Swiss."""
     if not tournament.swiss:
         return
-    if name := tournament.swiss.byes[-1]:
+    if name := tournament.swiss.latest_bye:
         output.echo(f"{name} has the bye, which scores 1.")
+    for name, points in tournament.byes_requested_in(tournament.swiss.rounds_paired).items():
+        output.echo(f"{name} has asked for a bye, which scores {points:g}.")
 
 
 def commit_tournament(directory: str, files: Iterable[str], subject: str, now: datetime) -> None:
@@ -94,12 +96,29 @@ def print_check(directory: str, now: datetime, failures: Failures, form: str = "
         f"{len(records) - finished} in play, {pluralise(faults, 'fault')}."
     )
 
+    if finished == paired:
+        advise_pairing(directory, tournament)
+
+
+def advise_pairing(directory: str, tournament: Tournament) -> None:
+    """Say how to pair the next round, if there is one. Every game must be over."""
     swiss = tournament.swiss
-    if swiss and finished == paired:
-        rounds_played = len(swiss.byes)  # Every round has an entry, even if nobody had the bye.
-        if rounds_played < swiss.rounds:
-            command = shlex.join(["corr", "tournament", "pair", directory])
-            output.echo_err(f"Round {rounds_played} is over. To pair the next: {command}")
+    if not swiss or swiss.rounds_paired == swiss.rounds:
+        return
+    command = shlex.join(["corr", "tournament", "pair", directory])
+    if swiss.rounds_paired:
+        output.echo_err(f"Round {swiss.rounds_paired} is over. To pair the next: {command}")
+    else:
+        output.echo_err(f"To pair the first round: {command}")
+
+
+def advise_on_new_games(directory: str) -> None:
+    """Say how to mail the players or, if none has an address, how to enter their results."""
+    if any(player.address for player in load_tournament(directory).players):
+        output.echo_err(send_advice(directory))
+    else:
+        command = shlex.join(["corr", "tournament", "result", directory])
+        output.echo_err(f"To enter the results: {command}")
 
 
 def send_advice(directory: str) -> str:

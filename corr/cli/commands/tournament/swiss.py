@@ -1,4 +1,4 @@
-"""`corr tournament pair` and `add`: the commands that apply only to a Swiss."""
+"""`corr tournament pair`, `bye` and `add`: the commands that apply only to a Swiss."""
 
 import os
 from datetime import datetime
@@ -7,45 +7,130 @@ import click
 
 from corr.cli import options, output
 from corr.cli.commands.tournament import referee, shared
-from corr.tournament import roster, rounds
+from corr.git.commit import is_committed
+from corr.model.localtime import format_local
+from corr.render.terminal import align_columns, pluralise
+from corr.tournament import roster, rounds, swiss
 from corr.tournament.model import load_tournament
 
 
 @click.command()
 @shared.directory_argument
+@click.option("--dry-run", is_flag=True, help="Show the pairings, and write nothing.")
+@click.option("--undo", is_flag=True, help="Take back the latest round instead.")
 @options.now()
 @options.commit
-def pair(directory: str, now: datetime, commit: bool) -> None:
+def pair(directory: str, dry_run: bool, undo: bool, now: datetime, commit: bool) -> None:
     """Pair the next round of a Swiss.
 
-    Every game must be over and valid. The new games' clocks start now.
+    Every game must be over and valid. The new games' clocks start now. A round can be taken back
+    while none of its games has a move or a result, or has been mailed.
 
     \b
     Example:
       corr tournament pair open
     """
+    if undo and dry_run:
+        raise click.UsageError("Give --undo or --dry-run, but not both.")
+    if undo:
+        _undo_pairing(directory, now, commit=commit)
+        return
     before = load_tournament(directory)
-    plan = rounds.plan_next_swiss_round(directory, before, now)
-    rounds.write_games(directory, plan, replacing=before)
+    plan = swiss.plan_next_swiss_round(directory, before, now)
     new_pairings = plan.tournament.pairings[len(before.pairings) :]
+    if dry_run:
+        rows = [(str(pairing.round), pairing.red, pairing.blue) for pairing in new_pairings]
+        output.echo(*align_columns([("Round", "Red", "Blue"), *rows], right=(0,)))
+        shared.show_byes(plan.tournament)
+        output.echo("Nothing was written.")
+        return
+    rounds.write_games(directory, plan, replacing=before)
     shared.show_pairings(directory, new_pairings)
-    shared.show_bye(plan.tournament)
-    output.echo_err(shared.send_advice(directory))
+    shared.show_byes(plan.tournament)
+    shared.advise_on_new_games(directory)
     if commit:
         files = [os.path.join(directory, pairing.file) for pairing in new_pairings]
         shared.commit_tournament(directory, files, f"Pair round {new_pairings[0].round}", now)
 
 
+def _undo_pairing(directory: str, now: datetime, *, commit: bool) -> None:
+    before = load_tournament(directory)
+    paths = [os.path.join(directory, pairing.file) for pairing in before.pairings]
+    committed = [path for path in paths if commit and is_committed(path)]
+    removed = swiss.undo_latest_round(directory, now)
+    round_ = before.pairings[-1].round
+    output.echo(f"Round {round_} is taken back, and {pluralise(len(removed), 'record')} removed.")
+    start = removed[0].game.identity.start
+    if start and start > now:
+        output.echo_err(
+            f"note: it was to start on {format_local(start, now=now)}. "
+            "The clocks of a new pairing start at once."
+        )
+    if before.referee:
+        output.echo_err("The next `corr sync` pairs it again.")
+    if commit:
+        files = [path for path in committed if not os.path.exists(path)]
+        shared.commit_tournament(directory, files, f"Take back round {round_}", now)
+
+
 @click.command()
 @shared.directory_argument
 @click.argument("who", metavar="PLAYER")
+@click.option(
+    "--round", "round_", metavar="N", type=click.IntRange(1), help="Default: the next round."
+)
+@click.option(
+    "--points",
+    type=click.Choice(["0.5", "0"]),
+    default="0.5",
+    show_default=True,
+    help="What the bye scores.",
+)
+@click.option("--cancel", is_flag=True, help="They will play that round after all.")
+@options.now()
+@options.commit
+def bye(
+    directory: str,
+    who: str,
+    round_: int | None,
+    points: str,
+    cancel: bool,
+    now: datetime,
+    commit: bool,
+) -> None:
+    """Let a player miss a round of a Swiss.
+
+    PLAYER may be any part of a name that fits only one. A late entrant can also be given a bye
+    in a round that they missed.
+
+    \b
+    Example:
+      corr tournament bye open Ann
+    """
+    name = load_tournament(directory).search_player(who).name
+    round_ = swiss.set_requested_bye(directory, name, round_, None if cancel else float(points))
+    if cancel:
+        output.echo(f"{name} no longer has a bye in round {round_}.")
+    else:
+        output.echo(f"{name} has a bye in round {round_}, which scores {points}.")
+    if commit:
+        shared.commit_tournament(directory, (), f"Change the byes of round {round_}", now)
+
+
+@click.command()
+@shared.directory_argument
+@click.argument("who", metavar="PLAYER")
+@click.option("--rating", metavar="N", type=click.IntRange(1, 9999), help="Their rating.")
 @shared.player_key_option
 @options.now()
 @options.commit
-def add(directory: str, who: str, key: str | None, now: datetime, commit: bool) -> None:
+def add(
+    directory: str, who: str, rating: int | None, key: str | None, now: datetime, commit: bool
+) -> None:
     """Enter a player late in a Swiss, or take back one who withdrew.
 
-    They play from the next round on, and score nothing for those that they missed.
+    They play from the next round on, and score nothing for those that they missed. A newcomer
+    gets the next start number, whatever their rating, so that nobody else's changes.
 
     \b
     Example:
@@ -53,11 +138,11 @@ def add(directory: str, who: str, key: str | None, now: datetime, commit: bool) 
     """
     newcomer = shared.read_new_player(who, key)
     referee.check_newcomer(directory, newcomer)
-    player, is_returning = rounds.add_swiss_player(directory, newcomer, now)
+    player, is_returning = swiss.add_swiss_player(directory, newcomer, rating, now)
     tournament = load_tournament(directory)
     output.echo_notices(*roster.shared_address_warnings(tournament.players))
     verb = "plays again" if is_returning else "plays"
-    next_round = tournament.pairings[-1].round + 1
+    next_round = max((pairing.round for pairing in tournament.pairings), default=0) + 1
     output.echo(f"{player.name} {verb} from round {next_round}.")
     if commit:
         shared.commit_tournament(directory, (), f"Enter {player.name}", now)

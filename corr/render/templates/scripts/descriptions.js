@@ -13,7 +13,7 @@ const PIECE_NAME = {
 };
 /** @type {Record<string, string>} */
 const HOW_WON = {
-  goal: "by rsentencesing a goal",
+  goal: "by reaching a goal",
   elimination: "by elimination",
   capture: "by capturing all of a kind",
   blocked: "as the other side cannot move",

@@ -4,7 +4,7 @@
 const games = [...document.querySelectorAll("script.game")].map((data) =>
   JSON.parse(data.textContent ?? ""),
 );
-const hasFrontPage = games.length !== 1 || document.getElementById("crosstable") !== null;
+const hasFrontPage = games.length !== 1 || document.querySelector("#crosstable, .site") !== null;
 const frontTitle = document.title;
 /** @type {Map<string, number>} Of two copies of a game, the first has its Id. */
 const indexById = new Map(
@@ -50,9 +50,8 @@ function showFrontPage(isFront) {
  */
 function listGames(player) {
   const row = [...document.querySelectorAll("tr")].find((tr) => tr.dataset.player === player);
-  const indexes = row?.dataset.games?.split(" ").map((number) => Number(number) - 1) ?? [
-    ...games.keys(),
-  ];
+  let indexes = [...games.keys()];
+  if (row) indexes = (row.dataset.games?.match(/\d+/g) ?? []).map((number) => Number(number) - 1);
   const entries = indexes.map((index) => {
     const { players, result, game, occasion } = games[index];
     const names = element(

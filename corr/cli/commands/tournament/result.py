@@ -1,0 +1,233 @@
+"""`corr tournament result`: entering the results of games that were played in person."""
+
+import shlex
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from typing import Final, NamedTuple
+
+import click
+
+from corr.cli import options, output, questions
+from corr.cli.commands.tournament import shared
+from corr.cli.save_report import commit_and_report, report_encoding_change
+from corr.edit import endings
+from corr.errors import RefusedError
+from corr.model.identity import unaccented_name_key
+from corr.render.text import describe_last_move
+from corr.storage.paths import ignore_error
+from corr.storage.write import change_game
+from corr.tournament import director
+from corr.tournament.model import Pairing, Tournament, load_tournament
+from corr.verify.document import Document
+from corr_pgx.model import (
+    BOTH_LOSE,
+    DRAW,
+    IN_PLAY,
+    OTHER_SIDE,
+    SIDES,
+    WIN_RESULT,
+    WINNER,
+    Termination,
+)
+from corr_pgx.text import parse_result
+
+_DRAW_WORDS: Final = ("draw", "=", "1/2", "½", "0.5")
+_HELP: Final = (
+    "Type 1-0 if the first player won, 0-1 if the second did, or draw. The winner's name does "
+    "too. If somebody did not come, add forfeit, as in 1-0 forfeit. 0-0 is for neither coming."
+)
+
+
+class _PairedGame(NamedTuple):
+    pairing: Pairing
+    record: Document
+
+
+class _Score(NamedTuple):
+    result: str
+    is_forfeit: bool
+
+
+@click.command()
+@shared.directory_argument
+@click.argument("who", metavar="[PLAYER", required=False)
+@click.argument(
+    "outcome",
+    metavar="win|loss|draw]",
+    required=False,
+    type=click.Choice(["win", "loss", "draw"], case_sensitive=False),
+)
+@click.option(
+    "--round",
+    "round_",
+    metavar="N",
+    type=click.IntRange(1),
+    help="The round, if the player has several open games.",
+)
+@click.option("--forfeit", is_flag=True, help="The loser did not play.")
+@options.now()
+@options.commit
+def result(
+    directory: str,
+    who: str | None,
+    outcome: str | None,
+    round_: int | None,
+    forfeit: bool,
+    now: datetime,
+    commit: bool,
+) -> None:
+    """Enter the result of a game that was played in person.
+
+    PLAYER may be any part of a name that fits only one, in any case and without accents. With
+    only DIR, it asks about each open game. The moves can be collected later.
+
+    \b
+    Example:
+      corr tournament result open Ann win
+    """
+    _check_usage(who, outcome, is_forfeit=forfeit)
+    tournament = load_tournament(directory)
+    records = director.check_records(directory, tournament, now, ignore_error)
+    pairings = [pairing for pairing in tournament.pairings if round_ in (None, pairing.round)]
+    if round_ and not pairings:
+        raise RefusedError(f"round {round_} has not been paired")
+    if who and outcome:
+        name = tournament.search_player(who).name
+        paired = _find_game(name, pairings, records)
+        score = _Score(_to_result(paired.pairing, name, outcome), forfeit)
+        _enter(paired, score, now, commit=commit)
+    else:
+        _ask_for_results(pairings, records, now, commit=commit)
+    _advise(directory, tournament, now)
+
+
+def _check_usage(who: str | None, outcome: str | None, *, is_forfeit: bool) -> None:
+    if who is not None and outcome is None:
+        raise click.UsageError("After the player, say win, loss or draw.")
+    if is_forfeit and outcome not in ("win", "loss"):
+        raise click.UsageError("--forfeit goes with a player's win or loss.")
+    if not who and not output.is_interactive():
+        raise click.UsageError("Without a terminal, name a PLAYER and win, loss or draw.")
+
+
+def _find_game(
+    name: str, pairings: Sequence[Pairing], records: director.RecordsById
+) -> _PairedGame:
+    """Return a player's only open game or, if none is open, their last. Raises `RefusedError`."""
+    games = [
+        _PairedGame(pairing, director.require_valid_record(records, pairing))
+        for pairing in pairings
+        if pairing.side_of(name)
+    ]
+    if not games:
+        raise RefusedError(f"{name} has no game to enter a result for")
+    open_games = [paired for paired in games if not paired.record.game.is_over]
+    if len(open_games) > 1:
+        headline = f"{name} has {len(open_games)} open games, so say which with --round:"
+        raise RefusedError("\n  ".join([headline, *(str(paired.pairing) for paired in open_games)]))
+    return (open_games or games)[-1]
+
+
+def _to_result(pairing: Pairing, name: str, outcome: str) -> str:
+    side = pairing.side_of(name)
+    assert side
+    if outcome == "draw":
+        return DRAW
+    return WIN_RESULT[side if outcome == "win" else OTHER_SIDE[side]]
+
+
+def _enter(paired: _PairedGame, score: _Score, now: datetime, *, commit: bool) -> None:
+    """Save a result. Raises `RefusedError` if the game already has another."""
+    pairing, record = paired
+    game = record.game
+    if game.is_over:
+        known = _Score(game.result, game.termination is Termination.FORFEIT)
+        if known != score:
+            undo = shlex.join(["corr", "undo", record.file])
+            raise RefusedError(
+                f"{pairing} already has a result: {_describe(pairing, known)}. "
+                f"To correct that, first run: {undo}"
+            )
+        output.echo(f"Already entered, in {pairing}: {_describe(pairing, score)}.")
+        return
+    end_game = partial(
+        endings.record_result, result=score.result, at=now, is_forfeit=score.is_forfeit
+    )
+    update = change_game(record.file, end_game, now)
+    report_encoding_change(update)
+    output.echo(
+        f"Round {pairing.round}, {pairing.red} v {pairing.blue}: {_describe(pairing, score)}."
+    )
+    if commit:
+        commit_and_report(record.file, describe_last_move(update.after.game), now)
+
+
+def _describe(pairing: Pairing, score: _Score) -> str:
+    if score.result == DRAW:
+        return f"{DRAW}, a draw"
+    verdict = "both lose"
+    if score.result in WINNER:
+        verdict = f"{pairing.name_of(WINNER[score.result])} wins"
+    if score.is_forfeit:
+        verdict += " by forfeit"
+    return f"{score.result}, {verdict}"
+
+
+def _ask_for_results(
+    pairings: Sequence[Pairing], records: director.RecordsById, now: datetime, *, commit: bool
+) -> None:
+    games = [_PairedGame(each, director.require_valid_record(records, each)) for each in pairings]
+    open_games = [paired for paired in games if not paired.record.game.is_over]
+    if not open_games:
+        output.echo("No game is open.")
+        return
+    output.echo("Type 1-0, 0-1, draw, or the winner's name. Enter skips a game; help says more.")
+    with suppress(questions.QuitError):
+        for paired in open_games:
+            with suppress(questions.SkipError):
+                _enter(paired, _ask_for_score(paired.pairing), now, commit=commit)
+
+
+def _ask_for_score(pairing: Pairing) -> _Score:
+    while True:
+        answer = questions.ask(f"Round {pairing.round}, {pairing.red} v {pairing.blue}? ", _HELP)
+        if not answer:
+            raise questions.SkipError
+        if score := _parse_score(answer, pairing):
+            return score
+        output.echo(_HELP)
+
+
+def _parse_score(answer: str, pairing: Pairing) -> _Score | None:
+    """Read a result or a winner's name, perhaps followed by "forfeit". None if it is unclear."""
+    typed = unaccented_name_key(answer)
+    is_forfeit = typed.endswith("forfeit")
+    typed = typed.removesuffix("forfeit").strip(" ,")
+    result = parse_result(answer) or parse_result(typed)
+    if answer.lower() in _DRAW_WORDS or result == DRAW:
+        return None if is_forfeit else _Score(DRAW, is_forfeit=False)
+    if result and result != IN_PLAY:
+        return _Score(result, is_forfeit or result == BOTH_LOSE)
+    names = {side: unaccented_name_key(pairing.name_of(side)) for side in SIDES}
+    winners = [side for side in SIDES if typed == names[side]]
+    # One letter or digit is more likely a slip, or a score, than a name.
+    if not winners and len(typed) > 1:
+        winners = [side for side in SIDES if typed in names[side]]
+    if len(winners) != 1:
+        return None
+    return _Score(WIN_RESULT[winners[0]], is_forfeit)
+
+
+def _advise(directory: str, tournament: Tournament, now: datetime) -> None:
+    """Say what comes next, once every game has its result."""
+    records = director.check_records(directory, tournament, now, ignore_error)
+    if not all(record.game.is_over for record in records.values()):
+        return
+    swiss = tournament.swiss
+    if swiss and swiss.rounds_paired < swiss.rounds:
+        shared.advise_pairing(directory, tournament)
+    else:
+        command = shlex.join(["corr", "standings", directory])
+        output.echo_err(f"Every game is over. For the final table: {command}")

@@ -1,0 +1,186 @@
+"""Build a club's static website: an index, a table for each event, the ratings and the games."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+from typing import Any, Final, NamedTuple
+
+from corr.errors import CorrError, OnError, RefusedError, Warn
+from corr.model.identity import name_key, unaccented_name_key
+from corr.render import web
+from corr.render.terminal import pluralise, printable
+from corr.stats.aliases import Aliases
+from corr.stats.ratings import compute_ratings, find_end_month, format_ratings_page
+from corr.stats.results import GameResult
+from corr.storage.filters import FilterResult, GameFilter, selected_values
+from corr.tournament.crosstable import Crosstable, build_crosstable
+from corr.tournament.model import is_tournament_folder, load_tournament
+from corr.tournament.standings import TableGames, collect_table_games, select_for_table
+from corr.verify.document import Verdict
+from corr_pgx.model import IN_PLAY, Comment
+
+INDEX: Final = "index.html"
+_MAX_SLUG_LENGTH: Final = 60
+# The part of a mail address from its @ on.
+_DOMAIN: Final = re.compile(r"(?<=\S)@[\w\[-]+(?:\.[\w-]+)*")
+
+
+class SiteGame(NamedTuple):
+    """What the site needs of a game besides its result."""
+
+    match: FilterResult[bool]
+    month: int | None
+
+
+_Games = list[tuple[GameResult, SiteGame]]
+
+
+class EventEntry(NamedTuple):
+    """An event's line in the index."""
+
+    file: str
+    title: str
+    facts: str
+    leaders: list[str]
+    is_over: bool
+    first_day: date
+
+
+def select_for_site(selection: GameFilter, aliases: Aliases, verdict: Verdict) -> SiteGame:
+    """Test a game against the filters. Raises `RefusedError` unless both players have names."""
+    return SiteGame(select_for_table(selection, verdict, aliases), find_end_month(verdict, aliases))
+
+
+def build_site(
+    games: _Games, selection: GameFilter, on_error: OnError, warn: Warn
+) -> dict[str, str]:
+    """Return each page's HTML by its file name. Raises `RefusedError` if no game is selected."""
+    matches = (
+        FilterResult(index if game.match.value else None, *game.match[1:])
+        for index, (_, game) in enumerate(games)
+    )
+    selected = [games[index] for index in selected_values(matches, selection, warn)]
+    if not selected:
+        raise RefusedError("there is no game to export")
+
+    pages: dict[str, str] = {}
+    events = []
+    for fallback_title, table_games in _list_events(games, selection, on_error, warn):
+        table = build_crosstable(table_games, table_games.standings())
+        if not table_games.results[0].event:
+            table = table._replace(title=printable(fallback_title))
+        table = _hide_addresses(table)
+        entry = _describe_event(table, table_games, taken_files=pages)
+        events.append(entry)
+        pages[entry.file] = _render_games(table_games.results, "standings.html", table=table)
+
+    histories = compute_ratings([(result, game.month) for result, game in selected], warn)
+    newest_first = sorted((result for result, _ in selected), key=_first_day, reverse=True)
+    events.sort(key=lambda entry: entry.first_day, reverse=True)
+    pages["ratings.html"] = "".join(format_ratings_page(_hide_addresses(histories), is_site=True))
+    pages["games.html"] = _render_games(newest_first, "games.html")
+    pages["board.html"] = "".join(web.render_page([], "board.html", is_site=True))
+    index = web.load_template("index.html")
+    pages[INDEX] = index.render(events=events, games=pluralise(len(selected), "game"), is_site=True)
+    return pages
+
+
+def _list_events(
+    games: _Games, selection: GameFilter, on_error: OnError, warn: Warn
+) -> Iterator[tuple[str, TableGames]]:
+    """Yield the games of each tournament folder and of each other Event, oldest first.
+
+    Each comes with a title to use if its games name no event.
+    """
+    folders = _find_tournament_folders(games, on_error)
+    groups: dict[tuple[str, ...], _Games] = defaultdict(list)
+    for result, game in sorted(games, key=lambda pair: _first_day(pair[0])):
+        if folder := folders.get(result.id) or folders.get(_folder_of(result)):
+            groups[(folder,)].append((result, game))
+        elif result.event:
+            groups["", name_key(result.event), result.game].append((result, game))
+    for (folder, *_), group in groups.items():
+        matches = [(result, game.match) for result, game in group]
+        paths = [folder] if folder else [result.file for result, _ in group]
+        table_games = collect_table_games(matches, paths, selection, on_error, warn)
+        if table_games.results:
+            yield os.path.basename(folder), table_games
+
+
+def _find_tournament_folders(games: _Games, on_error: OnError) -> dict[str, str]:
+    """Return the tournaments' folders, keyed both by themselves and by the Ids of their games."""
+    found = {}
+    for folder in filter(is_tournament_folder, sorted({_folder_of(result) for result, _ in games})):
+        try:
+            found.update(dict.fromkeys([folder, *load_tournament(folder).pairings_by_id()], folder))
+        except CorrError as error:
+            on_error(error)
+    return found
+
+
+def _folder_of(result: GameResult) -> str:
+    return os.path.dirname(os.path.abspath(result.file))
+
+
+def _first_day(result: GameResult) -> date:
+    return result.days[0] if result.days else date.max
+
+
+def _describe_event(
+    table: Crosstable, games: TableGames, taken_files: Container[str]
+) -> EventEntry:
+    first_day = min(map(_first_day, games.results))
+    facts = [games.results[0].game, pluralise(len(table.rows), "player")]
+    words = re.findall("[a-z0-9]+", unaccented_name_key(table.title))
+    if first_day != date.max:
+        facts.append(f"from {first_day:%B %Y}")
+        if str(first_day.year) not in words:
+            words.append(str(first_day.year))
+    slug = "-".join(["table", *words])[:_MAX_SLUG_LENGTH]
+    file = f"{slug}.html"
+    number = 1
+    while file in taken_files:
+        number += 1
+        file = f"{slug}-{number}.html"
+
+    is_over = all(result.result != IN_PLAY for result in games.results)
+    if games.tournament and (swiss := games.tournament.swiss):
+        is_over = is_over and swiss.rounds_paired == swiss.rounds
+    leaders = [row.name for row in table.rows if row.rank == 1]
+    if len(leaders) == len(table.rows):
+        leaders = []
+    return EventEntry(file, table.title, ", ".join(facts), leaders, is_over, first_day)
+
+
+def _render_games(results: Sequence[GameResult], template: str, **context: object) -> str:
+    games = map(_build_public_game, results)
+    return "".join(web.render_page(games, template, is_site=True, **context))
+
+
+def _build_public_game(result: GameResult) -> web.PageData:
+    """Return a game's data with no addresses and, while it is in play, with no variations."""
+    game = result.load_renamed_game()
+    if not game.is_over:
+        turns = tuple(
+            turn._replace(notes=tuple(note for note in turn.notes if isinstance(note, Comment)))
+            for turn in game.turns
+        )
+        game = replace(game, turns=turns)
+    public: web.PageData = _hide_addresses(web.game_page_data(game))
+    return public
+
+
+def _hide_addresses(value: Any) -> Any:
+    """Cut every mail address short at its @, in a text or in any structure of texts."""
+    if isinstance(value, str):
+        return _DOMAIN.sub("@\N{HORIZONTAL ELLIPSIS}", value)
+    if isinstance(value, dict):
+        return {key: _hide_addresses(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_hide_addresses(item) for item in value]
+    if isinstance(value, tuple):  # A NamedTuple.
+        return type(value)(*map(_hide_addresses, value))
+    return value

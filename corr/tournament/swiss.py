@@ -1,0 +1,263 @@
+"""Run a Swiss: pair a round or take it back, enter and withdraw players, and grant byes."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+from corr.edit.new_game import Terms, new_game
+from corr.errors import CorrError, InvalidError, RefusedError
+from corr.model.game import Player
+from corr.model.identity import name_key
+from corr.render.terminal import pluralise
+from corr.stats.results import GameResult, summarise_game
+from corr.storage.paths import ignore_error
+from corr.storage.write import (
+    lock_folder,
+)
+from corr.tournament import director
+from corr.tournament.cards import build_swiss_cards
+from corr.tournament.mail_log import load_mail_log, notice_key
+from corr.tournament.model import (
+    RequestedBye,
+    Swiss,
+    Tournament,
+    load_tournament,
+    save_tournament,
+)
+from corr.tournament.pairing import pair_swiss_round
+from corr.tournament.rounds import (
+    TournamentPlan,
+    plan_rounds,
+    remove_unchanged_files,
+    validate_players,
+)
+from corr.verify.document import Document
+
+
+def plan_first_swiss_round(
+    directory: str, terms: Terms, players: Sequence[Player], now: datetime, rounds: int
+) -> TournamentPlan:
+    """Plan a new Swiss and its first round. `players` must have the strongest first."""
+    validate_players(players)
+    # Store the terms of a real game, so that the opening position stays the same in later rounds
+    # even if a newer corr changes the default.
+    sample = new_game(terms, players[0], players[1], now).game
+    lasting_terms = terms.as_rematch_of(sample)._replace(start=None)
+    swiss = Swiss(rounds, {name: term for name, term in lasting_terms._asdict().items() if term})
+    return _plan_swiss_round(directory, Tournament(list(players), []), swiss, [], now, terms.start)
+
+
+def plan_next_swiss_round(directory: str, tournament: Tournament, now: datetime) -> TournamentPlan:
+    """Plan the next round of a Swiss.
+
+    Raises `RefusedError` unless a round is left, and every game so far is valid and finished.
+    """
+    swiss = _require_swiss(tournament)
+    _require_round_left(swiss)
+    results = _load_final_results(directory, tournament, now)
+    return _plan_swiss_round(directory, tournament, swiss, results, now)
+
+
+def _load_final_results(directory: str, tournament: Tournament, now: datetime) -> list[GameResult]:
+    """Return every game's result. The next pairing depends on them, so all must be certain."""
+    errors: list[CorrError] = []
+    records = director.check_records(directory, tournament, now, errors.append)
+    for error in errors:
+        if isinstance(error, InvalidError):
+            file = error.problems[0].file
+            raise RefusedError(
+                f"{file} is invalid, so no round is paired: see `corr tournament check`"
+            )
+    documents = [director.require_valid_record(records, pairing) for pairing in tournament.pairings]
+    unfinished = [document.file for document in documents if not document.game.is_over]
+    if unfinished:
+        headline = f"no round is paired with {pluralise(len(unfinished), 'game')} still in play:"
+        raise RefusedError("\n  ".join([headline, *unfinished]))
+    return [summarise_game(document) for document in documents]
+
+
+def _plan_swiss_round(
+    directory: str,
+    tournament: Tournament,
+    swiss: Swiss,
+    results: Sequence[GameResult],
+    now: datetime,
+    start: datetime | None = None,
+) -> TournamentPlan:
+    absent = {*swiss.withdrawn, *tournament.byes_requested_in(swiss.rounds_paired + 1)}
+    present = {
+        number: player.name
+        for number, player in enumerate(tournament.players, 1)
+        if player.name not in absent
+    }
+    if len(present) < 2:
+        raise RefusedError("fewer than two players are left, so no round is paired")
+    cards = build_swiss_cards(tournament, swiss, results)
+    pairs = pair_swiss_round(cards, swiss.rounds, absent)
+    unpaired = present.keys() - {number for pair in pairs for number in pair}
+    bye = present[min(unpaired)] if unpaired else ""
+    swiss = swiss._replace(byes=(*swiss.byes, bye))
+    round_ = swiss.rounds_paired
+    terms = _stored_terms(swiss)._replace(start=start)
+    return plan_rounds(directory, tournament._replace(swiss=swiss), terms, {round_: pairs}, now)
+
+
+def undo_latest_round(directory: str, now: datetime) -> list[Document]:
+    """Take back the latest pairing of a Swiss, and return the records that were removed.
+
+    Raises `RefusedError` if a game of that round has a move or a result, or has been mailed.
+    """
+    _require_swiss(load_tournament(directory))
+    with lock_folder(directory):
+        tournament = load_tournament(directory)
+        swiss = _require_swiss(tournament)
+        latest = swiss.rounds_paired
+        if not latest:
+            raise RefusedError("no round is paired, so there is nothing to undo")
+        records = director.check_records(directory, tournament, now, ignore_error)
+        documents = [
+            director.require_valid_record(records, pairing)
+            for pairing in tournament.pairings
+            if pairing.round == latest
+        ]
+        if reason := _explain_round_in_use(directory, swiss, documents):
+            raise RefusedError(f"round {latest} cannot be taken back: {reason}")
+        earlier = [pairing for pairing in tournament.pairings if pairing.round < latest]
+        swiss = swiss._replace(byes=swiss.byes[:-1])
+        save_tournament(directory, tournament._replace(pairings=earlier, swiss=swiss))
+    remove_unchanged_files(documents, now)
+    return documents
+
+
+def _explain_round_in_use(directory: str, swiss: Swiss, documents: Iterable[Document]) -> str:
+    """Return why the latest round must stay, or "" if nothing has come of it yet."""
+    log = load_mail_log(directory)
+    for document in documents:
+        game = document.game
+        if game.is_over:
+            return f"{document.file} has a result"
+        if game.turns:
+            return f"{document.file} has a move"
+        if game.preface:
+            return f"{document.file} has a comment"
+        if log.games[game.identity.id].copies:
+            return f"{document.file} has been mailed"
+    if notice_key("bye", swiss.rounds_paired, swiss.latest_bye) in log.notices:
+        return f"{swiss.latest_bye} has been mailed the news of the bye"
+    if log.interrupted:
+        return f"a mail to {log.interrupted[0]} may have gone out"
+    return ""
+
+
+def set_requested_bye(directory: str, name: str, round_: int | None, points: float | None) -> int:
+    """Give a player a bye in a round, by default the next. If `points` is None, cancel it.
+
+    Returns the round. Raises `RefusedError` if the player has been paired in it.
+    """
+    _require_swiss(load_tournament(directory))
+    with lock_folder(directory):
+        tournament = load_tournament(directory)
+        swiss = _require_swiss(tournament)
+        if round_ is None:
+            _require_round_left(swiss)
+            round_ = swiss.rounds_paired + 1
+        if points is not None:
+            _require_free_round(tournament, swiss, name, round_)
+        elif name not in tournament.byes_requested_in(round_):
+            raise RefusedError(f"{name} has not asked for a bye in round {round_}")
+        byes = [
+            bye for bye in tournament.requested_byes if (bye.round, bye.player) != (round_, name)
+        ]
+        if points is not None:
+            byes.append(RequestedBye(round_, name, points))
+        save_tournament(directory, tournament._replace(requested_byes=tuple(sorted(byes))))
+    return round_
+
+
+def _require_free_round(tournament: Tournament, swiss: Swiss, name: str, round_: int) -> None:
+    if round_ > swiss.rounds:
+        raise RefusedError(f"this Swiss has only {pluralise(swiss.rounds, 'round')}")
+    if round_ > swiss.rounds_paired:
+        if name in swiss.withdrawn:
+            raise RefusedError(f"{name} has withdrawn: `corr tournament add` takes them back")
+        return
+    has_game = any(
+        pairing.round == round_ and pairing.side_of(name) for pairing in tournament.pairings
+    )
+    if has_game or swiss.byes[round_ - 1] == name:
+        message = f"{name} has already been paired in round {round_}"
+        if round_ == swiss.rounds_paired:
+            raise RefusedError(message, code="already-paired")
+        raise RefusedError(message)
+
+
+def add_swiss_player(
+    directory: str, player: Player, rating: int | None, now: datetime
+) -> tuple[Player, bool]:
+    """Enter a player for the remaining rounds of a Swiss.
+
+    Returns the player as stored, and whether they are returning after a withdrawal.
+    """
+    # Check before locking too, because these errors explain more than a failure to lock does.
+    _require_swiss(load_tournament(directory))
+    with lock_folder(directory):
+        tournament = load_tournament(directory)
+        swiss = _require_swiss(tournament)
+        _require_round_left(swiss)
+        players = list(tournament.players)
+        known = _find_by_name(players, player.name)
+        if known and known.name in swiss.withdrawn:
+            is_returning = True
+            player = Player(known.name, player.address or known.address, player.key or known.key)
+            players[players.index(known)] = player
+        else:
+            is_returning = False
+            players.append(player)
+        validate_players(players)
+        # Create a trial game, to refuse now a player whom no record could hold.
+        opponent = next(other for other in players if other != player)
+        new_game(_stored_terms(swiss), player, opponent, now)
+        withdrawn = tuple(name for name in swiss.withdrawn if name != player.name)
+        swiss = swiss._replace(withdrawn=withdrawn)
+        if rating:
+            tournament = tournament._replace(ratings={**tournament.ratings, player.name: rating})
+        save_tournament(directory, tournament._replace(players=players, swiss=swiss))
+    return player, is_returning
+
+
+def _find_by_name(players: Iterable[Player], name: str) -> Player | None:
+    for player in players:
+        if name_key(player.name) == name_key(name):
+            return player
+    return None
+
+
+def withdraw_swiss_player(directory: str, name: str) -> None:
+    """Leave a player out of the remaining rounds of a Swiss, and drop their byes in those."""
+    with lock_folder(directory):
+        tournament = load_tournament(directory)
+        swiss = _require_swiss(tournament)
+        if name not in swiss.withdrawn:
+            swiss = swiss._replace(withdrawn=(*swiss.withdrawn, name))
+            byes = tuple(
+                bye
+                for bye in tournament.requested_byes
+                if bye.player != name or bye.round <= swiss.rounds_paired
+            )
+            save_tournament(directory, tournament._replace(swiss=swiss, requested_byes=byes))
+
+
+def _require_swiss(tournament: Tournament) -> Swiss:
+    if tournament.swiss is None:
+        raise RefusedError("this is a round robin, whose rounds and players are all paired at once")
+    return tournament.swiss
+
+
+def _require_round_left(swiss: Swiss) -> None:
+    if swiss.rounds_paired >= swiss.rounds:
+        raise RefusedError(f"the last of this Swiss's {pluralise(swiss.rounds, 'round')} is paired")
+
+
+def _stored_terms(swiss: Swiss) -> Terms:
+    fields: dict[str, Any] = swiss.terms
+    return Terms(**fields)
