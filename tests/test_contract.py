@@ -40,7 +40,7 @@ OPTIONS = {
     "if": "file line --clear --as --at",
     "analyse": "file --format -o --output --index --jobs -j --at",
     "play": "file --level --seed --as --at --commit",
-    "board": "file -o --output --notes --index --at",
+    "board": "file -o --output --notes --index --as --at",
     "repair": "file --tournament --at",
     "validate": "paths --strict --jobs -j --format --at",
     "fmt": "paths --check --at",

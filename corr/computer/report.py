@@ -6,6 +6,7 @@ from dataclasses import replace
 from corr.computer.analysis import PositionAnalysis, TurnAnalysis, TurningPoint, count_own_turns
 from corr.computer.proofs import Line, max_proof_depth
 from corr.edit.variations import format_variation
+from corr.model.comments import ANALYSIS_PREFIX
 from corr.model.game import Game
 from corr.render.terminal import pluralise, wrap
 from corr.render.text import describe_result, game_title
@@ -57,7 +58,7 @@ def annotate_game(
         variations = [Variation(analysis.missed_win or (analysis.better,))]
         if analysis.allowed_win:
             variations.append(Variation((analysis.turn, *analysis.allowed_win)))
-        comment = Comment(f"Analysis. {' '.join(_describe_turn(analysis))}")
+        comment = Comment(f"{ANALYSIS_PREFIX}{' '.join(_describe_turn(analysis))}")
         turn = turns[index]
         turns[index] = turn._replace(
             glyphs=turn.glyphs or (_choose_glyph(analysis),),
@@ -65,10 +66,10 @@ def annotate_game(
         )
     if turning_point:
         turn = turns[turning_point.turn_index]
-        comment = Comment(f"Analysis. {_describe_turning_point(game, turning_point)}")
+        comment = Comment(f"{ANALYSIS_PREFIX}{_describe_turning_point(game, turning_point)}")
         notes = (*turn.notes, comment, Variation((turning_point.better,)))
         turns[turning_point.turn_index] = turn._replace(notes=notes)
-    summary = Comment(f"Analysis. {' '.join(_summarise(game, analyses))}")
+    summary = Comment(f"{ANALYSIS_PREFIX}{' '.join(_summarise(game, analyses))}")
     return replace(game, turns=tuple(turns), preface=(*game.preface, summary))
 
 

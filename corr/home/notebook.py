@@ -11,6 +11,7 @@ from typing import Any, Final, NamedTuple, TypeVar
 from corr.edit.variations import format_variation, parse_variation
 from corr.errors import FileError, InvalidError, RefusedError
 from corr.home.home import Home
+from corr.model.comments import PrivateComment
 from corr.model.fingerprints import safe_id
 from corr.model.game import Game
 from corr.rules.position import Position
@@ -196,18 +197,18 @@ def embed_notes(game: Game, notes: Sequence[Note]) -> Game:
                 line, _ = parse_variation(note.line, game.positions[count])
         # A line that cannot become a variation is kept as text.
         text = collapse_whitespace(f"Note: {note.text} {'' if line else note.line}")
-        comments = (Comment(text),) if note.text else ()
+        comments = (PrivateComment(text),) if note.text else ()
         if count is None:
-            preface.append(Comment(f"{text} (at {note.position})"))
+            preface.append(PrivateComment(f"{text} (at {note.position})"))
         elif line and count < len(turns):
             annotate(count, Variation(line, comments))
         elif line:
             # A variation replaces a turn, so one that goes on from the end repeats the last.
             annotate(-1, Variation((turns[-1].without_annotations(), *line), comments))
         elif count:
-            annotate(count - 1, Comment(text))
+            annotate(count - 1, PrivateComment(text))
         else:
-            preface.append(Comment(text))
+            preface.append(PrivateComment(text))
     return replace(game, turns=tuple(turns), preface=tuple(preface))
 
 

@@ -1,6 +1,7 @@
 """Build the link that opens a mail's position on the board page, and remove it from replies.
 
 The position is in the link's fragment, as `VERSION.PAYLOAD.CHECKSUM`, which `link.js` reads.
+Version b2 adds the opponent's name and the time when the turn is due to the fields of b1.
 """
 
 import base64
@@ -9,13 +10,18 @@ import zlib
 from typing import Final
 
 from corr.mail.compose import wording
+from corr.model import clocks
+from corr.model.clocks import DeliveryTimes
 from corr.model.fingerprints import fingerprint, safe_id
 from corr.model.game import Game
-from corr_pgx.model import Side
+from corr.render.terminal import printable
+from corr_pgx.dates import format_time
+from corr_pgx.model import OTHER_SIDE, Side
 
-VERSION: Final = "b1"
 LINK_LABEL: Final = wording.LINK_LABEL
 
+_B1_FIELD_COUNT: Final = 8
+_MAX_NAME_LENGTH: Final = 40
 _MAX_LINK_LENGTH: Final = 599
 _MAX_LINKS_REMOVED: Final = 20
 _MAX_TEXT_SEARCHED: Final = 1 << 20
@@ -24,16 +30,19 @@ _PLAIN_ADDRESS: Final = r"[\w.+'-]+@(?:[^\W_]|[.-])+"
 _WRAP: Final = r"(?: ?\r?\n[>| ]*+)?"
 # A link as a reply may quote it: wrapped, in brackets, or inside a link scanner's own URL.
 _QUOTED_LINK: Final = (
-    rf"[<\[(]?(?:https?|file)://(?:[^\s#]{_WRAP}){{1,400}}?(?:#|%23){_WRAP}b{_WRAP}1{_WRAP}\."
+    rf"[<\[(]?(?:https?|file)://(?:[^\s#]{_WRAP}){{1,400}}?(?:#|%23){_WRAP}b{_WRAP}[12]{_WRAP}\."
     rf"(?:{_WRAP}[\w-]){{1,600}}+{_WRAP}\.(?:{_WRAP}[0-9a-f]){{8}}(?:&\S*+)?[>\])]?"
 )
 
 
-def build_link(url: str, game: Game, reader: Side, address: str) -> str:
+def build_link(
+    url: str, game: Game, reader: Side, address: str, delivery_times: DeliveryTimes | None = None
+) -> str:
     """Return the link that shows `game` to `reader` on the board page at `url`.
 
     Returns an empty string if there is no `url`, or if a plain reply cannot answer the game.
     `address` is where the reply goes. It is left out if it is unusual or makes the link too long.
+    `delivery_times` are those by which the reader's clock runs.
     """
     if not url or game.is_over or game.is_signed:
         return ""
@@ -53,15 +62,27 @@ def build_link(url: str, game: Game, reader: Side, address: str) -> str:
         last_turn,
         "offer" if game.has_open_offer else "",
     ]
-    link = f"{url}#{_encode_fragment([*fields, address])}"
-    if len(link) <= _MAX_LINK_LENGTH and re.fullmatch(_PLAIN_ADDRESS, address):
-        return link
-    return f"{url}#{_encode_fragment([*fields, ''])}"
+    if not re.fullmatch(_PLAIN_ADDRESS, address):
+        address = ""
+    name = printable(game.player(OTHER_SIDE[reader]).name).replace("|", "/")[:_MAX_NAME_LENGTH]
+    due_time = clocks.current_due_time(game, delivery_times)
+    due = format_time(due_time) if due_time and game.is_turn_of(reader) else ""
+    # Where there is no room, the name goes first, and then the address.
+    for last_fields in ([address, name, due], [address, "", due], ["", name, due]):
+        link = f"{url}#{_encode_fragment([*fields, *last_fields])}"
+        if len(link) <= _MAX_LINK_LENGTH:
+            return link
+    return f"{url}#{_encode_fragment([*fields, '', '', due])}"
 
 
 def _encode_fragment(fields: list[str]) -> str:
+    """Encode a link's fields in the oldest version that holds them, for older pages to read."""
+    version = "b2"
+    if not any(fields[_B1_FIELD_COUNT:]):
+        version = "b1"
+        fields = fields[:_B1_FIELD_COUNT]
     payload = base64.urlsafe_b64encode("|".join(fields).encode()).decode().rstrip("=")
-    content = f"{VERSION}.{payload}"
+    content = f"{version}.{payload}"
     return f"{content}.{zlib.crc32(content.encode()):08x}"
 
 

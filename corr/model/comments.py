@@ -12,11 +12,17 @@ from corr.model.game import Game
 from corr_pgx.model import SIDES, Command, Comment, Side, Turn, Variation, join_comment_text
 
 AUTHOR_COMMAND: Final = "by"
+ANALYSIS_PREFIX: Final = "Analysis. "
+"""How each comment of the computer's analysis begins."""
 # A comment that is added to an earlier turn must not timestamp, sign or relabel that turn.
 _OWNER_ONLY_COMMANDS: Final = frozenset({"at", "end", "draw", "sig", "computer"})
 _IN_VARIATION: Final = -1
 
 _Note = TypeVar("_Note", bound=Comment | Variation)
+
+
+class PrivateComment(Comment):
+    """A note from the user's notebook, which is shown among a game's comments."""
 
 
 class AuthoredComment(NamedTuple):

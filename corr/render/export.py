@@ -11,6 +11,7 @@ from corr.edit.actor import make_comments
 from corr.errors import InvalidError
 from corr.model.game import Game
 from corr.render import csv_output, json_output
+from corr.render.page_data import game_page_data
 from corr.render.text import format_scoresheet
 from corr.storage.filters import FilterResult, GameFilter
 from corr.verify.document import Verdict
@@ -97,9 +98,8 @@ def _render_svg(game: Game, turn: int | None) -> str:
 
 
 def _render_page_data(verdict: Verdict) -> object:
-    from corr.render import web
 
-    return web.game_page_data(verdict.require_game())
+    return game_page_data(verdict.require_game())
 
 
 _RENDERERS: Final[Mapping[str, Callable[[Verdict], object]]] = {

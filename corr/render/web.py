@@ -3,21 +3,19 @@
 Both come from the Jinja templates in `templates/`, which escape every value put into them.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib import resources
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from corr.model.comments import named_author
-from corr.model.fingerprints import safe_id
 from corr.model.game import Game
 from corr.render import board
 from corr.render.board import Marks
+from corr.render.page_data import PageData
 from corr.render.terminal import display_width, printable
 from corr.render.text import (
-    describe_event,
     describe_next_turn,
     describe_result,
     game_title,
@@ -26,9 +24,8 @@ from corr.render.text import (
 from corr.rules import phalanx
 from corr.rules.catalog import RULES
 from corr.rules.position import Position, Rules
-from corr_pgx.dates import format_time
 from corr_pgx.diagram import point_name
-from corr_pgx.model import SIDES, Comment, Side, Turn, Variation
+from corr_pgx.model import SIDES, Side
 
 BOARD_MARGIN: Final = 30
 BOARD_SIZE: Final = 600
@@ -39,25 +36,6 @@ _ARROW_GAPS: Final = {"phalanx": (19, 19), "egalicon": (0, 40)}
 # How far from its last point a piece that was pushed off the board is crossed out.
 _PUSHED_OFF_DISTANCE: Final = 43
 _MAX_NAME_COLUMNS: Final = 24
-
-# Numbered annotation glyphs are shown as a symbol if they have one, or else by their meaning.
-_GLYPH_SYMBOLS: Final = {"$1": "!", "$2": "?", "$3": "!!", "$4": "??", "$5": "!?", "$6": "?!"}
-_GLYPH_MEANINGS: Final = {
-    "$7": "forced",
-    "$10": "equal",
-    "$13": "unclear",
-    "$14": "Red is slightly better",
-    "$15": "Blue is slightly better",
-    "$16": "Red is better",
-    "$17": "Blue is better",
-    "$18": "Red is winning",
-    "$19": "Blue is winning",
-    "$22": "zugzwang",
-    "$132": "counterplay",
-}
-
-PageData = dict[str, Any]
-"""An object that is embedded in the page as JSON. `frames.js` declares the types."""
 
 
 class PlacedSymbol(NamedTuple):
@@ -249,71 +227,3 @@ def render_page(
     `front` names the template for what is shown before a game is chosen. `context` is passed to it.
     """
     return load_template(front).generate(games=games, **context)
-
-
-def game_page_data(game: Game) -> PageData:
-    """Convert a game to the `Game` type of `frames.js`."""
-    with_safe_names = with_display_names(game, printable)
-    closing = []
-    if game.ending:
-        closing = _convert_comments(game, game.ending.comments, game.ending.side)
-    return {
-        "game": game.rules.name.lower(),
-        "id": safe_id(game.identity.id) if game.identity.id else "",
-        "title": game_title(with_safe_names),
-        "occasion": printable(describe_event(game)),
-        "players": [printable(_get_player_name(game, side)) for side in SIDES],
-        "setup": str(game.positions[0].diagram()),
-        "line": [_convert_turn(game, turn) for turn in game.turns],
-        "preface": _convert_comments(game, game.preface, None),
-        "closing": closing,
-        "result": game.result,
-        "outcome": describe_result(with_safe_names) if game.is_over else "",
-        "isOffered": game.has_open_offer,
-    }
-
-
-def _convert_turn(game: Game, turn: Turn) -> PageData:
-    annotations = [_format_glyph(glyph) for glyph in turn.glyphs]
-    if turn.offer:
-        annotations.append("(offers a draw)")
-    return {
-        "actions": list(map(str, turn.actions)),
-        "marks": " ".join(annotations),
-        "at": format_time(turn.at) if turn.at else "",
-        "notes": [_convert_note(game, note, turn.side) for note in turn.notes],
-    }
-
-
-def _convert_note(game: Game, note: Comment | Variation, owner: Side) -> PageData:
-    if isinstance(note, Comment):
-        return {"said": _convert_comments(game, [note], owner)}
-    return {
-        "said": _convert_comments(game, note.preface, None),
-        "line": [_convert_turn(game, turn) for turn in note.turns],
-    }
-
-
-def _convert_comments(
-    game: Game, comments: Sequence[Comment], owner: Side | None
-) -> list[PageData]:
-    """Convert the comments that have text. An author is named only if it is not `owner`."""
-    converted = []
-    for comment in comments:
-        if not comment.text:
-            continue
-        author = named_author(comment)
-        author_name = ""
-        if author and author != owner:
-            author_name = printable(game.name_of(author))
-        converted.append({"by": author_name, "text": printable(comment.text)})
-    return converted
-
-
-def _format_glyph(glyph: str) -> str:
-    if not glyph.startswith("$"):
-        return glyph
-    if glyph in _GLYPH_SYMBOLS:
-        return _GLYPH_SYMBOLS[glyph]
-    meaning = _GLYPH_MEANINGS.get(glyph, f"annotation {glyph[1:]}")
-    return f"({meaning})"

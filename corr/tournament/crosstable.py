@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Final, NamedTuple
 
 from corr.errors import Notice, Warn
+from corr.render.page_data import game_page_data
 from corr.render.terminal import align_columns, pluralise, printable, wrap
 from corr.stats.tables import format_table
 from corr.tournament import trf
@@ -65,6 +66,11 @@ class Crosstable(NamedTuple):
     rows: list[CrosstableRow]
     legend: list[str]
     is_swiss: bool
+
+    @property
+    def totals_by_weight(self) -> list[int]:
+        """The indexes of a row's totals, with the points first and then the tie-breaks."""
+        return [0, 3, 4, 5, 1, 2] if self.is_swiss else [0, 2, 3, 1]
 
 
 def format_crosstable(games: TableGames, form: str, warn: Warn) -> Iterator[str]:
@@ -239,7 +245,7 @@ def _format_csv_cells(cells: Sequence[Cell], *, is_swiss: bool) -> dict[str, str
 def _format_html(table: Crosstable, games: TableGames) -> Iterator[str]:
     from corr.render import web
 
-    pages = (web.game_page_data(result.load_renamed_game()) for result in games.results)
+    pages = (game_page_data(result.load_renamed_game()) for result in games.results)
     return web.render_page(pages, "standings.html", table=table)
 
 

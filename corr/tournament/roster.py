@@ -28,6 +28,7 @@ from corr.verify.tags import parse_public_key
 from corr_pgx.source import LINE_BREAK, quoted
 from corr_pgx.text import collapse_whitespace
 
+_TOTAL_WORDS: Final = ("total", "totals", "grand total", "sum", "average", "mean", "count")
 _UNRATED: Final = ("", "-", "?", "n/a", "none", "unrated")
 # The whole part, perhaps with a thousands separator, and then any decimals.
 _RATING: Final = r"([0-9][,.' ][0-9]{3}|[0-9]{1,5})(?:[,.]([0-9]+))?"
@@ -222,8 +223,8 @@ def _parse_row(
         if not columns and has_addresses:
             return _parse_player_line(row.cells[0]), 0
         if not columns:
-            return _parse_bare_name(row.cells[0]), 0
-        player = _parse_player_cells(row.cells, columns, os.path.dirname(path))
+            return _require_person(_parse_bare_name(row.cells[0])), 0
+        player = _require_person(_parse_player_cells(row.cells, columns, os.path.dirname(path)))
         return player, _parse_rating(columns.read_field(row.cells, "rating"))
     except CorrError as error:
         raise RefusedError(f"{path}:{row.line}: {error}") from None
@@ -234,6 +235,14 @@ def _parse_player_line(line: str) -> Player:
     has_second_address = "@" in player.name and player.name != player.address
     if not player.address or has_second_address or line.startswith("#"):
         raise RefusedError(f"{quoted(line)} is not one player with an address: {_FORMAT_HINT}")
+    return player
+
+
+def _require_person(player: Player) -> Player:
+    """Refuse a row that, with no address to vouch for it, looks like a total or a stray mark."""
+    is_total = name_key(player.name).rstrip(":") in _TOTAL_WORDS
+    if not player.address and (is_total or not any(map(str.isalpha, player.name))):
+        raise RefusedError(f"{quoted(player.name)} does not look like a player: delete its row")
     return player
 
 

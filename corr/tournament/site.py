@@ -11,6 +11,7 @@ from typing import Any, Final, NamedTuple
 from corr.errors import CorrError, OnError, RefusedError, Warn
 from corr.model.identity import name_key, unaccented_name_key
 from corr.render import web
+from corr.render.page_data import PageData, game_page_data
 from corr.render.terminal import pluralise, printable
 from corr.stats.aliases import Aliases
 from corr.stats.ratings import compute_ratings, find_end_month, format_ratings_page
@@ -160,7 +161,7 @@ def _render_games(results: Sequence[GameResult], template: str, **context: objec
     return "".join(web.render_page(games, template, is_site=True, **context))
 
 
-def _build_public_game(result: GameResult) -> web.PageData:
+def _build_public_game(result: GameResult) -> PageData:
     """Return a game's data with no addresses and, while it is in play, with no variations."""
     game = result.load_renamed_game()
     if not game.is_over:
@@ -169,7 +170,7 @@ def _build_public_game(result: GameResult) -> web.PageData:
             for turn in game.turns
         )
         game = replace(game, turns=turns)
-    public: web.PageData = _hide_addresses(web.game_page_data(game))
+    public: PageData = _hide_addresses(game_page_data(game))
     return public
 
 

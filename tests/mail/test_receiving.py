@@ -401,3 +401,30 @@ def test_an_unreadable_attachment_does_not_hide_the_record_in_the_text(bobs_turn
 def test_words_around_a_record_are_shown(bobs_turn):
     write("in.eml", mail(f"Sorry for the wait.\n\n{bobs_turn}\nBack in May."))
     assert "recorded:\n  Sorry for the wait.\n  Back in May.\n\n" in run(*RECEIVE).stdout
+
+
+def reply_to_first_turn(text, minute):
+    """Write Bob's answer to Ann's first turn, as the board page composes it."""
+    game = shown("first.pgx")
+    headers = f"From: bob@example.org\nDate: Mon, 02 Mar 2026 10:{minute:02}:00 +0000\n"
+    footer = f"> corr game {game['id']} fingerprint {game['fingerprint']}"
+    return write("reply.eml", f"{headers}Subject: Re: game\n\n{text}\n\n{footer}\n")
+
+
+@pytest.mark.parametrize("is_answered", [False, True])
+def test_an_offer_that_comes_for_a_turn_that_we_have_is_reported(is_answered):
+    run("move", start("ann/game.pgx"), "R c4", "--at", "2026-03-01T10:00Z")
+    write("first.pgx", read("ann/game.pgx"))
+    receive = ("receive", "reply.eml", "--as", "Ann", "--into", "ann")
+    reply_to_first_turn("R g6", 0)
+    run(*receive)
+    if is_answered:
+        run("move", "ann/game.pgx", "R d4")
+    reply_to_first_turn("R g6, offer draw", 1)
+    printed = run(*receive).output
+    assert "Bob (Blue) now offers a draw with 1... R g6" in printed
+    assert ("has lapsed" in printed) == is_answered
+    if not is_answered:
+        assert "--takeback" in printed
+        run(*receive, "--takeback")
+        assert shown("ann/game.pgx")["draw_offered"]

@@ -5,87 +5,31 @@ import json
 import os
 import shlex
 import zlib
-from email.message import EmailMessage
 from pathlib import Path
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
 from corr.mail import board_link
 from tests.helpers import game_of, key_options, process, read, refused, run, shown, start, write
-from tests.mail.layouts import LAYOUTS, page_of, plain_of
+from tests.mail.layouts import LAYOUTS
 from tests.people import Person
 from tests.random_play import random_record
+from tests.render.helpers import (
+    URL,
+    Finger,
+    Keys,
+    fragment_of_mail,
+    mailed,
+    receive,
+    reply,
+    tap_slowly,
+)
 from tests.tournament.league import saved
 
-URL = "https://example.org/board.html"
 CONTACT = ["--setup", "9/9/9/3BB4/3BB4/3R5/2RR5/9/9"]
 FROZEN = json.loads(read(Path(__file__).parents[1] / "data" / "board-link-1.json"))
-
-
-def mailed(*turns, game="phalanx", options=()):
-    """Ann's mail to Bob, as the fragment of its link."""
-    start("ann/game.pgx", *turns, game=game, options=options)
-    return fragment_of_mail()
-
-
-def fragment_of_mail():
-    run("board", "-o", "out.html")
-    run("send", "ann/game.pgx", "--board-url", URL, "-o", "turn.eml")
-    (link,) = (line for line in plain_of(saved("turn.eml")).splitlines() if line.startswith(URL))
-    assert f'href="{link}"' in page_of(saved("turn.eml"))
-    return link.removeprefix(URL)
-
-
-def receive(mailto):
-    """What a mail program makes of the link, given to Ann."""
-    parts, message = urlsplit(mailto), EmailMessage()
-    fields = dict(parse_qsl(parts.query))
-    assert (unquote(parts.path), sorted(fields)) == ("ann@example.org", ["body", "subject"])
-    message["From"], message["Subject"] = "bob@example.org", fields["subject"]
-    message.set_content(fields["body"] + "\nSent from my iPhone")
-    run("receive", write("reply.eml", message.as_bytes()), "--as", "Ann", "--into", "ann")
-    return shown("ann/game.pgx")
-
-
-class Finger:
-    def __init__(self, page):
-        self.page = page
-
-    def point(self, point):
-        self.page.tap(f'[data-point="{point}"]')
-
-    def press(self, label):
-        self.page.locator("#choices").get_by_text(label, exact=True).tap()
-
-
-class Keys(Finger):
-    def _tab_to(self, is_there):
-        for _ in range(30):
-            if self.page.evaluate(is_there):
-                return
-            self.page.keyboard.press("Tab")
-        raise AssertionError(is_there)
-
-    def point(self, point):
-        self._tab_to("Boolean(document.activeElement.dataset.point)")
-        here = self.page.evaluate("document.activeElement.dataset.point")
-        for axis, keys in enumerate((("Left", "Right"), ("Down", "Up"))):
-            distance = ord(point[axis]) - ord(here[axis])
-            for _ in range(abs(distance)):
-                self.page.keyboard.press(f"Arrow{keys[distance > 0]}")
-        self.page.keyboard.press("Enter")
-
-    def press(self, label):
-        self._tab_to(f"document.activeElement.textContent === {label!r}")
-        self.page.keyboard.press("Enter")
-
-
-def reply(hand):
-    with hand.page.expect_request(lambda request: request.url.startswith("mailto:")) as opened:
-        hand.press("Reply")
-    return receive(opened.value.url)
 
 
 @pytest.mark.slow
@@ -117,6 +61,7 @@ def test_only_the_first_turn_of_a_line_is_sent_and_a_step_back_takes_an_action_b
         hand.point(point)
     hand.page.tap("#previous")
     hand.press("End turn")
+    hand.press("Try further")
     hand.point("c5")
     expect(hand.page.locator("#caption")).to_have_text("2. Red reinforces c5")
     assert reply(hand)["moves"][-1]["actions"] == ["R g6"]
@@ -135,8 +80,8 @@ def test_offering_accepting_and_resigning(visit, choice, expected):
     run("move", start("ann/game.pgx"), "R c4", "--offer-draw")
     hand = Finger(visit(fragment_of_mail()))
     hand.point("g6")
-    hand.press("More")
-    hand.page.get_by_text(choice).tap()
+    hand.press("Reply")
+    tap_slowly(hand.page.get_by_text(choice).locator("visible=true"))
     facts = receive(hand.page.get_attribute("#outputs a", "href"))
     assert {key: facts[key] for key in expected} == expected
 
@@ -145,9 +90,9 @@ def test_offering_accepting_and_resigning(visit, choice, expected):
 def test_the_message_can_be_copied_instead(visit):
     hand = Finger(visit(mailed("R c4"), permissions=["clipboard-read", "clipboard-write"]))
     hand.press("Pass")
-    hand.press("More")
+    hand.press("Reply")
     expect(hand.page.get_by_text("Accept the draw")).to_be_hidden()
-    hand.page.get_by_text("Copy").tap()
+    tap_slowly(hand.page.get_by_text("Copy"))
     expect(hand.page.get_by_text("Copied")).to_be_visible()
     copied = hand.page.evaluate("navigator.clipboard.readText()")
     run("receive", "-", "--as", "Ann", "--into", "ann", stdin=copied)
@@ -162,20 +107,24 @@ def test_the_board_of_a_file_gives_a_command_that_works_and_writes_nothing(visit
     hand = Finger(visit())
     hand.point("g6")
     hand.press("Copy turn")
-    turn, command = hand.page.locator("#outputs pre").all_inner_texts()
+    command, turn = hand.page.locator("#outputs pre").all_inner_texts()
     assert (turn, read(file)) == ("R g6", before)
     run(*shlex.split(command)[1:])
     assert shown(file)["turns"] == 2
     assert "would overwrite" in refused("board", file, "-o", file, status=2)
 
 
-def test_without_o_the_browser_is_given_the_page(tmp_path):
+def test_without_o_the_page_goes_where_a_confined_browser_can_read_it(tmp_path):
     script = write("browser.sh", '#!/bin/sh\necho "$1" > opened\n')
     Path(script).chmod(0o755)
-    process(
-        "board", start(), env={**os.environ, "BROWSER": "./browser.sh", "TMPDIR": str(tmp_path)}
-    )
-    assert '"command"' in read(urlsplit(read("opened").strip()).path)
+    environment = {**os.environ, "BROWSER": "./browser.sh", "HOME": str(tmp_path)}
+    printed = process("board", start(".hidden/.game.pgx"), env=environment, text=True).stdout
+    page = Path(urlsplit(read("opened").strip()).path)
+    assert printed == f"Opened {page}\n"
+    assert page.parent == tmp_path / "corr-boards"
+    assert page.name.startswith("game-")
+    assert page.parent.stat().st_mode & 0o077 == 0
+    assert '"path"' in read(page)
 
 
 @pytest.mark.slow
@@ -210,7 +159,7 @@ def test_a_link_cannot_add_a_recipient_a_header_or_markup(visit):
     links = [forged(address=f"ann@example.org{more}") for more in addresses]
     links += [forged(label="a&bcc=e"), forged(turn="<img src=x>"), forged(turn="R a9")]
     links += [forged(setup="R8/9/9/9/9/9/9/9/9 r 1"), forged(game="egalicon")]
-    page = visit(f"#{forged('b2')}")
+    page = visit(f"#{forged('b3')}")
     expect(page.locator("#notice")).to_contain_text("newer corr")
     assert page.evaluate(
         "all => all.filter((one) => readLink(one) !== DAMAGED)", [*links, forged()]
@@ -260,3 +209,15 @@ def test_a_quoted_link_is_no_words_of_the_opponents(layout):
     assert shown("ann/game.pgx")["turns"] == 2
     assert "example.org/" not in said
     assert board_link.LINK_LABEL not in said
+
+
+@pytest.mark.slow
+def test_the_frozen_link_of_version_2_opens_with_the_name_and_the_deadline(visit):
+    frozen = json.loads(read(Path(__file__).parents[1] / "data" / "board-link-2.json"))
+    link = board_link.build_link(URL, game_of(frozen["record"]), "blue", "ann@example.org")
+    assert link == f"{URL}#{frozen['fragment']}"
+    run("board", "-o", "out.html")
+    page = visit(f"#{frozen['fragment']}", timezone_id="Europe/Berlin")
+    expect(page.locator("#red-name")).to_have_text("Zoë / <b>")
+    expect(page.locator("#facts")).to_contain_text("due by Wed 4 Mar, 11:00 CET")
+    expect(page.locator("#facts")).to_contain_text("The Rogue is in reserve.")

@@ -34,7 +34,7 @@ def test_keys_and_buttons_step_action_by_action(visit):
         expect(page.locator("#caption")).to_have_text(caption)
     expect(on_board(page, "lost")).to_have_count(2)
     expect(on_board(page, "phalanx-B")).to_have_count(2)
-    expect(page.locator("#said")).to_have_text("A push.")
+    expect(page.locator("#comments")).to_have_text("Red: A push.")
     page.click("#previous")
     expect(on_board(page, "phalanx-B")).to_have_count(4)
     expect(page.locator("[aria-current]")).to_have_text("R b4")
@@ -47,7 +47,7 @@ def test_a_link_opens_any_turn_and_a_variation_leads_back_to_its_branch(visit):
     page = visit("#g1-t2")
     expect(page.locator("#caption")).to_have_text("1... Blue reinforces g6")
     expect(page.locator("#next")).to_be_disabled()
-    page.locator(".variation a.action").first.click()
+    page.locator(".variation a.action").first.press("Enter")
     for button, caption in (
         ("next", "1... Blue reinforces g6"),
         ("previous", "1. Red passes"),
@@ -65,7 +65,7 @@ def test_markup_in_names_and_comments_stays_text_and_fits_a_phone(visit):
     run("move", "game.pgx", "R c4", "--comment", f"<!--<script>{MARKUP}")
     run("export", "game.pgx", "-o", "out.html")
     page = visit("#g1-t1")
-    for place in ("#title", "#red-name", "#occasion", "#said"):
+    for place in ("#title", "#red-name", "#occasion", "#comments"):
         expect(page.locator(place)).to_contain_text(MARKUP[:-2])
     assert page.locator("img").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
@@ -136,9 +136,9 @@ def test_a_variation_is_marked_and_keys_and_buttons_enter_and_leave_it(visit):
     ]
     for enter, leave in (by_keys, by_buttons):
         enter()
-        expect(page.locator("#now p").first).to_have_text("Variation 1. Red passes")
+        expect(page.locator("#played")).to_have_text("Variation 1. Red passes")
         leave()
-        expect(page.locator("#now p").first).to_have_text("The start")
+        expect(page.locator("#played")).to_have_text("Earlier position The start")
 
 
 @pytest.mark.slow
@@ -182,8 +182,8 @@ def test_the_picture_keeps_the_result_after_a_long_name():
 def test_a_right_to_left_comment_takes_its_own_direction(visit):
     run("move", start(), "R c4", "--comment", "\u05e9\u05dc\u05d5\u05dd R c4!")
     run("export", "game.pgx", "-o", "out.html")
-    for place in ("#said", "#turns"):
-        expect(visit().locator(f"{place} .said")).to_have_css("direction", "rtl")
+    for place in ("#comments", "#turns"):
+        expect(visit().locator(f"{place} .comment")).to_have_css("direction", "rtl")
 
 
 @pytest.mark.slow

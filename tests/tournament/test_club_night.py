@@ -216,7 +216,11 @@ def test_a_roster_may_be_only_names(roster):
 
 @pytest.mark.parametrize(
     ("roster", "cause"),
-    [("Ann,1500\nBob,1600\n", "may be more than a name"), ("name\nAnn\nann\n", "lines 2 and 3")],
+    [
+        ("Ann,1500\nBob,1600\n", "may be more than a name"),
+        ("name,rating\nAnn,1500\nBob,1600\nTotal,3100\n", "does not look like a player"),
+        ("name\nAnn\nann\n", "lines 2 and 3"),
+    ],
 )
 def test_an_unclear_roster_without_addresses_is_refused(roster, cause):
     write("club.csv", roster)

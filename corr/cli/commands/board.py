@@ -1,12 +1,12 @@
 """`corr board`: opening a game as an interactive web page."""
 
+import hashlib
 import os
 import shlex
-import tempfile
 import webbrowser
 from collections.abc import Iterable
-from datetime import datetime
 from pathlib import Path
+from typing import Final
 
 import click
 
@@ -14,9 +14,15 @@ from corr.cli import options, output
 from corr.cli.batch import Batch
 from corr.cli.commands.notes import add_private_notes, notes_option
 from corr.cli.options import PATH
+from corr.edit.actor import Actor
 from corr.render import web
+from corr.render.page_data import game_page_data
 from corr.storage.paths import STDIN
+from corr.storage.write import make_folder
 from corr.system import is_windows
+
+# A browser that is packaged as a snap can read neither /tmp nor a hidden folder.
+_PAGES_FOLDER: Final = "corr-boards"
 
 
 @click.command()
@@ -26,54 +32,63 @@ from corr.system import is_windows
 )
 @notes_option
 @options.index
-@options.now()
-def board(file: str | None, out: str | None, notes: bool, index: int | None, now: datetime) -> None:
+@options.actor(signs=False)
+def board(file: str | None, out: str | None, notes: bool, index: int | None, actor: Actor) -> None:
     """Open a board that you can move on, in your browser.
 
-    The page is one file that needs no network. It changes no game: it gives you the turn to copy,
-    and the command that plays it. With no FILE it is the page that mails link to, for any static
-    host: see --board-url in `corr send`.
+    The page is one file that needs no network, and is saved in ~/corr-boards. It changes no game:
+    it gives you the command that plays your turn. With no FILE it is the page that mails link to,
+    for any static host: see --board-url in `corr send`.
 
     \b
     Example:
       corr board game.pgx -o game.html
     """
-    batch = Batch((file,) if file else (), now)
+    batch = Batch((file,) if file else (), actor.at)
     batch.refuse_overwriting_input(out)
     if file:
-        page = _render_game_page(file, now, index, with_notes=notes)
+        page = _render_game_page(file, actor, index, with_notes=notes)
     else:
         page = web.render_page([], "board.html")
-
-    # The browser reads the page after corr has exited, so it is left in a private folder.
-    path = out or os.path.join(tempfile.mkdtemp(prefix="corr-"), "board.html")
-    batch.write_document(page, path)
     if out is not None:
+        batch.write_document(page, out)
         return
-    if webbrowser.open(Path(path).as_uri()):
+    path = _choose_page_path(file)
+    batch.write_document(page, str(path))
+    if webbrowser.open(path.as_uri()):
         output.echo(f"Opened {path}")
     else:
         output.echo(f"No browser was found. The page is {path}")
 
 
+def _choose_page_path(file: str | None) -> Path:
+    """Return where a game's page goes, in a private folder. It is the same each time."""
+    folder = Path.home().absolute() / _PAGES_FOLDER
+    make_folder(folder, private=True)
+    if file is None:
+        return folder / "board.html"
+    digest = hashlib.sha256(os.fsencode(os.path.abspath(file))).hexdigest()
+    return folder / f"{Path(file).stem.lstrip('.-')[:40] or 'game'}-{digest[:6]}.html"
+
+
 def _render_game_page(
-    file: str, now: datetime, index: int | None, *, with_notes: bool
+    file: str, actor: Actor, index: int | None, *, with_notes: bool
 ) -> Iterable[str]:
-    verdict = options.load_with_warnings(file, now, index)
+    verdict = options.load_with_warnings(file, actor.at, index)
     if with_notes:
         verdict = add_private_notes(verdict)
-    page_data = web.game_page_data(verdict.require_game())
+    game = verdict.require_game()
+    page_data = game_page_data(game)
     # Only a game that has a file to itself can be played on.
     if file != STDIN and index is None:
-        page_data["command"] = [_format_command(verb, file) for verb in ("move", "draw", "resign")]
+        page_data["path"] = _quote_for_shell(os.path.abspath(file))
+        if side := actor.named_side(game):
+            page_data["reader"] = side
     return web.render_page([page_data])
 
 
-def _format_command(verb: str, file: str) -> str:
-    """Return `corr VERB FILE`, quoted for the user's shell."""
-    if file.startswith("-"):
-        file = os.path.join(os.curdir, file)  # It would otherwise be read as an option.
+def _quote_for_shell(path: str) -> str:
     if is_windows():
         # Windows shells know only double quotes, which no Windows file name can contain.
-        return f'corr {verb} "{file}"'
-    return shlex.join(["corr", verb, file])
+        return f'"{path}"'
+    return shlex.quote(path)

@@ -119,7 +119,9 @@ def _render_body(
         else:
             continue
         end = wording.END_OF_SECTION.format(entry.round)
-        link = board_link.build_link(board_url, entry.game, entry.side, reply_address)
+        link = board_link.build_link(
+            board_url, entry.game, entry.side, reply_address, entry.delivery_times
+        )
         body = GameMailBody(
             entry.game, entry.side, digest.now, link=link, delivery_times=entry.delivery_times
         )

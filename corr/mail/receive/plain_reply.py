@@ -6,7 +6,7 @@ from datetime import datetime
 from corr.edit import endings, turns
 from corr.edit.actor import Actor
 from corr.errors import Notice, RefusedError
-from corr.exchange.reconcile import reconcile
+from corr.exchange.reconcile import MergeResult, ReplacedTurnError, is_last_turn_replayed, reconcile
 from corr.mail.receive.digest_reply import split_round_label
 from corr.mail.receive.extract import GameMessage
 from corr.mail.receive.outcomes import Ambiguous, Applied, ReceiveOptions
@@ -71,7 +71,22 @@ class PlainReply:
         notices: tuple[Notice, ...] = ()
         if merged.has_moves:
             notices = tuple(header_warnings(self._mail, self._ours, self._sender, merged))
+        elif move.offer and not self._ours.turns[len(theirs.turns) - 1].offer:
+            return self._report_late_offer(merged, theirs)
         return Applied(merged, notices, is_plain_reply=True)
+
+    def _report_late_offer(self, merged: MergeResult, theirs: Game) -> Applied:
+        """Report a draw offer that comes with a turn which we already have without one."""
+        turn = theirs.turns[-1]
+        is_unanswered = is_last_turn_replayed(self._ours, theirs)
+        if is_unanswered and self._options.is_unattended:
+            reason = "their last turn has come again, now with a draw offer"
+            raise ReplacedTurnError(reason, str(turn), f"{turn}, offer draw")
+        text = f"{theirs.name_of(turn.side)} now offers a draw with {turn}, which you already have."
+        if not is_unanswered:
+            text += " The game has gone on since, so the offer has lapsed."
+        notices = (Notice.note(text),)
+        return Applied(merged, notices, is_plain_reply=True, is_replayed=is_unanswered)
 
     def as_ambiguous(self, reply: ParsedReply) -> Ambiguous | None:
         """Return the question to ask about a reply, or None if no move can follow from it."""

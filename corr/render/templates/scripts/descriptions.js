@@ -1,5 +1,6 @@
 // Describes positions and actions in words.
 
+const SIDES = /** @type {const} */ (["red", "blue"]);
 const SIDE_NAME = { red: "Red", blue: "Blue" };
 /** @type {Record<string, string>} */
 const PIECE_NAME = {
@@ -98,3 +99,15 @@ function describeMaterial({ game, cells }, side) {
     .map((letter) => `${count(letter)} ${letter.toUpperCase()}`)
     .join(", ");
 }
+
+/**
+ * Return the name of the player who has a side.
+ * @type {(game: Game, side: Side) => string}
+ */
+const playerName = (game, side) => game.players[SIDES.indexOf(side)];
+
+/**
+ * Return "1 action", "2 actions" and so on.
+ * @type {(count: number) => string}
+ */
+const countActions = (count) => `${count} action${count === 1 ? "" : "s"}`;

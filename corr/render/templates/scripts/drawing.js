@@ -32,7 +32,7 @@ const useSymbol = (name, [x, y] = [0, 0]) => svgElement("use", { href: `#${name}
  * @type {(game: GameName, pieces: string, place: Step) => Element}
  */
 function drawPieces(game, pieces, [x, y]) {
-  // The pieces under the top one are shown as letters, in rows of up to six.
+  // The pieces under the top one are shown as letters, in rows of up to six, from the bottom left.
   const rows =
     pieces
       .slice(0, -1)
@@ -42,7 +42,7 @@ function drawPieces(game, pieces, [x, y]) {
   const lift = ["", "translate(0 -13) scale(.8)", "translate(0 -25) scale(.52)"][rows.length];
   const top = svgElement("g", { transform: lift }, useSymbol(`${game}-${pieces.slice(-1)}`));
   const strips = rows.map((row, n) => {
-    const transform = `translate(0 ${30 - 25 * (rows.length - 1 - n)}) scale(${Math.min(1, 4.6 / row.length)} 1)`;
+    const transform = `translate(0 ${30 - 25 * n}) scale(${Math.min(1, 4.6 / row.length)} 1)`;
     const width = 17 * row.length + 8;
     const rx = side === "red" ? 12 : 2;
     const strip = svgElement("rect", { x: -width / 2, y: -12, width, height: 24, rx });

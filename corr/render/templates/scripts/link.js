@@ -1,8 +1,9 @@
 // Reads a mail's link, as corr/mail/board_link.py writes it, and writes the reply to it.
 
-/** @typedef {{side: Side, label: string, fingerprint: string, address: string}} Reply */
+/** @typedef {{label: string, fingerprint: string, address: string}} Reply */
 
-const LINK_VERSION = "b1";
+/** @type {Record<string, number>} How many of the fields each version of the link has. */
+const FIELD_COUNTS = { b1: 8, b2: 10 };
 const DAMAGED = "This link is damaged, perhaps cut short. Copy all of it from the mail.";
 // Nothing that a mail program could take for a second address or a header.
 const ADDRESS = /^(?:[\p{L}\p{N}\p{M}._+'-]+@[\p{L}\p{N}\p{M}.-]+)?$/u;
@@ -15,6 +16,8 @@ const FIELDS = [
   /^[\w ,-]{0,60}$/,
   /^(?:offer)?$/,
   ADDRESS,
+  /^\P{Cc}{0,80}$/u,
+  /^(?:\d{4}-\d\d-\d\dT\d\d:\d\dZ)?$/,
 ];
 
 /**
@@ -35,9 +38,10 @@ function checksum(text) {
  * @type {(fragment: string) => Game | string}
  */
 function readLink(fragment) {
-  const [, version, payload, sum] = fragment.match(/^(b\d+)\.([\w-]+)\.([0-9a-f]{8})$/) ?? [];
+  // A mail program may take the punctuation after a link for a part of it.
+  const [, version, payload, sum] = fragment.match(/^(b\d+)\.([\w-]+)\.([0-9a-f]{8})\b/) ?? [];
   if (!version || checksum(`${version}.${payload}`) !== sum) return DAMAGED;
-  if (version !== LINK_VERSION)
+  if (!FIELD_COUNTS[version])
     return "This link is from a newer corr than this page. Answer by mail.";
   try {
     const bytes = atob(payload.replaceAll("-", "+").replaceAll("_", "/"));
@@ -45,7 +49,7 @@ function readLink(fragment) {
       .decode(Uint8Array.from(bytes, (byte) => byte.charCodeAt(0)))
       .split("|");
     const isValid =
-      fields.length === FIELDS.length && FIELDS.every((form, n) => form.test(fields[n]));
+      fields.length === FIELD_COUNTS[version] && fields.every((field, n) => FIELDS[n].test(field));
     if (!isValid) return DAMAGED;
     const game = gameFromLink(fields);
     const hasPieceOffBoard = "" in buildTimeline(game).start.position.cells;
@@ -59,17 +63,20 @@ function readLink(fragment) {
  * Build a game from a link's fields: a position, and the turn that was played in it.
  * @type {(fields: string[]) => Game}
  */
-function gameFromLink([name, reader, label, fingerprint, setup, turn, offer, address]) {
+function gameFromLink(fields) {
+  const [name, reader, label, fingerprint, setup, turn, offer, address, opponent, due] = fields;
   const game = /** @type {GameName} */ (name);
   const side = /** @type {Side} */ (reader);
   const actions = turn === "pass" ? [] : turn.split(", ");
   return {
     ...blankGame(game, setup),
     title: `${gameTitle(game)}: you are ${SIDE_NAME[side]}`,
-    players: side === "red" ? ["You", "Blue"] : ["Red", "You"],
+    players: side === "red" ? ["You", opponent || "Blue"] : [opponent || "Red", "You"],
     line: turn ? [{ actions, marks: offer ? "(offers a draw)" : "", at: "", notes: [] }] : [],
     isOffered: offer !== "",
-    reply: { side, label, fingerprint, address },
+    reader: side,
+    due,
+    reply: { label, fingerprint, address },
   };
 }
 

@@ -6,6 +6,8 @@ const games = [...document.querySelectorAll("script.game")].map((data) =>
 );
 const hasFrontPage = games.length !== 1 || document.querySelector("#crosstable, .site") !== null;
 const frontTitle = document.title;
+/** Where the reader was on the front page when they last tapped something there. */
+let frontPlace = { fragment: "", scrollY: -1, tableLeft: 0, tableTop: 0 };
 /** @type {Map<string, number>} Of two copies of a game, the first has its Id. */
 const indexById = new Map(
   games.map((game, index) => /** @type {[string, number]} */ ([game.id, index])).reverse(),
@@ -65,6 +67,7 @@ function listGames(player) {
     const score = element("b", "", result === "*" ? "in play" : result);
     return element("li", "", link(gameAddress(index), "", names, score, about));
   });
+  if (row && !entries.length) entries.push(element("li", "legend", "No game yet."));
   byId("games").replaceChildren(...entries);
   const heading = document.getElementById("whose");
   heading?.replaceChildren(
@@ -81,8 +84,9 @@ function listGames(player) {
  * @type {(fragment: string) => string}
  */
 function showFragment(fragment) {
-  const byNumber = fragment.match(/^g(\d+)(?:-(\w+))?$/);
-  const byGameId = fragment.match(/^i\.([\w-]+)(?:\.(\w+))?$/);
+  const withoutPunctuation = fragment.replace(/(?:[.,;:!?)\]>'"]|%(?:22|29|3E|5D))+$/i, "");
+  const byNumber = withoutPunctuation.match(/^g(\d+)(?:-(\w+))?$/);
+  const byGameId = withoutPunctuation.match(/^i\.([\w-]+)(?:\.(\w+))?$/);
   let index;
   if (byNumber) index = Number(byNumber[1]) - 1;
   else if (byGameId) index = indexById.get(byGameId[1]);
@@ -101,13 +105,15 @@ function showFragment(fragment) {
   else if (isFromMail) linked = readLink(fragment);
   if (typeof linked === "object") {
     showFrontPage(false);
-    show(openGame(linked, "").end);
+    const timeline = openGame(linked, "");
+    show(restorePlace(linked, timeline) ?? timeline.end);
     byId("back").hidden = !opening;
     return "";
   }
 
   showFrontPage(true);
   const isKnownPlayer = listGames(new URLSearchParams(fragment).get("player") ?? "");
+  restoreFrontPlace(fragment);
   if (linked) return linked;
   if (!fragment || isKnownPlayer) return "";
   return "This link fits nothing on this page, which may have changed since.";
@@ -121,15 +127,38 @@ function showEmbeddedGame(index, frameName) {
   const game = games[index];
   showFrontPage(false);
   const timeline = openGame(game, gameAddress(index));
-  const named = timeline.byName.get(frameName);
+  const named = restorePlace(game, timeline) ?? timeline.byName.get(frameName);
   // A finished game in an archive opens at its start, and any other at the present.
-  const usual = game.outcome && !game.command ? timeline.start : timeline.end;
+  const usual = game.outcome && !game.path ? timeline.start : timeline.end;
   show(named ?? usual);
   return frameName && !named ? "The position in this link is not in this game." : "";
 }
 
+/** Note where the reader is on the front page, to come back to after a game. */
+function saveFrontPlace() {
+  const table = document.querySelector(".scroll");
+  frontPlace = {
+    fragment: location.hash.slice(1),
+    scrollY: window.scrollY,
+    tableLeft: table?.scrollLeft ?? 0,
+    tableTop: table?.scrollTop ?? 0,
+  };
+  byId("back").setAttribute("href", `#${frontPlace.fragment}`);
+}
+
+/**
+ * Scroll to where the reader left the front page, if it shows the same list again.
+ * @type {(fragment: string) => void}
+ */
+function restoreFrontPlace(fragment) {
+  if (fragment !== frontPlace.fragment || frontPlace.scrollY < 0) return;
+  window.scrollTo(0, frontPlace.scrollY);
+  document.querySelector(".scroll")?.scrollTo(frontPlace.tableLeft, frontPlace.tableTop);
+}
+
 /** Show what the address bar names. */
 function followAddress() {
+  cancelSavingPlace();
   byId("back").hidden = !hasFrontPage;
   showNotice(showFragment(location.hash.slice(1)));
 }
@@ -137,5 +166,6 @@ function followAddress() {
 for (const result of document.querySelectorAll("a")) {
   if (result.dataset.game) result.href = gameAddress(Number(result.dataset.game) - 1);
 }
+byId("front").addEventListener("click", saveFrontPlace);
 window.addEventListener("hashchange", followAddress);
 followAddress();

@@ -3,12 +3,22 @@
 /** @type {Record<string, Step>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
+/** @type {Record<string, string>} What a screen reader adds to a marked point. */
+const POINT_HINTS = {
+  selected: ", chosen",
+  contact: ", possible",
+  open: ", possible",
+  stack: ", possible to stack on",
+};
+
 const picker = {
   /** @type {Map<string, HTMLElement>} */
   buttons: new Map(),
   /** The point that was tapped first. */
   selected: "",
-  /** @type {Action[]} The actions that fit the taps, if there is more than one. */
+  /** The point that was tapped last, whether or not anything can be done there. */
+  touched: "",
+  /** @type {Action[]} The actions that fit the taps, if the reader must choose or confirm. */
   choices: [],
   cursor: "c3",
 };
@@ -92,6 +102,13 @@ function actionsByOtherEnd(position, point) {
 }
 
 /**
+ * Return whether an action puts a piece on another of its own side.
+ * @type {(position: Position, action: Action) => boolean}
+ */
+const isStacking = ({ game, cells }, { target, capture }) =>
+  game === "egalicon" && !capture && Boolean(cells[target]);
+
+/**
  * Handle a tap on a point. Return the action once the taps leave only one.
  * @type {(position: Position, point: string) => Action | null}
  */
@@ -101,19 +118,22 @@ function pick(position, point) {
   const matches = picker.selected
     ? actionsByOtherEnd(position, picker.selected).get(point)
     : here.get("");
-  if (matches && matches.length > 1) {
+  // A tap on the reader's own piece may be meant to choose it, so stacking is confirmed.
+  if (matches && (matches.length > 1 || isStacking(position, matches[0]))) {
     picker.choices = matches;
     return null;
   }
   const canSelect = !matches && point !== picker.selected && here.size > 0 && !here.has("");
   clearSelection();
   if (canSelect) picker.selected = point;
+  picker.touched = point;
   return matches?.[0] ?? null;
 }
 
 /** Forget the taps so far. */
 function clearSelection() {
   picker.selected = "";
+  picker.touched = "";
   picker.choices = [];
 }
 
@@ -124,14 +144,16 @@ function clearSelection() {
 function markPoints(position, showsPlaces) {
   const { selected, choices, cursor } = picker;
   const places = showsPlaces ? legalActions(position).filter((action) => !action.origin) : [];
-  const ends = selected ? [...actionsByOtherEnd(position, selected).keys()] : [];
+  const ends = selected ? actionsByOtherEnd(position, selected) : new Map();
   for (const [point, cell] of picker.buttons) {
+    const [action] = ends.get(point) ?? [];
     let state = "";
     if (point === selected || point === choices[0]?.target) state = "selected";
     else if (choices.length) state = "";
-    else if (ends.includes(point)) state = position.cells[point] ? "contact" : "open";
-    else if (!selected && places.some((action) => action.target === point)) state = "place";
-    const hint = { selected: ", chosen", contact: ", possible", open: ", possible" }[state] ?? "";
+    else if (action && isStacking(position, action)) state = "stack";
+    else if (action) state = position.cells[point] ? "contact" : "open";
+    else if (!selected && places.some((place) => place.target === point)) state = "place";
+    const hint = POINT_HINTS[state] ?? "";
     cell.className = state;
     cell.tabIndex = point === cursor ? 0 : -1;
     cell.setAttribute("aria-label", describePoint(position, point) + hint);

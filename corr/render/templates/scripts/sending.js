@@ -8,94 +8,139 @@ const inputById = (id) => /** @type {HTMLInputElement} */ (byId(id));
 
 /**
  * Return whether a frame is the present position of a game in play, or a trial from it.
- * @type {(game: Game, timeline: Timeline, frame: Frame) => boolean}
+ * @type {(view: View) => boolean}
  */
-const canMoveFrom = (game, timeline, frame) =>
-  Boolean(game.reply ?? game.command) &&
+const canSend = ({ game, timeline, frame }) =>
+  Boolean(game.reply ?? game.path) &&
   !game.outcome &&
   (frame.sideLine?.isTrial ? frame.sideLine.branch : frame) === timeline.end;
 
 /**
- * Return whether the reader is on turn. On a page that is not from a mail, they always are.
- * @type {(game: Game, timeline: Timeline) => boolean}
+ * Return whether the reader may play the next turn. On nobody's own page, they always may.
+ * @type {(view: View) => boolean}
  */
-const isReadersTurn = (game, timeline) =>
-  !game.reply || game.reply.side === timeline.end.position.side;
+const isReadersTurn = ({ game, timeline }) =>
+  !game.reader || game.reader === timeline.end.position.side;
 
 /**
- * Return the first turn of the reader's trial as it would be typed, or an empty string.
- * @type {(game: Game, timeline: Timeline, frame: Frame) => string}
+ * List the frames of the turn that the reader has composed, which is the first of their trial.
+ * @type {(view: View) => Frame[]}
  */
-function composedTurn(game, timeline, frame) {
-  if (!canMoveFrom(game, timeline, frame) || !isReadersTurn(game, timeline)) return "";
-  const frames = listTrialFrames(frame);
-  const end = frames.findIndex((tried) => tried.endsTurn);
-  const turn = end < 0 ? frames : frames.slice(0, end + 1);
-  const actions = turn.flatMap(({ played }) => (played ? [actionText(played.action)] : []));
-  return actions.join(", ") || (turn.length ? "pass" : "");
+function listComposedFrames(view) {
+  if (!canSend(view) || !isReadersTurn(view)) return [];
+  const frames = listTrialFrames(view.frame);
+  const end = frames.findIndex(isEndOfTurn);
+  return end < 0 ? frames : frames.slice(0, end + 1);
 }
 
 /**
- * Return the buttons that hand over the composed turn.
- * @type {(game: Game, timeline: Timeline, frame: Frame) => HTMLElement[]}
+ * Return whether the side that has just played can do no more.
+ * @type {(frame: Frame) => boolean}
  */
-function makeSendButtons(game, timeline, frame) {
-  if (!canMoveFrom(game, timeline, frame)) return [];
-  const turn = composedTurn(game, timeline, frame);
-  const open = () => openSendDialog(game, timeline, turn);
-  if (!game.reply) return [button(turn ? "Copy turn" : "More", open, turn && "primary")];
-  const more = button("More", open);
-  if (!turn) return [more];
-  // The dialog opens too, for whoever has no mail program to open.
-  const reply = link(mailtoUrl(game.game, game.reply, turn), "button primary", "Reply");
-  return [Object.assign(reply, { id: "reply", onclick: open }), more];
+const isEndOfTurn = (frame) => frame.endsTurn || frame.position.outcome !== null;
+
+/**
+ * Return the composed turn as it would be typed, or an empty string.
+ * @type {(view: View) => string}
+ */
+function composedTurn(view) {
+  const frames = listComposedFrames(view);
+  const actions = frames.flatMap(({ played }) => (played ? [actionText(played.action)] : []));
+  return actions.join(", ") || (frames.length ? "pass" : "");
 }
 
 /**
- * Open the dialog that offers the turn, a draw or resigning.
- * @type {(game: Game, timeline: Timeline, turn: string) => void}
+ * Return whether the reader's turn is complete, and the board waits for them to send it.
+ * @type {(view: View) => boolean}
  */
-function openSendDialog(game, timeline, turn) {
-  const mayAccept = game.isOffered && isReadersTurn(game, timeline);
-  const offered = { "act-turn": turn !== "", "act-accept": mayAccept, "act-resign": true };
-  for (const [id, isOffered] of Object.entries(offered)) {
-    /** @type {HTMLElement} */ (inputById(id).parentElement).hidden = !isOffered;
-    inputById(id).checked = id === "act-turn" && isOffered;
+const isWaitingToSend = (view) =>
+  listComposedFrames(view).at(-1) === view.frame && isEndOfTurn(view.frame) && !view.frame.goesOn;
+
+/**
+ * Return the label of the button that hands over a turn.
+ * @type {(game: Game) => string}
+ */
+const sendLabel = (game) => (game.reply ? "Reply" : "Copy turn");
+
+/**
+ * Return a side's name, for a choice in the dialog.
+ * @type {(game: Game, side: Side) => (Node | string)[]}
+ */
+function nameSide(game, side) {
+  const name = playerName(game, side);
+  if (game.reply || name === SIDE_NAME[side]) return [SIDE_NAME[side]];
+  return [element("bdi", "", name), ` (${SIDE_NAME[side]})`];
+}
+
+/**
+ * Open the dialog in which the reader chooses what to send. `chosen` is checked at first.
+ * @type {(view: View, chosen: string) => void}
+ */
+function openSendDialog(view, chosen) {
+  const { game, timeline, frame } = view;
+  const turn = composedTurn(view);
+  const mover = nameSide(game, timeline.end.position.side);
+  const isUnfinished = listComposedFrames(view).at(-1) === frame && !isEndOfTurn(frame);
+  const unused = isUnfinished ? `, leaving ${countActions(frame.position.left)} unused` : "";
+  const mayAccept = game.isOffered && isReadersTurn(view);
+  /** @type {(side: Side) => (Node | string)[] | false} */
+  const resigning = (side) =>
+    (game.reader ?? side) === side && ["Resign as ", ...nameSide(game, side)];
+  const labels = {
+    turn: turn !== "" && ["Play ", element("b", "", turn), " as ", ...mover, unused],
+    accept: mayAccept && ["Accept the draw as ", ...mover],
+    "resign-red": resigning("red"),
+    "resign-blue": resigning("blue"),
+  };
+  for (const [name, label] of Object.entries(labels)) {
+    const input = inputById(`move-${name}`);
+    /** @type {HTMLElement} */ (input.parentElement).hidden = !label;
+    input.nextElementSibling?.replaceChildren(...(label || []));
+    input.checked = name === chosen;
   }
   inputById("offer").checked = false;
-  byId("turn-text").textContent = turn;
-  byId("no-turn").hidden = turn !== "" || !isReadersTurn(game, timeline);
-  byId("acts").onchange = () => fillSendDialog(game, timeline, turn);
-  fillSendDialog(game, timeline, turn);
+  byId("moves").onchange = () => fillSendDialog(view, turn);
+  fillSendDialog(view, turn);
   openDialog("sending");
 }
 
 /**
- * Show the reply or the command for the move that is chosen in the dialog.
- * @type {(game: Game, timeline: Timeline, turn: string) => void}
+ * Return the move that is chosen in the dialog, as the text of a reply and as a command.
+ * @type {(view: View, turn: string) => {text: string, command: string} | null}
  */
-function fillSendDialog({ game, reply, command = [] }, timeline, turn) {
-  const [isTurn, isAccepted, isResigned] = ["turn", "accept", "resign"].map(
-    (name) => inputById(`act-${name}`).checked,
-  );
-  const isOffer = isTurn && inputById("offer").checked;
-  /** @type {HTMLElement} */ (inputById("offer").parentElement).hidden = !isTurn;
-  let move = "";
-  if (isTurn) move = isOffer ? `${turn}, offer draw` : turn;
-  else if (isAccepted) move = "accept draw";
-  else if (isResigned) move = "resign";
-  const [moveCommand, drawCommand, resignCommand] = command;
+function readChosenMove({ game: { path }, timeline }, turn) {
+  const { position } = timeline.end;
+  if (inputById("move-turn").checked) {
+    const command = `corr move ${path} "${turnLabel(position)} ${turn}" --as ${position.side}`;
+    if (!inputById("offer").checked) return { text: turn, command };
+    return { text: `${turn}, offer draw`, command: `${command} --offer-draw` };
+  }
+  if (inputById("move-accept").checked)
+    return { text: "accept draw", command: `corr draw ${path} --as ${position.side}` };
+  const side = SIDES.find((each) => inputById(`move-resign-${each}`).checked);
+  return side ? { text: "resign", command: `corr resign ${path} --as ${side}` } : null;
+}
+
+/**
+ * Show the reply or the command for the move that is chosen in the dialog.
+ * @type {(view: View, turn: string) => void}
+ */
+function fillSendDialog(view, turn) {
+  const { game, reply } = view.game;
+  const isTurn = inputById("move-turn").checked;
+  const mayOffer = isTurn && !listComposedFrames(view).at(-1)?.position.outcome;
+  /** @type {HTMLElement} */ (inputById("offer").parentElement).hidden = !mayOffer;
+  const move = readChosenMove(view, turn);
   const parts = [];
-  if (reply && move) {
-    const send = link(mailtoUrl(game, reply, move), "button primary", "Reply");
+  if (move && reply) {
     const recipient = reply.address || "your opponent";
-    parts.push(send, makeCopyBox(`Or mail all of this to ${recipient}:`, replyText(reply, move)));
-  } else if (isTurn) {
-    const line = `${moveCommand} "${turn}"${isOffer ? " --offer-draw" : ""}`;
-    parts.push(makeCopyBox("The turn:", turn), makeCopyBox("The command that plays it:", line));
+    parts.push(
+      link(mailtoUrl(game, reply, move.text), "button primary", "Open the mail"),
+      makeCopyBox(`Or mail all of this to ${recipient}:`, replyText(reply, move.text)),
+    );
   } else if (move) {
-    const line = isAccepted ? drawCommand : `${resignCommand} --as ${timeline.end.position.side}`;
-    parts.push(makeCopyBox("The command:", line));
+    parts.push(makeCopyBox("The command:", move.command));
+    if (isTurn) parts.push(makeCopyBox("Or only the turn:", turn));
   }
   byId("outputs").replaceChildren(...parts);
 }

@@ -1,24 +1,28 @@
 // Replays a game into frames, one for each action, which are linked into lines.
 
 /**
- * A game as the page embeds it. `said` is a list of comments.
- * @typedef {{by: string, text: string}} GameComment `by` is empty if it is the mover's own.
+ * A game as the page embeds it.
+ * @typedef {{by: string, text: string}} GameComment
  * @typedef {{actions: string[], marks: string, at: string, notes: Note[]}} Turn
- * @typedef {{said: GameComment[], line?: Turn[]}} Note A comment, or a variation.
+ * @typedef {{comments: GameComment[], label?: string, line?: Turn[]}} Note A comment, or a
+ *   variation with the label that says what it shows.
  * @typedef {{game: GameName, id: string, title: string, occasion: string, players: string[],
  *   setup: string, line: Turn[], preface: GameComment[], closing: GameComment[], result: string,
- *   outcome: string, isOffered: boolean, command?: string[], reply?: Reply}} Game
- *   `command` is the start of `corr move`, `corr draw` and `corr resign` for its file.
+ *   outcome: string, isOffered: boolean, reader?: Side, due?: string, path?: string,
+ *   reply?: Reply}} Game
+ *   `reader` is the side whose page this is. A move is handed over as a `reply` to a mail, or as a
+ *   command for the file at `path`, which is quoted for the shell.
  */
 
 /**
- * @typedef {{isTrial: boolean, branch: Frame}} SideLine A line that leaves the game at `branch`:
- *   a variation in the record, or a trial that the reader is playing out.
+ * @typedef {{isTrial: boolean, label: string, branch: Frame}} SideLine A line that leaves the game
+ *   at `branch`: a variation in the record, or a trial that the reader is playing out.
  * @typedef {{name: string, position: Position, played: PlayedAction | null, caption: string,
  *   comments: GameComment[], marks: string, endsTurn: boolean, sideLine: SideLine | null,
- *   variations: Frame[], previous?: Frame, next?: Frame, tried?: Frame}} Frame
+ *   variations: Frame[], previous?: Frame, next?: Frame, tried?: Frame, goesOn?: boolean}} Frame
  *   The board after one action. Its name, such as "t3v1t2a1" for the first action of the second
- *   turn of the first variation at turn 3, is used in URLs.
+ *   turn of the first variation at turn 3, is used in URLs. `goesOn` is set at the end of the
+ *   reader's turn once they have chosen to try further.
  * @typedef {{start: Frame, end: Frame, byName: Map<string, Frame>}} Timeline
  */
 
@@ -56,7 +60,7 @@ function buildTimeline(game) {
     name: "t0",
     position: readPosition(game.game, game.setup),
     played: null,
-    caption: game.reply ? "Before their turn" : "The start",
+    caption: game.reply && game.line.length ? "Before the last turn" : "The start",
     comments: game.preface,
     marks: "",
     endsTurn: true,
@@ -80,14 +84,15 @@ function buildTimeline(game) {
       last.position = endTurn(last.position);
       last.endsTurn = true;
     }
-    last.comments = turn.notes.flatMap((note) => (note.line ? [] : note.said));
+    last.comments = turn.notes.flatMap((note) => (note.line ? [] : note.comments));
     last.marks = turn.marks;
     return frames;
   }
 
-  /** @type {(branch: Frame, line: Turn[], prefix: string) => Frame[]} Returns its two ends. */
-  function addLine(branch, line, prefix) {
-    const sideLine = prefix ? { isTrial: false, branch } : null;
+  // Returns the first and the last frame of the line.
+  /** @type {(branch: Frame, line: Turn[], prefix: string, label: string) => Frame[]} */
+  function addLine(branch, line, prefix, label) {
+    const sideLine = prefix ? { isTrial: false, label, branch } : null;
     let first = branch;
     let last = branch;
     for (const [index, turn] of line.entries()) {
@@ -99,9 +104,12 @@ function buildTimeline(game) {
         if (last !== branch || !sideLine) last.next = frame;
         last = frame;
       }
-      const variations = turn.notes.flatMap((note, number) =>
-        note.line ? [addLine(before, note.line, `${name}v${number + 1}`)[0]] : [],
-      );
+      const variations = turn.notes.flatMap((note, number) => {
+        if (!note.line) return [];
+        const [opening] = addLine(before, note.line, `${name}v${number + 1}`, note.label ?? "");
+        opening.comments = [...note.comments, ...opening.comments];
+        return [opening];
+      });
       // Variations are offered at the turn that they replace, just before it, and from each other.
       if (before !== branch || !sideLine) before.variations.push(...variations);
       for (const frame of frames) frame.variations.push(...variations);
@@ -111,7 +119,7 @@ function buildTimeline(game) {
     return [first, last];
   }
 
-  return { start, end: addLine(start, game.line, "")[1], byName };
+  return { start, end: addLine(start, game.line, "", "")[1], byName };
 }
 
 /**
@@ -119,7 +127,8 @@ function buildTimeline(game) {
  * @type {(from: Frame, action: Action | null) => Frame}
  */
 function tryAction(from, action) {
-  const trial = from.sideLine?.isTrial ? from.sideLine : { isTrial: true, branch: from };
+  const newTrial = { isTrial: true, label: "Trying a line", branch: from };
+  const trial = from.sideLine?.isTrial ? from.sideLine : newTrial;
   from.tried = makeNextFrame(from, action, trial);
   return from.tried;
 }

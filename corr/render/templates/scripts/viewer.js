@@ -1,25 +1,9 @@
-// Shows one game: its board, what was just played, the buttons, and the list of turns.
+// Shows one game: its board and its list of turns, and the commands that step through it.
 
-/** @type {{game: Game, timeline: Timeline, frame: Frame, anchor: string} | null} */
+/** @typedef {{game: Game, timeline: Timeline, frame: Frame, anchor: string}} View */
+
+/** @type {View | null} */
 let view = null;
-
-const CHOICE_LABEL = {
-  reinforce: "Hoplite",
-  rogue: "Rogue",
-  move: "Whole tower",
-  top: "Top piece",
-  push: "",
-};
-
-/**
- * Return a paragraph for each comment. Each takes the direction of its own text.
- * @type {(comments: GameComment[]) => HTMLElement[]}
- */
-const makeComments = (comments) =>
-  comments.map(({ by, text }) => {
-    const speaker = by ? [element("bdi", "", by), ": "] : [];
-    return Object.assign(element("p", "said", ...speaker, text), { dir: "auto" });
-  });
 
 /**
  * Make a game the one on show. `anchor` is empty if no address can name it.
@@ -39,10 +23,10 @@ function openGame(game, anchor) {
   const outcome = game.outcome ? [element("p", "state", game.outcome)] : [];
   byId("turns").replaceChildren(
     ...[
-      makeComments(game.preface),
+      game.preface.map(makeComment),
       makeTurnList(timeline, game.line, ""),
       outcome,
-      makeComments(game.closing),
+      game.closing.map(makeComment),
     ].flat(),
   );
   layOutPoints(game.game, tap);
@@ -81,30 +65,20 @@ function makeTurnList(timeline, line, prefix) {
       ` ${turn.marks}`,
     );
     const notes = turn.notes.flatMap((note, number) => {
-      if (!note.line) return makeComments(note.said);
+      if (!note.line) return note.comments.map(makeComment);
       const inner = makeTurnList(timeline, note.line, `${name}v${number + 1}`);
       return [
         element(
           "div",
           "variation",
-          element("p", "label", "Instead:"),
-          ...makeComments(note.said),
+          element("p", "label", `${note.label}:`),
+          ...note.comments.map(makeComment),
           ...inner,
         ),
       ];
     });
     return [row, ...notes];
   });
-}
-
-/**
- * Return the URL fragment that opens a frame.
- * @type {(frame: Frame) => string}
- */
-function frameAddress(frame) {
-  if (!view?.anchor || !frame.name) return location.hash || "#";
-  const separator = view.anchor.includes(".") ? "." : "-";
-  return `${view.anchor}${separator}${frame.name}`;
 }
 
 /**
@@ -115,7 +89,7 @@ function goTo(frame) {
   if (!frame) return;
   show(frame);
   byId("notice").hidden = true;
-  history.replaceState(null, "", frameAddress(frame));
+  savePlace();
 }
 
 /**
@@ -135,7 +109,7 @@ function show(frame) {
   const pieces = drawBoard(frame.position, played);
   if (frame.previous === from && frame.played) animate(frame.played, pieces, false);
   else if (from.previous === frame && from.played) animate(from.played, pieces, true);
-  showCaption(frame, marked, played);
+  showCaption(view, marked);
   showControls();
   const list = byId("turns");
   list.querySelector("[aria-current]")?.removeAttribute("aria-current");
@@ -148,88 +122,12 @@ function show(frame) {
 }
 
 /**
- * Say what was just played, and how the game stands.
- * @type {(frame: Frame, marked: Frame[], played: PlayedAction[]) => void}
- */
-function showCaption(frame, marked, played) {
-  if (!view) return;
-  const { game, timeline } = view;
-  const { position, sideLine } = frame;
-  const onBoard = position.outcome ? describeOutcome(position.outcome) : "";
-  const outcome = (frame === timeline.end && game.outcome) || onBoard;
-  const turn = composedTurn(game, timeline, frame);
-  const hasNoTurns = frame === timeline.start && frame === timeline.end;
-  // After the first action of a turn, the turn's number and the player's name are left out.
-  const laterActions = marked.slice(1).map((later) => later.caption.replace(/^\S+ \S+ /, ""));
-  const firstAction = hasNoTurns ? "The start" : marked[0].caption;
-  const actions = [firstAction, ...laterActions].join(", ");
-  byId("caption").textContent = `${actions} ${frame.marks}`.trim();
-  byId("aside").textContent = describeSideLine(sideLine, turn);
-  byId("stage").classList.toggle("aside", sideLine !== null);
-  byId("state").textContent = outcome;
-  byId("losses").textContent = played.map(describeLosses).filter(Boolean).join("; ");
-  byId("said").replaceChildren(
-    ...makeComments([...frame.comments, ...(frame === timeline.end ? game.closing : [])]),
-  );
-  const isAwaited =
-    !sideLine && canMoveFrom(game, timeline, frame) && isReadersTurn(game, timeline);
-  byId("prompt").hidden = !(isAwaited || (hasNoTurns && !outcome));
-  byId("now").scrollTop = 0;
-  for (const side of /** @type {Side[]} */ (["red", "blue"])) {
-    const left = position.game === "phalanx" ? `, ${position.left} left` : "";
-    const isOnTurn = side === position.side && !outcome;
-    byId(`${side}-turn`).textContent = isOnTurn ? `to play${left}` : "";
-    byId(`${side}-stock`).textContent = describeMaterial(position, side);
-  }
-}
-
-/**
- * Return the label that shows that the board is not the game itself.
- * @type {(sideLine: SideLine | null, turn: string) => string}
- */
-function describeSideLine(sideLine, turn) {
-  if (!sideLine) return "";
-  if (!sideLine.isTrial) return "Variation";
-  return turn ? `Your turn: ${turn}` : "Trying a line";
-}
-
-/** Show the buttons that apply to the frame on show. */
-function showControls() {
-  if (!view) return;
-  const { game, timeline, frame } = view;
-  const { position, sideLine, variations } = frame;
-  const isComposing =
-    Boolean(sideLine?.isTrial) ||
-    canMoveFrom(game, timeline, frame) ||
-    timeline.start === timeline.end;
-  markPoints(position, isComposing);
-  for (const id of ["first", "previous"]) inputById(id).disabled = !frame.previous;
-  for (const id of ["next", "last"]) inputById(id).disabled = !nextFrame(frame);
-
-  const buttons = picker.choices.map((action) =>
-    button(CHOICE_LABEL[action.kind], () => tryOnBoard(action), "primary"),
-  );
-  if (!buttons.length) {
-    if (isComposing && position.game === "phalanx" && !position.outcome)
-      buttons.push(button(frame.endsTurn ? "Pass" : "End turn", () => tryOnBoard(null)));
-    if (variations.length) buttons.push(button("Variation", enterVariation));
-    if (sideLine) buttons.push(button(sideLine.isTrial ? "Clear" : "Back to game", leaveSideLine));
-    buttons.push(...makeSendButtons(game, timeline, frame));
-  }
-  const hadFocus = byId("choices").contains(document.activeElement);
-  const isUsingKeys = byId("points").contains(document.activeElement);
-  byId("choices").replaceChildren(...buttons);
-  if (hadFocus && isComposing) focusPoint(picker.cursor);
-  else if (hadFocus || (isUsingKeys && picker.choices.length))
-    (buttons[0] ?? byId("next")).focus({ preventScroll: true });
-}
-
-/**
  * Handle a tap on a point of the board.
  * @type {(point: string) => void}
  */
 function tap(point) {
-  const action = view && pick(view.frame.position, point);
+  if (!view || isWaitingToSend(view)) return;
+  const action = pick(view.frame.position, point);
   if (action) tryOnBoard(action);
   else showControls();
 }
@@ -240,6 +138,13 @@ function tap(point) {
  */
 function tryOnBoard(action) {
   if (view) goTo(tryAction(view.frame, action));
+}
+
+/** Take back the reader's last action. */
+function undoAction() {
+  const previous = view?.frame.previous;
+  if (previous) delete previous.tried;
+  goTo(previous);
 }
 
 /** Go into the first variation that is on offer. */
