@@ -3,8 +3,9 @@
 import random
 from typing import Final
 
-from corr.computer import egalicon_eval, phalanx_eval
-from corr.computer.search import Evaluation, Search
+from corr.computer import egalicon_eval, phalanx_eval, phalanx_wins
+from corr.computer.scores import Evaluation
+from corr.computer.search import Search
 from corr.rules.egalicon import Egalicon
 from corr.rules.phalanx import Phalanx
 from corr.rules.position import Position
@@ -12,10 +13,18 @@ from corr_pgx.model import Turn
 
 _EVALUATIONS: Final[dict[type, Evaluation]] = {
     Phalanx: Evaluation(
-        phalanx_eval.score, phalanx_eval.winning_candidates, effort=190_000, replies=3
+        phalanx_eval.score,
+        phalanx_eval.score_actions,
+        phalanx_wins.try_actions,
+        effort=190_000,
+        replies=3,
     ),
     Egalicon: Evaluation(
-        egalicon_eval.score, egalicon_eval.winning_candidates, effort=105_000, replies=8
+        egalicon_eval.score,
+        egalicon_eval.score_actions,
+        egalicon_eval.try_actions,
+        effort=105_000,
+        replies=8,
     ),
 }
 

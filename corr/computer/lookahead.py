@@ -1,6 +1,6 @@
 """Search one turn exhaustively: list its forms, and find whether any of them wins."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -14,29 +14,46 @@ class SearchLimitError(Exception):
     """A search has visited as many positions as it may."""
 
 
+Attempt = tuple[int, Action | None, list[tuple[Action, Position]]]
+"""How many actions were tried, one that won, and the new positions in which the turn goes on."""
+
+TryActions = Callable[[Any, set[Hashable]], Attempt]
+"""Tries a position's actions until one wins, and adds the positions after them to the set.
+
+It may leave out any action that cannot lead to a win within the turn.
+"""
+
+
+def try_each(position: Position, actions: Iterable[Action], seen: set[Hashable]) -> Attempt:
+    """Play each of some legal actions, until one wins."""
+    tried = 0
+    unfinished = []
+    for action in actions:
+        tried += 1
+        _, after = position.play(action)
+        if after.outcome and after.outcome.winner == position.side:
+            return tried, action, []
+        if after.side == position.side and after not in seen:
+            seen.add(after)
+            unfinished.append((action, after))
+    return tried, None, unfinished
+
+
 class Lookahead:
-    """The exact one-turn searches that `Search` and `Prover` both build on.
+    """The exact one-turn searches that `Search` and `Prover` both build on."""
 
-    `winning_candidates` returns legal actions for a position. They must include every action that
-    can lead to a win within the current turn.
-    """
-
-    def __init__(self, winning_candidates: Callable[[Any], Iterable[Action]]) -> None:
-        self._winning_candidates = winning_candidates
+    def __init__(self, try_actions: TryActions) -> None:
+        self._try_actions = try_actions
         self._visited = 0
         self._refutations: list[Actions] = []
         """Winning replies that were found earlier, with the most recently useful first."""
 
-    def _find_win(self, position: Position, seen: set[Position]) -> Actions:
+    def _find_win(self, position: Position, seen: set[Hashable]) -> Actions:
         """Return actions that win within this turn, or an empty tuple."""
-        unfinished = []
-        for action in self._winning_candidates(position):
-            after = self._play(position, action)
-            if after.outcome and after.outcome.winner == position.side:
-                return (action,)
-            if after.side == position.side and after not in seen:
-                seen.add(after)
-                unfinished.append((action, after))
+        tried, win, unfinished = self._try_actions(position, seen)
+        self._spend(tried)
+        if win:
+            return (win,)
         for action, after in unfinished:
             if rest := self._find_win(after, seen):
                 return (action, *rest)
@@ -85,5 +102,8 @@ class Lookahead:
 
     def _play(self, position: Position, action: Action) -> Position:
         """Return the position after an action, and count it as visited."""
-        self._visited += 1
+        self._spend(1)
         return position.play(action)[1]
+
+    def _spend(self, positions: int) -> None:
+        self._visited += positions

@@ -3,11 +3,12 @@
 A depth is a number of the winning side's own turns.
 """
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from itertools import chain
 from typing import Final
 
-from corr.computer import egalicon_eval, phalanx_eval
+from corr.computer import egalicon_eval, phalanx_wins
+from corr.computer.first_defence import FirstDefence
 from corr.computer.lookahead import Actions, Lookahead, SearchLimitError
 from corr.model.game import position_after_turn
 from corr.rules.egalicon import Egalicon
@@ -38,9 +39,9 @@ class Prover(Lookahead):
 
     def __init__(self, position: Position, effort: float) -> None:
         if isinstance(position, Egalicon):
-            super().__init__(egalicon_eval.proof_candidates)
+            super().__init__(egalicon_eval.try_captures)
         else:
-            super().__init__(phalanx_eval.winning_candidates)
+            super().__init__(phalanx_wins.try_actions)
         self._effort_left = effort
         self._win_cache: dict[tuple[Position, int], Actions] = {}
 
@@ -118,32 +119,50 @@ class Prover(Lookahead):
             return self._find_win(position, set())
         win = self._win_cache.get((position, depth))
         if win is None:
-            win = ()
-            for actions, after in self._turns(position):
-                if after.outcome or self.is_lost(after, depth - 1):
-                    win = actions
-                    break
+            win = self._search_for_win(position, depth)
             self._win_cache[position, depth] = win
         return win
+
+    def _search_for_win(self, position: Position, depth: int) -> Actions:
+        if depth == 2 and isinstance(position, Egalicon):
+            turns = self._skip_hopeless_turns(position)
+        else:
+            turns = self._turns(position)
+        for actions, after in turns:
+            if after.outcome or self.is_lost(after, depth - 1):
+                return actions
+        return ()
+
+    def _skip_hopeless_turns(self, position: Egalicon) -> Iterator[tuple[Actions, Position]]:
+        """Do as `_turns` does, but only charge for those that cannot win within two turns."""
+        self._spend(_LISTING_COST)
+        first_defence = FirstDefence(position)
+        for action in _order_captures_first(position):
+            captures = first_defence.count_failed_captures(action)
+            if captures is None:
+                yield (action,), self._play(position, action)
+            else:
+                # The turn and the defence are played, and the actions after each are listed.
+                self._spend(2 + 2 * _LISTING_COST + captures)
 
     def _turns(self, position: Position) -> Iterator[tuple[Actions, Position]]:
         """Iterate over each turn and the position after it. In Egalicon, captures come first."""
         self._spend(_LISTING_COST)
         if not isinstance(position, Egalicon):
             return self._all_turns(position)
-        quiet_actions = (action for action in position.actions() if not action.capture)
-        actions = chain(egalicon_eval.captures(position), quiet_actions)
+        actions = _order_captures_first(position)
         return (((action,), self._play(position, action)) for action in actions)
 
-    def _find_win(self, position: Position, seen: set[Position]) -> Actions:
+    def _find_win(self, position: Position, seen: set[Hashable]) -> Actions:
         self._spend(_LISTING_COST)
         return super()._find_win(position, seen)
-
-    def _play(self, position: Position, action: Action) -> Position:
-        self._spend(1)
-        return position.play(action)[1]
 
     def _spend(self, positions: int) -> None:
         self._effort_left -= positions
         if self._effort_left < 0:
             raise SearchLimitError
+
+
+def _order_captures_first(position: Egalicon) -> Iterator[Action]:
+    quiet_actions = (action for action in position.actions() if not action.capture)
+    return chain(egalicon_eval.captures(position), quiet_actions)

@@ -3,18 +3,19 @@
 Effort is measured in positions visited, never in time, so a seed gives the same turn everywhere.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
-from operator import attrgetter
+from itertools import islice
+from operator import attrgetter, itemgetter
 from random import Random
-from typing import Any, Final, NamedTuple
+from typing import Final, NamedTuple
 
 from corr.computer.lookahead import Actions, Lookahead, SearchLimitError
+from corr.computer.scores import WIN_SCORE, Evaluation, score_for
 from corr.rules.position import Position
-from corr_pgx.model import Action, Side
+from corr_pgx.model import Action
 
-_WIN_SCORE: Final = 1_000_000
-_BELOW_ANY_SCORE: Final = -2.0 * _WIN_SCORE
+_BELOW_ANY_SCORE: Final = -2.0 * WIN_SCORE
 _ROOT_WIDTH: Final = 80
 _MIN_CANDIDATES: Final = 8
 _MAX_DEPTH: Final = 7
@@ -25,21 +26,18 @@ _SAFETY_EFFORT_FACTOR: Final = 6
 _BY_SCORE: Final = attrgetter("score")
 
 
-class Evaluation(NamedTuple):
-    """What the search needs to know about one kind of game."""
+_Step = tuple[float, Actions, Position, Action | None]
+"""A score for the mover, the turn's actions so far, the position after those, and what comes next.
 
-    score: Callable[[Any], int]
-    """Returns how good an undecided position is for the side on turn."""
-    winning_candidates: Callable[[Any], Iterable[Action]]
-    """Returns legal actions, including every one that can lead to a win within this turn."""
-    effort: int
-    """The number of positions to visit, which takes about two seconds."""
-    replies: int
-    """The number of turns to follow from each position after the first."""
+That is an action, or None for ending the turn. Most steps are dropped for their score, so the
+position after one is made only when it is needed. A plain tuple is faster than a named one.
+"""
+
+_BY_STEP_SCORE: Final = itemgetter(0)
 
 
 class _Candidate(NamedTuple):
-    """A turn or the start of one, with the position after it and its score for the mover."""
+    """A turn, with the position after it and its score for the mover."""
 
     score: float
     actions: Actions
@@ -50,7 +48,7 @@ class Search(Lookahead):
     """The search for one turn. `rng` breaks ties between equal scores."""
 
     def __init__(self, evaluation: Evaluation, rng: Random) -> None:
-        super().__init__(evaluation.winning_candidates)
+        super().__init__(evaluation.try_actions)
         self._evaluation = evaluation
         self._rng = rng
 
@@ -59,10 +57,10 @@ class Search(Lookahead):
         side = position.side
         actions: list[Action] = []
         while position.side == side:
-            candidates = self._extend(_Candidate(0, (), position), set())
-            if not candidates:
+            steps = self._list_steps((), position, set())
+            if not steps:
                 break
-            best = max(candidates, key=_BY_SCORE)
+            best = _take_step(max(steps, key=_BY_STEP_SCORE))
             actions += best.actions
             position = best.position
         return tuple(actions)
@@ -72,9 +70,9 @@ class Search(Lookahead):
         if win := self._find_win(position, set()):
             return win
         promising = self._promising_turns(position, _ROOT_WIDTH)
-        candidates = self._keep_safe(position, promising)
+        candidates = self._keep_safe(position, map(_take_step, promising))
         if not candidates:
-            return promising[0].actions
+            return _take_step(promising[0]).actions
         with suppress(SearchLimitError):
             for depth in range(1, _MAX_DEPTH + 1):
                 if len(candidates) == 1:
@@ -84,7 +82,7 @@ class Search(Lookahead):
                 del candidates[keep:]
         return candidates[0].actions
 
-    def _keep_safe(self, position: Position, candidates: list[_Candidate]) -> list[_Candidate]:
+    def _keep_safe(self, position: Position, candidates: Iterable[_Candidate]) -> list[_Candidate]:
         """Return the candidates that allow no winning reply, or failing that any such turn.
 
         Return an empty list if there is none, or if effort runs out before one is found.
@@ -129,54 +127,62 @@ class Search(Lookahead):
             raise SearchLimitError
         width = self._evaluation.replies
         best = _BELOW_ANY_SCORE
-        for candidate in self._promising_turns(position, width)[:width]:
-            if candidate.position.outcome:
-                score = candidate.score * (1 + depth / 100)  # Win soon, and lose late.
-            elif depth == 1:
-                score = candidate.score
-            else:
-                score = -self._negamax(candidate.position, depth - 1, -beta, -max(alpha, best))
+        for step in self._promising_turns(position, width)[:width]:
+            score = step[0]
+            if abs(score) == WIN_SCORE:
+                score *= 1 + depth / 100  # Win soon, and lose late.
+            elif depth > 1:
+                after = _take_step(step).position
+                score = -self._negamax(after, depth - 1, -beta, -max(alpha, best))
             best = max(best, score)
             if best >= beta:
                 break
         return best
 
-    def _promising_turns(self, position: Position, width: int) -> list[_Candidate]:
-        """Return whole turns, best first. After each action, only the best `width` go on."""
-        side = position.side
-        finished: list[_Candidate] = []
+    def _promising_turns(self, position: Position, width: int) -> list[_Step]:
+        """Return the last step of each turn, best first.
+
+        After each action, only the best `width` unfinished turns go on.
+        """
+        finished: list[_Step] = []
         unfinished = [_Candidate(0, (), position)]
-        seen: set[Position] = set()
+        seen: set[Hashable] = set()
         while unfinished:
             steps = []
-            for candidate in unfinished:
-                extensions = self._extend(candidate, seen)
-                steps += extensions
-                if not extensions:
-                    ended = candidate.position.end_turn()
-                    finished.append(_Candidate(self._score(ended, side), candidate.actions, ended))
-            steps.sort(key=_BY_SCORE, reverse=True)
-            finished.extend(step for step in steps if step.position.side != side)
-            unfinished = [step for step in steps if step.position.side == side][:width]
-        return sorted(finished, key=_BY_SCORE, reverse=True)
+            for _, actions, current in unfinished:
+                next_steps = self._list_steps(actions, current, seen)
+                steps += next_steps
+                if not next_steps:
+                    score = score_for(position.side, current.end_turn(), self._evaluation.score)
+                    finished.append((score + self._rng.random(), actions, current, None))
+            steps.sort(key=_BY_STEP_SCORE, reverse=True)
+            if unfinished[0].position.actions_left == 1:
+                finished += steps
+                break
+            finished += [step for step in steps if abs(step[0]) == WIN_SCORE]
+            undecided = (step for step in steps if abs(step[0]) != WIN_SCORE)
+            unfinished = list(map(_take_step, islice(undecided, width)))
+        return sorted(finished, key=_BY_STEP_SCORE, reverse=True)
 
-    def _extend(self, candidate: _Candidate, seen: set[Position]) -> list[_Candidate]:
-        """Return the candidate extended by each action that leads to a position not yet seen."""
-        position = candidate.position
-        extensions = []
-        for action in position.actions():
-            after = self._play(position, action)
-            if after not in seen:
-                seen.add(after)
-                score = self._score(after, position.side)
-                extensions.append(_Candidate(score, (*candidate.actions, action), after))
-        return extensions
+    def _list_steps(self, actions: Actions, position: Position, seen: set[Hashable]) -> list[_Step]:
+        """Return a step for each action that leads to a position not yet seen."""
+        scored = self._evaluation.score_actions(position, seen)
+        self._visited += len(scored)
+        random = self._rng.random
+        steps: list[_Step] = []
+        for action, score in scored:
+            if score is None:
+                continue
+            if -WIN_SCORE < score < WIN_SCORE:
+                # The random part is below 1, so it only breaks ties.
+                steps.append((score + random(), actions, position, action))
+            else:
+                steps.append((score, actions, position, action))
+        return steps
 
-    def _score(self, position: Position, side: Side) -> float:
-        """Score a position for `side`. The random part is below 1, so it only breaks ties."""
-        if position.outcome:
-            return _WIN_SCORE if position.outcome.winner == side else -_WIN_SCORE
-        score = self._evaluation.score(position)
-        if position.side != side:
-            score = -score
-        return score + self._rng.random()
+
+def _take_step(step: _Step) -> _Candidate:
+    score, actions, position, action = step
+    if action is None:
+        return _Candidate(score, actions, position.end_turn())
+    return _Candidate(score, (*actions, action), position.play(action)[1])

@@ -9,11 +9,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable, Iterator
+from functools import cache
 from typing import Final, NamedTuple
 
 from corr.rules.position import BoardOutcome, IllegalActionError, PieceLoss, Rules
 from corr_pgx.diagram import Diagram, SetupError, parse_diagram, point_name
-from corr_pgx.model import OTHER_SIDE, SIDES, Action, Side, Termination
+from corr_pgx.model import OTHER_SIDE, SIDES, Action, ActionKind, Side, Termination
 
 SIZE: Final = 6
 PIECES_PER_KIND: Final = 4
@@ -24,7 +25,7 @@ BEATS: Final = {"S": "p", "D": "s", "P": "d", "s": "P", "d": "S", "p": "D"}
 
 POINTS: Final = tuple(point_name(file, rank) for rank in range(1, SIZE + 1) for file in range(SIZE))
 """The name of each square, by its number."""
-_SQUARE_BY_POINT: Final = {point: square for square, point in enumerate(POINTS)}
+SQUARE_BY_POINT: Final = {point: square for square, point in enumerate(POINTS)}
 
 
 def distance(square: int, other: int) -> int:
@@ -130,18 +131,17 @@ class Egalicon(NamedTuple):
         for origin, tower in enumerate(towers):
             if not tower or tower[0] not in own_letters:
                 continue
-            for target in NEIGHBOURS[origin]:
+            prey = BEATS[tower[-1]]
+            for target, moves, captures in list_steps(origin, len(tower) > 1):
                 occupant = towers[target]
-                capture = occupant != "" and occupant[0] not in own_letters
-                if capture and BEATS[tower[-1]] != occupant[-1]:
-                    continue
-                yield Action("move", POINTS[origin], POINTS[target], capture)
-                if len(tower) > 1:
-                    yield Action("top", POINTS[origin], POINTS[target], capture)
+                if not occupant or occupant[0] in own_letters:
+                    yield from moves
+                elif occupant[-1] == prey:
+                    yield from captures
 
     def losses(self, action: Action) -> list[PieceLoss]:
         """Return the tower that a legal action would capture, if there is one."""
-        occupant = self.towers[_SQUARE_BY_POINT[action.target]]
+        occupant = self.towers[SQUARE_BY_POINT[action.target]]
         if not occupant or occupant[0] in LETTERS[self.side]:
             return []
         pieces = ", ".join(_name_piece(piece) for piece in occupant)
@@ -164,9 +164,20 @@ class Egalicon(NamedTuple):
 
     def _explain_wrong_origin(self, point: str) -> str:
         side = self.side.title()
-        if self.towers[_SQUARE_BY_POINT[point]]:
+        if self.towers[SQUARE_BY_POINT[point]]:
             return f"{side} cannot move {point}: it is {OTHER_SIDE[self.side].title()}'s"
         return f"{side} has no piece on {point} to move"
+
+
+@cache
+def list_steps(origin: int, is_tall: bool) -> list[tuple[int, list[Action], list[Action]]]:
+    """Return each neighbour of a square, with the actions that go there and that capture there."""
+    kinds: list[ActionKind] = ["move", "top"] if is_tall else ["move"]
+    steps = []
+    for target in NEIGHBOURS[origin]:
+        moves = [Action(kind, POINTS[origin], POINTS[target]) for kind in kinds]
+        steps.append((target, moves, [move._replace(capture=True) for move in moves]))
+    return steps
 
 
 def _canonicalize(action: Action, *, capture: bool, splits_tower: bool) -> Action:
@@ -211,11 +222,11 @@ def _explain_impossible_step(action: Action) -> str:
         move = action._replace(kind="move")
         return f"Egalicon has no push, and a move names no piece: type {move}"
     for point in (action.origin, action.target):
-        if point not in _SQUARE_BY_POINT:
+        if point not in SQUARE_BY_POINT:
             return f"{point[:12]} is not on the board: files are a to f, ranks 1 to 6"
     if action.origin == action.target:
         return f"a move must end on a different square than {action.origin}"
-    squares = distance(_SQUARE_BY_POINT[action.origin], _SQUARE_BY_POINT[action.target])
+    squares = distance(SQUARE_BY_POINT[action.origin], SQUARE_BY_POINT[action.target])
     return f"{action.target} is {squares} squares from {action.origin}, and a move goes only one"
 
 

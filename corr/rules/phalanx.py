@@ -22,7 +22,8 @@ A side's *friends* are its hoplites and, on its own turn, the Rogue.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import cache, lru_cache
 from typing import Final, NamedTuple
 
 from corr.rules.position import BoardOutcome, IllegalActionError, PieceLoss, Rules
@@ -58,6 +59,10 @@ _Applied = tuple[Action, int, int, int]
 
 This is a plain tuple, because a named one would slow down `play`.
 """
+
+
+ActionGroup = tuple[int, int, Mapping[int, Action]]
+"""A piece (0 for one in reserve), the points where it may go, and its action for each point."""
 
 
 # Bitboards
@@ -177,19 +182,25 @@ class Phalanx(NamedTuple):
 
     def actions(self) -> Iterator[Action]:
         """Yield every legal action: placements, then moves, then pushes."""
+        for _, targets, action_by_target in self.group_actions():
+            for target in iter_bits(targets):
+                yield action_by_target[target]
+        if not self.outcome:
+            yield from self.pushes()
+
+    def group_actions(self) -> Iterator[ActionGroup]:
+        """Yield the legal placements and moves, with a group for each piece."""
         if self.outcome:
             return
         friends = self.own | self.rogue
         empty = BOARD & ~(friends | self.enemy | self.monument)
         in_phalanx = friends & adjacent_bits(friends)
 
-        placements = [POINT_BY_BIT[bit] for bit in iter_bits(adjacent_bits(in_phalanx) & empty)]
+        placements = adjacent_bits(in_phalanx) & empty
         if self.own.bit_count() < HOPLITES:
-            for point in placements:
-                yield Action("reinforce", "", point)
+            yield 0, placements, _map_actions("reinforce", 0)
         if self.has_rogue and not self.rogue:
-            for point in placements:
-                yield Action("rogue", "", point)
+            yield 0, placements, _map_actions("rogue", 0)
 
         # Take one phalanx at a time. A piece may go beside any other member of its own.
         remaining = in_phalanx
@@ -197,21 +208,17 @@ class Phalanx(NamedTuple):
             phalanx = connected_group(remaining & -remaining, remaining)
             remaining ^= phalanx
             for piece in iter_bits(phalanx):
-                for target in iter_bits(adjacent_bits(phalanx ^ piece) & empty):
-                    yield Action("move", POINT_BY_BIT[piece], POINT_BY_BIT[target])
-        yield from self.pushes()
+                yield piece, adjacent_bits(phalanx ^ piece) & empty, _map_actions("move", piece)
 
-    def pushes(self) -> Iterator[Action]:
-        """Yield every legal push."""
-        friends = self.own | self.rogue
-        for step in _STEPS:
-            # The front of a pushing line has a friend behind it and an enemy hoplite ahead.
-            fronts = friends & _shift(friends, step) & _shift(self.enemy, -step)
-            for front in iter_bits(fronts):
-                our_line, their_line, behind = self._trace_push(front, step)
-                is_longer = our_line.bit_count() > (their_line & self.enemy).bit_count()
-                if is_longer and not behind & (self.own | self.monument):
-                    yield Action("push", POINT_BY_BIT[front], POINT_BY_BIT[_shift(front, step)])
+    def pushes(self) -> list[Action]:
+        """Return every legal push."""
+        own = self.own
+        friends = own | self.rogue
+        return [
+            action
+            for action, needed, behind in _list_push_needs(self.enemy, self.rogue, self.monument)
+            if friends & needed == needed and not own & behind
+        ]
 
     def losses(self, action: Action) -> list[PieceLoss]:
         """Return the piece that a legal action pushes off the board, then those that die alone."""
@@ -453,6 +460,34 @@ _APPLY_BY_KIND: Final[dict[ActionKind, Callable[[Phalanx, Action, int, int, int]
     "top": Phalanx._apply_move,  # This is always refused there, with advice.
     "push": Phalanx._apply_push,
 }
+
+
+@cache
+def _map_actions(kind: ActionKind, origin: int) -> dict[int, Action]:
+    """Return the actions of one kind from one point, by their targets."""
+    start = POINT_BY_BIT.get(origin, "")
+    return {bit: Action(kind, start, point) for point, bit in BIT.items()}
+
+
+@lru_cache(maxsize=256)
+def _list_push_needs(enemy: int, rogue: int, monument: int) -> list[tuple[Action, int, int]]:
+    """Return each push that these hoplites are open to, and what it needs of the other side.
+
+    That is the points of the shortest line that can push, and the point that must not block it.
+    """
+    needs = []
+    for step in _STEPS:
+        for front in iter_bits(_shift(enemy, -step) & ~enemy):
+            contact = _shift(front, step)
+            their_line, behind = _trace_line(contact, step, enemy | rogue)
+            length = (their_line & enemy).bit_count() + 1
+            our_line = front
+            for _ in range(length - 1):
+                our_line |= _shift(our_line, -step)
+            if our_line.bit_count() == length and not behind & monument:
+                push = Action("push", POINT_BY_BIT[front], POINT_BY_BIT[contact])
+                needs.append((push, our_line, behind))
+    return needs
 
 
 def _find_push_step(push: Action) -> int:

@@ -14,7 +14,7 @@ import chess.pgn
 
 import corr
 from corr_pgx.model import SIDES
-from tests.bench import analyses, audits, mailboxes, referee, typos
+from tests.bench import analyses, audits, mailboxes, referee, typos, waits
 from tests.bench.corpus import as_folder, chess_text, corpus
 from tests.bench.timing import CORR, gain, peak_megabytes, race, report, report_at_most, run
 from tests.helpers import write
@@ -50,6 +50,17 @@ def one_core(form=""):
 
 def short_games():
     one_core("-short")
+
+
+def fighting_games():
+    """Short Phalanx games that are played to their end, with many pushes."""
+    pgn, path = corpus("chess", GAMES), corpus("phalanx-fighting", GAMES)
+    commands = [[*CHESS, "validate", pgn], validate(path)]
+    plies, actions = int(run(*commands[0])), actions_in(path)
+    theirs, ours = race(commands)
+    ratio = (actions / ours) / (plies / theirs)
+    value = f"{actions / ours:,.0f} /s, {ratio:.2f} x"
+    report(f"validate phalanx-fighting, {actions:,} actions", value, "floor 3.5", ratio >= 3.5)
 
 
 def validate(path, jobs=1):
@@ -206,10 +217,11 @@ def signed_games():
 
 
 MEASURES = (
-    *(one_core, short_games, comments, two_cores, signed_games),
+    *(one_core, short_games, fighting_games, comments, two_cores, signed_games),
     *(mailboxes.receiving, mailboxes.syncing, audits.auditing, typos.suggestions, memory, scaling),
     *(mailboxes.first_sync, mailboxes.opponents_old_mail, mailboxes.collecting),
     *(referee.refereeing, questions, analyses.analysing),
+    *(waits.hints, waits.analyses, waits.moves),
 )
 
 
