@@ -227,10 +227,10 @@ def test_a_plain_move_loads_nothing_that_it_does_not_use(monkeypatch):
     script = "import sys\nfrom corr.cli.main import corr\n"
     script += "corr(sys.argv[1:], standalone_mode=False)\nprint(*sys.modules)"
     loaded = subprocess.check_output(
-        [sys.executable, "-c", script, "move", start(), "R c4"], text=True
+        [sys.executable, "-c", script, "move", start("game.pgx", "R c4"), "R g6"], text=True
     ).split()
     assert "corr.edit.turns" in loaded
-    heavy = "jinja2 email subprocess multiprocessing sqlite3 tomllib tomlkit "
+    heavy = "pyparsing tempfile jinja2 email subprocess multiprocessing sqlite3 tomllib tomlkit "
     heavy += "platformdirs " if sys.platform == "linux" else ""
     heavy += "corr.verify.signatures corr.exchange corr.mail corr.git corr.computer corr.api"
     assert [module for module in loaded if within(module, heavy)] == []

@@ -13,7 +13,6 @@ import click
 from corr.cli import options, output
 from corr.cli.output import Failures
 from corr.errors import CorrError, Notice
-from corr.stats.aliases import NO_ALIASES, Aliases, read_aliases
 from corr.storage.filters import GameFilter, PositionFilter, parse_position_filter
 from corr.storage.paths import STDIN, ignore_error, walk_records
 from corr.storage.read import require_no_game_lost
@@ -172,7 +171,9 @@ def _parse_date_option(
 
 def _read_aliases_option(
     _context: click.Context, _option: click.Parameter, path: str | None
-) -> Aliases:
+) -> object:
+    from corr.stats.aliases import NO_ALIASES, read_aliases  # `validate` does not load it.
+
     return NO_ALIASES if path is None else read_aliases(path, output.echo_notices)
 
 

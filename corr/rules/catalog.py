@@ -1,10 +1,12 @@
 """The list of games that corr knows."""
 
-from collections.abc import Mapping
-from typing import Final
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Final
 
 from corr.rules import egalicon, phalanx
-from corr.rules.position import Rules
+from corr.rules.phalanx_shortcut import play_ordinary_turn
+from corr.rules.position import Position, Rules
+from corr_pgx.model import Action
 
 RULES: Final[Mapping[str, Rules]] = {
     rules.name.lower(): rules for rules in (phalanx.RULES, egalicon.RULES)
@@ -16,3 +18,8 @@ ONE_ACTION_GAMES: Final = frozenset(name for name, rules in RULES.items() if rul
 
 EXTRA_PIECE_TAGS: Final = tuple(tag for rules in RULES.values() for tag in rules.extra_pieces)
 """The tags that add a piece to some game's starting position."""
+
+TURN_SHORTCUTS: Final[dict[type, Callable[[Any, Sequence[Action]], Position | None]]] = {
+    phalanx.Phalanx: play_ordinary_turn
+}
+"""By the class of a position, a faster way to play a whole turn, which may give up with None."""

@@ -33,6 +33,7 @@ from corr_pgx.model import OTHER_SIDE, Action, ActionKind, Side, Termination
 SIZE: Final = 9
 HOPLITES: Final = 9
 """How many hoplites each side owns, on the board and in reserve together."""
+_ACTIONS_PER_TURN: Final = 3
 CORNERS: Final = ("a1", "a9", "i1", "i9")
 GOAL_POINTS: Final[dict[Side, tuple[str, str]]] = {"red": ("h9", "i8"), "blue": ("a2", "b1")}
 
@@ -110,16 +111,24 @@ def _shift(points: int, step: int) -> int:
 
 def _shift_some(pieces: int, moving: int, step: int) -> int:
     """Return `pieces` after those of them in `moving` have moved by one step."""
-    return (pieces & ~moving) | _shift(pieces & moving, step)
+    moving &= pieces
+    if not moving:
+        return pieces
+    return (pieces ^ moving) | _shift(moving, step)
+
+
+# For each step, the point that it leads to from each point. That is 0 beyond the edge.
+NEXT_POINT: Final = {step: {bit: _shift(bit, step) for bit in POINT_BY_BIT} for step in _STEPS}
 
 
 def _trace_line(start: int, step: int, pieces: int) -> tuple[int, int]:
     """Return the unbroken line of `pieces` from `start`, and the next point (0 off the board)."""
+    next_point = NEXT_POINT[step]
     line = 0
     point = start
     while point & pieces:
         line |= point
-        point = _shift(point, step)
+        point = next_point[point]
     return line, point
 
 
@@ -162,23 +171,26 @@ class Phalanx(NamedTuple):
 
         # A hoplite survives only if it touches a friend. It can lose its last one only when a
         # neighbour moves or the Rogue changes sides, so the other cases skip the work.
-        if action.origin:
-            own &= adjacent_bits(own | rogue)
         if has_rogue or kind == "push":
+            own &= adjacent_bits(own | rogue)
             enemy &= adjacent_bits(enemy)
+            outcome = _find_outcome(own | (rogue & ~old_rogue), enemy, side)
+        else:
+            if kind == "move":
+                # This is `adjacent_bits`, without the cost of a call.
+                own &= own << 1 | own >> 1 | own << RANK_WIDTH | own >> RANK_WIDTH
+            if own & GOALS[side]:
+                outcome = BoardOutcome(side, Termination.GOAL)
 
-        if own & GOALS[side] or has_rogue or kind == "push":
-            moved_rogue = rogue & ~old_rogue
-            outcome = _find_outcome(own | moved_rogue, enemy, side)
         if actions_left == 1 or outcome:
-            return action, self._start_next_turn(own, enemy, rogue, outcome)
+            return action, self.start_next_turn(own, enemy, rogue, outcome)
         return action, _new_tuple(
             Phalanx, (own, enemy, rogue, monument, has_rogue, side, number, actions_left - 1, None)
         )
 
     def end_turn(self) -> Phalanx:
         """Give up the turn's remaining actions, and return the position after that."""
-        return self._start_next_turn(self.own, self.enemy, self.rogue, None)
+        return self.start_next_turn(self.own, self.enemy, self.rogue, None)
 
     def actions(self) -> Iterator[Action]:
         """Yield every legal action: placements, then moves, then pushes."""
@@ -265,15 +277,18 @@ class Phalanx(NamedTuple):
         count = hoplites.bit_count()
         return f"{count} on board, {HOPLITES - count} in reserve"
 
-    def _start_next_turn(
+    def start_next_turn(
         self, own: int, enemy: int, rogue: int, outcome: BoardOutcome | None
     ) -> Phalanx:
         """Return a position with these pieces and the other side on turn, so `enemy` is `own`."""
-        side = OTHER_SIDE[self.side]
         number = self.number
-        if side == "red":
+        if self.side == "red":
+            side = "blue"
+            allowed = _count_allowed_actions("blue", number)
+        else:
+            side = "red"
             number += 1
-        allowed = _count_allowed_actions(side, number)
+            allowed = _ACTIONS_PER_TURN
         return _new_tuple(
             Phalanx,
             (enemy, own, rogue, self.monument, self.has_rogue, side, number, allowed, outcome),
@@ -347,7 +362,7 @@ class Phalanx(NamedTuple):
         _, contact = _trace_line(origin, step, own | rogue)
         if not contact & enemy:
             raise IllegalActionError(self._explain_nothing_to_push(action, contact))
-        front = _shift(contact, -step)
+        front = NEXT_POINT[-step][contact]
         if origin != front or target != contact:
             action = Action("push", POINT_BY_BIT[front], POINT_BY_BIT[contact])
 
@@ -372,7 +387,7 @@ class Phalanx(NamedTuple):
     def _trace_push(self, front: int, step: int) -> tuple[int, int, int]:
         """Return the line that pushes with `front`, the pushed line, and the point behind that."""
         our_line, _ = _trace_line(front, -step, self.own | self.rogue)
-        their_line, behind = _trace_line(_shift(front, step), step, self.enemy | self.rogue)
+        their_line, behind = _trace_line(NEXT_POINT[step][front], step, self.enemy | self.rogue)
         return our_line, their_line, behind
 
     # Descriptions for the player
@@ -490,6 +505,7 @@ def _list_push_needs(enemy: int, rogue: int, monument: int) -> list[tuple[Action
     return needs
 
 
+@cache
 def _find_push_step(push: Action) -> int:
     """Return the step in which a push goes. Raise `IllegalActionError` if it is not straight."""
     same_file = push.origin[0] == push.target[0]
@@ -505,7 +521,7 @@ def _find_push_step(push: Action) -> int:
 
 def _count_allowed_actions(side: Side, number: int) -> int:
     """Return how many actions a turn may have. Blue's first has one extra, for going second."""
-    return 4 if number == 1 and side == "blue" else 3
+    return _ACTIONS_PER_TURN + 1 if number == 1 and side == "blue" else _ACTIONS_PER_TURN
 
 
 def _find_outcome(scorers: int, enemy: int, side: Side) -> BoardOutcome | None:

@@ -18,7 +18,6 @@ from datetime import datetime
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
 from threading import Timer
 from typing import Final, NamedTuple
 
@@ -173,6 +172,8 @@ def format_file(
     Raise `InvalidError` if any game is invalid, since it then has no canonical form. Raise
     `RefusedError` if the file is empty, or if formatting would change a game.
     """
+    from tempfile import SpooledTemporaryFile  # A plain move does not load it.
+
     problems: list[Problem] = []
     differs = False
     trailing_text = None  # What followed the canonical text in the previous game's source.

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Final
 
 from corr.model.game import Ending, Game, apply_actions
-from corr.rules.catalog import ONE_ACTION_GAMES
+from corr.rules.catalog import ONE_ACTION_GAMES, TURN_SHORTCUTS
 from corr.rules.position import IllegalActionError, Position
 from corr.verify.document import Document, Verdict
 from corr.verify.tags import check_tags
@@ -96,6 +96,7 @@ def play_line(source: Source, turns: Sequence[Turn], positions: list[Position]) 
     """
     played = []
     position = positions[-1]
+    shortcut = TURN_SHORTCUTS.get(type(position))
     for turn in turns:
         before = position
         side = position.side
@@ -103,19 +104,22 @@ def play_line(source: Source, turns: Sequence[Turn], positions: list[Position]) 
             raise _game_over_error(source, turn.span, position)
         if turn.number != position.number or turn.side != side:
             turn = _supply_number(source, turn, position)
-        index = 0
-        try:
-            for action in turn.actions:
-                if index and position.side != side:
-                    raise _extra_action_error(source, turn, index, position)
-                canonical, position = position.play(action)
-                if canonical is not action:
-                    turn = _replace_action(turn, index, canonical)
-                index += 1
-            if position.side == side:
-                position = position.end_turn()
-        except IllegalActionError as reason:
-            raise _illegal_action_error(source, turn, index, position, str(reason)) from None
+        if shortcut and (after := shortcut(position, turn.actions)):
+            position = after
+        else:
+            index = 0
+            try:
+                for action in turn.actions:
+                    if index and position.side != side:
+                        raise _extra_action_error(source, turn, index, position)
+                    canonical, position = position.play(action)
+                    if canonical is not action:
+                        turn = _replace_action(turn, index, canonical)
+                    index += 1
+                if position.side == side:
+                    position = position.end_turn()
+            except IllegalActionError as reason:
+                raise _illegal_action_error(source, turn, index, position, str(reason)) from None
         if turn.notes and Variation in map(type, turn.notes):
             turn = _play_variations(source, turn, before)
         played.append(turn)

@@ -19,7 +19,7 @@ from typing import Final
 
 from corr_pgx import nodes, tokens
 from corr_pgx.dates import parse_time
-from corr_pgx.model import KNOWN_TAGS, Action, Command, Comment, Turn
+from corr_pgx.model import KNOWN_TAGS, Action, Command, Comment, Side, Turn
 from corr_pgx.nodes import (
     ACTION_KINDS,
     AnnotatedTurns,
@@ -73,6 +73,9 @@ _TURN: Final = (
 # comment's timestamp, draw offer, signature and remainder. Where no turn matches, the second
 # alternative takes all the remaining text, so `findall` never skips anything between two turns.
 _TURN_OR_REST: Final = re.compile(rf"(\s*+)({_TURN})|(?s:.++)")
+
+# One turn as it is typed on a command line. Groups: its number and dots, if any, and its actions.
+_TYPED_TURN: Final = rf"(?:({tokens.DIGITS})(\.(?:\.\.)?+) )?+({_ACTIONS})"
 
 # {[%end TIME] [%sig BASE64] text}
 _END_NOTE: Final = r"\{\[%end [^{}\[\\]*+(?:\[%sig [^{}\[\\]*+)?+\}"
@@ -159,6 +162,16 @@ def match_turns(text: str, offset: int) -> tuple[Turns, int] | None:
     )
     turns = list(map(_new_tuple, repeat(Turn), turn_fields))
     return Turns(turns), ends[-1]
+
+
+def match_typed_turn(text: str) -> Turn | None:
+    """Match a text that is one turn and nothing else."""
+    match = re.fullmatch(_TYPED_TURN, text)
+    if match is None:
+        return None
+    number, dots, actions = match.groups("")
+    side: Side = "blue" if dots == "..." else "red"
+    return Turn(int(number or 0), side, _look_up_actions(actions), span=match.span())
 
 
 def _parse_notes(remainder: str) -> tuple[Comment, ...]:

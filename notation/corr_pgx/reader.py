@@ -79,12 +79,15 @@ def parse_tags(source: Source) -> dict[str, str]:
     return {tag.name: tag.value for tag in header.tags}
 
 
-def parse_turns(source: Source, *, one_action: bool) -> tuple[Turn, ...]:
+def parse_turns(source: Source, *, one_action: bool, shortcut: bool = True) -> tuple[Turn, ...]:
     """Parse turns that stand alone, as on a command line or in a reply.
 
     Raise `PgxError` if the text holds anything but turns and their notes.
     """
-    movetext, stop = _parse_movetext(source, 0, one_action=one_action)
+    limits.check_game_size(source, 0, one_action=one_action)
+    if shortcut and (turn := fast_path.match_typed_turn(source.text)):
+        return (turn,)
+    movetext, stop = _parse_movetext(source, 0, one_action=one_action, shortcut=shortcut)
     if stop < len(source.text):
         raise syntax_errors.explain_syntax_error(source, stop, one_action=one_action)
     if results := _select_results(movetext.parts):

@@ -25,7 +25,8 @@ def both_releases():
     previous = (FOLDER / PREVIOUS_RELEASE).resolve()
     if not previous.exists():
         archive = run("git", "-C", ROOT, "archive", PREVIOUS_RELEASE, "corr", "notation")
-        tarfile.open(fileobj=io.BytesIO(archive)).extractall(previous, filter="data")
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(previous, filter="data")
     commands = []
     for root in (previous, ROOT):
         run(sys.executable, "-m", "compileall", "-q", root / "corr", root / "notation")

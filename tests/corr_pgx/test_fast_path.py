@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from corr.rules.catalog import ONE_ACTION_GAMES
 from corr_pgx import grammar, reader, writer
-from corr_pgx.source import Source
+from corr_pgx.source import PgxError, Source
 from corr_pgx.splitter import split_bytes
 from tests.corr_pgx.strategies import damaged_records, records
 from tests.helpers import DATA, PHALANX, SAMPLES
@@ -81,3 +81,19 @@ def test_it_knows_which_days_exist(year):
     days = (f"{year}-{month:02}-{day:02}" for month in range(14) for day in (0, *range(28, 33)))
     for stamp in (*(f"{day}T23:59" for day in days), f"{year}-01-01T24:00", f"{year}-01-01T00:60"):
         assert_read_alike(Source(f"{PHALANX}1. pass {{[%at {stamp}Z]}}\n*\n"))
+
+
+@given(
+    st.sampled_from(["", "1. ", "12... ", "3.. ", "0. ", "4."]),
+    st.lists(st.sampled_from(["R c4", "O e5", "b2-c3", "T a1xb2", "P c3-c4", "pass"]), max_size=5),
+    st.booleans(),
+)
+def test_a_typed_turn_is_read_alike(number, actions, one_action):
+    def parse(shortcut):
+        try:
+            source = Source(number + ", ".join(actions))
+            return with_places(reader.parse_turns(source, one_action=one_action, shortcut=shortcut))
+        except PgxError as error:
+            return error.problem
+
+    assert parse(shortcut=True) == parse(shortcut=False)

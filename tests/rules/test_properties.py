@@ -1,15 +1,19 @@
+import random
 from collections import Counter
 from itertools import product
 
 import pytest
 from hypothesis import given, settings
 
+from corr.model.game import position_after_turn
 from corr.rules import phalanx
 from corr.rules.catalog import RULES
+from corr.rules.phalanx_shortcut import play_ordinary_turn
 from corr.rules.position import IllegalActionError
-from corr_pgx.diagram import point_name
+from corr_pgx.diagram import parse_diagram, point_name
 from corr_pgx.model import OTHER_SIDE, Action
 from tests.helpers import meet, must_meet
+from tests.random_play import random_turn
 from tests.rules.strategies import positions
 
 
@@ -89,3 +93,30 @@ def test_a_mirrored_board_gives_mirrored_answers(mirror, position):
             after.outcome and (sides[after.outcome.winner], after.outcome.termination)
         )
         meet(after.outcome and after.outcome.termination)
+
+
+@pytest.mark.parametrize(
+    "setup", ["9/6BB1/6BB1/9/9/9/1RR6/1RR6/9", "9/9/3BBB3/3BBB3/2M6/3RRR3/3RRR3/9/9"]
+)
+def test_the_replays_shortcut_takes_no_turn_that_the_rules_play_otherwise(setup):
+    chance = random.Random(setup)
+    points = [*RULES["phalanx"].points, "a1"]
+    taken = refused = 0
+    for _ in range(40):
+        position = RULES["phalanx"].build_position(parse_diagram(setup, 9))
+        while not position.outcome and position.number < 40:
+            turn = random_turn(position, chance)
+            after = position_after_turn(position, turn)
+            assert play_ordinary_turn(position, turn.actions) == (None if after.outcome else after)
+            for field in ("origin", "target", "kind") * len(turn.actions):
+                actions = list(turn.actions)
+                index = chance.randrange(len(actions))
+                values = ["move", "push", "top"] if field == "kind" else points
+                if actions[index].origin or field == "target":
+                    actions[index] = actions[index]._replace(**{field: chance.choice(values)})
+                if shortcut := play_ordinary_turn(position, actions):
+                    assert shortcut == position_after_turn(position, turn._replace(actions=actions))
+                taken += shortcut is not None
+                refused += shortcut is None
+            position = after
+    assert min(taken, refused) > 1000
