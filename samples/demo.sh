@@ -6,7 +6,7 @@ folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 cd "$folder"
 cp -R "$samples" samples
-export CORR_HOME="$folder/desk"
+export CORR_HOME="$folder/settings"
 unset CORR_PLAYER CORR_SMTP CORR_KEY
 
 part() { printf '\n=== %s\n' "$1"; }

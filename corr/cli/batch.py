@@ -12,6 +12,7 @@ import click
 
 from corr.cli import options, output
 from corr.cli.output import Failures
+from corr.cli.progress import CLEAR_LINE
 from corr.errors import CorrError, Notice
 from corr.storage.filters import GameFilter, PositionFilter, parse_position_filter
 from corr.storage.paths import STDIN, ignore_error, walk_records
@@ -26,7 +27,6 @@ from corr_pgx.text import parse_result
 T = TypeVar("T")
 
 _MIN_BYTES_FOR_PROGRESS_BAR: Final = 1 << 20
-_CLEAR_LINE: Final = "\r\033[K"
 _SHOW_CURSOR: Final = "\033[?25h"
 
 
@@ -110,7 +110,7 @@ class Batch(Failures):
     def clear_progress_bar(self) -> None:
         """Erase the progress bar, so that something else can be printed on its line."""
         if self._bar_is_drawn:
-            sys.stderr.write(_CLEAR_LINE)
+            sys.stderr.write(CLEAR_LINE)
             sys.stderr.flush()
             self._bar_is_drawn = False
 

@@ -293,7 +293,7 @@ def now(envvar: str | None = None) -> Decorator:
         metavar="TIME",
         callback=_resolve_now,
         envvar=envvar,
-        help="Take this time (UTC, as in 2026-12-25T10:00Z) as the present.",
+        help="Act as if it were this time: UTC, as in 2026-12-25T10:00Z.",
     )
 
 
@@ -342,9 +342,9 @@ signing_key: Final = click.option(
 out: Final = click.option(
     "-o", "--output", "out", metavar="OUT", type=PATH, help="Write this file, not standard output."
 )
-comment: Final = click.option("--comment", metavar="TEXT", help="Words to go with it.")
+comment: Final = click.option("--comment", metavar="TEXT", help="A message to go with it.")
 commit: Final = click.option(
-    "--commit", is_flag=True, help="Commit the game's file, alone, to git."
+    "--commit", is_flag=True, help="Commit the game's file, and nothing else, to git."
 )
 jobs: Final = click.option(
     "--jobs",

@@ -9,6 +9,7 @@ from enum import Enum, auto
 from typing import Final
 
 from corr.cli import output
+from corr.cli.progress import show_waiting
 from corr.cli.questions import QUIT_WORDS, SKIP_WORDS
 from corr.edit import turns, variations
 from corr.edit.turns import NotATurnError
@@ -294,7 +295,8 @@ def suggest_turn(position: Position) -> str:
 
     if position.outcome:
         return "nothing, as it is over"
-    return str(choose_turn(position))
+    with show_waiting("Thinking"):
+        return str(choose_turn(position))
 
 
 def explore_lines(game: Game, notes: Sequence[Note], keep: Callable[[str, str], None]) -> None:

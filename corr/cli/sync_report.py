@@ -63,7 +63,7 @@ def report_sync(
         elif isinstance(event, JournalReplaced):
             output.echo_err(
                 f"warning: the journal was damaged, and is kept as {event.kept_as}. "
-                "The mailbox is read anew."
+                "The mailbox is read again."
             )
         elif not (is_next and isinstance(event, Overdue)):
             output.echo(*_describe_event(event))

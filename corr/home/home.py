@@ -123,7 +123,7 @@ class Home:
             return
         if self.read_journal(lambda journal: journal.knows_games(), default=True):
             raise FileError(
-                f"your games folder, {folder}, is missing: put it back, or create it to start anew"
+                f"your games folder, {folder}, is missing: put it back, or create it to start again"
             )
 
     def close(self) -> None:

@@ -226,7 +226,7 @@ def replace_player(directory: str, who: str, new: Player, now: datetime) -> Play
         pairings[index] = new_pairing
         new_pairings.append(new_pairing)
     if not new_pairings:
-        raise RefusedError(f"{old.name} has moved in every game, so none can be paired anew")
+        raise RefusedError(f"{old.name} has moved in every game, so none can be paired again")
 
     after = before._replace(players=players, pairings=pairings, replaced=tuple(replaced))
     write_games(directory, TournamentPlan(after, records), replacing=before)

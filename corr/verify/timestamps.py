@@ -72,7 +72,9 @@ def _validate_timestamp(
 ) -> datetime:
     """Return `at`. Raises `PgxError` if it is missing, out of order or over an hour ahead."""
     if at is None:
-        cause = "in a timed game every turn needs an [%at TIME] stamp, and an ending [%end TIME]"
+        cause = (
+            "in a timed game every turn needs an [%at TIME] timestamp, and an ending [%end TIME]"
+        )
     elif previous and at < previous:
         cause = f"the timestamp {format_time(at)} is before the last one, {format_time(previous)}"
     elif at - now > HOUR:
@@ -90,11 +92,11 @@ def _find_malformed_timestamps(document: Document) -> Iterator[Problem]:
     game = document.game
     for turn in dict.fromkeys(turns_with_command(game.turns, "at")):
         if turn.at:
-            message = "this turn has two stamps: was a turn between them deleted?"
+            message = "this turn has two timestamps: was a turn between them deleted?"
         else:
-            message = "this turn's stamp is no time: a stamp looks like [%at 2026-12-25T10:00Z]"
+            message = "this turn's timestamp is not a time: one looks like [%at 2026-12-25T10:00Z]"
         yield document.source.warning("clock", message, turn.span)
     end_note = document.layout.end_note
     if game.ending and end_note and has_command(game.ending.comments, "end"):
-        message = "an ending has one stamp, which looks like [%end 2026-12-25T10:00Z]"
+        message = "an ending has one timestamp, which looks like [%end 2026-12-25T10:00Z]"
         yield document.source.warning("clock", message, end_note)

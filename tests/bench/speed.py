@@ -141,10 +141,10 @@ def moving(folder):
         [*CORR, "move", folder / "g.pgx", action],
         [*CORR, "move", folder / "signed.pgx", action, "--key", keys[0]],
     ]
-    write(folder / "desk" / "config.toml", 'name = "Ann"\naddress = "ann@example.org"\n')
+    write(folder / "home" / "config.toml", 'name = "Ann"\naddress = "ann@example.org"\n')
     commands[1] = ["env", *commands[1]]  # as the next must be
-    commands.append(["env", f"CORR_HOME={folder / 'desk'}", *commands[1][1:]])
-    theirs, ours, signed, with_desk = race(
+    commands.append(["env", f"CORR_HOME={folder / 'home'}", *commands[1][1:]])
+    theirs, ours, signed, with_settings = race(
         commands, 31, lambda: [p.write_text(t) for p, t in texts.items()]
     )
     value = f"{ours * 1000:.0f} ms, {ours / theirs:.2f} x"
@@ -155,7 +155,7 @@ def moving(folder):
         "at most 2",
         signed <= 2 * ours,
     )
-    ratio = with_desk / ours
+    ratio = with_settings / ours
     report(
         "the same move, with settings against none",
         f"{ratio:.2f} x",

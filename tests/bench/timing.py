@@ -12,7 +12,7 @@ CORR = [sys.executable, "-m", "corr"]
 ENV = {
     name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "CORR_"))
 }
-ENV["CORR_HOME"] = str(Path("build/bench/no-desk").resolve())
+ENV["CORR_HOME"] = str(Path("build/bench/no-settings").resolve())
 PEAK_MEMORY = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)

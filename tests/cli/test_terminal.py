@@ -1,12 +1,15 @@
 """Real processes, pipes and pseudo-terminals."""
 
+import io
 import os
 import shutil
 import signal
 import subprocess
+import time
 
 import pytest
 
+from corr.cli import progress
 from tests.helpers import CORR, PHALANX, key_options, process, read, run, shown, start, write
 from tests.mail.layouts import quoted
 from tests.random_play import random_record
@@ -247,3 +250,16 @@ def test_a_hardware_keys_request_is_shown_while_it_waits(keys):
     child = terminal("move", "game.pgx", "R c4", "--key", str(keys["ann"]), PATH=path)
     type_at(child, "Confirm user presence", "")
     assert "1. R c4" in finish(child)
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_a_long_wait_is_counted_on_a_terminal_and_then_erased(monkeypatch, is_terminal):
+    screen = io.StringIO()
+    screen.isatty = lambda: is_terminal
+    monkeypatch.setattr("sys.stderr", screen)
+    monkeypatch.setattr(progress, "_TICK_SECONDS", 0.001)
+    with progress.show_waiting("Thinking"):
+        while is_terminal and "Thinking... 2 s" not in screen.getvalue():
+            time.sleep(0.001)
+    assert screen.getvalue().endswith(progress.CLEAR_LINE) == is_terminal
+    assert ("Thinking" in screen.getvalue()) == is_terminal

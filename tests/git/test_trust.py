@@ -172,13 +172,13 @@ def test_a_merge_may_not_undo_the_directors_change_to_the_pairings(repo):
 def test_a_game_that_comes_whole_and_a_shallow_clone_are_noted_and_counted(repo):
     start("old.pgx", "R c4", "R g6")
     repo.commit("move", "R c4")
-    assert "cannot vouch for 1 game" in run("git", "audit").stderr
+    assert "cannot check 1 game" in run("git", "audit").stderr
     repo.on(2, "bob").commit("say", "Hello.")
     repo.git("clone", "-q", "--depth", "1", Path.cwd().as_uri(), "shallow")
     os.chdir("shallow")
     result = run("git", "audit")
     assert "0 faults" in result.stdout
-    assert "cannot vouch for 2 games" in result.stderr
+    assert "cannot check 2 games" in result.stderr
 
 
 def test_words_in_the_others_name_are_noted(repo):

@@ -423,7 +423,7 @@ def test_an_offer_that_comes_for_a_turn_that_we_have_is_reported(is_answered):
     reply_to_first_turn("R g6, offer draw", 1)
     printed = run(*receive).output
     assert "Bob (Blue) now offers a draw with 1... R g6" in printed
-    assert ("has lapsed" in printed) == is_answered
+    assert ("has expired" in printed) == is_answered
     if not is_answered:
         assert "--takeback" in printed
         run(*receive, "--takeback")

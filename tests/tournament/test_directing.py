@@ -244,7 +244,7 @@ def test_an_annulled_players_finished_games_leave_the_table_too():
         assert "those games are annulled" in run("standings", "league", "--format", form).stdout
 
 
-def test_replace_deals_anew_only_where_the_old_player_has_not_moved():
+def test_replace_pairs_again_only_where_the_old_player_has_not_moved():
     deal(names=NAMES[:4])
     run("move", "league/round-02-4v3.pgx", "R c4")
     run("move", "league/round-01-1v4.pgx", "R d3")

@@ -184,7 +184,7 @@ def test_a_replacement_tells_just_those_whom_it_concerns():
     assert "Eli: 2 games," in said
     assert "Cy" not in said
     late = collect(reply(saved("out/01-games.eml"), "Round 1: R c4"))
-    assert "paired anew" in late.output
+    assert "paired again" in late.output
     assert "R c4" in late.output
 
 

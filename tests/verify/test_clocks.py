@@ -88,8 +88,8 @@ def test_a_stamp_may_run_an_hour_ahead_and_no_more():
         (timed("3d", ending="1-0"), "needs an [%at TIME]"),
         (timed("3d", "03T12:00", "03T11:59"), "before the last one"),
         (timed("3d", "03T12:00", ending="{[%end 2026-03-03T11:59Z]} 1-0"), "before the last one"),
-        (timed("3d", "03T12:00", ending="{[%at 2026-03-02T12:00Z]} *"), "two stamps"),
-        (timed("3d", "33T12:00"), "is no time"),
+        (timed("3d", "03T12:00", ending="{[%at 2026-03-02T12:00Z]} *"), "two timestamps"),
+        (timed("3d", "33T12:00"), "is not a time"),
     ],
 )
 def test_a_bad_stamp_is_a_clock_error(text, cause):

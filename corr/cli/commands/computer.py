@@ -15,6 +15,7 @@ import click
 from corr.cli import options, output, prompt
 from corr.cli.batch import Batch
 from corr.cli.options import PATH
+from corr.cli.progress import show_waiting
 from corr.cli.save_report import commit_and_report
 from corr.cli.submit import report_default_opening, save_and_report
 from corr.computer import analysis, report
@@ -76,12 +77,15 @@ def hint(
         game = game.first_turns(game.resolve_turn_count(turn))
     position = turns.position_for_next_action(game, Actor(now))
     output.echo(_suggest_turn(position, level, seed))
-    output.echo_err(*report.describe_position_analysis(position, analyse_position(position)))
+    with show_waiting("Looking for forced wins"):
+        findings = analyse_position(position)
+    output.echo_err(*report.describe_position_analysis(position, findings))
 
 
 def _suggest_turn(position: Position, level: str, seed: int | None) -> str:
     """Return the actions that the computer would play, without a turn number."""
-    return str(choose_turn(position, level, seed)._replace(number=0))
+    with show_waiting("Thinking"):
+        return str(choose_turn(position, level, seed)._replace(number=0))
 
 
 @click.command()
@@ -112,7 +116,7 @@ def analyse(
 
     turning_point = None
     if out or form != "json":
-        turning_point = analysis.find_turning_point(game)
+        turning_point = _find_turning_point(game)
 
     # With `-o -`, the annotated copy has stdout to itself.
     if out != STDIN:
@@ -144,6 +148,11 @@ def _analyse_with_progress(game: Game, jobs: int | None = None) -> list[TurnAnal
         return analysis.analyse_game(game, map_with_progress)
 
 
+def _find_turning_point(game: Game) -> analysis.TurningPoint | None:
+    with show_waiting("Looking for the turning point"):
+        return analysis.find_turning_point(game)
+
+
 def _strip_identity(game: Game) -> Game:
     """Return the game without its Id, keys and signatures.
 
@@ -161,7 +170,7 @@ def _strip_identity(game: Game) -> Game:
 @options.actor(signs=False)
 @options.commit
 def play(file: str, level: str, seed: int | None, actor: Actor, commit: bool) -> None:
-    """Play on against the computer, at a prompt.
+    """Play against the computer, at a prompt.
 
     You take the side on turn, or the one that --as names. Each turn is saved as it is played, so
     you can quit and go on later. In place of FILE, phalanx or egalicon starts a new game. At the
@@ -186,7 +195,7 @@ def play(file: str, level: str, seed: int | None, actor: Actor, commit: bool) ->
         is_computers_turn = game.position.side != human_side
         if is_computers_turn:
             output.echo_err("", "The computer is thinking...")
-            typed = str(choose_turn(game.position, level, seed))
+            typed = suggest(game.position)
             notes = make_comments(None, Command("computer"))
             make_move: _PracticeMove | None = partial(turns.play_turn, typed=typed, notes=notes)
         else:
@@ -289,7 +298,7 @@ def _require_practice_game(game: Game) -> None:
 def _offer_analysis(game: Game, file: str) -> None:
     if output.confirm("See what decided it?"):
         analyses = _analyse_with_progress(game)
-        output.echo(*report.format_analysis(game, analyses, analysis.find_turning_point(game)))
+        output.echo(*report.format_analysis(game, analyses, _find_turning_point(game)))
     else:
         command = shlex.join(["corr", "analyse", file])
         output.echo(f"For that later: {command}")

@@ -56,7 +56,7 @@ _ALTERNATIVES: Final = {
 @click.option("--token-command", metavar="COMMAND", help="Prints an OAuth 2 access token.")
 @click.option("--no-check", is_flag=True, help="Do not try the servers.")
 def init(no_check: bool, provider: str | None, **given: str | None) -> None:
-    """Say who you are, and how you get and send mail.
+    """Set up your name, your games folder and your mail.
 
     On a terminal it asks for your name, address and password, and finds your servers. It tries
     them, and then saves your settings. The password goes into the system's keychain, and never

@@ -36,7 +36,7 @@ def resign(
     send: bool,
     send_options: SendOptions,
 ) -> None:
-    """Give up the game.
+    """Resign the game.
 
     Without --as, the side on turn resigns; on a terminal, corr names that player and asks.
 
@@ -137,7 +137,7 @@ def claim(
 def adjudicate(
     file: str, result: str, forfeit: bool, comment: str | None, now: datetime, commit: bool
 ) -> None:
-    """Record a director's ruling, over any ending.
+    """Record a director's ruling, in place of any result.
 
     RESULT is 1-0, 0-1, 1/2-1/2, or 0-0 if both lose.
 

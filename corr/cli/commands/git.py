@@ -7,6 +7,7 @@ import click
 
 from corr.cli import options, output
 from corr.cli.output import Failures
+from corr.cli.progress import show_waiting
 from corr.errors import FileError, InvalidError, RefusedError
 from corr.git import merge_driver, repo
 from corr.git.audit import walk
@@ -57,7 +58,7 @@ def setup() -> None:
 def audit(revisions: str, directors: tuple[str, ...], now: datetime) -> None:
     """Name each commit that changed a game against the rules.
 
-    A commit may add only its author's acts. RANGE is as for git log, and by default all of HEAD.
+    A commit may add only its author's moves. RANGE is as for git log, and by default all of HEAD.
 
     \b
     Example:
@@ -74,7 +75,9 @@ def audit(revisions: str, directors: tuple[str, ...], now: datetime) -> None:
 
     faults = notes = unverified = 0
     all_directors = [*directors, *repo.read_directors()]
-    for finding in walk.audit_commits(commits, all_directors, now):
+    with show_waiting("Auditing"):
+        findings = list(walk.audit_commits(commits, all_directors, now))
+    for finding in findings:
         if finding.issue.is_fault:
             faults += 1
         else:
@@ -85,7 +88,7 @@ def audit(revisions: str, directors: tuple[str, ...], now: datetime) -> None:
 
     if unverified:
         output.echo_err(
-            f"warning: the audit cannot vouch for {pluralise(unverified, 'game')}, "
+            f"warning: the audit cannot check {pluralise(unverified, 'game')}, "
             "which came into this history with moves already made."
         )
     output.echo(
@@ -109,7 +112,7 @@ def check(now: datetime) -> None:
         if verdict.game is None:
             failures.report(InvalidError(verdict.errors, verdict.board))
     if failures.status:
-        raise RefusedError("a staged record is invalid: mend it, and `git add` it again")
+        raise RefusedError("a staged record is invalid: correct it, and `git add` it again")
 
 
 @git.command(hidden=True)

@@ -115,10 +115,12 @@ def _check_usage(turn: tuple[str, ...], *, computer: bool, extend: bool) -> None
 
 
 def _choose_computer_turn(game: Game, actor: Actor, level: str, seed: int | None) -> str:
+    from corr.cli.progress import show_waiting
     from corr.computer.levels import choose_turn
 
     position = turns.position_for_next_action(game, actor)
-    return str(choose_turn(position, level, seed))
+    with show_waiting("Thinking"):
+        return str(choose_turn(position, level, seed))
 
 
 def _compose_turn(turn_prompt: ThinkingPrompt, *, extend: bool) -> str:

@@ -26,9 +26,9 @@ from corr.workflows.sync import Sync
 @click.command(name="next")
 @options.actor()
 def next_(actor: Actor) -> None:
-    """Do the day's play: fetch, then each game that needs you.
+    """Fetch your mail, then play each game that needs you.
 
-    The most urgent comes first. You see the board and their words, and your turn is sent as soon
+    The most urgent comes first. You see the board and their message, and your turn is sent as soon
     as you confirm it. Results, invitations and overdue opponents come up too. Every prompt takes
     skip, quit and help.
 

@@ -61,7 +61,7 @@ def _load_game_from_file(file: str, now: datetime) -> Game:
 @options.turn
 @options.now()
 def try_(file: str, line: tuple[str, ...], turn: int | None, now: datetime) -> None:
-    """Play a line for both sides, and change nothing.
+    """Try out moves for both sides, without saving them.
 
     A LINE is numbered turns. With none, on a terminal, you get a prompt.
 
@@ -177,10 +177,10 @@ def list_notes(game: Game, file: str, turn: int | None) -> None:
 @click.option("--clear", is_flag=True, help="Remove all of this game's lines.")
 @options.actor(signs=False)
 def if_(file: str, line: tuple[str, ...], clear: bool, actor: Actor) -> None:
-    """Answer a turn in advance, or list your answers.
+    """Set a conditional move, or list those that you have set.
 
     A LINE starts with your opponent's turn and ends with yours. When `corr sync` takes a turn that
-    reaches its position, it plays and sends your answer, unless words, a draw offer or a warning
+    reaches its position, it plays and sends your answer, unless a message, a draw offer or warning
     came too. Your opponent never sees the line.
 
     \b

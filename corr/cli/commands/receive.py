@@ -68,7 +68,7 @@ def receive(
     commit: bool,
     now: datetime,
 ) -> None:
-    """Take the opponent's turn from a mail, and refuse anything more.
+    """Add the opponent's move from a mail to your game.
 
     Each SOURCE is an .eml file, an mbox, a Maildir, pasted text, a .pgx file, a folder of such
     files, or - for standard input. The game is found by its Id. A reply in plain words is taken if

@@ -35,7 +35,7 @@ def ratings(
 ) -> None:
     """Rate the players of verified games, by Glicko-2.
 
-    Each of the two games has its own list, worked out afresh, month by month. Copies of one game
+    Each of the two games has its own list, worked out month by month. Copies of one game
     count once, and forfeits do not count. html plots each rating over time. Without --format, the
     extension of OUT gives the format. With no PATH, it rates the games in your games folder.
 

@@ -33,7 +33,7 @@ def _parse_day(_context: click.Context, _option: click.Parameter, typed: str | N
 )
 @options.actor()
 def sync(quiet: bool, since: date | None, actor: Actor) -> None:
-    """Take what came, send what is queued, and pull and push.
+    """Fetch new moves, send queued ones, and pull and push.
 
     It plays the answers that you gave to `corr if`, referees your tournaments, and never asks. What
     it cannot settle waits for `corr next`. It reads your inbox, Archive, Junk and Sent, and marks,

@@ -84,7 +84,7 @@ class PlainReply:
             raise ReplacedTurnError(reason, str(turn), f"{turn}, offer draw")
         text = f"{theirs.name_of(turn.side)} now offers a draw with {turn}, which you already have."
         if not is_unanswered:
-            text += " The game has gone on since, so the offer has lapsed."
+            text += " The game has gone on since, so the offer has expired."
         notices = (Notice.note(text),)
         return Applied(merged, notices, is_plain_reply=True, is_replayed=is_unanswered)
 

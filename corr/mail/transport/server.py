@@ -87,7 +87,7 @@ def certificate_error(server: Server, error: ssl.SSLCertVerificationError) -> Re
     if error.verify_code in _STRICT_CHECKS:
         message += (
             ". From version 3.13, Python holds a private authority to RFC 5280. Have its "
-            "certificate made anew with the same key, as by `openssl req -x509 -key ca.key "
+            "certificate made again with the same key, as by `openssl req -x509 -key ca.key "
             "-addext keyUsage=critical,keyCertSign,cRLSign`, and the server's with key identifiers"
         )
     message += (

@@ -296,7 +296,7 @@ class DirectorPolicy:
             if not text:
                 return NothingNew()
             return TextOnly(text) if options.is_first_sight else OldMessage()
-        return _not_taken(outcome, f"it is about {pairing}, which was paired anew")
+        return _not_taken(outcome, f"it is about {pairing}, which was paired again")
 
     def _decide_scoresheet(
         self, message: GameMessage, scoresheet: Source, ours: Game | None, options: ReceiveOptions

@@ -15,6 +15,7 @@ from corr.cli.commands.tournament import mail, referee, result, shared, swiss
 from corr.cli.cron import format_cron_line
 from corr.cli.options import PATH
 from corr.cli.output import Failures
+from corr.cli.progress import show_waiting
 from corr.cli.save_report import commit_and_report, report_encoding_change
 from corr.cli.submit import report_default_opening
 from corr.edit.new_game import Terms
@@ -104,7 +105,7 @@ def _parse_encoding_option(
     "swiss_rounds",
     metavar="ROUNDS",
     type=click.IntRange(1, 99),
-    help="A Swiss of so many rounds, and not a round robin.",
+    help="Run a Swiss of this many rounds instead of a round robin.",
 )
 @click.option(
     "--director",
@@ -159,7 +160,8 @@ def new(
     output.echo_notices(*entrants.notices, *roster.shared_address_warnings(players))
 
     if swiss_rounds:
-        plan = plan_first_swiss_round(directory, terms, players, now, swiss_rounds)
+        with show_waiting("Pairing"):
+            plan = plan_first_swiss_round(directory, terms, players, now, swiss_rounds)
         _warn_if_too_many_rounds(swiss_rounds, len(players))
     else:
         if cycles is None:
@@ -296,7 +298,7 @@ def check(directory: str, form: str, now: datetime) -> None:
 def withdraw(
     directory: str, name: str, annul: bool, comment: str | None, now: datetime, commit: bool
 ) -> None:
-    """Forfeit a player's unfinished games. In a Swiss, pair them no more.
+    """Forfeit a player's unfinished games. In a Swiss, stop pairing them.
 
     \b
     Example:
@@ -329,7 +331,7 @@ def withdraw(
         output.echo(f"All games of {name} are annulled, and out of the table.")
         subject = f"Annul the games of {name}"
     elif before.swiss:
-        output.echo(f"{name} is paired no more, unless you add them again.")
+        output.echo(f"{name} will not be paired again, unless you add them.")
         subject = f"Withdraw {name}"
     tournament_file = os.path.join(directory, TOURNAMENT_FILE)
     if commit and subject and not is_committed(tournament_file):
@@ -352,7 +354,7 @@ def replace(
 ) -> None:
     """Give a player's place to another.
 
-    Each game in which OLD has not moved is paired anew, with a new clock. Its old record is ruled
+    Each game in which OLD has not moved is paired again, with a new clock. Its old record is ruled
     void, and kept beside it.
 
     \b

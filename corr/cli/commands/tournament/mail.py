@@ -80,9 +80,9 @@ _mailer_options: Final = options.combine(
 @_mailer_options
 @click.option("--message", metavar="TEXT", help="Send every player this text instead.")
 def send(mailer: TournamentMailer, message: str | None) -> None:
-    """Mail each player what they lack, in one mail.
+    """Mail each player their new games, moves and results.
 
-    That is each game whose record differs from what they have, whatever changed it, and all their
+    One mail has each game whose record differs from theirs, whatever changed it, and all their
     games after a corrected address. Run it as often as you like: nobody gets the same news twice.
     A refereed tournament needs this only to be taken over by another computer.
 
@@ -179,7 +179,9 @@ def _report_digest(sent: DigestSent) -> None:
 @shared.directory_argument
 @click.argument("sources", metavar="[SOURCE]...", nargs=-1, type=PATH, callback=expand_paths)
 @click.option("--takeback", is_flag=True, help="Let a player replace their last, unanswered turn.")
-@click.option("--all", "read_all", is_flag=True, help="Read again the mail that is done with.")
+@click.option(
+    "--all", "read_all", is_flag=True, help="Also read the mail that was collected before."
+)
 @click.option(
     "--take",
     metavar="RECORD",
@@ -206,7 +208,7 @@ def collect(
     commit: bool,
     now: datetime,
 ) -> None:
-    """Take whatever came into the games, and check them.
+    """Add moves from mail or scoresheets, and check the games.
 
     A SOURCE is as for `corr receive`; the default is your inbox. A reply in plain words counts for
     the player whose address it is from. A record with no Id, as typed from a scoresheet, fills the

@@ -56,7 +56,7 @@ def send_as_referee(mailer: TournamentMailer) -> bool:
     if event.log is None:
         output.echo(
             f"{MAIL_LOG_FILE} is lost or damaged. Without it, every player is mailed their games",
-            "again, and each clock starts anew.",
+            "again, and each clock starts again.",
         )
         if not output.confirm("Go on?"):
             raise RefusedError("nothing was sent")

@@ -7,6 +7,7 @@ import click
 
 from corr.cli import options, output
 from corr.cli.commands.tournament import referee, shared
+from corr.cli.progress import show_waiting
 from corr.git.commit import is_committed
 from corr.model.localtime import format_local
 from corr.render.terminal import align_columns, pluralise
@@ -36,7 +37,8 @@ def pair(directory: str, dry_run: bool, undo: bool, now: datetime, commit: bool)
         _undo_pairing(directory, now, commit=commit)
         return
     before = load_tournament(directory)
-    plan = swiss.plan_next_swiss_round(directory, before, now)
+    with show_waiting("Pairing"):
+        plan = swiss.plan_next_swiss_round(directory, before, now)
     new_pairings = plan.tournament.pairings[len(before.pairings) :]
     if dry_run:
         rows = [(str(pairing.round), pairing.red, pairing.blue) for pairing in new_pairings]
