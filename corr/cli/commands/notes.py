@@ -180,8 +180,8 @@ def if_(file: str, line: tuple[str, ...], clear: bool, actor: Actor) -> None:
     """Set a conditional move, or list those that you have set.
 
     A LINE starts with your opponent's turn and ends with yours. When `corr sync` takes a turn that
-    reaches its position, it plays and sends your answer, unless a message, a draw offer or warning
-    came too. Your opponent never sees the line.
+    reaches its position, it plays and sends your answer, unless a message, a draw offer or a
+    warning came too. Your opponent never sees the line.
 
     \b
     Example:

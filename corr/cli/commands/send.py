@@ -56,8 +56,7 @@ def send(
     """Mail a game: as text to paste, as a file, or through a server.
 
     The mail shows the board and says how to answer, so the opponent needs no software. Your
-    variations are left
-    out unless you give --annotations. A server's password comes from your
+    variations are left out unless you give --annotations. A server's password comes from your
     settings or $CORR_SMTP_PASSWORD, or is asked for.
 
     \b
