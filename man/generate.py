@@ -26,7 +26,13 @@ PAGES: Final = {
     "egalicon.6": "the rules of the board game",
 }
 # The sections of docs/commands.md that corr.1 includes.
-SHARED_WITH_DOCS: Final = ("Naming a game", "Who you are", "Your files", "Exit status", "Shell completion")
+SHARED_WITH_DOCS: Final = (
+    "Naming a game",
+    "Who you are",
+    "Your files",
+    "Exit status",
+    "Shell completion",
+)
 _FONTS: Final = {"strong": "B", "em": "I", "code_inline": "B"}
 _ROFF_ESCAPES: Final = str.maketrans({"\\": r"\e", "-": r"\-", "'": r"\(aq", "`": r"\(ga"})
 

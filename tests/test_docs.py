@@ -33,9 +33,8 @@ def test_commands_print_what_the_manual_shows(page):
     steps = [
         step.split("\n", 1) for step in re.split(r"(?m)^\$ ", "".join(blocks(page, "console")))[1:]
     ]
-    printed = shell(
-        "bash", "-c", "".join(f"{command}\necho {NEXT} $?\n" for command, _ in steps)
-    ).stdout
+    script = "".join(f"{command}\necho {NEXT} $?\n" for command, _ in steps)
+    printed = shell("env", f"HOME={Path.cwd()}", "bash", "-c", script).stdout
     results = re.findall(rf"(?s)(.*?){NEXT} (\d+)\n", printed)
     for (command, shown), (actual, status) in zip(steps, results, strict=True):
         pattern = re.escape(shown).replace("\\.\\.\\.\\\n", ".*").replace("\\.\\.\\.", ".*")

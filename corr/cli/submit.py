@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Collection
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -167,10 +168,11 @@ def warn_if_already_sent(file: str, game: Game) -> None:
     """Warn if the last move of `game`, which the user has just undone or changed, was sent."""
     if not game.moves:
         return
-    if get_delivery_status(options.current_home(), file, game, game.moves[-1].side).is_sent:
+    status = get_delivery_status(options.current_home(), file, game, game.moves[-1].side)
+    if status.is_sent:
+        how = " (`corr receive --takeback`)" if status.by_mail else ""
         output.echo_err(
-            "note: that was already sent, so changing it needs your opponent's consent "
-            "(`corr receive --takeback`)."
+            f"note: that was already sent, so changing it needs your opponent's consent{how}."
         )
 
 
@@ -254,6 +256,11 @@ def _report_failed_send(file: str, error: CorrError, send_options: SendOptions) 
     )
 
 
+def _is_in_games_folder(file: str) -> bool:
+    folder = options.current_home().settings.games
+    return bool(folder) and Path(file).resolve().is_relative_to(Path(folder).resolve())
+
+
 def _remind_to_send(file: str, submission: Submission) -> None:
     game = submission.update.after.game
     side = game.moves[-1].side if game.moves else None
@@ -266,6 +273,8 @@ def _remind_to_send(file: str, submission: Submission) -> None:
 
     if status.by_mail:
         advice = f"To send it: {shlex.join(['corr', 'send', file])}"
+    elif not _is_in_games_folder(file):
+        advice = "`git push` sends it." if submission.committed else "Commit it, and push."
     elif submission.committed:
         advice = "`corr sync` pushes it."
     else:

@@ -158,7 +158,7 @@ def _describe_last_chance(loser_turns: Sequence[TurnAnalysis]) -> str:
         if analysis.better and not analysis.material
     ]
     if not chances:
-        return "No turn of the loser's was found to allow a win that another avoided."
+        return "The search found no mistake by which the loser allowed a forced win."
 
     last, *later = loser_turns[chances[-1] :]
     loser = last.turn.side.title()

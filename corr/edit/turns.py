@@ -76,8 +76,9 @@ def position_for_next_action(game: Game, actor: Actor, *, extend: bool = False) 
     if not extend:
         on_turn = game.position.side
         if actor.side(game, on_turn) != on_turn:
+            player = game.name_of(actor.side(game, on_turn))
             raise RefusedError(
-                f"it is the turn of {game.name_of(on_turn)}, not yours",
+                f"you are {player}, and it is the turn of {game.name_of(on_turn)}, not yours",
                 code="could-extend" if unfinished else "",
             )
         return game.position
@@ -190,7 +191,11 @@ def undo_last_move(game: Game, actor: Actor) -> Game:
         turns_to_keep = len(game.turns) - 1
     else:
         raise RefusedError("there is nothing to undo: no turn has been played")
-    if actor.named_side(game) not in (None, owner):
+    side = actor.named_side(game)
+    if side and side != owner:
         owner_name = game.name_of(owner) if owner else "the director"
-        raise RefusedError(f"the last move was by {owner_name}, and you can undo only your own")
+        raise RefusedError(
+            f"the last move was by {owner_name}, and you can undo only your own: "
+            f"you are {game.name_of(side)}"
+        )
     return game.first_turns(turns_to_keep)

@@ -183,10 +183,10 @@ def _explain_columns(games: TableGames, *, has_grid: bool) -> list[str]:
         return [
             f"Round {swiss.rounds_paired} of {swiss.rounds}. In a round, 4r1 is a win as Red "
             f"against start number (No) 4, and 4b0 a loss as Blue. {byes}",
-            "BC1: Buchholz Cut-1; Bu: Buchholz; SB: Sonneborn-Berger.",
+            "The tie-breaks are BC1 (Buchholz Cut-1), Bu (Buchholz) and SB (Sonneborn-Berger).",
             *(f"{printable(games.shown_name(name))} has withdrawn." for name in swiss.withdrawn),
         ]
-    line = "SB: Sonneborn-Berger."
+    line = "The tie-breaks are Wins and SB (Sonneborn-Berger)."
     if has_grid:
         line += " The numbered columns are the players, in this order."
     return [line]
@@ -199,7 +199,7 @@ def _explain_marks(ranked: Sequence[PlayerStanding]) -> Iterator[str]:
     if meanings:
         line = f"{'; '.join(meanings)}."
         if used.intersection(_MARKS.values()):
-            line += " The turns do not prove a lettered result."
+            line += " Such a result was not decided on the board."
         yield line
     if "f" in used:
         yield "A forfeit does not count as played."

@@ -71,7 +71,9 @@ def _load_final_results(directory: str, tournament: Tournament, now: datetime) -
     documents = [director.require_valid_record(records, pairing) for pairing in tournament.pairings]
     unfinished = [document.file for document in documents if not document.game.is_over]
     if unfinished:
-        headline = f"no round is paired with {pluralise(len(unfinished), 'game')} still in play:"
+        headline = (
+            f"the next round must wait for {pluralise(len(unfinished), 'game')} still in play:"
+        )
         raise RefusedError("\n  ".join([headline, *unfinished]))
     return [summarise_game(document) for document in documents]
 

@@ -59,8 +59,8 @@ def test_words_are_shown_under_their_authors_name():
     assert '\n  Bob (Blue): "Thanks."' in to_ann
     assert '\n  "Luck."' in run("send", "game.pgx").stdout
     page = run("export", "game.pgx", "--to", "html").stdout
-    assert '{"by":"","text":"Luck."}' in page
-    assert '{"by":"Bob (Blue)","text":"Thanks."}' in page
+    assert '{"by":"Ann","text":"Luck."}' in page
+    assert '{"by":"Bob","text":"Thanks."}' in page
     (move,) = shown("game.pgx")["moves"]
     assert (move["comment"], move["notes"][1]["commands"]) == (
         "Luck.",

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from corr_pgx.dates import parse_time
 from tests.helpers import read
 from tests.referee.helpers import cron, play, refereed_game
 from tests.world import BLUE_WALKS_IN, Phone, Player, record_of, text_of, words_of
@@ -31,9 +32,13 @@ def test_a_game_is_played_to_its_end_and_no_address_is_given_away(world, first, 
 def test_the_board_link_replies_to_the_referee(world):
     tess, dee, hal = refereed_game(world)
     tess.ok("config", "board_url", "https://example.org/board.html")
-    play(tess, (dee, "R c4"))
-    payload = re.search(r"#b1\.([\w-]+)", text_of(hal.mail[-1]))[1]
-    assert base64.urlsafe_b64decode(payload + "==").endswith(b"|tess@example.org")
+    dee.reply("R c4")
+    world.wait(hours=5)  # The link's due time must follow the referee's clock, as the mail's does.
+    tess.ok("sync")
+    payload = re.search(r"#b2\.([\w-]+)", text_of(hal.mail[-1]))[1]
+    *_, address, opponent, due = base64.urlsafe_b64decode(payload + "==").decode().split("|")
+    assert (address, opponent) == ("tess@example.org", "Dee")
+    assert f"{parse_time(due):%b, %H:%M} UTC" in text_of(hal.mail[-1])
     assert "Reply to all" not in text_of(hal.mail[-1])
 
 

@@ -13,7 +13,11 @@ from tests.helpers import SAMPLES, run
 from tests.render.helpers import mailed, receive
 from tests.servers import free_port
 
-pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::DeprecationWarning")]
+# Marionette uses deprecated calls, and leaks a socket each time it asks if Firefox has started.
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::ResourceWarning"),
+]
 
 RECORD_ERRORS = "window.errors = []; addEventListener('error', (e) => errors.push(e.message));"
 

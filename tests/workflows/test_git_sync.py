@@ -1,5 +1,7 @@
 """`corr sync` and `corr next` with real repositories."""
 
+import shutil
+
 import pytest
 
 from tests.helpers import read, run, shown, start, write
@@ -161,3 +163,9 @@ def test_sync_leaves_the_branch_alone_for_a_claim_that_comes_with_its_turn(playe
     ann("sync")
     assert "came together with the turn" in bob("sync", status=1).stderr
     assert shown(bob.club / "t.pgx")["result"] == "*"
+
+
+def test_a_clone_outside_the_games_folder_is_told_to_push_with_git(players):
+    _, bob = players
+    outside = shutil.copytree(bob.club, "outside") + "/g.pgx"
+    assert "`git push` sends it" in bob("move", outside, "R g6", "--commit").stderr

@@ -14,6 +14,7 @@ from corr.mail import board_link
 from corr.mail.compose.body import GameMailBody
 from corr.mail.headers import game_subject, new_message_id, thread_id
 from corr.model import players
+from corr.model.clocks import DeliveryTimes
 from corr.model.fingerprints import fingerprints, safe_id
 from corr.model.game import Game
 from corr.storage.index import default_file_name
@@ -88,6 +89,7 @@ def create_draft(
     director_address: str | None = None,
     board_url: str = "",
     own_address: str = "",
+    delivery_times: DeliveryTimes | None = None,
 ) -> Draft:
     """Return the mail from `side` to its opponent. By default it is from whoever moved last.
 
@@ -120,13 +122,19 @@ def create_draft(
         cc_address = director.address
 
     start, *later = fingerprints(game)
-    link = board_link.build_link(board_url, game, reader, from_address)
+    link = board_link.build_link(board_url, game, reader, from_address, delivery_times)
     return Draft(
         sender=from_address,
         recipient=to_address,
         subject=game_subject(game),
         body=GameMailBody(
-            game, reader, now, annotations, link, has_copy_for_director=bool(cc_address)
+            game,
+            reader,
+            now,
+            annotations,
+            link,
+            delivery_times,
+            has_copy_for_director=bool(cc_address),
         ),
         file_name=default_file_name(game),
         label=safe_id(game.identity.id),

@@ -207,10 +207,15 @@ class Outbox:
         advice: tuple[str, ...] = (),
     ) -> Draft:
         copy = self.event.copy_for_player(game, reader)
-        draft = create_draft(copy, OTHER_SIDE[reader], self._now, board_url=self.options.board_page)
+        draft = create_draft(
+            copy,
+            OTHER_SIDE[reader],
+            self._now,
+            board_url=self.options.board_page,
+            delivery_times=self.timekeeper.delivery_times(game, ""),
+        )
         body = replace(
             draft.body,
-            delivery_times=self.timekeeper.delivery_times(game, ""),
             news=news,
             paragraphs=paragraphs,
             advice=advice,

@@ -337,7 +337,7 @@ def withdraw(
     if commit and subject and not is_committed(tournament_file):
         commit_and_report(tournament_file, subject, now)
 
-    if forfeited:
+    if forfeited and any(player.address for player in before.players):
         output.echo_err(shared.send_advice(directory))
     failures.exit()
 
