@@ -135,3 +135,19 @@ def test_a_move_that_fits_no_position_is_not_passed_over(world):
     tess, field = swiss(world)
     field[pairings(tess)[0]["blue"]].reply("resign")
     assert "which is not passed on: resign" in cron(tess)
+
+
+def test_a_first_round_that_is_taken_back_waits_for_the_director(world):
+    tess = Player(world, "Tess")
+    phones = [Phone(world, name) for name in ("Dee", "Eli", "Hal")]
+    entries = [f"--player={phone.name} <{phone.address}>" for phone in phones]
+    event = tess.games / "open"
+    tess.ok("tournament", "new", event, "phalanx", *entries, "--swiss", 2, "--referee")
+    assert "To pair the first round" in tess.ok("tournament", "pair", event, "--undo").output
+    tess.ok("tournament", "bye", event, "Dee")
+    tess.ok("tournament", "send", event)
+    assert cron(tess) == ""
+    tess.ok("tournament", "pair", event)
+    cron(tess)
+    assert [len(phone.mail) for phone in phones] == [0, 1, 1]
+    assert "has been mailed" in tess.run("tournament", "pair", event, "--undo").output

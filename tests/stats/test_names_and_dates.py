@@ -129,3 +129,11 @@ def test_a_swiss_keeps_its_cards_under_an_alias():
     assert "cannot be aliases" in refused(
         "standings", "club", "--aliases", write("a.csv", "Cy,Bob")
     )
+
+
+def test_300_wins_and_then_50_losses_leave_ordinary_ratings():
+    header = '[Game "Phalanx"] [Red "Ann"] [Blue "Bob"] [Round "{}"] [Date "2026.0{}.05"] {}\n'
+    wins = [header.format(number, 1, "1-0") for number in range(300)]
+    losses = [header.format(number, 2, "0-1") for number in range(300, 350)]
+    rows = objects(run("ratings", write("all.pgx", "".join(wins + losses)), "--format", "json"))
+    assert [round(row["rating"]) for row in rows] == [1676, 1324]

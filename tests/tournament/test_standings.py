@@ -55,7 +55,7 @@ def test_a_double_forfeit_scores_nothing_and_a_game_in_play_is_only_shown():
     assert table("AB- AC*") == [(1, "A", 1, 0, 0, 0), (1, "B", 1, 0, 0, 0), (1, "C", 0, 0, 0, 0)]
     text = run("standings", "all.pgx").stdout
     assert text.splitlines()[3].split()[-3:] == ["x", "0f", "*"]
-    assert "*: in play; f: forfeit. The turns do not prove" in text
+    assert "*: in play; f: forfeit. Such a result was not decided" in text
 
 
 ID = '[Id "x"]'

@@ -267,7 +267,7 @@ class Schedule:
         tournament = self._games.tournament
         games = [paired.game for paired in self._games.games if not paired.is_replaced]
         is_complete = len(games) == len(tournament.pairings) and not self._list_running_games()
-        if not is_complete or self._outbox.is_stopped:
+        if not (games and is_complete) or self._outbox.is_stopped:
             return
         swiss = tournament.swiss
         number = tournament.pairings[-1].round

@@ -68,8 +68,10 @@ def _undo_pairing(directory: str, now: datetime, *, commit: bool) -> None:
             f"note: it was to start on {format_local(start, now=now)}. "
             "The clocks of a new pairing start at once."
         )
-    if before.referee:
-        output.echo_err("The next `corr sync` pairs it again.")
+    if round_ == 1:
+        shared.advise_pairing(directory, load_tournament(directory))
+    elif before.referee:
+        output.echo_err("`corr sync` will pair it again.")
     if commit:
         files = [path for path in committed if not os.path.exists(path)]
         shared.commit_tournament(directory, files, f"Take back round {round_}", now)
