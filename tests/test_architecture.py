@@ -188,7 +188,10 @@ def test_a_folders_init_is_only_its_docstring():
             "subprocess",
             "corr.verify.signatures corr.git.repo corr.programs corr.tournament.pairing",
         ),
-        ("corr.rules.phalanx corr.rules.egalicon", "corr.rules corr.render corr.computer"),
+        (
+            "corr.rules.phalanx corr.rules.phalanx_board corr.rules.egalicon",
+            "corr.rules corr.render corr.computer",
+        ),
     ],
 )
 def test_a_dependency_stays_where_it_belongs(packages, homes):

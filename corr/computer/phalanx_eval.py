@@ -1,7 +1,7 @@
 """Evaluate Phalanx positions.
 
 The game is scored as a race to the goals, in which more hoplites push harder. Sets of points are
-bitboards, as in `corr.rules.phalanx`.
+bitboards, as in `corr.rules.phalanx_board`.
 """
 
 from collections.abc import Hashable
@@ -10,7 +10,8 @@ from typing import Final
 
 from corr.computer.phalanx_wins import preview_actions
 from corr.computer.scores import ScoredActions, score_for
-from corr.rules.phalanx import BOARD, GOALS, RANK_WIDTH, Phalanx, adjacent_bits
+from corr.rules.phalanx import Phalanx
+from corr.rules.phalanx_board import BOARD, GOALS, RANK_WIDTH, adjacent_bits
 from corr_pgx.model import OTHER_SIDE, Action, Side
 
 _HOPLITE_VALUE: Final = 40

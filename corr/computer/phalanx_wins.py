@@ -8,7 +8,8 @@ from itertools import chain
 from typing import Final
 
 from corr.computer.lookahead import Attempt, try_each
-from corr.rules.phalanx import BIT, BOARD, GOALS, Phalanx, adjacent_bits, iter_bits
+from corr.rules.phalanx import Phalanx
+from corr.rules.phalanx_board import BIT, BOARD, GOALS, adjacent_bits, iter_bits
 from corr.rules.position import Position
 from corr_pgx.model import Action
 

@@ -5,13 +5,15 @@ from itertools import zip_longest
 from typing import Final, NamedTuple
 
 from corr.model.game import Game, iter_action_steps
-from corr.rules import egalicon, phalanx
+from corr.rules import egalicon, phalanx, phalanx_board
 from corr.rules.position import PieceLoss, Position
 from corr_pgx.diagram import point_name
 from corr_pgx.model import SIDES, Action, Side, Turn
 
 _STYLE_BY_LETTER: Final = {"R": "red", "B": "blue", "r": "red-goal", "b": "blue-goal", ".": "faint"}
-_GOAL_LETTERS: Final = {point: side[0] for side in SIDES for point in phalanx.GOAL_POINTS[side]}
+_GOAL_LETTERS: Final = {
+    point: side[0] for side in SIDES for point in phalanx_board.GOAL_POINTS[side]
+}
 
 Painter = Callable[[str, str], str]
 """Applies a style to a text. The styles: red, blue, red-goal, blue-goal, marble, mark and faint."""
@@ -97,7 +99,7 @@ def _draw_phalanx(
     loss_points = {loss.point for loss in marks.losses}
 
     def draw_cell(point: str) -> str:
-        if point in phalanx.CORNERS:
+        if point in phalanx_board.CORNERS:
             return "   "
         if point in loss_points and point not in cells:
             return paint(" x ", "mark")
@@ -131,7 +133,7 @@ def _build_side_legend(position: Position, side: Side, paint: Painter) -> list[s
     name = side.title()
     piece_letter = paint(side[0].upper(), side)
     goal_letter = paint(side[0], f"{side}-goal")
-    goals = ", ".join(phalanx.GOAL_POINTS[side])
+    goals = ", ".join(phalanx_board.GOAL_POINTS[side])
     return [
         f"{piece_letter}  {name}: {position.describe_material(side)}",
         f"{goal_letter}  {name}'s goals: {goals}",

@@ -9,7 +9,7 @@ from html import escape
 from typing import Final, NamedTuple
 
 from corr.render.board import Marks
-from corr.rules import egalicon, phalanx
+from corr.rules import egalicon, phalanx, phalanx_board
 from corr.rules.position import Position
 from corr_pgx.diagram import point_name
 from corr_pgx.model import SIDES
@@ -112,7 +112,7 @@ def _make_phalanx_cell(point: str, letter: str) -> _Cell:
     if letter:
         return _Cell(letter, {"R": _RED, "B": _BLUE}.get(letter, _MARBLE))
     for side in SIDES:
-        if point in phalanx.GOAL_POINTS[side]:
+        if point in phalanx_board.GOAL_POINTS[side]:
             return _Cell(side[0], _EMPTY)
     return _Cell("&middot;", _EMPTY)
 

@@ -21,7 +21,7 @@ from corr.render.text import (
     game_title,
     with_display_names,
 )
-from corr.rules import phalanx
+from corr.rules import phalanx_board
 from corr.rules.catalog import RULES
 from corr.rules.position import Position, Rules
 from corr_pgx.diagram import point_name
@@ -99,7 +99,7 @@ def _get_environment() -> Environment:
     environment.globals.update(
         phalanx_points=POINT_CENTRES["phalanx"],
         egalicon_points=POINT_CENTRES["egalicon"],
-        goals=phalanx.GOAL_POINTS,
+        goals=phalanx_board.GOAL_POINTS,
         all_rules=RULES,
         script=_read_script,
     )

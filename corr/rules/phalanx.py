@@ -1,23 +1,7 @@
 """The rules of Phalanx, by Alec Troemel. `phalanx.txt` states them for players.
 
-A set of points is stored as a *bitboard*: an integer with one bit for each point. A single point
-is a bitboard with one bit set. The bits are numbered like this:
-
-    9 |  .  81  82  83  84  85  86  87   .   .
-      |                 ...
-    2 | 10  11  12  13  14  15  16  17  18   .
-    1 |  .   1   2   3   4   5   6   7   .   .
-      +---------------------------------------
-         a   b   c   d   e   f   g   h   i
-
-So `a | b` is the union of two sets, `a & b` their intersection, and `a & ~b` their difference.
-`a ^ b` also removes `b` when it is part of `a`, and `a & -a` is the lowest point of `a`.
-
-A shift moves every point of a set at once: by 1 along its rank, or by `RANK_WIDTH` along its file.
-Such a distance, with its sign, is called a *step*. Each rank has a spare tenth bit, so a point that
-is shifted over the side lands there, and does not wrap into the next rank.
-
-A side's *friends* are its hoplites and, on its own turn, the Rogue.
+Sets of points are bitboards: see `phalanx_board`. A side's *friends* are its hoplites and, on its
+own turn, the Rogue.
 """
 
 from __future__ import annotations
@@ -26,31 +10,31 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from functools import cache, lru_cache
 from typing import Final, NamedTuple
 
+from corr.rules import phalanx_messages as messages
+from corr.rules.phalanx_board import (
+    BIT,
+    BOARD,
+    GOALS,
+    NEIGHBOURS,
+    NEXT_POINT,
+    POINT_BY_BIT,
+    RANK_WIDTH,
+    SIZE,
+    STEPS,
+    adjacent_bits,
+    connected_group,
+    iter_bits,
+    shift,
+    shift_some,
+    trace_line,
+)
 from corr.rules.position import BoardOutcome, IllegalActionError, PieceLoss, Rules
-from corr_pgx.diagram import Diagram, SetupError, parse_diagram, point_name
+from corr_pgx.diagram import Diagram, SetupError, parse_diagram
 from corr_pgx.model import OTHER_SIDE, Action, ActionKind, Side, Termination
 
-SIZE: Final = 9
 HOPLITES: Final = 9
 """How many hoplites each side owns, on the board and in reserve together."""
 _ACTIONS_PER_TURN: Final = 3
-CORNERS: Final = ("a1", "a9", "i1", "i9")
-GOAL_POINTS: Final[dict[Side, tuple[str, str]]] = {"red": ("h9", "i8"), "blue": ("a2", "b1")}
-
-RANK_WIDTH: Final = SIZE + 1
-BIT: Final = {
-    point_name(file, rank): 1 << ((rank - 1) * RANK_WIDTH + file)
-    for rank in range(1, SIZE + 1)
-    for file in range(SIZE)
-    if point_name(file, rank) not in CORNERS
-}
-"""The bitboard of each point, by its name."""
-POINT_BY_BIT: Final = {bit: point for point, bit in BIT.items()}
-BOARD: Final = sum(BIT.values())
-"""The bitboard of all points. `& BOARD` drops whatever a shift has moved off the board."""
-GOALS: Final = {side: BIT[first] | BIT[second] for side, (first, second) in GOAL_POINTS.items()}
-_STEPS: Final = (1, -1, RANK_WIDTH, -RANK_WIDTH)  # right, left, up and down
-
 # `_new_tuple(Phalanx, fields)` is `Phalanx(*fields)` at twice the speed. That matters because a
 # replay spends most of its time in `play`.
 _new_tuple: Final = tuple.__new__
@@ -64,72 +48,6 @@ This is a plain tuple, because a named one would slow down `play`.
 
 ActionGroup = tuple[int, int, Mapping[int, Action]]
 """A piece (0 for one in reserve), the points where it may go, and its action for each point."""
-
-
-# Bitboards
-
-
-def adjacent_bits(points: int) -> int:
-    """Return every point that touches one of `points`. Some may be off the board."""
-    return points << 1 | points >> 1 | points << RANK_WIDTH | points >> RANK_WIDTH
-
-
-# The bitboard of each point's neighbours, by the point's name.
-_NEIGHBOURS: Final = {point: adjacent_bits(bit) & BOARD for point, bit in BIT.items()}
-
-
-def iter_bits(points: int) -> Iterator[int]:
-    """Yield each point of a bitboard, lowest first."""
-    while points:
-        lowest = points & -points
-        yield lowest
-        points ^= lowest
-
-
-def connected_group(piece: int, pieces: int) -> int:
-    """Return `piece` and all the `pieces` that are joined to it by a chain of neighbours."""
-    group = piece
-    while True:
-        grown = group | (adjacent_bits(group) & pieces)
-        if grown == group:
-            return group
-        group = grown
-
-
-def _diagonal_bits(point: str) -> int:
-    """Return the points diagonally next to `point`. Some may be off the board."""
-    above_and_below = BIT[point] << RANK_WIDTH | BIT[point] >> RANK_WIDTH
-    return above_and_below << 1 | above_and_below >> 1
-
-
-def _shift(points: int, step: int) -> int:
-    """Move `points` by one step, dropping any that leave the board."""
-    if step > 0:
-        return (points << step) & BOARD
-    return (points >> -step) & BOARD
-
-
-def _shift_some(pieces: int, moving: int, step: int) -> int:
-    """Return `pieces` after those of them in `moving` have moved by one step."""
-    moving &= pieces
-    if not moving:
-        return pieces
-    return (pieces ^ moving) | _shift(moving, step)
-
-
-# For each step, the point that it leads to from each point. That is 0 beyond the edge.
-NEXT_POINT: Final = {step: {bit: _shift(bit, step) for bit in POINT_BY_BIT} for step in _STEPS}
-
-
-def _trace_line(start: int, step: int, pieces: int) -> tuple[int, int]:
-    """Return the unbroken line of `pieces` from `start`, and the next point (0 off the board)."""
-    next_point = NEXT_POINT[step]
-    line = 0
-    point = start
-    while point & pieces:
-        line |= point
-        point = next_point[point]
-    return line, point
 
 
 # Positions
@@ -167,7 +85,7 @@ class Phalanx(NamedTuple):
         try:
             action, own, enemy, rogue = _APPLY_BY_KIND[kind](self, action, own, enemy, old_rogue)
         except KeyError as unknown_point:  # The action names a point that is not in `BIT`.
-            raise IllegalActionError(_explain_off_board(*unknown_point.args)) from None
+            raise IllegalActionError(messages.explain_off_board(*unknown_point.args)) from None
 
         # A hoplite survives only if it touches a friend. It can lose its last one only when a
         # neighbour moves or the Rogue changes sides, so the other cases skip the work.
@@ -302,19 +220,21 @@ class Phalanx(NamedTuple):
         kind = action.kind
         point = action.target
         if kind == "rogue" and (rogue or not self.has_rogue):
-            raise IllegalActionError(self._explain_no_rogue(point))
+            raise IllegalActionError(messages.explain_no_rogue(self, point))
         target = BIT[point]
         if target & (own | rogue | enemy | self.monument):
-            raise IllegalActionError(f"{point} is taken by {self._describe_occupant(target)}")
+            raise IllegalActionError(
+                f"{point} is taken by {messages.describe_occupant(self, target)}"
+            )
         if kind == "reinforce" and own.bit_count() == HOPLITES:
             raise IllegalActionError(
                 f"{self.side.title()}'s reserve is empty: all {HOPLITES} hoplites are on the board"
             )
         # The point must touch a phalanx. On its own turn every hoplite is in one, but the Rogue
         # is in one only if it touches a hoplite.
-        neighbours = _NEIGHBOURS[point]
+        neighbours = NEIGHBOURS[point]
         if not (neighbours & own or neighbours & rogue & adjacent_bits(own)):
-            raise IllegalActionError(self._explain_isolated_point(point))
+            raise IllegalActionError(messages.explain_isolated_point(self, point))
         if kind == "rogue":
             return action, own, enemy, target
         return action, own | target, enemy, rogue
@@ -324,23 +244,23 @@ class Phalanx(NamedTuple):
         start = action.origin
         end = action.target
         if action.capture or action.kind == "top":
-            raise IllegalActionError(_explain_egalicon_notation(action))
+            raise IllegalActionError(messages.explain_egalicon_notation(action))
         origin = BIT[start]
         target = BIT[end]
         friends = own | rogue
         if not origin & friends:
-            raise IllegalActionError(self._explain_wrong_origin(start, "move"))
+            raise IllegalActionError(messages.explain_wrong_origin(self, start, "move"))
         if target & (friends | enemy | self.monument):
-            raise IllegalActionError(self._explain_occupied_target(action))
+            raise IllegalActionError(messages.explain_occupied_target(self, action))
 
         # Start from the other friends that touch the target, and spread through the friends that
         # touch those, until one touches the origin. This stops sooner than `connected_group`.
-        beside_origin = _NEIGHBOURS[start]
-        reached = _NEIGHBOURS[end] & (friends ^ origin)
+        beside_origin = NEIGHBOURS[start]
+        reached = NEIGHBOURS[end] & (friends ^ origin)
         while not reached & beside_origin:
             grown = reached | (adjacent_bits(reached) & friends)
             if grown == reached:
-                raise IllegalActionError(self._explain_unreachable_target(action))
+                raise IllegalActionError(messages.explain_unreachable_target(self, action))
             reached = grown
         if origin == rogue:
             return action, own, enemy, target
@@ -353,15 +273,17 @@ class Phalanx(NamedTuple):
         form names the two points where the lines meet.
         """
         if action.capture:
-            raise IllegalActionError(_explain_egalicon_notation(action))
+            raise IllegalActionError(messages.explain_egalicon_notation(action))
         origin = BIT[action.origin]
         target = BIT[action.target]
         if not origin & (own | rogue):
-            raise IllegalActionError(self._explain_wrong_origin(action.origin, "push with"))
+            raise IllegalActionError(
+                messages.explain_wrong_origin(self, action.origin, "push with")
+            )
         step = _find_push_step(action)
-        _, contact = _trace_line(origin, step, own | rogue)
+        _, contact = trace_line(origin, step, own | rogue)
         if not contact & enemy:
-            raise IllegalActionError(self._explain_nothing_to_push(action, contact))
+            raise IllegalActionError(messages.explain_nothing_to_push(self, action, contact))
         front = NEXT_POINT[-step][contact]
         if origin != front or target != contact:
             action = Action("push", POINT_BY_BIT[front], POINT_BY_BIT[contact])
@@ -371,101 +293,34 @@ class Phalanx(NamedTuple):
         resisting = (their_line & enemy).bit_count()  # The Rogue does not count for the enemy.
         if pushing <= resisting:
             cause = f"{pushing} against {resisting}, and the pushing line must be longer"
-            raise IllegalActionError(self._explain_failed_push(action, cause))
+            raise IllegalActionError(messages.explain_failed_push(self, action, cause))
         if behind & (own | self.monument):
-            blocker = self._describe_occupant(behind)
+            blocker = messages.describe_occupant(self, behind)
             cause = f"{blocker} on {POINT_BY_BIT[behind]} blocks it from behind"
-            raise IllegalActionError(self._explain_failed_push(action, cause))
+            raise IllegalActionError(messages.explain_failed_push(self, action, cause))
         moving = our_line | their_line
         return (
             action,
-            _shift_some(own, moving, step),
-            _shift_some(enemy, moving, step),
-            _shift_some(rogue, moving, step),
+            shift_some(own, moving, step),
+            shift_some(enemy, moving, step),
+            shift_some(rogue, moving, step),
         )
 
     def _trace_push(self, front: int, step: int) -> tuple[int, int, int]:
         """Return the line that pushes with `front`, the pushed line, and the point behind that."""
-        our_line, _ = _trace_line(front, -step, self.own | self.rogue)
-        their_line, behind = _trace_line(NEXT_POINT[step][front], step, self.enemy | self.rogue)
+        our_line, _ = trace_line(front, -step, self.own | self.rogue)
+        their_line, behind = trace_line(NEXT_POINT[step][front], step, self.enemy | self.rogue)
         return our_line, their_line, behind
-
-    # Descriptions for the player
 
     def _describe_fall(self, push: Action, victim: str) -> PieceLoss:
         """Describe the loss of the piece that a canonical push sends off the board."""
         step = _find_push_step(push)
         _, their_line, _ = self._trace_push(BIT[push.origin], step)
         # The piece at the edge is the only one that has no piece of its line ahead of it.
-        edge = POINT_BY_BIT[their_line & ~_shift(their_line, -step)]
+        edge = POINT_BY_BIT[their_line & ~shift(their_line, -step)]
         direction = (0, step // RANK_WIDTH) if abs(step) == RANK_WIDTH else (step, 0)
         description = f"{victim} is pushed off the board at {edge}"
         return PieceLoss(edge, self.diagram().cells[edge], description, direction)
-
-    def _describe_occupant(self, bit: int) -> str:
-        if bit & self.own:
-            return f"a {self.side.title()} hoplite"
-        if bit & self.enemy:
-            return f"a {OTHER_SIDE[self.side].title()} hoplite"
-        if bit & self.rogue:
-            return "the Rogue"
-        if bit & self.monument:
-            return "the Monument"
-        return "an empty point"
-
-    def _explain_no_rogue(self, point: str) -> str:
-        if not self.rogue:
-            return f"this game has no Rogue: to reinforce, type R {point}"
-        place = POINT_BY_BIT[self.rogue]
-        return f"the Rogue is on {place}, not in reserve: to move it, type {place}-{point}"
-
-    def _explain_isolated_point(self, point: str) -> str:
-        reason = f"{point} touches no {self.side.title()} phalanx"
-        if _NEIGHBOURS[point] & self.rogue:
-            return f"{reason}: the Rogue alone is not one"
-        if _diagonal_bits(point) & self.own:
-            return f"{reason}: diagonals do not count"
-        return f"{reason}: a reinforcement goes beside a group of two or more of your pieces"
-
-    def _explain_wrong_origin(self, point: str, verb: str) -> str:
-        if BIT[point] & (self.enemy | self.monument):
-            occupant = self._describe_occupant(BIT[point])
-            return f"{self.side.title()} cannot {verb} {point}: it is {occupant}"
-        return f"{self.side.title()} has no piece on {point} to {verb}"
-
-    def _explain_occupied_target(self, move: Action) -> str:
-        if move.origin == move.target:
-            return f"a move must end on a different point than {move.origin}"
-        reason = f"{move.target} is taken by {self._describe_occupant(BIT[move.target])}"
-        in_line = move.origin[0] == move.target[0] or move.origin[1] == move.target[1]
-        if BIT[move.target] & self.enemy and in_line:
-            return f"{reason}: to push it, type P {move}"
-        return f"{reason}, and a move ends on an empty point"
-
-    def _explain_unreachable_target(self, move: Action) -> str:
-        friends = self.own | self.rogue
-        origin = BIT[move.origin]
-        phalanx = connected_group(origin, friends)
-        if phalanx == origin:
-            return f"the Rogue on {move.origin} stands alone, and only a phalanx's members can move"
-        reason = f"{move.target} touches no other member of the phalanx of {move.origin}"
-        if _NEIGHBOURS[move.target] & friends & ~phalanx:
-            return f"{reason}: a piece cannot jump to another group"
-        if _NEIGHBOURS[move.target] & origin:
-            return f"{reason}: the piece that is lifted does not count"
-        if _diagonal_bits(move.target) & phalanx:
-            return f"{reason}: diagonals do not count"
-        return f"{reason}: a piece moves to the edge of its own group"
-
-    def _explain_nothing_to_push(self, push: Action, contact: int) -> str:
-        ahead = self._describe_occupant(contact) if contact else "the edge of the board"
-        return (
-            "a push starts against an enemy hoplite, "
-            f"and the line from {push.origin} towards {push.target} faces {ahead}"
-        )
-
-    def _explain_failed_push(self, push: Action, cause: str) -> str:
-        return f"{self.side.title()} cannot push at {push.origin}-{push.target}: {cause}"
 
 
 _APPLY_BY_KIND: Final[dict[ActionKind, Callable[[Phalanx, Action, int, int, int], _Applied]]] = {
@@ -491,14 +346,14 @@ def _list_push_needs(enemy: int, rogue: int, monument: int) -> list[tuple[Action
     That is the points of the shortest line that can push, and the point that must not block it.
     """
     needs = []
-    for step in _STEPS:
-        for front in iter_bits(_shift(enemy, -step) & ~enemy):
-            contact = _shift(front, step)
-            their_line, behind = _trace_line(contact, step, enemy | rogue)
+    for step in STEPS:
+        for front in iter_bits(shift(enemy, -step) & ~enemy):
+            contact = shift(front, step)
+            their_line, behind = trace_line(contact, step, enemy | rogue)
             length = (their_line & enemy).bit_count() + 1
             our_line = front
             for _ in range(length - 1):
-                our_line |= _shift(our_line, -step)
+                our_line |= shift(our_line, -step)
             if our_line.bit_count() == length and not behind & monument:
                 push = Action("push", POINT_BY_BIT[front], POINT_BY_BIT[contact])
                 needs.append((push, our_line, behind))
@@ -537,21 +392,6 @@ def _find_outcome(scorers: int, enemy: int, side: Side) -> BoardOutcome | None:
     if not enemy:
         return BoardOutcome(side, Termination.ELIMINATION)
     return None
-
-
-def _explain_off_board(point: str) -> str:
-    if point in CORNERS:
-        return f"{point} is not on the board: the corners are missing"
-    return f"{point[:12]} is not on the board: files are a to i, ranks 1 to 9"
-
-
-def _explain_egalicon_notation(action: Action) -> str:
-    """Explain an action that has an `x` or a `T`, which only Egalicon uses."""
-    kind: ActionKind = "push" if action.kind == "push" else "move"
-    corrected = action._replace(kind=kind, capture=False)
-    if action.capture:
-        return f"Phalanx has no x, as hoplites die by being pushed or left alone: type {corrected}"
-    return f"Phalanx has no towers, so no T: type {corrected}"
 
 
 # Setting up

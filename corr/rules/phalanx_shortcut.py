@@ -8,16 +8,8 @@ from collections.abc import Sequence
 from functools import cache
 from itertools import takewhile
 
-from corr.rules.phalanx import (
-    BIT,
-    BOARD,
-    GOALS,
-    HOPLITES,
-    NEXT_POINT,
-    RANK_WIDTH,
-    Phalanx,
-    adjacent_bits,
-)
+from corr.rules.phalanx import HOPLITES, Phalanx
+from corr.rules.phalanx_board import BIT, BOARD, GOALS, NEXT_POINT, RANK_WIDTH, adjacent_bits
 from corr_pgx.model import OTHER_SIDE, Action, Side
 
 

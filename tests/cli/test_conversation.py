@@ -202,3 +202,15 @@ def test_a_lost_game_of_phalanx_gets_an_opinion(ann):
     assert "Opinion: the computer's evaluation for Red fell most after 1. pass." in printed
     assert "Opinion" in read(ann.folder / "out.pgx")
     ann.ok("validate", "out.pgx")
+
+
+def test_an_offer_that_follows_its_turn_in_a_second_mail_can_be_taken(world, ann):
+    hal = Phone(world, "Hal")
+    ann.start(hal)
+    hal.reply("R g6")
+    ann.ok("sync")
+    world.wait(hours=1)
+    hal.reply("R g6, offer draw")
+    assert "now with a draw offer" in " ".join(ann.ok("sync").output.split())
+    ann.converse("next", ("Allow the takeback? [y/N] ", "y"), (PROMPT, "skip"))
+    assert ann.state()["draw_offered"]
