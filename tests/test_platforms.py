@@ -4,10 +4,13 @@ import concurrent.futures
 import errno
 import multiprocessing
 import os
+import pkgutil
+import re
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -169,3 +172,32 @@ def test_a_folder_may_be_nested_a_thousand_deep():
         )
     finally:
         subprocess.run(["rm", "-rf", "d"], check=True)  # Python's own would recurse.
+
+
+ONE_STEP = {"LITERAL", "NOT_LITERAL", "IN", "ANY", "ATOMIC_GROUP"}
+
+
+def count_fragile_repeats(node):
+    """Count a parsed pattern's possessive repeats of anything but one character or `(?>...)`."""
+    if not isinstance(node, list | tuple | re._parser.SubPattern):
+        return 0
+    found = sum(map(count_fragile_repeats, node))
+    if isinstance(node, tuple) and node and node[0] is re._parser.POSSESSIVE_REPEAT:
+        body = node[1][2]
+        found += len(body) != 1 or body[0][0].name not in ONE_STEP
+    return found
+
+
+def test_no_pattern_meets_the_bug_in_possessive_repeats_before_python_3_11_5():
+    """Debian 12 has 3.11.2, where a failed repeat of a plain group still consumes text."""
+    assert count_fragile_repeats(re._parser.parse("(?:ab)*+(?>ab)*+a*+")) == 1
+    fragile = []
+    for package in ("corr", "corr_pgx"):
+        for found in pkgutil.walk_packages(import_module(package).__path__, f"{package}."):
+            for name, value in vars(import_module(found.name)).items():
+                pattern = getattr(value, "pattern", value) if name.isupper() else None
+                if isinstance(pattern, str | bytes):
+                    with suppress(re.error):
+                        if count_fragile_repeats(re._parser.parse(pattern)):
+                            fragile.append(f"{found.name}.{name}")
+    assert fragile == []

@@ -31,7 +31,7 @@ _WRAP: Final = r"(?: ?\r?\n[>| ]*+)?"
 # A link as a reply may quote it: wrapped, in brackets, or inside a link scanner's own URL.
 _QUOTED_LINK: Final = (
     rf"[<\[(]?(?:https?|file)://(?:[^\s#]{_WRAP}){{1,400}}?(?:#|%23){_WRAP}b{_WRAP}[12]{_WRAP}\."
-    rf"(?:{_WRAP}[\w-]){{1,600}}+{_WRAP}\.(?:{_WRAP}[0-9a-f]){{8}}(?:&\S*+)?[>\])]?"
+    rf"(?>{_WRAP}[\w-]){{1,600}}+{_WRAP}\.(?:{_WRAP}[0-9a-f]){{8}}(?:&\S*+)?[>\])]?"
 )
 
 

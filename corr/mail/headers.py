@@ -40,7 +40,7 @@ _ID_WITH_OPTIONAL_BRACKETS: Final = re.compile(
 # An id header in the text of a bounce, with the lines that it is folded over.
 _RETURNED_ID_HEADER: Final = re.compile(
     rf"(?im)^[> \t]*+(?:{'|'.join(ID_HEADERS)}):"
-    r"(.{0,999}+(?:\n(?![> \t]*+[\w-]++:|\r?\n).{1,999}+){0,8}+)"
+    r"(.{0,999}+(?>\n(?![> \t]*+[\w-]++:|\r?\n).{1,999}+){0,8}+)"
 )
 _ROUND_ID: Final = re.compile(
     rf"<[0-9a-f]{{16}}\.{_LABEL}\.round([0-9]{{1,6}})@{re.escape(DOMAIN)}>"

@@ -58,14 +58,14 @@ _SPACE: Final = r"(?: |\r?\n)"
 _BASE64: Final = "[A-Za-z0-9+/=]++"
 # {[%at TIME] [%draw] [%sig BASE64] [%computer] text}, in which every part is optional.
 _COMMENT: Final = (
-    rf"\{{(?:\[%at ({_TIME})\])?+"
+    rf"\{{(?>\[%at ({_TIME})\])?+"
     r"(?:\}|"  # Most comments end right after the timestamp.
-    rf"({_SPACE}?\[%draw\])?+"
-    rf"(?:{_SPACE}?\[%sig ({_BASE64}{tokens.repeat(_SPACE + _BASE64)})\])?+"
-    rf"((?:{_SPACE}?\[%computer\])?+[^{{}}\[\\]*+)\}})"
+    rf"(?>({_SPACE}?\[%draw\]))?+"
+    rf"(?>{_SPACE}?\[%sig ({_BASE64}{tokens.repeat(_SPACE + _BASE64)})\])?+"
+    rf"((?>{_SPACE}?\[%computer\])?+[^{{}}\[\\]*+)\}})"
 )
 _TURN: Final = (
-    rf"({tokens.DIGITS})(\.(?:\.\.)?+) ({_ACTIONS})"
+    rf"({tokens.DIGITS})(\.(?>\.\.)?+) ({_ACTIONS})"
     # Without a comment, the next line must show that no further action belongs to the turn.
     rf"(?:{_SPACE}{_COMMENT}|(?=\r?\n[0-9*{{]))"
 )
@@ -75,12 +75,12 @@ _TURN: Final = (
 _TURN_OR_REST: Final = re.compile(rf"(\s*+)({_TURN})|(?s:.++)")
 
 # One turn as it is typed on a command line. Groups: its number and dots, if any, and its actions.
-_TYPED_TURN: Final = rf"(?:({tokens.DIGITS})(\.(?:\.\.)?+) )?+({_ACTIONS})"
+_TYPED_TURN: Final = rf"(?>({tokens.DIGITS})(\.(?>\.\.)?+) )?+({_ACTIONS})"
 
 # {[%end TIME] [%sig BASE64] text}
-_END_NOTE: Final = r"\{\[%end [^{}\[\\]*+(?:\[%sig [^{}\[\\]*+)?+\}"
+_END_NOTE: Final = r"\{\[%end [^{}\[\\]*+(?>\[%sig [^{}\[\\]*+)?+\}"
 # Groups: the end note, if there is one, and the result. Only white space may follow.
-_ENDING: Final = re.compile(rf"(?:\s*+({_END_NOTE}))?+\s*+(\*|1-0|0-1|0-0|1/2-1/2)\s*+\Z")
+_ENDING: Final = re.compile(rf"(?>\s*+({_END_NOTE}))?+\s*+(\*|1-0|0-1|0-0|1/2-1/2)\s*+\Z")
 
 _COMPUTER_COMMANDS: Final = (Command("computer"),)
 _SIDE_BY_DOTS: Final = {".": "red", "...": "blue"}

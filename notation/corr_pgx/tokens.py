@@ -8,7 +8,8 @@ The grammar is built from the smallest pieces. The compound ones, such as `TAG`,
 `syntax_errors`.
 
 Many repeats here are possessive (`*+`, `++`, `?+`) or atomic (`(?>...)`). These never give back
-what they have matched, so even a huge or malformed text causes no backtracking.
+what they have matched, so even a huge or malformed text causes no backtracking. A group that is
+repeated possessively must itself be atomic, here and elsewhere: see `repeat`.
 """
 
 import re
@@ -61,7 +62,7 @@ TAG_VALUE: Final = repeat(
 TAG: Final = rf"\[({TAG_NAME}){GAP}[{QUOTES}]({TAG_VALUE})[{QUOTES}]{GAP}\]"
 # The opening of a tag that corr knows, even if a mail program has put quote marks inside it.
 KNOWN_TAG: Final = re.compile(
-    rf"(?<!\\)\[{ignore_case('|'.join(TAG_ORDER))}(?:{BLANK}|>)*+[{QUOTES}]"
+    rf"(?<!\\)\[{ignore_case('|'.join(TAG_ORDER))}(?>{BLANK}|>)*+[{QUOTES}]"
 )
 
 # Actions

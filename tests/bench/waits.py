@@ -2,12 +2,12 @@
 
 import io
 import sys
-import tarfile
 import tempfile
 import time
 from itertools import count
 from pathlib import Path
 from subprocess import run as run_process
+from zipfile import ZipFile
 
 import corr
 from tests.bench.analyses import easy_record
@@ -24,9 +24,11 @@ def both_releases():
     """The command lines of the previous release and of this one, started in the same way."""
     previous = (FOLDER / PREVIOUS_RELEASE).resolve()
     if not previous.exists():
-        archive = run("git", "-C", ROOT, "archive", PREVIOUS_RELEASE, "corr", "notation")
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(previous, filter="data")
+        parts = (PREVIOUS_RELEASE, "corr", "notation")
+        with ZipFile(
+            io.BytesIO(run("git", "-C", ROOT, "archive", "--format=zip", *parts))
+        ) as files:
+            files.extractall(previous)
     commands = []
     for root in (previous, ROOT):
         run(sys.executable, "-m", "compileall", "-q", root / "corr", root / "notation")

@@ -26,7 +26,7 @@ _REFUSED_BY_BROWSERS: Final = "replacement"
 
 _ENCODED_WORD: Final = r"=\?[^?\s]++\?[BbQq]\?[^?]*+\?="
 # Adjacent words are decoded together, since a character may be split between two of them.
-_ENCODED_WORDS: Final = re.compile(rf"{_ENCODED_WORD}(?: ?{_ENCODED_WORD})*+")
+_ENCODED_WORDS: Final = re.compile(rf"{_ENCODED_WORD}(?> ?{_ENCODED_WORD})*+")
 
 
 def is_default_charset(label: str) -> bool:

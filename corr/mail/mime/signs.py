@@ -28,7 +28,7 @@ Correspondents = Callable[[str], datetime | None]
 """Given an `address_key`, returns from when that person's mail matters even if it names no game."""
 
 # What may come between two words: spaces, or a line break and any kind of quote marks.
-_GAP: Final = r"(?:\W++|\w{1,16}+>){0,40}+"
+_GAP: Final = r"(?>\W++|\w{1,16}+>){0,40}+"
 
 # Each sign is a pattern for text in lower case. It starts with a literal, which `re` finds fast.
 _SIGNS: Final = (
@@ -43,7 +43,7 @@ _SIGNS: Final = (
     re.escape(wording.DIGEST_OPENING.lower()),
     re.escape(wording.CLOSING.lower()),
     # A tag of a record, and the name of a record file.
-    rf"\[(?:{'|'.join(TAG_ORDER).lower()})(?:{BLANK}|>)*+[{QUOTES}]",
+    rf"\[(?:{'|'.join(TAG_ORDER).lower()})(?>{BLANK}|>)*+[{QUOTES}]",
     rf"{re.escape(RECORD_SUFFIX)}\b",
 )
 _SIGN_PATTERNS: Final = tuple(re.compile(sign) for sign in _SIGNS)

@@ -21,9 +21,9 @@ STRIKETHROUGH_MARK: Final = "~"
 HEADLINE: Final = rf"(?:{'|'.join(each.name for each in RULES.values())}): {wording.HEADLINE_START}"
 """A pattern for the first words of a game mail."""
 
-_ANGLE_QUOTE_MARKS: Final = re.compile(r"(?:[ \t\xa0]*+>)*+")
+_ANGLE_QUOTE_MARKS: Final = re.compile(r"(?>[ \t\xa0]*+>)*+")
 # Besides `>`, programs quote with a bar, or with the sender's initials before the `>`.
-_ANY_QUOTE_MARKS: Final = re.compile(r"(?:[\s\ufeff]*+(?:[>|\u2502]|[^\W\d]\w{0,15}+>))*+")
+_ANY_QUOTE_MARKS: Final = re.compile(r"(?>[\s\ufeff]*+(?:[>|\u2502]|[^\W\d]\w{0,15}+>))*+")
 _SIGNATURE_SEPARATOR: Final = "-- "
 _LINK_TARGET: Final = r"[^\s<>\"\[\]]{1,254}+"
 _OUTLOOK_LINK: Final = re.compile(rf" ?[<\[](?:mailto:|https?://)({_LINK_TARGET})[>\]]( ?)")

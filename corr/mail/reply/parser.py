@@ -36,7 +36,7 @@ _BETWEEN_ACTIONS: Final = re.compile(r"(?i)(?<=[0-9])[ ,;]+(?:and then|and|then)
 # Emoji with their joiners and skin tones, but not those that are question marks.
 _EMOJI: Final = "[\u2600-\u2752\u2755-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff\ufe0f\u200d]"
 # Emoji, smileys, "!" and a full stop at the end of a line. An ellipsis is not decoration.
-_DECORATION: Final = re.compile(rf"(?:{_EMOJI}|[:;]-?[)D]|[ !]|(?<!\.)[.\u3002](?!\.))++$")
+_DECORATION: Final = re.compile(rf"(?>{_EMOJI}|[:;]-?[)D]|[ !]|(?<!\.)[.\u3002](?!\.))++$")
 _SENTENCE_END: Final = re.compile(rf"(?:(?<!\.)\.|[!?\u3002]|{_EMOJI})[\"')\s]*$")
 _STRUCK_OUT: Final = f"{STRIKETHROUGH_MARK}[^{STRIKETHROUGH_MARK}\n]*{STRIKETHROUGH_MARK}"
 _MAX_MOVE_LENGTH: Final = 300

@@ -30,7 +30,7 @@ _LOOKAHEAD: Final = 1 << 13
 _SAVED_MAIL_SUFFIXES: Final = (".eml", ".emlx", ".mbox", ".txt", RECORD_SUFFIX)
 _MAILDIR_FOLDERS: Final = ("new", "cur")
 
-_HEADER_BLOCK: Final = rb"(?:From .*\n)?((?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)++)"
+_HEADER_BLOCK: Final = rb"(?:From .*\n)?((?>[!-9;-~]+:.*\n(?>[ \t].*\n)*+)++)"
 _MAIL_HEADER: Final = rb"(?im)^(?:from|subject|mime-version|content-type):"
 # The headers that a mailbox adds or changes when a message is read or moved.
 _FLAG_HEADER: Final = (
@@ -38,7 +38,7 @@ _FLAG_HEADER: Final = (
 )
 # Apple Mail puts a message's length before it, and a property list after it.
 _EMLX_LENGTH: Final = rb"([0-9]{1,12}) *\r?\n(?=[!-9;-~]+:)"
-_FROM_LINE_AND_HEADERS: Final = re.compile(rb"From (.*)\n((?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)++)")
+_FROM_LINE_AND_HEADERS: Final = re.compile(rb"From (.*)\n((?>[!-9;-~]+:.*\n(?>[ \t].*\n)*+)++)")
 # What follows `From ` in an mbox: a sender and a date, or nothing if Thunderbird wrote it.
 _ENVELOPE: Final = re.compile(rb"[\s-]*$|.{0,200}(?:\d:\d\d.{0,20}\d{4}|\d{4}.{0,9}\d:\d\d)")
 _COMMON_HEADER: Final = re.compile(
