@@ -1,16 +1,21 @@
 """Run corr in a pseudo-terminal and type at its prompts."""
 
 import os
+import signal
 
 import pexpect
 
 from tests.helpers import CORR
 
 
+def heed_ctrl_c():
+    """A shell's background job ignores SIGINT, and corr would inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def terminal(*words, **env):
-    return pexpect.spawn(
-        CORR[0], [*CORR[1:], *words], env={**os.environ, **env}, encoding="utf-8", timeout=30
-    )
+    options = {"encoding": "utf-8", "timeout": 30, "preexec_fn": heed_ctrl_c}
+    return pexpect.spawn(CORR[0], [*CORR[1:], *words], env={**os.environ, **env}, **options)
 
 
 def finish(child, status=0):
