@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Final, TypeVar
 import click
 
 from corr.cli import options, output
-from corr.cli.output import CLEAR_LINE, Failures
+from corr.cli.output import CLEAR_LINE
 from corr.errors import CorrError, Notice
 from corr.storage.archive import GameFilter, PositionFilter, parse_position_filter
 from corr.storage.paths import STDIN, ignore_error, walk_records
@@ -33,7 +33,7 @@ _MIN_BYTES_FOR_PROGRESS_BAR: Final = 1 << 20
 _SHOW_CURSOR: Final = "\033[?25h"
 
 
-class Batch(Failures):
+class Batch:
     """One run of a command over the games in some files and folders.
 
     A path that cannot be read is reported, and does not stop the others. `out` is the file for
@@ -43,7 +43,6 @@ class Batch(Failures):
     def __init__(
         self, paths: Sequence[str], now: datetime, jobs: int | None = None, out: str | None = None
     ) -> None:
-        super().__init__()
         self._paths = paths
         self._now = now
         self._jobs = jobs
@@ -110,7 +109,7 @@ class Batch(Failures):
 
     def report(self, error: CorrError) -> None:
         self.clear_progress_bar()
-        super().report(error)
+        output.report_failure(error)
 
     def open_checks(self) -> "Checks":
         """Return the checks of these records as a whole, which print what they find."""

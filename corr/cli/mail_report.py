@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from corr.cli import mail_descriptions as descriptions
 from corr.cli import output
-from corr.cli.output import Failures
 from corr.cli.save_report import (
     allow_received_variations,
     commit_and_report,
@@ -25,7 +24,6 @@ from corr_pgx.model import SIDES
 class MailReporter:
     """Prints receipts. The fields say how one command differs from the others."""
 
-    failures: Failures
     advise: Callable[[Receipt], list[str]]
     ask: Callable[[Receipt], list[Receipt]] | None = None
     """Asks about a message that was not taken, and returns what follows from a yes."""
@@ -42,7 +40,7 @@ class MailReporter:
         """Print one receipt. Return it, or those that asking about it has led to."""
         outcome = receipt.outcome
         if receipt.error and receipt.is_local_failure:
-            self.failures.report(receipt.error)
+            output.report_failure(receipt.error)
             output.echo_err(*self.advise(receipt))
         elif isinstance(outcome, Ask | Refuse):
             if answered := self._report_problem(receipt):
@@ -67,7 +65,7 @@ class MailReporter:
             return answered
         self._echo_notes(self.advise(receipt))
         if not (self.keeps_mail or receipt.is_remainder):
-            self.failures.fail()
+            output.mark_failed()
         return []
 
     def _report_update(self, receipt: Receipt) -> None:
@@ -97,7 +95,7 @@ class MailReporter:
                 if self.commit:
                     _commit(receipt, receipt.outcome.merged)
             except CorrError as error:
-                self.failures.report(error)
+                output.report_failure(error)
 
     def _is_deferred(self, receipt: Receipt) -> bool:
         """Return whether `next` is about to show this message's text with the board."""

@@ -115,7 +115,7 @@ class _LazyGroup(click.Group):
             with formatter.section(title):
                 formatter.write_dl(rows)
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> None:
         """Turn an expected error into a message and an exit status."""
         from corr.cli import output
         from corr.errors import CorrError
@@ -133,11 +133,11 @@ class _LazyGroup(click.Group):
         try:
             try:
                 with report_lock_waits(report_wait):
-                    return super().invoke(ctx)
+                    super().invoke(ctx)
             finally:
                 sys.stdout.flush()
         except CorrError as error:
-            ctx.exit(output.report_error(error))
+            output.report_failure(error)
         except (KeyboardInterrupt, click.Abort):
             output.echo_err("\nInterrupted.")
             ctx.exit(_INTERRUPTED)
@@ -149,6 +149,7 @@ class _LazyGroup(click.Group):
             subject = error.filename or "cannot write the output"
             output.echo_err(f"error: {subject}: {error.strerror}")
             ctx.exit(output.UNREADABLE)
+        ctx.exit(max(output.list_failures(), default=0))
 
 
 @click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})

@@ -75,10 +75,8 @@ def echo_notices(*notices: Notice) -> None:
     echo_err(*map(diagnostics.format_notice, notices))
 
 
-def report_error(error: CorrError) -> int:
-    """Returns the exit status for it."""
+def report_error(error: CorrError) -> None:
     echo_err(*diagnostics.format_error(error))
-    return UNREADABLE if isinstance(error, FileError) else REFUSED
 
 
 def choose_painter() -> board.Painter:
@@ -110,23 +108,27 @@ def is_interactive() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
-class Failures:
-    """Counts the errors of a command that carries on, and keeps their highest exit status."""
+def report_failure(error: CorrError) -> None:
+    """Print an error after which the command goes on. It then ends with that error's status."""
+    report_error(error)
+    list_failures().append(UNREADABLE if isinstance(error, FileError) else REFUSED)
 
-    def __init__(self) -> None:
-        self.status = 0
-        self.count = 0
 
-    def report(self, error: CorrError) -> None:
-        self.status = max(self.status, report_error(error))
-        self.count += 1
+def mark_failed() -> None:
+    """Make the command end as refused, for a failure that the caller has already printed."""
+    list_failures().append(REFUSED)
 
-    def fail(self) -> None:
-        """Make the exit status nonzero, for a failure that the caller has already printed."""
-        self.status = max(self.status, REFUSED)
 
-    def exit(self, at_most: int = UNREADABLE) -> None:
-        click.get_current_context().exit(min(self.status, at_most))
+def list_failures() -> list[int]:
+    """Return the exit status of each failure in this command so far. The highest counts."""
+    failures: list[int] = click.get_current_context().meta.setdefault("failures", [])
+    return failures
+
+
+def exit_if_failed() -> None:
+    """End a run that did many things as refused, whatever kinds of failure it had."""
+    if list_failures():
+        click.get_current_context().exit(REFUSED)
 
 
 @contextmanager

@@ -9,7 +9,6 @@ from corr.cli import output, questions
 from corr.cli.mail_advice import advise_in_next
 from corr.cli.mail_descriptions import describe_for_opponent, list_own_moves
 from corr.cli.mail_report import MailReporter
-from corr.cli.output import Failures
 from corr.cli.questions import SkipError
 from corr.cli.submit import save_and_report, send_or_print_mail
 from corr.edit.actor import Actor
@@ -117,14 +116,14 @@ def _choose_reading(inbox: Inbox, receipt: Receipt, ask: Ask, consents: Consents
 class PendingMail:
     """The part of `next` that goes through the messages that `sync` has left for the user."""
 
-    def __init__(self, sync: Sync, failures: Failures) -> None:
+    def __init__(self, sync: Sync) -> None:
         self._options = sync.options
         self._events = [event for event in sync.events if event.is_refereed_here]
         self._inbox = sync.open_inbox(GameIndex(sync.options.home.settings.games))
         self._router = self._inbox.router
         self._journal = self._router.journal
         ask = partial(ask_and_apply, self._inbox)
-        self._reporter = MailReporter(failures, advise_in_next, ask, keeps_mail=True)
+        self._reporter = MailReporter(advise_in_next, ask, keeps_mail=True)
 
     def settle_mail_without_game(self) -> bool:
         """Ask about the mail of games that are not in the folder. Return whether there was any."""
@@ -243,7 +242,7 @@ class PendingMail:
         else:
             tag = f"{side.title()}Email"
             change = partial(set_tag, name=tag, value=address, actor=Actor(receipt.now))
-            save_and_report(receipt.path, change, receipt.now, assign_id=False)
+            save_and_report(receipt.path, change, receipt.now)
 
 
 def _is_takeback_request(receipt: Receipt) -> bool:

@@ -9,7 +9,6 @@ from corr.cli import options, output, questions
 from corr.cli.commands.tournament.referee import is_timed, pause_clocks
 from corr.cli.commands.tournament.shared import withdraw_player
 from corr.cli.mail_descriptions import indent_text
-from corr.cli.output import Failures
 from corr.cli.pending_mail import PendingMail
 from corr.cli.questions import SkipError
 from corr.cli.submit import save_and_report
@@ -35,13 +34,13 @@ from corr.tournament.swiss import set_requested_bye
 from corr_pgx.model import OTHER_SIDE, WIN_RESULT, Termination
 
 
-def visit_tournaments(sync: Sync, pending: PendingMail, failures: Failures) -> bool:
+def visit_tournaments(sync: Sync, pending: PendingMail) -> bool:
     """Show the director all that waits for her, and return whether anything did.
 
     Raises `QuitError` if she quits. Either way, the players are told what she has decided.
     """
     schedules = [each for each in sync.schedules if each.event.is_refereed_here]
-    visits = [_Visit(schedule, sync, pending, failures) for schedule in schedules]
+    visits = [_Visit(schedule, sync, pending) for schedule in schedules]
     visits = [visit for visit in visits if visit.list_steps()]
     try:
         for visit in visits:
@@ -49,19 +48,16 @@ def visit_tournaments(sync: Sync, pending: PendingMail, failures: Failures) -> b
     finally:
         if visits:
             sync.actor = options.with_current_time(sync.actor)
-            report_sync(sync.run_referee(), failures, is_next=True)
+            report_sync(sync.run_referee(), is_next=True)
     return bool(visits)
 
 
 class _Visit:
-    def __init__(
-        self, schedule: Schedule, sync: Sync, pending: PendingMail, failures: Failures
-    ) -> None:
+    def __init__(self, schedule: Schedule, sync: Sync, pending: PendingMail) -> None:
         self._event = schedule.event
         self._obstacles = list(schedule.obstacles.values())
         self._sync = sync
         self._pending = pending
-        self._failures = failures
 
     @property
     def _now(self) -> datetime:
@@ -83,7 +79,7 @@ class _Visit:
                 with suppress(SkipError):
                     step()
             except CorrError as error:
-                self._failures.report(error)
+                output.report_failure(error)
 
     def _list(self, kind: Trouble) -> list[Obstacle]:
         return [each for each in self._obstacles if each.kind is kind]
@@ -128,7 +124,7 @@ class _Visit:
                 f"Withdraw {player.name}?", "Their unfinished games are lost."
             ):
                 raise SkipError
-            withdraw_player(folder, player.name, now, None, self._failures.report)
+            withdraw_player(folder, player.name, now, None)
             words = "" if tournament.swiss else sentence("withdrawn")
         elif not text.may_be_private:
             words = sentence("dismissed")
@@ -175,7 +171,7 @@ class _Visit:
         ):
             now = self._now
             change = partial(_end_on_time, seen=game, now=now)
-            update = save_and_report(obstacle.place, change, now, assign_id=False)
+            update = save_and_report(obstacle.place, change, now)
             output.echo(f"{describe_result(update.after.game)}.")
 
 

@@ -13,10 +13,7 @@ from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-import click
-
 from corr.cli import mail_options, options, output
-from corr.cli.output import Failures
 from corr.cli.save_report import commit_and_report, may_share_variations, report_encoding_change
 from corr.edit.actor import Actor
 from corr.edit.new_game import Terms
@@ -46,13 +43,8 @@ if TYPE_CHECKING:
 
 
 class Submission(NamedTuple):
-    """A saved change, and how committing and mailing it went."""
-
     update: GameUpdate
-    committed: bool
-    not_committed: CorrError | None
-    is_complete: bool
-    """Whether all was done that was asked for."""
+    has_failed_commit: bool
 
 
 def submit_and_report(
@@ -87,22 +79,23 @@ def submit_and_report(
             commit_and_report(file, subject(game), actor.at)
         except CorrError as error:
             not_committed = error
-    is_complete = send_options is None or _send_saved_game(file, game, actor, send_options)
+    if send_options:
+        _send_saved_game(file, game, actor, send_options)
     if not_committed:
         output.report_error(not_committed)
-        return Submission(update, False, not_committed, is_complete=False)
-    submission = Submission(update, commit, None, is_complete)
-    if not (send_options or is_quiet):
-        remind_to_send(file, submission, actor.at)
-    return submission
+        output.mark_failed()
+    elif not (send_options or is_quiet):
+        remind_to_send(file, game, actor.at, is_committed=commit)
+    return Submission(update, has_failed_commit=not_committed is not None)
 
 
-def _send_saved_game(file: str, game: Game, actor: Actor, send_options: SendOptions) -> bool:
-    """Return whether it went. If not, the user is told how to send it again."""
+def _send_saved_game(file: str, game: Game, actor: Actor, send_options: SendOptions) -> None:
+    """If it does not go, the user is told how to send it again."""
     from corr.exchange.outbox import write_letter
 
     if is_kept_here(file, game):
-        return send_by_referee(actor, send_options)
+        send_by_referee(actor, send_options)
+        return
     side = actor.named_side(game)
     try:
         letter = write_letter(game, file, side, send_options)
@@ -110,20 +103,17 @@ def _send_saved_game(file: str, game: Game, actor: Actor, send_options: SendOpti
     except CorrError as error:
         _report_failed_send(file, error, send_options)
         report_if_queued(game, side or game.last_actor or game.position.side)
-        return False
-    return True
+        output.mark_failed()
 
 
-def send_by_referee(actor: Actor, send_options: SendOptions, again: Collection[str] = ()) -> bool:
-    """Have the referee pass on whatever has changed in its records. Return whether all went."""
+def send_by_referee(actor: Actor, send_options: SendOptions, again: Collection[str] = ()) -> None:
+    """Have the referee pass on whatever has changed in its records."""
     from corr.cli.sync_report import report_sync
     from corr.sync import Sync
 
-    failures = Failures()
-    sync = Sync(actor._replace(who=send_options.home.owner), send_options, failures.report)
-    if not report_sync(sync.run_referee(again), failures):
+    sync = Sync(actor._replace(who=send_options.home.owner), send_options, output.report_failure)
+    if not report_sync(sync.run_referee(again)):
         output.echo("Nobody needs a mail.")
-    return not failures.status
 
 
 def submit_by_usual_route(
@@ -131,7 +121,6 @@ def submit_by_usual_route(
     change: Change,
     actor: Actor,
     send_options: SendOptions,
-    failures: Failures,
     seen: Document | None = None,
     *,
     subject: str = "",
@@ -153,10 +142,8 @@ def submit_by_usual_route(
         subject=lambda game: subject or describe_last_move(game),
         is_quiet=True,
     )
-    if not submission.is_complete:
-        failures.fail()
-    if delivery.in_git and not submission.not_committed:
-        _push(file, actor, send_options, failures)
+    if delivery.in_git and not submission.has_failed_commit:
+        _push(file, actor, send_options)
     elif not by_mail:
         output.echo(f"Saved in {file}.")
 
@@ -178,7 +165,7 @@ def read_typed_turn(typed: str, get_game: Callable[[], Game]) -> tuple[str, bool
 
 
 def submit_pause(
-    file: str, game: Game, until: datetime, actor: Actor, sending: SendOptions, failures: Failures
+    file: str, game: Game, until: datetime, actor: Actor, sending: SendOptions
 ) -> None:
     """Stop the clock of the actor's opponent from now on, and tell them, but send no draft."""
     side = actor.side(game, OTHER_SIDE[game.position.side])
@@ -189,22 +176,21 @@ def submit_pause(
     actor = actor._replace(who=side)
     delivery = get_delivery(sending.home, file, game, side)
     if delivery.unsent and not delivery.is_sent and game.last_actor == side:
-        save_and_report(file, change, actor.at, assign_id=False)
+        save_and_report(file, change, actor.at)
         output.echo_err("note: your move is not sent yet. `corr send --unsent` sends it with this.")
     else:
-        submit_by_usual_route(file, change, actor, sending, failures, subject=f"Pause {name}")
+        submit_by_usual_route(file, change, actor, sending, subject=f"Pause {name}")
     end = clocks.list_pauses(change(game), opponent)[-1].end
     output.echo(f"{name}'s clock is paused until {format_local(end, actor.at)}.")
 
 
-def exit_if_incomplete(submission: Submission) -> None:
-    """Exit with status 1 if a saved move could not be committed or sent."""
-    if not submission.is_complete:
-        click.get_current_context().exit(output.REFUSED)
-
-
 def save_and_report(
-    file: str, change: Change, now: datetime, *, assign_id: bool, seen: Document | None = None
+    file: str,
+    change: Change,
+    now: datetime,
+    *,
+    assign_id: bool = False,
+    seen: Document | None = None,
 ) -> GameUpdate:
     """Save a change without sending it, and say if the file's encoding changed."""
     update = save_change(options.current_home(), file, change, now, assign_id=assign_id, seen=seen)
@@ -290,10 +276,9 @@ def _report_failed_send(file: str, error: CorrError, send_options: SendOptions) 
 
 
 def remind_to_send(
-    file: str, submission: Submission, now: datetime, side: Side | None = None
+    file: str, game: Game, now: datetime, side: Side | None = None, *, is_committed: bool
 ) -> None:
     """Say that a change is a draft, and have `sync` say so again if it stays one."""
-    game = submission.update.after.game
     side = side or (game.moves[-1].side if game.moves else None)
     home = options.current_home()
     delivery = get_delivery(home, file, game, side)
@@ -311,15 +296,15 @@ def remind_to_send(
     if delivery.by_mail:
         advice = f"To send it: {quote_command('corr', 'send', file)}"
     elif not home.is_in_games_folder(file):
-        advice = "`git push` sends it." if submission.committed else "Commit it, and push."
-    elif submission.committed:
+        advice = "`git push` sends it." if is_committed else "Commit it, and push."
+    elif is_committed:
         advice = "`corr sync` pushes it."
     else:
         advice = "`corr send --unsent` commits and pushes it."
     output.echo_err(f"note: this is not sent yet. {advice}")
 
 
-def _push(file: str, actor: Actor, send_options: SendOptions, failures: Failures) -> None:
+def _push(file: str, actor: Actor, send_options: SendOptions) -> None:
     from corr.cli.sync_report import report_sync
     from corr.git.remote import find_tracking_branch
     from corr.sync import Sync
@@ -327,9 +312,9 @@ def _push(file: str, actor: Actor, send_options: SendOptions, failures: Failures
     branch = find_tracking_branch(find_repository_root(file) or os.curdir)
     if branch is None:
         problem = f"{file} is committed, but not pushed: run `corr git setup` in its clone"
-        failures.report(RefusedError(problem))
+        output.report_failure(RefusedError(problem))
         return
-    sync = Sync(actor, send_options, failures.report, may_share=may_share_variations)
+    sync = Sync(actor, send_options, output.report_failure, may_share=may_share_variations)
     sync.is_at_terminal = output.is_interactive()
     with send_options.home.lock("sync"):
-        report_sync(sync.sync_repository(branch), failures)
+        report_sync(sync.sync_repository(branch))

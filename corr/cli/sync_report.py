@@ -13,7 +13,6 @@ from corr.cli.mail_descriptions import (
     indent_text,
 )
 from corr.cli.mail_report import MailReporter
-from corr.cli.output import Failures
 from corr.exchange.fetch import GameRecovered
 from corr.exchange.journal import Reason
 from corr.exchange.outbox import Sent
@@ -49,20 +48,18 @@ from corr.sync import JournalReplaced, News
 from corr.system import quote_command
 
 
-def report_sync(
-    all_news: Iterable[News], failures: Failures, *, is_next: bool = False, is_quiet: bool = False
-) -> bool:
+def report_sync(all_news: Iterable[News], *, is_next: bool = False, is_quiet: bool = False) -> bool:
     """Print each piece of news as it happens, and return whether there was any.
 
     With `is_next`, what `next` will show with each game is left out. With `is_quiet`, so is all of
     the referee's work that does not need the director.
     """
-    reporter = MailReporter(failures, advise_after_sync, keeps_mail=True, defers_to_next=is_next)
+    reporter = MailReporter(advise_after_sync, keeps_mail=True, defers_to_next=is_next)
     has_news = False
     for news in all_news:
         has_news = True
         if isinstance(news, Obstacle) and news.kind in (Trouble.SERVER, Trouble.ADDRESS):
-            failures.fail()
+            output.mark_failed()
         if (is_quiet and _is_routine(news)) or (is_next and _is_shown_by_next(news)):
             continue
         if isinstance(news, Receipt) and news.peer.role is Role.OUR_PLAYER:

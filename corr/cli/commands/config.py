@@ -7,7 +7,6 @@ from contextlib import suppress
 import click
 
 from corr.cli import mail_options, options, output
-from corr.cli.output import Failures
 from corr.cli.setup_questions import SetupQuestions, describe_provider, try_mailbox, try_servers
 from corr.cli.unattended import advise_on_running
 from corr.errors import CorrError, RefusedError
@@ -187,9 +186,10 @@ def _update_address_in_games(old_owner: Player | None, address: str) -> None:
     if not os.path.isdir(home.settings.games):
         return
 
-    failures = Failures()
     count = 0
-    for change in change_address(home, old_owner, address, clocks.current_time(), failures.report):
+    for change in change_address(
+        home, old_owner, address, clocks.current_time(), output.report_failure
+    ):
         if change.is_changed:
             count += 1
         else:

@@ -6,10 +6,8 @@ from functools import partial
 import click
 
 from corr.cli import mail_options, options, output
-from corr.cli.output import Failures
 from corr.cli.save_report import commit_and_report
 from corr.cli.submit import (
-    exit_if_incomplete,
     remind_to_send,
     save_and_report,
     submit_and_report,
@@ -177,9 +175,8 @@ def say(
         is_quiet=True,
     )
     output.echo_err(f"Added to {file}, as the words of {game.name_of(side)}.")
-    if not (send or submission.not_committed):
-        remind_to_send(file, submission, actor.at, side)
-    exit_if_incomplete(submission)
+    if not (send or submission.has_failed_commit):
+        remind_to_send(file, submission.update.after.game, actor.at, side, is_committed=commit)
 
 
 @click.command()
@@ -204,21 +201,18 @@ def pause(file: str, until: datetime, actor: Actor) -> None:
         raise RefusedError(f"no clock is running in {file}")
     if until <= actor.at:
         raise click.BadParameter("that time has passed", param_hint="--until")
-    failures = Failures()
     send_options = mail_options.resolve_send_options(options.current_home())
-    submit_pause(file, game, until, actor, send_options, failures)
-    failures.exit()
+    submit_pause(file, game, until, actor, send_options)
 
 
 def _say_to_all(text: str, actor: Actor, send_options: SendOptions) -> None:
-    """Add a comment to one running game against each opponent, send it, and exit."""
+    """Add a comment to one running game against each opponent, and send it."""
     home = options.require_home(with_games=True)
     require_games_folder(home)
     if send_options.recipient:
         raise click.UsageError("--all writes to each opponent's own address, so it takes no --to.")
-    failures = Failures()
     by_opponent: dict[tuple[str, str], PlayerGame] = {}
-    games = list_player_games(home.settings.games, home, actor.who, actor.at, failures.report)
+    games = list_player_games(home.settings.games, home, actor.who, actor.at, output.report_failure)
     # A game with an unsent move is the last choice, since its mail would send that move too.
     for entry in sorted(games, key=lambda entry: entry.delivery.unsent):
         opponent = entry.game.player(OTHER_SIDE[entry.side])
@@ -236,9 +230,8 @@ def _say_to_all(text: str, actor: Actor, send_options: SendOptions) -> None:
             output.echo_err(f"{entry.file}: to {name}")
             change = partial(add_comment, words=text, side=entry.side)
             speaker = actor._replace(who=entry.side)
-            submit_by_usual_route(entry.file, change, speaker, send_options, failures)
+            submit_by_usual_route(entry.file, change, speaker, send_options)
         except CorrError as error:
-            failures.report(error)
+            output.report_failure(error)
     if not by_opponent:
         output.echo("You have no opponent to write to.")
-    failures.exit()

@@ -9,7 +9,7 @@ from typing import Final, NamedTuple
 import click
 
 from corr.cli import options, output, questions
-from corr.cli.submit import exit_if_incomplete, submit_and_report
+from corr.cli.submit import submit_and_report
 from corr.edit import endings
 from corr.edit.actor import Actor, make_comments
 from corr.errors import RefusedError
@@ -35,10 +35,7 @@ class _Ending(NamedTuple):
     def submit(self, file: str, end_game: Callable[..., Game], actor: Actor) -> None:
         change = partial(end_game, actor=actor, notes=make_comments(self.comment))
         sending = self.send_options if self.send else None
-        submission = submit_and_report(
-            file, change, actor, commit=self.commit, send_options=sending
-        )
-        exit_if_incomplete(submission)
+        submit_and_report(file, change, actor, commit=self.commit, send_options=sending)
 
 
 _ending_options: Final = options.combine(
@@ -141,8 +138,7 @@ def adjudicate(
     change = partial(
         endings.adjudicate, kind=kind, result=ruling, at=now, notes=make_comments(comment)
     )
-    submission = submit_and_report(file, change, Actor(now), commit=commit, send_options=None)
-    exit_if_incomplete(submission)
+    submit_and_report(file, change, Actor(now), commit=commit, send_options=None)
 
 
 def _confirm_claim_with_unread_mail() -> None:
@@ -174,7 +170,6 @@ def _take_timely_mail(file: str, game: Game, actor: Actor, send_options: SendOpt
 
     games = GameIndex(home.settings.games or os.path.dirname(file) or os.curdir)
     games.include(file, game)
-    failures = output.Failures()
-    sync = Sync(actor, send_options, failures.report, on_progress=show_fetch_progress)
-    report_sync(sync.take_some_mail(games, is_timely), failures)
+    sync = Sync(actor, send_options, output.report_error, on_progress=show_fetch_progress)
+    report_sync(sync.take_some_mail(games, is_timely))
     return sync.has_read_everything

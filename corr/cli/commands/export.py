@@ -99,7 +99,6 @@ def export(
             raise click.UsageError("A site is public and whole: leave out --notes and --index.")
         batch = Batch(paths, now, jobs)
         _export_site(batch, paths, out, selection, aliases, annotations=annotations)
-        batch.exit()
         return
 
     batch = Batch(paths, now, 1 if notes else jobs, out)
@@ -117,7 +116,6 @@ def export(
         raise click.UsageError("An svg shows one game: pick it with --index or a filter.")
     else:
         batch.write_document(build_document(form, chain(head, parts)))
-    batch.exit()
 
 
 def _export_game(

@@ -7,7 +7,7 @@ from typing import Final
 import click
 
 from corr.cli import options, output
-from corr.cli.output import Failures, show_waiting
+from corr.cli.output import show_waiting
 from corr.errors import FileError, RefusedError
 from corr.git import merge_driver, repo, variations
 from corr.git.audit import audit_commits
@@ -96,7 +96,8 @@ def audit(revisions: str, directors: tuple[str, ...], now: datetime) -> None:
         f"{pluralise(len(commits), 'commit')}: "
         f"{pluralise(faults, 'fault')}, {pluralise(notes, 'note')}."
     )
-    click.get_current_context().exit(output.REFUSED if faults else 0)
+    if faults:
+        output.mark_failed()
 
 
 @git.command()
@@ -110,13 +111,11 @@ def check(now: datetime) -> None:
     Example:
       corr git check
     """
-    failures = Failures()
     errors = list(check_staged(now))
     for error in errors:
-        failures.report(error)
+        output.report_failure(error)
     if not all(isinstance(error, StagedVariationsError) for error in errors):
         raise RefusedError("a staged record is invalid: correct it, and `git add` it again")
-    failures.exit()
 
 
 @git.command()

@@ -9,7 +9,6 @@ import click
 from corr.cli import options, output, questions
 from corr.cli.questions import QuitError, SkipError
 from corr.cli.submit import (
-    exit_if_incomplete,
     read_typed_turn,
     submit_and_report,
     warn_if_already_sent,
@@ -115,8 +114,7 @@ def move(
         warn_if_already_sent(file, submission.update.before.game)
     if prompt:
         prompt.save_conditional_lines(file)
-    exit_if_incomplete(submission)
-    if not computer:
+    if not (computer or output.list_failures()):
         _report_unused_actions(submission.update.after.game, is_sent=send)
 
 

@@ -13,7 +13,6 @@ from corr.cli.options import PATH
 from corr.cli.questions import QuitError, SkipError
 from corr.cli.save_report import commit_and_report
 from corr.cli.submit import (
-    exit_if_incomplete,
     read_typed_turn,
     report_default_opening,
     submit_and_report,
@@ -180,7 +179,7 @@ def invite(
     file = GameIndex(folder).add(game)
     assert file, "its Id is new"
     output.echo_err(f"Saved the game as {file}.")
-    submission = submit_and_report(
+    submit_and_report(
         file,
         no_change,
         actor,
@@ -195,7 +194,6 @@ def invite(
         output.echo_err("You move first: `corr next` takes your turn.")
     else:
         prompt.save_conditional_lines(file)
-    exit_if_incomplete(submission)
 
 
 def _begin_game(game: Game, actor: Actor, turn: str | None, comment: str | None) -> Game:

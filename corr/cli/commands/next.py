@@ -9,7 +9,6 @@ from corr.cli import options, output, prompt, questions
 from corr.cli.commands.sync import prepare_sync
 from corr.cli.mail_descriptions import indent_text
 from corr.cli.move_prompt import DeclineError, MovePrompt
-from corr.cli.output import Failures
 from corr.cli.pending_mail import PendingMail
 from corr.cli.questions import QuitError, SkipError
 from corr.cli.referee_visit import visit_tournaments
@@ -54,23 +53,22 @@ def next_(actor: Actor) -> None:
     Example:
       corr next
     """
-    failures = Failures()
-    sync = prepare_sync(actor, failures, may_ask=True)
+    sync = prepare_sync(actor, may_ask=True)
     with suppress(QuitError):
-        _sync_and_ask_about_directors(sync, failures)
-        _visit_games(sync, failures)
-    failures.exit(at_most=output.REFUSED)
+        _sync_and_ask_about_directors(sync)
+        _visit_games(sync)
+    output.exit_if_failed()
 
 
-def _visit_games(sync: Sync, failures: Failures) -> None:
+def _visit_games(sync: Sync) -> None:
     home = sync.options.home
     actor = sync.actor
-    pending = PendingMail(sync, failures)
+    pending = PendingMail(sync)
     had_other_mail = pending.settle_mail_without_game()
-    had_other_mail |= visit_tournaments(sync, pending, failures)
-    games = list_player_games(home.settings.games, home, actor.who, actor.at, failures.report)
-    due = [_GameVisit(game, sync, failures) for game in games if game.needs_player]
-    others = (_GameVisit(game, sync, failures) for game in games if not game.needs_player)
+    had_other_mail |= visit_tournaments(sync, pending)
+    games = list_player_games(home.settings.games, home, actor.who, actor.at, output.report_failure)
+    due = [_GameVisit(game, sync) for game in games if game.needs_player]
+    others = (_GameVisit(game, sync) for game in games if not game.needs_player)
     due += [visit for visit in others if visit.has_notice()]
     # News of a result must not wait behind a game at which the user may quit.
     due.sort(key=lambda visit: not visit.notices.has(Topic.END_UNSEEN))
@@ -78,7 +76,7 @@ def _visit_games(sync: Sync, failures: Failures) -> None:
         try:
             visit.run(pending)
         except CorrError as error:
-            failures.report(error)
+            output.report_failure(error)
         except SkipError:
             continue
         except QuitError:
@@ -87,7 +85,7 @@ def _visit_games(sync: Sync, failures: Failures) -> None:
     output.echo("\nThat is all for now." if due or had_other_mail else "No game needs you now.")
 
 
-def _sync_and_ask_about_directors(sync: Sync, failures: Failures) -> None:
+def _sync_and_ask_about_directors(sync: Sync) -> None:
     """Run a sync. If a repository stops at a director's commit, ask once whether to trust them."""
     unknown: list[UnknownDirectorError] = []
 
@@ -95,10 +93,10 @@ def _sync_and_ask_about_directors(sync: Sync, failures: Failures) -> None:
         if isinstance(error, UnknownDirectorError) and not error.was_declined():
             unknown.append(error)
         else:
-            failures.report(error)
+            output.report_failure(error)
 
     sync.on_error = report_or_keep
-    report_sync(sync.run(), failures, is_next=True)
+    report_sync(sync.run(), is_next=True)
     question = "Trust that address to rule on games there, and to change them? [y/n] "
     help_text = "Type y or n. You are not asked again."
     while unknown:
@@ -111,18 +109,17 @@ def _sync_and_ask_about_directors(sync: Sync, failures: Failures) -> None:
             is_trusted = False
         if is_trusted:
             with sync.options.home.lock("sync"):
-                report_sync(sync.sync_repository(error.branch), failures, is_next=True)
+                report_sync(sync.sync_repository(error.branch), is_next=True)
         else:
-            failures.fail()
+            output.mark_failed()
 
 
 class _GameVisit:
     """Takes the user through one game. Its questions may raise `SkipError` or `QuitError`."""
 
-    def __init__(self, entry: PlayerGame, sync: Sync, failures: Failures) -> None:
+    def __init__(self, entry: PlayerGame, sync: Sync) -> None:
         self._entry = entry
         self._sync = sync
-        self._failures = failures
         self._home = sync.options.home
         self._journal = open_journal(self._home)
         self._opponent = entry.game.name_of(OTHER_SIDE[entry.side])
@@ -229,9 +226,7 @@ class _GameVisit:
 
     def _submit(self, change: Change, subject: str = "", seen: Document | None = None) -> None:
         file, sending = self._entry.file, self._sync.options
-        submit_by_usual_route(
-            file, change, self._actor, sending, self._failures, seen, subject=subject
-        )
+        submit_by_usual_route(file, change, self._actor, sending, seen, subject=subject)
 
     def _play_turn(self) -> None:
         entry = self._entry
@@ -241,7 +236,7 @@ class _GameVisit:
         try:
             prompt.show_notes(Notebook(self._home).read(game, entry.file).notes, game.position)
         except CorrError as error:
-            self._failures.report(error)
+            output.report_failure(error)
         if self._is_invitation:
             output.echo(f"{self._opponent} invites you. To accept, play a turn. Or type decline.")
 
@@ -315,7 +310,7 @@ class _GameVisit:
             self._ask_for_message("Your message (Enter for none): ")
         elif choice == "pause":
             until = questions.ask_for_end_of_pause(self._actor.at, "A pause cannot be taken back.")
-            submit_pause(entry.file, entry.game, until, self._actor, sending, self._failures)
+            submit_pause(entry.file, entry.game, until, self._actor, sending)
         elif choice == "remind":
             self._send_board(entry.game, sentence("overdue"), is_automatic=True)
             self.notices.add(Topic.REMINDED, self._actor.at)

@@ -13,7 +13,6 @@ from corr.cli import options, output
 from corr.cli.mail_advice import FLAGS, ReceiveAdvice
 from corr.cli.mail_report import MailReporter
 from corr.cli.options import PATH, expand_paths
-from corr.cli.output import Failures
 from corr.cli.pending_mail import ask_and_apply
 from corr.cli.questions import QuitError, SkipError
 from corr.exchange.inbox import Inbox
@@ -115,29 +114,27 @@ def receive(
     games = GameIndex(into or _choose_folder(home, files), files)
     router = Router(games, open_journal(home), who, home.owner, now)
     inbox = Inbox(router, consents, dates_pasted_text=options.was_given("now"))
-    failures = Failures()
     advice = ReceiveAdvice(
         who, games.folder, options.was_given("into"), inbox.dates_pasted_text, commit
     )
-    reporter = MailReporter(failures, advice, commit=commit)
+    reporter = MailReporter(advice, commit=commit)
     if output.is_interactive():
         reporter.ask = partial(_ask_if_unsure, inbox, reporter)
 
-    raws, is_single_mail = _read_sources(sources, message, failures, is_for_one=read_as is not None)
+    raws, is_single_mail = _read_sources(sources, message, is_for_one=read_as is not None)
     receipts: Iterable[Receipt] = inbox.receive(raws)
     if is_single_mail:
         receipts = list(receipts)
         if any(map(_lacks_answer, receipts)):
-            failures.fail()
+            output.mark_failed()
     _report_all(receipts, reporter)
-    failures.exit()
 
 
 def _read_sources(
-    sources: tuple[str, ...], number: int | None, failures: Failures, *, is_for_one: bool
+    sources: tuple[str, ...], number: int | None, *, is_for_one: bool
 ) -> tuple[Iterable[RawMail], bool]:
     """Return the messages to process, and whether that is a single one that the user chose."""
-    everything = (raw for source in sources for raw in read_mailbox(source, failures.report))
+    everything = (raw for source in sources for raw in read_mailbox(source, output.report_failure))
     raws = (raw for raw in everything if number in (None, raw.number))
     first_two = list(islice(raws, 2))
     if is_for_one and len(first_two) > 1:
@@ -158,7 +155,7 @@ def _report_all(receipts: Iterable[Receipt], reporter: MailReporter) -> None:
         else:
             has_news = True
             reporter.report(receipt)
-    if not (has_news or reporter.failures.status):
+    if not (has_news or output.list_failures()):
         output.echo("Nothing new.")
     if old_count:
         output.echo(f"Not shown: {pluralise(old_count, 'earlier mail')} with words.")

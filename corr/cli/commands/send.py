@@ -8,7 +8,6 @@ import click
 
 from corr.cli import mail_options, options, output
 from corr.cli.options import PATH
-from corr.cli.output import REFUSED, Failures
 from corr.cli.submit import (
     report_if_queued,
     save_and_report,
@@ -73,7 +72,8 @@ def send(
     if is_kept_here(file, game):
         if out or mark_sent or send_options.recipient:
             raise RefusedError(f"{file} has both players' addresses, so only its referee sends it")
-        click.get_current_context().exit(0 if send_by_referee(actor, send_options) else REFUSED)
+        send_by_referee(actor, send_options)
+        return
     if out:
         _check_output_file(file, out, mark_sent=mark_sent)
     if mark_sent:
@@ -122,9 +122,8 @@ def _deliver(letter: Letter, game: Game, outbox: Outbox, out: str | None) -> Non
     try:
         send_or_print_mail(letter, game, send_options, outbox.now)
     except RefusedError as error:
-        output.report_error(error)
+        output.report_failure(error)
         report_if_queued(game, OTHER_SIDE[letter.reader])
-        click.get_current_context().exit(REFUSED)
 
 
 def _save_mail(draft: Draft, out: str, now: datetime) -> None:
@@ -142,21 +141,19 @@ def _save_mail(draft: Draft, out: str, now: datetime) -> None:
 
 
 def _send_unsent_games(actor: Actor, send_options: SendOptions) -> None:
-    """Mail or push each game that has an unsent move, carrying on after errors, and exit."""
+    """Mail or push each game that has an unsent move, carrying on after errors."""
     home = options.require_home()
-    failures = Failures()
     folder = home.settings.games or os.curdir
     require_games_folder(home)
-    entries = list_player_games(folder, home, actor.who, actor.at, failures.report)
+    entries = list_player_games(folder, home, actor.who, actor.at, output.report_failure)
     peers.open_journal(home)  # If it cannot be used, nothing can be sent.
     unsent = [entry for entry in entries if entry.delivery.unsent]
     for entry in unsent:
         try:
             output.echo_err(f"{entry.file}: {describe_last_move(entry.game)}")
             sender = actor._replace(who=entry.side)
-            submit_by_usual_route(entry.file, no_change, sender, send_options, failures)
+            submit_by_usual_route(entry.file, no_change, sender, send_options)
         except CorrError as error:
-            failures.report(error)
+            output.report_failure(error)
     if not unsent:
         output.echo("Everything is sent.")
-    failures.exit()

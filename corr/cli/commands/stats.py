@@ -94,7 +94,6 @@ def ratings(
         batch.write_document(format_ratings(histories, form))
     else:
         batch.report(RefusedError("there is no game to rate: none was played to a result"))
-    batch.exit()
 
 
 @click.command()
@@ -135,7 +134,6 @@ def openings(
         batch.report(RefusedError("no game has a turn after that line"))
     else:
         batch.report(RefusedError("no game has a turn"))
-    batch.exit()
 
 
 @click.command()
@@ -184,7 +182,6 @@ def standings(
             batch.write_document(text)
         else:
             batch.report(RefusedError("there is no game to count"))
-    batch.exit()
 
 
 def warn_of_shared_addresses(results: Sequence[GameResult]) -> None:

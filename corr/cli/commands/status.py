@@ -84,7 +84,7 @@ def status(
     rows = list(batch.map(build_row))
 
     if not all(row.data["valid"] for row in rows):
-        batch.fail()
+        output.mark_failed()
     if due is not None:
         rows = [row for row in rows if _may_be_due(row, now + due)]
     is_games_folder = _is_games_folder(paths, home)
@@ -100,7 +100,6 @@ def status(
             output.echo(_summarise_tournament(folder, tournament, rows, home))
     if is_games_folder:
         _print_mail_without_game(home, form)
-    batch.exit()
 
 
 def _is_games_folder(paths: tuple[str, ...], home: Home) -> bool:

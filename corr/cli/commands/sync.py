@@ -6,7 +6,6 @@ from typing import NoReturn
 import click
 
 from corr.cli import mail_options, options, output, unattended
-from corr.cli.output import Failures
 from corr.cli.save_report import may_share_variations
 from corr.cli.sync_report import report_sync, show_fetch_progress
 from corr.edit.actor import Actor
@@ -53,12 +52,11 @@ def sync(every: timedelta | None, quiet: bool, since: date | None, actor: Actor)
     """
     if every is not None:
         _sync_repeatedly(every, actor, since, is_quiet=quiet)
-    failures = Failures()
-    news = prepare_sync(actor, failures, may_ask=False, since=since).run()
-    has_news = report_sync(news, failures, is_quiet=quiet)
-    if not (quiet or has_news or failures.status):
+    news = prepare_sync(actor, may_ask=False, since=since).run()
+    has_news = report_sync(news, is_quiet=quiet)
+    if not (quiet or has_news or output.list_failures()):
         output.echo("Nothing new.")
-    failures.exit(at_most=output.REFUSED)
+    output.exit_if_failed()
 
 
 def _sync_repeatedly(
@@ -72,12 +70,12 @@ def _sync_repeatedly(
 
     def run() -> None:
         nonlocal since
-        failures = Failures()
+        output.list_failures().clear()
         current = options.with_current_time(actor)
-        news = prepare_sync(current, failures, may_ask=False, since=since).run()
-        has_news = report_sync(news, failures, is_quiet=is_quiet)
+        news = prepare_sync(current, may_ask=False, since=since).run()
+        has_news = report_sync(news, is_quiet=is_quiet)
         time = format_local(current.at, current.at)
-        if failures.status:
+        if output.list_failures():
             output.echo_err(f"That was at {time}. The next run tries again.")
             return
         since = None
@@ -87,9 +85,7 @@ def _sync_repeatedly(
     unattended.repeat(run, every)
 
 
-def prepare_sync(
-    actor: Actor, failures: Failures, *, may_ask: bool, since: date | None = None
-) -> Sync:
+def prepare_sync(actor: Actor, *, may_ask: bool, since: date | None = None) -> Sync:
     """Return a `Sync` for the user. `may_ask` allows questions, as for a password."""
     home = options.require_home(with_games=True)
     if not actor.who:
@@ -98,7 +94,7 @@ def prepare_sync(
     return Sync(
         actor,
         mail_options.resolve_send_options(home, annotations=annotations, may_ask=may_ask),
-        failures.report,
+        output.report_failure,
         dates_pasted_text=options.was_given("now"),
         since=since,
         on_progress=show_fetch_progress,

@@ -65,8 +65,7 @@ def validate(
         for line in report.finish():
             output.echo(line)
     if not report.passes(strict=strict):
-        batch.fail()
-    batch.exit()
+        output.mark_failed()
 
 
 def _map_and_report(
@@ -108,29 +107,27 @@ def fmt(paths: tuple[str, ...], check: bool, encoding: str | None, now: datetime
     Example:
       corr fmt game.pgx
     """
-    batch = Batch(paths, now)
     for path in paths:
-        for file in require_records(path, batch.report):
+        for file in require_records(path, output.report_failure):
             try:
                 if check:
-                    _check_format(file, now, encoding, batch)
+                    _check_format(file, now, encoding)
                 elif file == STDIN:
                     _print_formatted(now, encoding)
                 else:
                     _format_in_place(file, now, encoding)
             except CorrError as error:
-                batch.report(error)
+                output.report_failure(error)
                 if isinstance(error, InvalidError):
                     output.echo_err(f"{file} is left as it is.")
-    batch.exit()
 
 
-def _check_format(file: str, now: datetime, encoding: str | None, batch: Batch) -> None:
+def _check_format(file: str, now: datetime, encoding: str | None) -> None:
     with format_file(file, now, encoding) as formatted:
         if formatted.differs:
             output.echo_problems(formatted.warnings)
             output.echo(f"{file} is not in the canonical form")
-            batch.fail()
+            output.mark_failed()
 
 
 def _print_formatted(now: datetime, encoding: str | None) -> None:
@@ -197,10 +194,10 @@ def repair(file: str, tournament: str | None, now: datetime) -> None:
         output.echo_err(f"note: {file} is now saved as UTF-8.")
     if invalid_games:
         state = f"{pluralise(invalid_games, 'game')} still invalid"
+        output.mark_failed()
     else:
         state = "every game is valid"
     output.echo(f"{pluralise(changed_actions, 'action')} changed, and {state}.")
-    click.get_current_context().exit(output.REFUSED if invalid_games else 0)
 
 
 def _choose_check(

@@ -12,7 +12,7 @@ import click
 from corr.cli import options, output
 from corr.cli.commands.tournament import referee, results, shared, swiss
 from corr.cli.options import PATH
-from corr.cli.output import Failures, show_waiting
+from corr.cli.output import show_waiting
 from corr.cli.save_report import commit_and_report
 from corr.cli.submit import report_default_opening
 from corr.cli.unattended import advise_on_running
@@ -223,9 +223,7 @@ def check(directory: str, form: str, now: datetime) -> None:
     Example:
       corr tournament check league
     """
-    failures = Failures()
-    shared.print_check(directory, now, failures, form)
-    failures.exit()
+    shared.print_check(directory, now, form)
 
 
 @tournament.command()
@@ -250,8 +248,7 @@ def withdraw(
         raise RefusedError(
             "a Swiss is paired by its results, so none is annulled: leave out --annul"
         )
-    failures = Failures()
-    forfeited = shared.withdraw_player(directory, name, now, comment, failures.report)
+    forfeited = shared.withdraw_player(directory, name, now, comment)
     for document in forfeited if commit else ():
         commit_and_report(document.file, describe_last_move(document.game), now)
 
@@ -268,7 +265,6 @@ def withdraw(
 
     if forfeited:
         shared.advise_on_news(directory)
-    failures.exit()
 
 
 @tournament.command()

@@ -109,6 +109,7 @@ def send(
         )
     if message is not None:
         _announce(directory, message, names, send_options, now)
+        return
     if sender:
         raise click.UsageError("A referee mails from its own address: leave out --from.")
     if not tournament.referee:
@@ -123,8 +124,7 @@ def send(
             _offer_to_referee(directory)
         with home.lock("sync"):
             events.take_over(directory, journal, home.settings, now)
-    if not send_by_referee(Actor(now), send_options, names):
-        click.get_current_context().exit(output.REFUSED)
+    send_by_referee(Actor(now), send_options, names)
 
 
 @click.command()
@@ -168,7 +168,7 @@ def pause_clocks(directory: str, name: str, until: datetime, now: datetime) -> l
     files = []
     for pairing, document in zip(pairings, documents, strict=True):
         change = partial(director.apply_pauses, tournament=tournament, pairing=pairing, now=now)
-        if save_and_report(document.file, change, now, assign_id=False).changed:
+        if save_and_report(document.file, change, now).changed:
             files.append(document.file)
     whose = f"{name}'s" if name else "All"
     until = max((each.end for each in tournament.list_pauses(name)), default=now)
@@ -184,7 +184,6 @@ def _announce(
         raise click.BadParameter("the text is empty", param_hint="--message")
     if not send_options.can_send:
         raise click.UsageError("Name a server with --smtp or `corr init`.")
-    failures = output.Failures()
     count = 0
     outbox = Outbox(send_options, now)
     tournament = load_tournament(directory)
@@ -200,15 +199,14 @@ def _announce(
             count += 1
             output.echo(f"{result.letter.name}: your message, sent to {result.draft.recipient}")
         elif isinstance(result.error, ServerDownError):
-            failures.report(result.error)
+            output.report_failure(result.error)
         else:
             reason = explain_error(result.error)
-            failures.report(RefusedError(f"{result.letter.name} was not mailed: {reason}"))
-    if count or failures.status:
+            output.report_failure(RefusedError(f"{result.letter.name} was not mailed: {reason}"))
+    if count or output.list_failures():
         output.echo(f"{pluralise(count, 'mail')} sent.")
     else:
         output.echo("Everybody has had that message today.")
-    failures.exit()
 
 
 def _offer_to_referee(directory: str) -> None:

@@ -11,7 +11,6 @@ import click
 from corr.cli import options, output, questions
 from corr.cli.commands.tournament import shared
 from corr.cli.options import PATH, expand_paths
-from corr.cli.output import Failures
 from corr.cli.save_report import commit_and_report, report_encoding_change
 from corr.edit import endings
 from corr.errors import CorrError, InvalidError, RefusedError
@@ -279,8 +278,7 @@ def collect(
     if not files:
         raise RefusedError("name the records to enter: it reads no mailbox", code="by-hand")
     replaces = {load_game(file, now).require_game().identity.id for file in take}
-    failures = Failures()
-    for source in _read_records(files, failures):
+    for source in _read_records(files):
         try:
             update, merged = enter_record(
                 directory, source, now, replaces=replaces, takeback=takeback
@@ -289,20 +287,21 @@ def collect(
             if commit and update.changed:
                 commit_and_report(update.after.file, describe_last_move(merged.game), now)
         except CorrError as error:
-            _report_refusal(error, source, directory, failures)
-    shared.print_check(directory, now, failures)
-    failures.exit()
+            _report_refusal(error, source, directory)
+    shared.print_check(directory, now)
 
 
-def _read_records(files: tuple[str, ...], failures: Failures) -> Iterator[Source]:
+def _read_records(files: tuple[str, ...]) -> Iterator[Source]:
     for file in files:
-        for raw in read_mailbox(file, failures.report):
+        for raw in read_mailbox(file, output.report_failure):
             if raw.in_mailbox or has_headers(raw.data):
-                failures.report(RefusedError(f"{file} is mail, and not a record", code="by-hand"))
+                output.report_failure(
+                    RefusedError(f"{file} is mail, and not a record", code="by-hand")
+                )
                 break
             sources = list(split_bytes(raw.data, raw.origin))
             if not sources:
-                failures.report(RefusedError(f"{raw.origin} holds no record"))
+                output.report_failure(RefusedError(f"{raw.origin} holds no record"))
             yield from sources
 
 
@@ -319,10 +318,10 @@ def _report_update(update: GameUpdate, merged: MergeResult) -> None:
     report_encoding_change(update)
 
 
-def _report_refusal(error: CorrError, source: Source, directory: str, failures: Failures) -> None:
+def _report_refusal(error: CorrError, source: Source, directory: str) -> None:
     if not isinstance(error, InvalidError):
         output.echo_err(f"{source.file} is not entered.")
-    failures.report(error)
+    output.report_failure(error)
     if isinstance(error, ScoresheetError):
         repair = ["corr", "repair", source.file, "--tournament", directory]
         output.echo_err("To correct it:", f"  {quote_command(*repair)}")

@@ -9,9 +9,8 @@ import click
 
 from corr.cli import output
 from corr.cli.options import PATH
-from corr.cli.output import Failures
 from corr.cli.save_report import report_commit, report_encoding_change
-from corr.errors import OnError, RefusedError
+from corr.errors import RefusedError
 from corr.git.commit import commit_files
 from corr.model import clocks
 from corr.model.game import Player
@@ -70,12 +69,14 @@ def commit_tournament(directory: str, files: Iterable[str], subject: str, now: d
 
 
 def withdraw_player(
-    directory: str, name: str, now: datetime, comment: str | None, on_error: OnError
+    directory: str, name: str, now: datetime, comment: str | None
 ) -> list[Document]:
     """Stop pairing a player, forfeit their unfinished games, and print and return those."""
     director.withdraw_player(directory, name)
     forfeited = []
-    for update in director.forfeit_unfinished_games(directory, name, now, comment, on_error):
+    for update in director.forfeit_unfinished_games(
+        directory, name, now, comment, output.report_failure
+    ):
         forfeited.append(update.after)
         report_encoding_change(update)
         output.echo(f"{update.after.file}: {describe_result(update.after.game)}")
@@ -83,18 +84,17 @@ def withdraw_player(
     return forfeited
 
 
-def print_check(directory: str, now: datetime, failures: Failures, form: str = "text") -> None:
-    """Check the records against the pairings, and print the state of the tournament.
-
-    Each fault is reported to `failures`.
-    """
+def print_check(directory: str, now: datetime, form: str = "text") -> None:
+    """Check the records against the pairings, and print the state of the tournament."""
     tournament = load_tournament(directory)
-    earlier_failures = failures.count
-    verdicts = director.read_verdicts(directory, tournament, now, failures.report)
+    earlier_failures = len(output.list_failures())
+    verdicts = director.read_verdicts(directory, tournament, now, output.report_failure)
     records = director.select_records(tournament, verdicts)
     # Here the pairings say what there should be, so a warning is a fault too.
-    report = report_to(failures.report, lambda each: failures.report(RefusedError(each.message)))
-    Checks([directory], failures.report, report).run(lambda examine: map(examine, verdicts))
+    report = report_to(
+        output.report_failure, lambda each: output.report_failure(RefusedError(each.message))
+    )
+    Checks([directory], output.report_failure, report).run(lambda examine: map(examine, verdicts))
     if form == "json":
         for row in _list_statuses(directory, tournament, records, now):
             output.echo_json(row)
@@ -112,7 +112,7 @@ def print_check(directory: str, now: datetime, failures: Failures, form: str = "
         if deadline and now > deadline:
             player = record.game.name_of(record.game.position.side)
             output.echo(f"{record.file}: {player} is overdue by {format_duration(now - deadline)}")
-    faults = failures.count - earlier_failures
+    faults = len(output.list_failures()) - earlier_failures
     output.echo(
         f"{pluralise(len(tournament.pairings), 'game')}: {len(finished)} finished, "
         f"{len(records) - len(finished)} in play, {pluralise(faults, 'fault')}."
