@@ -15,18 +15,14 @@ if TYPE_CHECKING:
     from corr.git.variations import GameVariation
 
 
-def commit_and_report(file: str, subject: str, now: datetime, author: Player | None = None) -> None:
-    """Commit one game's file, and print the subject. Raises `NotCommittedError`."""
-    from corr.git.commit import commit_game
-
-    commit_game(file, subject, now, may_share_variations, author)
-    report_commit(file, subject)
-
-
-def report_commit(file: str, subject: str) -> None:
-    """Print the subject of a file's commit, and warn if its clone is not set up."""
+def commit_and_report(
+    file: str, subject: str, now: datetime, author: Player | None = None, others: Sequence[str] = ()
+) -> None:
+    """Commit a file with any `others`, and print the subject. Raises `NotCommittedError`."""
+    from corr.git.commit import commit_files
     from corr.git.remote import lacks_setup
 
+    commit_files([*others, file], subject, now, may_share_variations, author)
     output.echo_err(f"Committed: {subject}")
     if lacks_setup(file):
         output.echo_err(

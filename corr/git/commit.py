@@ -39,87 +39,69 @@ class StagedVariationsError(RefusedError):
     code = "variations-staged"
 
 
-def commit_game(
-    file: str, subject: str, now: datetime, may_share: MayShare, author: Player | None = None
+def commit_files(
+    files: Sequence[str],
+    subject: str,
+    now: datetime,
+    may_share: MayShare,
+    author: Player | None = None,
 ) -> None:
-    """Commit one game's file. Anything else that is staged stays staged.
+    """Commit some files of one repository, or their removal. Whatever else is staged stays so.
 
     `author` is used only if it has a mail address. Raise `NotCommittedError` if git fails, or if
-    the file has private variations that the user does not agree to share.
+    a file has private variations that the user does not agree to share.
     """
-    commit_options = ["-m", _clean_subject(subject)]
-    author_env = {}
+    subject = printable(subject)[:_MAX_SUBJECT_LENGTH]
+    retry_options = ["-m", subject]
+    env = {HOOK_TIME_VARIABLE: format_time(now)}
     if author and is_address(author.address):
         name = _author_name(author)
-        author_env = {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": author.address}
-        commit_options.append(f"--author={name} <{author.address}>")
-    retry = _format_commit_command(file, commit_options)
+        env |= {"GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": author.address}
+        retry_options.append(f"--author={name} <{author.address}>")
+
+    retry = _format_commit_command(files, retry_options)
     try:
-        folder, path = repo.locate_in_repo(file)
-        private = variations.find_private_to_commit(Path(file).read_bytes(), path, folder)
-        if private and not may_share(private):
-            raise NotCommittedError(
-                f"{file} is saved, but not committed, since your opponent could read its "
-                f"variations, such as ({private[0].text})",
-                code="variations-saved",
-                path=file,
-                command=retry,
-            )
-        variations.allow(private, folder)
-        pathspec = repo.literal_pathspec(path)
-        git("add", "--", pathspec, folder=folder)
-        _commit([pathspec], folder, subject, now, author_env)
-    except GitError as error:
-        raise NotCommittedError(
-            f"{error}\n{file} is saved, but not committed. When that is put right, run:\n  {retry}"
-        ) from None
-
-
-def _format_commit_command(file: str, commit_options: Sequence[str]) -> str:
-    """Return a shell command that commits a file, and works in the current folder."""
-    command = ["git"]
-    root = find_repository_root(file)
-    if root and root != find_repository_root(os.curdir):
-        command += ["-C", root]
-        file = os.path.relpath(os.path.realpath(file), root)
-    add = quote_command(*command, "add", "--", file)
-    commit = quote_command(*command, "commit", *commit_options, "--", file)
-    return f"{add} && {commit}"
-
-
-def commit_files(files: Sequence[str], subject: str, now: datetime) -> None:
-    """Commit several files of one repository as one change. Some may have been removed.
-
-    Anything else that is staged stays staged. Raise `NotCommittedError` if git fails.
-    """
-    try:
-        folder, _ = repo.locate_in_repo(files[-1])
         pathspecs = []
         for file in files:
-            _, path = repo.locate_in_repo(file)
+            folder, path = repo.locate_in_repo(file)
+            if os.path.isfile(file):
+                _require_shareable(file, may_share, retry)
             if os.path.lexists(file) or repo.is_tracked(path, folder):  # git rejects any other.
                 pathspecs.append(repo.literal_pathspec(path))
-        # Only make new files known to git. The commit itself takes their content and the removals.
-        git("add", "--intent-to-add", "--ignore-removal", "--", *pathspecs, folder=folder)
-        _commit(pathspecs, folder, subject, now, author_env={})
+        git("add", "--ignore-removal", "--", *pathspecs, folder=folder)
+        options = ("--only", "--cleanup=whitespace", "--file=-")
+        git("commit", *options, "--", *pathspecs, folder=folder, stdin=subject.encode(), env=env)
     except GitError as error:
         raise NotCommittedError(
-            f"{error}\nThe change is saved, but not committed. When that is put right, commit "
-            f"{os.path.dirname(files[-1])} by hand."
+            f"{error}\n{files[-1]} is saved, but not committed. "
+            f"When that is put right, run:\n  {retry}"
         ) from None
 
 
-def _commit(
-    pathspecs: Sequence[str], folder: str, subject: str, now: datetime, author_env: dict[str, str]
-) -> None:
-    message = _clean_subject(subject).encode()
-    env = {HOOK_TIME_VARIABLE: format_time(now), **author_env}
-    options = ("--only", "--cleanup=whitespace", "--file=-")
-    git("commit", *options, "--", *pathspecs, folder=folder, stdin=message, env=env)
+def _require_shareable(file: str, may_share: MayShare, retry: str) -> None:
+    folder, path = repo.locate_in_repo(file)
+    private = variations.find_private_to_commit(Path(file).read_bytes(), path, folder)
+    if private and not may_share(private):
+        raise NotCommittedError(
+            f"{file} is saved, but not committed, since your opponent could read its "
+            f"variations, such as ({private[0].text})",
+            code="variations-saved",
+            path=file,
+            command=retry,
+        )
+    variations.allow(private, folder)
 
 
-def _clean_subject(subject: str) -> str:
-    return printable(subject)[:_MAX_SUBJECT_LENGTH]
+def _format_commit_command(files: Sequence[str], commit_options: Sequence[str]) -> str:
+    """Return a shell command that commits some files, and works in the current folder."""
+    command = ["git"]
+    root = find_repository_root(files[-1])
+    if root and root != find_repository_root(os.curdir):
+        command += ["-C", root]
+        files = [os.path.relpath(os.path.realpath(file), root) for file in files]
+    add = quote_command(*command, "add", "--", *files)
+    commit = quote_command(*command, "commit", *commit_options, "--", *files)
+    return f"{add} && {commit}"
 
 
 def _author_name(author: Player) -> str:

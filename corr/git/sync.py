@@ -13,7 +13,7 @@ from corr.exchange.recording import record_news
 from corr.git import remote, repo, variations
 from corr.git.audit import audit_commits
 from corr.git.audit_rules import is_imported
-from corr.git.commit import commit_game, is_committed
+from corr.git.commit import commit_files, is_committed
 from corr.git.remote import ChangedGame, TrackingBranch
 from corr.git.repo import GitError
 from corr.git.variations import MayShare
@@ -119,7 +119,7 @@ def _pause_for_late_push(
     if pause(game) is not game and is_committed(file):
         change_game(file, pause, actor.at)
         subject = f"Pause {game.name_of(game.position.side)} for the delay"
-        commit_game(file, subject, actor.at, may_share)
+        commit_files([file], subject, actor.at, may_share)
 
 
 def _require_no_private_variations(

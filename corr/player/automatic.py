@@ -11,7 +11,7 @@ from corr.exchange.journal import Journal, JournalError, Topic
 from corr.exchange.outbox import Letter, Outbox, write_letter
 from corr.exchange.outcomes import Receipt
 from corr.exchange.routing import Router
-from corr.git.commit import NotCommittedError, commit_game, is_committed
+from corr.git.commit import NotCommittedError, commit_files, is_committed
 from corr.model import players
 from corr.model.fingerprints import label_of, last_move_key, move_keys
 from corr.model.game import Game
@@ -170,7 +170,7 @@ def _play(seen: Document, answer: Turn, actor: Actor, outbox: Outbox, *, by_mail
 def _commit(file: str, game: Game, side: Side, outbox: Outbox) -> ConditionalPlayed:
     options = outbox.options
     if get_delivery(options.home, file, game, side).in_git and not is_committed(file):
-        commit_game(file, describe_last_move(game), outbox.now, lambda _: options.annotations)
+        commit_files([file], describe_last_move(game), outbox.now, lambda _: options.annotations)
     return ConditionalPlayed(file, game)
 
 

@@ -229,3 +229,17 @@ def test_the_advice_pulls_a_move_past_my_uncommitted_variations(pair):
     bob.git(re.search(r"git pull[^`]*", bob.run("sync").output)[0])
     assert bob.state()["turns"] == 2
     assert "(1. R d3)" in bob.game.read_text()
+
+
+def test_a_director_does_not_commit_them_with_a_tournaments_files(world):
+    tess, ann, bob = (Player(world, name) for name in ("Tess", "Ann", "Bob"))
+    tess.git("git init -q .")
+    entries = ("--player", ann.full, "--player", bob.full, "--time-control", "3d")
+    tess.ok("tournament", "new", tess.games, "phalanx", *entries, "--commit")
+    tess.ok("move", tess.game, "R c4", "--commit")
+    annotate(tess)
+    paused = tess.run("tournament", "pause", tess.games, "--until", "2026-11-01", "--commit")
+    assert "my plan" not in git(tess.games, "log", "-p")
+    remove_plan(tess)
+    follow(tess, r"git -C .*", paused.output)
+    assert git(tess.games, "status", "--porcelain") == ""

@@ -1,7 +1,7 @@
 """The options and the output that several `corr tournament` commands share."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Final
 
@@ -9,9 +9,8 @@ import click
 
 from corr.cli import output
 from corr.cli.options import PATH
-from corr.cli.save_report import report_commit, report_encoding_change
+from corr.cli.save_report import commit_and_report, report_encoding_change
 from corr.errors import RefusedError
-from corr.git.commit import commit_files
 from corr.model import clocks
 from corr.model.game import Player
 from corr.model.players import parse_player
@@ -61,11 +60,9 @@ def _show_boards(tournament: Tournament, heading: str, cells: list[tuple[Pairing
         output.echo(f"{name} has asked for a bye, which scores {points:g}.")
 
 
-def commit_tournament(directory: str, files: Iterable[str], subject: str, now: datetime) -> None:
+def commit_tournament(directory: str, files: Sequence[str], subject: str, now: datetime) -> None:
     """Commit these files together with the tournament file, and report it."""
-    tournament_file = os.path.join(directory, TOURNAMENT_FILE)
-    commit_files([*files, tournament_file], subject, now)
-    report_commit(tournament_file, subject)
+    commit_and_report(os.path.join(directory, TOURNAMENT_FILE), subject, now, others=files)
 
 
 def withdraw_player(
