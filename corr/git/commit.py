@@ -13,7 +13,7 @@ from corr.git.variations import MayShare
 from corr.model.game import Player
 from corr.model.players import is_address
 from corr.render.terminal import printable
-from corr.storage.paths import empty_file_error, find_repository_root, is_apple_double
+from corr.storage.paths import empty_file_error, find_repository_root
 from corr.system import quote_command
 from corr.verify.checks import verify
 from corr_pgx.dates import format_time
@@ -124,24 +124,16 @@ def check_staged(now: datetime) -> Iterator[CorrError]:
     Raise `FileError` outside a work tree.
     """
     top = repo.find_work_tree()
-    staged = repo.select_records(repo.read_diff("diff", "--cached"))
-    with repo.blob_reader() as read_blob:
-        for path, blob in staged.items():
-            if not blob:
-                continue
-            data = read_blob(blob)
-            if is_apple_double(path, data):
-                continue
-            yield from _check_record(data, path, now)
-            if private := variations.find_private_to_commit(data, path, os.curdir):
-                yield StagedVariationsError(
-                    f"your opponent could read the variations in {path}, "
-                    f"such as ({private[0].text})",
-                    path=os.path.join(top, path),
-                )
+    for path, data in repo.read_records([repo.read_diff("diff", "--cached")]):
+        yield from check_record(data, path, now)
+        if private := variations.find_private_to_commit(data, path, os.curdir):
+            yield StagedVariationsError(
+                f"your opponent could read the variations in {path}, such as ({private[0].text})",
+                path=os.path.join(top, path),
+            )
 
 
-def _check_record(data: bytes, path: str, now: datetime) -> Iterator[CorrError]:
+def check_record(data: bytes, path: str, now: datetime) -> Iterator[CorrError]:
     source = None
     for source in split_bytes(data, path):
         verdict = verify(source, now)

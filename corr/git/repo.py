@@ -3,7 +3,7 @@
 import os
 import subprocess
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
@@ -13,7 +13,7 @@ from typing import Final, NamedTuple
 from corr import programs
 from corr.errors import FileError, RefusedError
 from corr.model.game import Game
-from corr.storage.paths import find_repository_root, is_record_name
+from corr.storage.paths import find_repository_root, is_apple_double, is_record_name
 from corr.system import find_program
 from corr.verify.replay import replay
 from corr_pgx.splitter import split_bytes
@@ -248,6 +248,15 @@ def blob_reader(folder: str = ".") -> Iterator[Callable[[str], bytes]]:
         env=_clean_environment(folder),
     ) as process:
         yield partial(_request_blob, process)
+
+
+def read_records(changes: Iterable[Changes], folder: str = ".") -> Iterator[tuple[str, bytes]]:
+    """Yield the path and content of each record file that these changes write."""
+    with blob_reader(folder) as read_blob:
+        for each in changes:
+            for path, blob in select_records(each).items():
+                if blob and not is_apple_double(path, data := read_blob(blob)):
+                    yield path, data
 
 
 def _request_blob(process: subprocess.Popen[bytes], blob: str) -> bytes:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from datetime import datetime
 from functools import partial
 from typing import Final, NamedTuple
 
@@ -13,7 +14,7 @@ from corr.exchange.recording import record_news
 from corr.git import remote, repo, variations
 from corr.git.audit import audit_commits
 from corr.git.audit_rules import is_imported
-from corr.git.commit import commit_files, is_committed
+from corr.git.commit import check_record, commit_files, is_committed
 from corr.git.remote import ChangedGame, TrackingBranch
 from corr.git.repo import GitError
 from corr.git.variations import MayShare
@@ -86,7 +87,7 @@ def sync_repository(
         if not branch.count_commits("@{upstream}..HEAD"):
             return
         outgoing = list(remote.find_changed_games(branch, "@{upstream}", "HEAD"))
-        _require_no_private_variations(branch, outgoing, may_share)
+        _check_outgoing(branch, outgoing, may_share, actor.at)
         for change in outgoing:
             _pause_for_late_push(change, journal, actor, may_share)
         ahead = branch.count_commits("@{upstream}..HEAD")
@@ -122,19 +123,27 @@ def _pause_for_late_push(
         commit_files([file], subject, actor.at, may_share)
 
 
-def _require_no_private_variations(
-    branch: TrackingBranch, outgoing: list[ChangedGame], may_share: MayShare
+def _check_outgoing(
+    branch: TrackingBranch, outgoing: list[ChangedGame], may_share: MayShare, now: datetime
 ) -> None:
-    """Stop variations that were committed where no hook ran, unless their game has since ended."""
+    """Stop what the hook would have, in each commit: a later one hides nothing from a reader."""
+    undo = quote_command("git", "-C", branch.top, "reset", "--soft", "@{upstream}")
+    commits = repo.read_commits("@{upstream}..HEAD", folder=branch.top)
+    records = list(repo.read_records((commit.changes for commit in commits), branch.top))
+    for path, data in records:
+        for error in check_record(data, path, now):
+            message = f"{branch.top} is not pushed, since a commit has an invalid record:\n{error}"
+            raise RefusedError(message, code="invalid-committed", command=undo)
+
     ended = {change.after.identity.id for change in outgoing if change.after.is_over} - {""}
-    committed = variations.find_private_to_push(branch.top)
+    committed = variations.find_private_to_push(records, branch.top)
     private = [variation for variation in committed if variation.game_id not in ended]
     if private and not may_share(private):
         raise RefusedError(
             f"{branch.top} is not pushed, since your opponent could read the variations in its "
             f"commits, such as ({private[0].text}) in {private[0].path}",
             code="variations-committed",
-            command=quote_command("git", "-C", branch.top, "reset", "--soft", "@{upstream}"),
+            command=undo,
         )
     variations.allow(private, branch.top)
 

@@ -44,14 +44,9 @@ def find_private_to_commit(data: bytes, path: str, folder: str) -> list[GameVari
     return _drop_shared(_read_in_play(data, path), folder, "HEAD")
 
 
-def find_private_to_push(folder: str) -> list[GameVariation]:
-    """Return the private variations in the unpushed commits, even if a later one removes them."""
-    variations = []
-    with repo.blob_reader(folder) as read_blob:
-        for commit in repo.read_commits("@{upstream}..HEAD", folder=folder):
-            for path, blob in repo.select_records(commit.changes).items():
-                if blob:
-                    variations += _read_in_play(read_blob(blob), path)
+def find_private_to_push(records: Iterable[tuple[str, bytes]], folder: str) -> list[GameVariation]:
+    """Return the private variations in any of these versions of some files."""
+    variations = (each for path, data in records for each in _read_in_play(data, path))
     return _drop_shared(list(dict.fromkeys(variations)), folder)
 
 

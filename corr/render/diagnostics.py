@@ -39,6 +39,9 @@ _HINTS: Final = {
     "could-swap": "{error}" + _OR_BOTH_SIDES,
     "derived-tag": "{error}: to end one, use `corr resign`, `draw`, `claim` or `adjudicate`",
     "either-side": "{error}: to add to the last turn use --extend, and for the next --as {side}",
+    "invalid-committed": "{error}\nUndo those commits, which keeps your files as they are:\n"
+    "  {command}\n"
+    "Then correct the record, and commit again.",
     "many-games": "{error}: --index N picks one to read, "
     "and a game in play needs a file of its own",
     "meant-extension": "{error}. It is {on_turn}'s turn now: to add to {last} use --extend",

@@ -243,3 +243,23 @@ def test_a_director_does_not_commit_them_with_a_tournaments_files(world):
     remove_plan(tess)
     follow(tess, r"git -C .*", paused.output)
     assert git(tess.games, "status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("plan", ["(1. R z9 {my plan})\n", "(my plan is R b4)\n"])
+def test_sync_pushes_no_invalid_record_though_a_later_commit_corrects_it(pair, plan):
+    ann, bob = pair
+    remove_plan(ann)
+    valid = ann.game.read_text()
+    annotate(ann, plan)
+    ann.git("git commit -qa --no-verify -m Plan")
+    ann.game.write_text(valid)
+    ann.ok("move", ann.game, "R g6", "--commit")
+    refusal = ann.run("sync")
+    assert refusal.exit_code == 1
+    assert "my plan" not in pushed(ann)
+
+    follow(ann, r"git -C .*", refusal.output)
+    ann.ok("send", "--unsent")
+    bob.ok("sync")
+    assert "R g6" in bob.game.read_text()
+    assert "my plan" not in pushed(ann)
