@@ -219,10 +219,15 @@ def send_or_print_mail(
     letter: Letter, game: Game, send_options: SendOptions, now: datetime
 ) -> None:
     """Send a game's mail, or with no server print it for the user to paste. Raises `CorrError`."""
-    from corr.exchange.outbox import Outbox
+    from corr.exchange.outbox import Outbox, goes_to_reader
     from corr.mail.compose import format_for_pasting
 
     outbox = Outbox(send_options, now)
+    if outbox.journal.is_stored and not goes_to_reader(letter, game):
+        output.echo_err(
+            f"note: {game.name_of(letter.reader)} has another address, so this is only a copy. "
+            "If it does reach them, say so with `corr send --mark-sent`."
+        )
     if send_options.can_send:
         draft = outbox.send_now(letter, game)
         output.echo_err(f"Sent to {draft.recipient}.")

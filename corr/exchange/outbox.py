@@ -105,6 +105,14 @@ def write_letter(
     )
 
 
+def goes_to_reader(letter: Letter, game: Game) -> bool:
+    """Return false for a copy to some other address, which neither starts a clock nor is owed."""
+    address = game.player(letter.reader).address
+    if not (letter.recipient and address):
+        return True
+    return players.is_same_mailbox(address, compose.choose_address(letter.recipient, ""))
+
+
 @dataclass
 class Outbox:
     options: SendOptions
@@ -198,7 +206,7 @@ class Outbox:
         """Return a game's mail. A turn that is passed on late first pauses its reader."""
         reader = letter.reader
         peer = peers.find_peer(self.journal, game, reader)
-        if letter.file and self._is_first_sending(letter, game):
+        if letter.file and goes_to_reader(letter, game) and self._is_first_sending(letter, game):
             game = self._pause_reader(letter, game)
         if letter.tournament:
             game = players.hide_opponent(game, reader, peer.address, letter.sender or "")
@@ -336,7 +344,7 @@ class Outbox:
         self.journal.run("UPDATE outbox SET sent = ? WHERE key = ?", self.now, key)
         if key == _game_key(letter.game, letter.reader):
             self.allow_again(key, self.now)
-        if draft.game:
+        if draft.game and goes_to_reader(letter, draft.game):
             if self._is_in_doubt(letter, draft.game):
                 peers.start_recovery(self.journal, draft.game, letter.reader)
             peers.record_passed_on(self.journal, draft.game, letter.reader, self.now)

@@ -219,3 +219,21 @@ def test_a_pause_that_is_read_after_its_end_is_not_shown_as_a_message(world, ann
     ann.ok("pause", ann.game, "--until", in_three_days(world))
     world.wait(days=4)
     assert "wrote" not in bob.ok("sync").output
+
+
+def test_a_copy_to_somebody_else_starts_no_clock(world, ann, bob):
+    ann.ok("invite", bob.full, "phalanx", "--time-control", "3d")
+    said = ann.ok("move", ann.game, "R c4", "--send", "--to", "coach@example.org").output
+    assert "only a copy" in said
+    assert ann.state()["unsent"]
+    world.wait(days=5)
+    assert "not sent" in ann.run("claim", ann.game, "time").output
+    ann.ok("send", "--unsent")
+    assert ann.state()["deadline"] == in_three_days(world)
+
+
+@pytest.mark.parametrize("to", ["Bob <BOB@example.org>", "bob+games@example.org"])
+def test_another_spelling_of_their_address_is_no_copy(ann, bob, to):
+    ann.ok("invite", bob.full, "phalanx")
+    ann.ok("move", ann.game, "R c4", "--send", "--to", to)
+    assert not ann.state()["unsent"]
