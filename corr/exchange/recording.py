@@ -6,7 +6,7 @@ from typing import Final
 
 from corr.errors import Notice
 from corr.exchange import peers
-from corr.exchange.journal import Journal, Topic
+from corr.exchange.journal import Journal, PeerState, Topic
 from corr.exchange.outcomes import Ask, Ignore, Peer, Receipt, Role, Take
 from corr.exchange.reconcile import has_same_moves
 from corr.exchange.routing import Router
@@ -103,11 +103,20 @@ def _record_peers_mail(router: Router, receipt: Receipt, game: Game, side: Side)
         state = state._replace(since=max(filter(None, (state.since, min(mail.date, arrival)))))
     if receipt.changed:
         state = state._replace(address=game.player(side).address)
+    if isinstance(receipt.outcome, Take) and receipt.outcome.merged.has_moves:
+        state = state._replace(bounced=None)  # They have played on, so they have the game.
     if proposal.game and not proposal.is_quote:
         state = peers.add_extras(state, proposal.game)
     journal.save_peer(state)
+    return _record_what_peer_has(journal, receipt, game, state, arrival)
 
-    # The mail may show that they have our last move, or that they lack it.
+
+def _record_what_peer_has(
+    journal: Journal, receipt: Receipt, game: Game, state: PeerState, arrival: datetime
+) -> Receipt:
+    """A mail may show that its sender has our last move, or that they lack it."""
+    proposal = receipt.proposal
+    side = state.side
     move = last_move_key(game, OTHER_SIDE[side])
     is_answer = proposal.is_reply or bool(game.moves)
     if proposal.fingerprint == fingerprint(game) and game.last_actor != side and is_answer:

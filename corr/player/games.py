@@ -109,7 +109,7 @@ def _read_journal(home: Home, game: Game, side: Side | None) -> Delivery:
     peer = journal.find_peer(label, OTHER_SIDE[side])
     if peer is None:
         return delivery._replace(by_mail=is_queued, is_sent=is_sent, unsent=is_queued)
-    is_in_doubt = game.is_turn_of(peer.side) and (peer.bounced or peers.has_moved_house(peer, game))
+    is_in_doubt = peer.bounced or (game.is_turn_of(peer.side) and peers.has_moved_house(peer, game))
     unsent = is_queued or bool(is_in_doubt) or peers.lacks_extras(peer, game)
     return delivery._replace(by_mail=True, is_sent=is_sent, unsent=unsent)
 

@@ -237,3 +237,28 @@ def test_another_spelling_of_their_address_is_no_copy(ann, bob, to):
     ann.ok("invite", bob.full, "phalanx")
     ann.ok("move", ann.game, "R c4", "--send", "--to", to)
     assert not ann.state()["unsent"]
+
+
+def test_a_message_that_bounces_on_my_own_turn_is_not_sent(world, ann):
+    cy = Phone(world, "Cy")
+    ann.start(cy)
+    cy.reply("R g6")
+    ann.ok("sync")
+    world.wait(days=1)
+    ann.ok("say", ann.game, "I am away.", "--send")
+    cy.bounce()
+    ann.ok("sync")
+    assert ann.state()["unsent"]
+    ann.ok("send", "--unsent")
+    assert "I am away." in words_of(cy.mail[-1])
+    assert not ann.state()["unsent"]
+
+
+def test_an_answer_to_a_mail_that_bounced_leaves_nothing_unsent(world, ann):
+    cy = Phone(world, "Cy")
+    ann.start(cy)
+    cy.bounce()
+    ann.ok("sync")
+    cy.reply("R g6")
+    ann.ok("sync")
+    assert not ann.state()["unsent"]
