@@ -235,9 +235,9 @@ class _Migration:
         for side in game_log.get("differing", ()):
             journal.note(label, "corrected", side)
         reminder = game_log["reminder"]
-        deadline = clocks.current_deadline(game)
-        if reminder and deadline and reminder["fingerprint"] == fingerprint(game):
-            key = f"reminder {label} {move_keys(game)[-1]} {deadline.isoformat()}"
+        due = clocks.current_due_time(game)
+        if reminder and due and reminder["fingerprint"] == fingerprint(game):
+            key = f"reminder {label} {move_keys(game)[-1]} {due.isoformat()}"
             self._add_letter(key, {}, reminder["at"])
 
     def _add_letter(self, key: str, letter: dict[str, Any], sent: str | None = None) -> None:

@@ -75,10 +75,11 @@ class _Timer:
         self._deadline = clock.deadline(side)
         self._grace = min(clock.turn_time(side) / 6, _LONGEST_GRACE)
 
-        due = clock.due(side) if clock.has_time(side) else self._deadline
         notice = min(clock.turn_time(side) / 3, _LONGEST_NOTICE)
-        # A new deadline needs a new reminder, and so a new key.
-        self._reminder = f"reminder {self.label} {move_keys(game)[-1]} {self._deadline.isoformat()}"
+        is_last_call = self._deadline - self._now <= notice or not clock.has_time(side)
+        due = self._deadline if is_last_call else clock.due(side)
+        # Each time that is due has a reminder of its own: with leave there are two.
+        self._reminder = f"reminder {self.label} {move_keys(game)[-1]} {due.isoformat()}"
         self._reminded_at = post.outbox.find_sending_time(self._reminder)
         if self._reminded_at and not sent_at <= self._reminded_at <= self._now + HOUR:
             post.outbox.allow_again(self._reminder, self._reminded_at)

@@ -215,3 +215,19 @@ def test_a_claim_on_time_does_not_displace_a_win_on_the_board(world, is_attached
         dee.write(tess, "My claim", read(dee.game))
     cron(tess, 1)
     assert (tess.state()["result"], tess.state()["termination"]) == ("0-1", "goal")
+
+
+def test_with_leave_a_second_reminder_comes_before_it_runs_out(world):
+    tess, dee, _ = refereed_game(world, options=("--time-control", "3d leave 14d"))
+    before = len(dee.mail)
+    cron(tess, 2 * 24)
+    assert len(dee.mail) == before + 1
+    cron(tess, 13 * 24)
+    assert len(dee.mail) == before + 1
+    cron(tess, 24)
+    assert len(dee.mail) == before + 2
+    assert "your time is short" in words_of(dee.mail[-1])
+    cron(tess, 25)
+    cron(tess, 1)
+    assert "You lost" in words_of(dee.mail[before + 2])
+    assert tess.state()["termination"] == "time"
