@@ -22,6 +22,7 @@ from corr.tournament import slips
 from corr.tournament.model import Pairing, Tournament, is_tournament_folder, load_tournament
 from corr.verify.document import Finding, Place, Report, Verdict
 from corr_pgx.reader import parse_tags
+from corr_pgx.source import quoted
 from corr_pgx.splitter import split_bytes
 
 T = TypeVar("T")
@@ -223,6 +224,12 @@ class Checks:
                 self._record(Finding("warning", "not-paired", message, (result.place,)))
             return True
         folder, pairing = self._pairings[result.id]
+        if result.round and result.round_number != pairing.round:
+            message = (
+                f"{result.location} has Round {quoted(result.round)}, but "
+                f"{_name_pairings_file(folder)} has it for {pairing}. Correct the tag."
+            )
+            self._record(Finding("warning", "changed-round", message, (result.place,)))
         if not result.identity.id or result.identity.terms() == pairing.identity:
             return True
         try:

@@ -102,6 +102,8 @@ def _order_exact_dates_first(result: GameResult) -> tuple[bool, bool, date, int]
 
 def find_slips(event: Sequence[GameResult]) -> Iterator[Finding]:
     """Yield a warning for each likely slip among the games of one event."""
+    yield from _find_games_against_self(event)
+
     games_of: dict[str, list[GameResult]] = defaultdict(list)
     named = [result for result in event if result.has_names]
     for result in named:
@@ -133,6 +135,14 @@ def _warn(code: str, one: GameResult, other: GameResult, doubt: str, advice: str
 
 def _name_in(result: GameResult, player: str) -> str:
     return result.red if result.players[0] == player else result.blue
+
+
+def _find_games_against_self(event: Sequence[GameResult]) -> Iterator[Finding]:
+    for result in event:
+        red, blue = result.players
+        if red == blue and red not in ("", "?"):
+            message = f"{result.location}: {result.red} has both sides. Correct a name."
+            yield Finding("warning", "same-player", message, (result.place,))
 
 
 def _find_misspellings(games_of: dict[str, list[GameResult]]) -> Iterator[tuple[str, str]]:

@@ -71,6 +71,8 @@ def slip_in_paired(kind, file):
         os.remove(file)
     elif kind == "identity":
         replace_in(file, '[Red "', '[Red "Mr ')
+    elif kind == "round":
+        replace_in(file, '[Round "', '[Round "1')
     elif kind == "id":
         replace_in(file, '[Id "', '[Id "x')
     elif kind == "contradiction":
@@ -85,7 +87,7 @@ def slip_in_paired(kind, file):
 
 
 TYPED = ("contradiction", "swapped", "board", "round", "name", "extension", "gap")
-PAIRED = ("missing", "identity", "id", "contradiction", "unpaired", "extension")
+PAIRED = ("missing", "identity", "id", "round", "contradiction", "unpaired", "extension")
 fields = st.lists(st.sampled_from(NAMES), min_size=4, max_size=7, unique=True)
 
 
@@ -120,7 +122,7 @@ def test_a_paired_event_passes_until_it_has_one_slip(options):
             shutil.copytree("league", "in")
             run("validate", "--strict", "in")
             named = slip_in_paired(kind, os.path.join("in", name))
-            is_error = kind not in ("unpaired", "extension")
+            is_error = kind not in ("unpaired", "extension", "round")
             run("validate", "--strict", "in", status=1)
             assert named in run("validate", "in", status=int(is_error)).stdout
             assert named in run("standings", "in", status=int(is_error)).stderr
@@ -308,3 +310,8 @@ def test_a_table_keeps_its_title_if_one_record_spells_it_otherwise():
     replace_in(next(iter(type_event(NAMES[:4]))), '"Cup"', '"CUP"')
     for folder in ("league", "in"):
         assert run("standings", folder).stdout.startswith("Cup\n")
+
+
+def test_a_player_on_both_sides_fails_strict():
+    sheet("a.pgx", "Ann", "ANN")
+    assert codes("in") == {"same-player"}
