@@ -22,8 +22,8 @@ from corr.system import find_program
 
 TIME_LIMIT_SECONDS: Final = 60
 """How long an unattended program may run."""
-TRANSFER_LIMIT_SECONDS: Final = 10 * 60
-"""How long an unattended transfer may run."""
+SLOW_LIMIT_SECONDS: Final = 10 * 60
+"""How long it may run if its work is slow by nature, as a transfer or a pairing is."""
 
 _SECONDS_TO_CLEAN_UP: Final = 2
 _SECONDS_BETWEEN_CHECKS: Final = 1
@@ -76,12 +76,12 @@ def run_program(
     stdin: bytes | None = None,
     env: Mapping[str, str] | None = None,
     show_errors: bool = False,
-    is_transfer: bool = False,
+    is_slow: bool = False,
 ) -> subprocess.CompletedProcess[bytes]:
     """Run a program in `folder`, and return its exit status and output.
 
     A `command` that is a string goes to the shell. Without `stdin`, the program shares our standard
-    input. `show_errors` lets it write to our standard error. A transfer gets the longer limit.
+    input. `show_errors` lets it write to our standard error. `is_slow` allows it more time.
     Raise `TimeLimitError`, which calls the program `name`.
     """
     if stdin is None and is_unattended() and _stdin_is_terminal():
@@ -98,7 +98,7 @@ def run_program(
         ) as process,
     ):
         if is_unattended():
-            limit = TRANSFER_LIMIT_SECONDS if is_transfer else TIME_LIMIT_SECONDS
+            limit = SLOW_LIMIT_SECONDS if is_slow else TIME_LIMIT_SECONDS
             output, errors = _communicate_in_time(name, process, limit)
         else:
             output, errors = process.communicate()

@@ -157,7 +157,7 @@ def test_a_folders_init_is_only_its_docstring():
         ("webencodings", "corr.mail corr_pgx.decoding"),
         (
             "subprocess",
-            "corr.verify.signatures corr.git.repo corr.programs corr.tournament.swiss",
+            "corr.verify.signatures corr.git.repo corr.programs",
         ),
         (
             "corr.rules.phalanx corr.rules.phalanx_board corr.rules.egalicon",

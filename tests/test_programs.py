@@ -103,7 +103,7 @@ def test_git_runs_no_askpass_program():
 
 def test_a_transfer_gets_the_longer_limit(monkeypatch):
     monkeypatch.setattr(programs, "TIME_LIMIT_SECONDS", 0)
-    assert shell("sleep 0.1; echo done", is_transfer=True) == "done\n"
+    assert shell("sleep 0.1; echo done", is_slow=True) == "done\n"
 
 
 def test_progress_does_not_lengthen_the_limit(short_limit):
@@ -128,7 +128,7 @@ def test_a_fetch_that_stalls_is_stopped(players, on_terminal, monkeypatch):
     club = players[0].club
     branch = remote.find_tracking_branch(str(club))
     git(club, "config", "remote.origin.uploadpack", script("stall", "sleep 600"))
-    monkeypatch.setattr(programs, "TRANSFER_LIMIT_SECONDS", 0.3)
+    monkeypatch.setattr(programs, "SLOW_LIMIT_SECONDS", 0.3)
     with pytest.raises(repo.GitError, match=r"git fetch did not finish within 0\.3 seconds"):
         remote.fetch_upstream(branch, unattended=True)
 
@@ -139,7 +139,7 @@ def test_git_itself_stops_a_stalled_fetch_over_http(players, monkeypatch):
     branch = remote.find_tracking_branch(str(club))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(programs, "TIME_LIMIT_SECONDS", 1)
-    monkeypatch.setattr(programs, "TRANSFER_LIMIT_SECONDS", 30)
+    monkeypatch.setattr(programs, "SLOW_LIMIT_SECONDS", 30)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         git(club, "remote", "set-url", "origin", f"http://127.0.0.1:{silent.getsockname()[1]}/club")
         with pytest.raises(repo.GitError, match="too slow"):

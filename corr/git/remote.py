@@ -78,7 +78,7 @@ def _contact_remote(branch: TrackingBranch, command: str, *refspecs: str, unatte
             settings["http.lowSpeedLimit"] = "1"
             settings["http.lowSpeedTime"] = str(programs.TIME_LIMIT_SECONDS)
         arguments = (command, "--", branch.remote, *refspecs)
-        git(*arguments, folder=branch.top, settings=settings, is_transfer=True)
+        git(*arguments, folder=branch.top, settings=settings, is_slow=True)
 
 
 def rebase_on_upstream(branch: TrackingBranch) -> str:

@@ -91,11 +91,11 @@ def git(
     stdin: bytes = b"",
     env: Mapping[str, str] | None = None,
     settings: Mapping[str, str] | None = None,
-    is_transfer: bool = False,
+    is_slow: bool = False,
 ) -> bytes:
     """Run git in `folder`, and return its output. Raise `GitError` if it fails.
 
-    `env` adds environment variables, and `settings` overrides git's configuration. `is_transfer`
+    `env` adds environment variables, and `settings` overrides git's configuration. `is_slow`
     allows more time, as `corr.programs` describes.
     """
     command = _base_command()
@@ -109,7 +109,7 @@ def git(
             folder=folder,
             stdin=stdin,
             env={**_clean_environment(folder), **(env or {})},
-            is_transfer=is_transfer,
+            is_slow=is_slow,
         )
     except programs.TimeLimitError as error:
         raise GitTimeLimitError(*error.args) from None

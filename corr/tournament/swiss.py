@@ -1,7 +1,7 @@
 """Run a Swiss: pair a round or take it back, enter players, and grant byes."""
 
 import json
-import subprocess
+import os
 import sys
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -15,6 +15,7 @@ from corr.edit.new_game import Terms, new_game
 from corr.errors import CorrError, InvalidError, RefusedError
 from corr.model.game import Game, Player
 from corr.model.identity import name_key
+from corr.programs import run_program
 from corr.render.terminal import pluralise
 from corr.stats.results import summarise_game
 from corr.storage.paths import TOURNAMENT_FILE
@@ -335,7 +336,9 @@ def _run_gacrux(report: str, round_: int, absent_numbers: list[int]) -> list[tup
     command += ["-n", str(round_)]  # By itself, it overlooks a round that has only forfeits.
     if absent_numbers:
         command += ["-u", *map(str, absent_numbers)]
-    process = subprocess.run(command, input=report.encode(), capture_output=True, check=False)
+    process = run_program(
+        "the pairing engine", command, folder=os.curdir, stdin=report.encode(), is_slow=True
+    )
     try:
         answer = json.loads(process.stdout)
         errors = answer["status"]["error"]
