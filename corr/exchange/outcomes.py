@@ -178,7 +178,7 @@ Outcome = Take | Ask | Refuse | Ignore
 
 
 class MissingGameError(RefusedError):
-    code = "game-not-here"
+    """A message is about a game that we do not have."""
 
 
 class ClaimRequestError(RefusedError):

@@ -57,8 +57,6 @@ class RulingError(ConflictError):
 class OwnMoveError(ConflictError):
     """Their copy has a move of ours that our copy lacks."""
 
-    code = "own-act"
-
 
 class MergeResult(NamedTuple):
     """A merged game, the turns and ending that are new to us, and notices for the player."""

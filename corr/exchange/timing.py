@@ -20,13 +20,9 @@ from corr_pgx.model import Side, Termination, Turn
 class TimeClaimError(RefusedError):
     """A claim on time holds by the record, but not by when the moves really arrived."""
 
-    code = "claim"
-
 
 class LateMoveError(RefusedError):
     """A move that would overturn a claim on time arrived too late to be believed."""
-
-    code = "late-act"
 
 
 class BackdatedError(RefusedError):

@@ -21,13 +21,9 @@ from corr_pgx.text import collapse_whitespace
 class UnknownSideError(RefusedError):
     """A reply holds a move, but nothing says which side sent it."""
 
-    code = "no-receiver"
-
 
 class NoDateError(RefusedError):
     """A move in a timed game has no date to take its timestamp from."""
-
-    code = "no-date"
 
 
 def play_text(case: Case, text: str) -> Game:

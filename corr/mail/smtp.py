@@ -45,13 +45,9 @@ _FAILURES: Final = (OSError, binascii.Error, UnicodeError)
 class ServerDownError(RefusedError):
     """The server cannot be used, or refuses for now, so it will take no other mail either."""
 
-    code = "no-session"
-
 
 class MaybeSentError(ServerDownError):
     """The server or the sendmail command was given the message and did not answer."""
-
-    code = "maybe-sent"
 
 
 class _Connection(smtplib.SMTP):

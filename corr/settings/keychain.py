@@ -20,8 +20,6 @@ _LEAST_SAFE_PRIORITY: Final = 1
 class KeychainError(RefusedError):
     """There is no keychain, or it cannot be reached or unlocked."""
 
-    code = "keychain"
-
 
 def store_password(user: str, host: str, password: str) -> None:
     """Raises `KeychainError`."""

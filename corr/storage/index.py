@@ -84,8 +84,6 @@ class GameIndex:
 class DuplicateGameError(RefusedError):
     """Two files in one folder hold the same game."""
 
-    code = "two-files"
-
 
 def _holds_game(path: str, game_id: str) -> bool:
     sources = scan_games([path], ignore_error)

@@ -48,8 +48,7 @@ def enter_record(
     elif tags["Id"] in tournament.pairings_by_id():
         pairing = tournament.pairings_by_id()[tags["Id"]]
     else:
-        message = f"game {safe_id(tags['Id'])} is not one of this tournament"
-        raise RefusedError(message, code="not-dealt")
+        raise RefusedError(f"game {safe_id(tags['Id'])} is not one of this tournament")
     file = GameIndex(folder, [source.file]).find(safe_id(pairing.id))
     if file is None:
         raise RefusedError(f"the record of {pairing} is missing")
@@ -104,7 +103,7 @@ def _find_scoresheet_pairing(tags: Mapping[str, str], tournament: Tournament) ->
             return pairing
     sheet = f"{quoted(red)} v {quoted(blue)} in round {quoted(tags.get('Round', '?'))}"
     if not meetings:
-        raise RefusedError(f"it has no Id, and no game was paired for {sheet}", code="not-dealt")
+        raise RefusedError(f"it has no Id, and no game was paired for {sheet}")
     paired = "; ".join(map(str, meetings))
     raise RefusedError(f"it has no Id, and is for {sheet}, but what was paired is {paired}")
 
