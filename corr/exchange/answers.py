@@ -4,7 +4,6 @@ Two programs that answer each other must come to a stop. So no automatic mail, b
 mail in Junk is answered, no message is answered twice, and one position gets only a few answers.
 """
 
-import hashlib
 from collections.abc import Sequence
 from typing import Final
 
@@ -18,7 +17,7 @@ from corr.mail import headers
 from corr.mail.layout import sentence
 from corr.mail.proposals import Proposal
 from corr.mail.reply.patterns import find_actions
-from corr.model.fingerprints import fingerprint, move_keys
+from corr.model.fingerprints import fingerprint, hash_parts, move_keys
 from corr.model.game import Game
 
 _MAX_ANSWERS: Final = 3
@@ -95,10 +94,6 @@ def hash_proposal(proposal: Proposal) -> str:
     """Return a name for one game's part of a message, which a second delivery has too."""
     mail = proposal.mail
     return hash_parts(proposal.label, mail.sender, mail.message_id or mail.raw.hash or mail.text)
-
-
-def hash_parts(*parts: str) -> str:
-    return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:16]
 
 
 def was_handled(journal: Journal, subject: str, name: str) -> bool:

@@ -7,7 +7,6 @@ from typing import Final
 from corr.edit.rewrite import rewrite_document
 from corr.errors import CorrError
 from corr.exchange import peers
-from corr.exchange.answers import hash_parts
 from corr.exchange.decide import decide
 from corr.exchange.journal import Journal, JournalError
 from corr.exchange.outbox import find_offered_reading, list_sent_texts
@@ -33,7 +32,7 @@ from corr.mail.proposals import Proposal
 from corr.mail.reply.parser import Paragraphs
 from corr.model import players
 from corr.model.comments import find_new_comments
-from corr.model.fingerprints import label_of, last_move_key, move_keys
+from corr.model.fingerprints import hash_parts, label_of, last_move_key, move_keys
 from corr.model.game import Game
 from corr.storage.write import open_for_edit
 

@@ -21,6 +21,7 @@ from corr.mail.proposals import dump_mails, list_proposals
 from corr.model import clocks
 from corr.model.fingerprints import fingerprint, fingerprints, move_keys, safe_id
 from corr.model.game import Game
+from corr.model.timecontrol import ZERO_DURATION
 from corr.settings.home import Home
 from corr.storage.index import GameIndex
 from corr.storage.paths import TOURNAMENT_FILE
@@ -30,7 +31,6 @@ from corr_pgx.dates import parse_time, to_utc_minute
 from corr_pgx.model import OTHER_SIDE, SIDES, Side
 
 _MAIL_LOG: Final = "mailed.json"
-_END_OF_TIME: Final = datetime(9000, 1, 1, tzinfo=UTC)
 # The referee kept no text of its mails, and today's wording accounts for all but this sentence.
 _REFEREES_SENTENCE: Final = "Anything else that you write in your reply goes to your opponent."
 _POSITIONS_STILL_ANSWERED: Final = 4
@@ -205,15 +205,18 @@ class _Migration:
         journal = self._journal
         label = safe_id(pairing["identity"]["Id"])
         try:
-            game = load_game(file, _END_OF_TIME).require_game()
+            game = load_game(file, clocks.NEVER).require_game()
         except CorrError:
             return  # Once it is mended, its players are sent it again.
+        stored = {key: game_log["delivered"].get(key[:16], "") for key in move_keys(game)}
+        sending_times = {key: time for key in stored if (time := parse_time(stored[key]))}
         if not game.is_over:
-            game = change_game(file, partial(_add_delays, game_log), _END_OF_TIME).after.game
+            # The old clock allowed for every minute that a turn waited, however few.
+            pause = partial(clocks.add_delays, delivery_times=sending_times, ignored=ZERO_DURATION)
+            game = change_game(file, pause, clocks.NEVER).after.game
         journal.note(label, "keyless", move_keys(game)[-1])  # Its last boards had no key.
-        for key in move_keys(game):
-            if at := game_log["delivered"].get(key[:16]):
-                journal.record_move(label, key, sent=parse_time(at))
+        for key, time in sending_times.items():
+            journal.record_move(label, key, sent=time)
         for position in fingerprints(game)[-_POSITIONS_STILL_ANSWERED:]:
             self._add_sent_text(label, position, "", _REFEREES_SENTENCE, "")
         for side, copy in game_log["copies"].items():
@@ -261,7 +264,7 @@ class _Migration:
     def _load_game(self, label: str) -> Game | None:
         with suppress(CorrError):
             if file := self._games.find(label):
-                return load_game(file, _END_OF_TIME).game
+                return load_game(file, clocks.NEVER).game
         return None
 
     def _is_move_of(self, game_id: str, move: str, side: Side) -> bool:
@@ -270,15 +273,6 @@ class _Migration:
             return False
         movers = [OTHER_SIDE[game.positions[0].side], *(each.side for each in game.moves)]
         return (move, side) in zip(move_keys(game), movers, strict=True)
-
-
-def _add_delays(game_log: Any, game: Game) -> Game:
-    """Pause each side for every minute that a turn waited for the referee, however few."""
-    timestamps = [game.identity.start, *(turn.at for turn in game.turns)]
-    for key, at, position in zip(move_keys(game), timestamps, game.positions, strict=False):
-        if at and (sent := parse_time(game_log["delivered"].get(key[:16], ""))):
-            game = clocks.add_pauses(game, position.side, [clocks.Pause(at, sent)])
-    return game
 
 
 def _read_json(path: str) -> dict[str, Any]:

@@ -4,7 +4,6 @@ A *peer* is one remote player in one game. A player has one, and whoever keeps a
 record has two.
 """
 
-import hashlib
 from contextlib import closing
 from datetime import datetime
 from weakref import WeakKeyDictionary
@@ -14,7 +13,7 @@ from corr.exchange.journal import FORMAT, IN_MEMORY, Journal, PeerState
 from corr.exchange.reconcile import count_common_turns
 from corr.model import clocks, players
 from corr.model.comments import list_comments
-from corr.model.fingerprints import fingerprint, label_of, last_move_key, move_keys
+from corr.model.fingerprints import fingerprint, hash_parts, label_of, last_move_key, move_keys
 from corr.model.game import Game
 from corr.settings.home import Home
 from corr.storage.index import scan_tags
@@ -107,7 +106,7 @@ def _list_pause_words(game: Game, reader: Side) -> set[str]:
 
 
 def _abbreviate(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
+    return hash_parts(text)[:8]
 
 
 def add_extras(peer: PeerState, game: Game) -> PeerState:

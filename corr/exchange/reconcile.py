@@ -6,9 +6,9 @@ which our copy lacked is the sender's own.
 """
 
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 from operator import attrgetter, is_
-from typing import Final, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from corr.errors import RefusedError
 from corr.model import clocks
@@ -19,7 +19,6 @@ from corr.render.text import describe_ending, describe_last_move
 from corr_pgx.model import SIDES, Comment, Side, Termination, Turn, Variation, turn_label
 from corr_pgx.source import quoted
 
-_END_OF_TIME: Final = datetime.max.replace(tzinfo=UTC)
 _Note = TypeVar("_Note", bound=Comment | Variation)
 
 
@@ -283,7 +282,7 @@ def _resolve_crossed_ending(
     later_turns = longer.turns[len(shorter.turns) :]
     is_claim = shorter.termination is Termination.TIME
     deadline = clocks.deadline(shorter) if is_claim else None
-    if deadline and later_turns and (later_turns[0].at or _END_OF_TIME) <= deadline:
+    if deadline and later_turns and (later_turns[0].at or clocks.NEVER) <= deadline:
         notices.append(f"The claim on time is void: {later_turns[0]} was played in time.")
         if not shorter_is_ours:
             notices.append(
@@ -303,7 +302,7 @@ def _resolve_crossed_ending(
         raise ConflictError(reason, contradiction, describe_ending(shorter))
 
     claimed_at = shorter.last_timestamp if is_claim else None
-    is_claimed_first = claimed_at and claimed_at < (longer.last_timestamp or _END_OF_TIME)
+    is_claimed_first = claimed_at and claimed_at < (longer.last_timestamp or clocks.NEVER)
     if longer.position.outcome and not is_claimed_first:
         notices.append(
             f"The game was decided on the board, so this is dropped: {describe_ending(shorter)}."
@@ -333,7 +332,7 @@ def _describe_later_move(game: Game, turns: tuple[Turn, ...], side: Side | None)
 
 def _ending_order(ending: Ending) -> tuple[datetime, bool]:
     """Return a sort key by time. Red's ending wins a tie, so that both copies choose alike."""
-    return ending.at or _END_OF_TIME, ending.side == "blue"
+    return ending.at or clocks.NEVER, ending.side == "blue"
 
 
 def require_same_identity(ours: Game, theirs: Game) -> None:

@@ -25,7 +25,7 @@ from corr.git.repo import Commit
 from corr.model import clocks
 from corr.model.comments import list_comments
 from corr.model.game import Ending, Game
-from corr.model.players import is_same_address
+from corr.model.players import is_same_address, sides_with_address
 from corr.model.timecontrol import DAY, HOUR
 from corr.render.text import describe_ending, describe_last_move, describe_result, game_title
 from corr_pgx.dates import format_time
@@ -172,8 +172,7 @@ class GameHistory:
 def find_sides(game: Game, *addresses: str) -> list[Side]:
     """Return the sides, one or both, of the first of these addresses that is a player's."""
     for address in addresses:
-        sides = [side for side in SIDES if is_same_address(game.player(side).address, address)]
-        if sides:
+        if sides := sides_with_address(game, address):
             return sides
     return []
 

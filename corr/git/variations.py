@@ -5,7 +5,6 @@ is allowed when the player agrees to share it, or when it comes in somebody's ma
 cannot tell this, because a variation has no author.
 """
 
-import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Final, NamedTuple
@@ -13,6 +12,7 @@ from typing import Final, NamedTuple
 from corr.edit.turns import format_variation
 from corr.git import repo
 from corr.git.repo import git, try_git
+from corr.model.fingerprints import hash_parts
 from corr.model.game import Game
 from corr_pgx.model import join_comment_text
 
@@ -28,7 +28,7 @@ class GameVariation(NamedTuple):
     @property
     def key(self) -> str:
         """Return a hash that stays the same if the file is renamed."""
-        return hashlib.sha256(f"{self.game_id}\n{self.text}".encode()).hexdigest()[:16]
+        return hash_parts(self.game_id, self.text)
 
     def is_among(self, keys: set[str]) -> bool:
         """Return whether its key is one of these, or was before its game had an Id."""

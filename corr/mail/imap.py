@@ -18,6 +18,7 @@ from corr.mail.imap_session import SERVER_ERRORS, Folder, LoginError, Session, m
 from corr.mail.local import MAX_BYTES, FolderRole, RawMail, hash_message
 from corr.mail.server import Server, describe_cause
 from corr.settings.config import SecretSource
+from corr.storage.read import DAMAGE
 from corr_pgx.dates import format_time
 
 _BATCH_SIZE: Final = 100
@@ -413,7 +414,7 @@ def parse_bookmark(text: str) -> Bookmark | None:
             {_parse_uid(uid): _parse_time(time) for uid, time in stored["failed"].items()},
             set(map(_parse_uid, stored["given_up"])),
         )
-    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
+    except DAMAGE:
         return None
 
 

@@ -76,18 +76,20 @@ def add_pauses(game: Game, side: Side, pauses: Iterable[Pause]) -> Game:
     return set_pauses(game, side, [*list_pauses(game, side), *pauses])
 
 
-def add_delays(game: Game, delivery_times: Mapping[str, datetime]) -> Game:
+def add_delays(
+    game: Game, delivery_times: Mapping[str, datetime], ignored: timedelta = HOUR
+) -> Game:
     """Return the game with a pause for each side that waited for a turn, or for the invitation.
 
-    `delivery_times` say when each was passed on, by its key from `move_keys`. A delay of up to an
-    hour counts as none, since it may only be two clocks that disagree.
+    `delivery_times` say when each was passed on, by its key from `move_keys`. A delay of up to
+    `ignored` counts as none, since it may only be two clocks that disagree.
     """
     if not (delivery_times and game.identity.time_control):
         return game
     timestamps = [game.identity.start, *(turn.at for turn in game.turns)]
     delays: dict[Side, list[Pause]] = {side: [] for side in SIDES}
     for key, at, position in zip(move_keys(game), timestamps, game.positions, strict=False):
-        if at and delivery_times.get(key, at) - at > HOUR:
+        if at and delivery_times.get(key, at) - at > ignored:
             delays[position.side].append(Pause(at, delivery_times[key]))
     for side, pauses in delays.items():
         game = add_pauses(game, side, pauses)

@@ -80,6 +80,11 @@ def _iter_hashes(identity: Identity, lines: list[str]) -> Iterator[str]:
         yield running.hexdigest()
 
 
+def hash_parts(*parts: str) -> str:
+    """Return a short name for some texts. Such names are stored, so this must never change."""
+    return hashlib.sha256("\n".join(parts).encode(errors="replace")).hexdigest()[:16]
+
+
 def safe_id(game_id: str) -> str:
     """Return a form of the Id that is safe in a mail header or a file name.
 

@@ -156,6 +156,11 @@ def referee_address(tags: Mapping[str, str]) -> str:
     return address if is_address(address) else ""
 
 
+def is_directed(game: Game) -> bool:
+    """Return whether a game is a tournament's, whose clocks only its director may pause."""
+    return bool(referee_address(game.tags) or director_of(game))
+
+
 def is_behind_referee(tags: Mapping[str, str], side: Side) -> bool:
     """Return whether a copy has the referee's address in place of this side's own."""
     return is_same_address(referee_address(tags), player_from_tags(tags, side).address)

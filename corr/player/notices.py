@@ -12,12 +12,11 @@ from corr.edit import endings
 from corr.edit.actor import Actor
 from corr.errors import CorrError, FileError, RefusedError
 from corr.exchange import timing
-from corr.exchange.answers import hash_parts
 from corr.exchange.journal import Journal, Topic
 from corr.exchange.peers import find_peer, list_extras, open_journal
 from corr.model import clocks, players
 from corr.model.comments import list_comments
-from corr.model.fingerprints import label_of, last_move_key, move_keys
+from corr.model.fingerprints import hash_parts, label_of, last_move_key, move_keys
 from corr.model.game import Game
 from corr.model.timecontrol import HOUR
 from corr.player.games import PlayerGame, add_mail_delays, get_delivery, load_player_game

@@ -34,7 +34,7 @@ from corr.mail.reply import patterns
 from corr.mail.reply.parser import SAY, Said
 from corr.model import clocks
 from corr.model.comments import find_new_comments, list_comments
-from corr.model.fingerprints import fingerprint, safe_id
+from corr.model.fingerprints import fingerprint, hash_parts, safe_id
 from corr.model.game import Game, Player
 from corr.model.localtime import format_local
 from corr.model.players import is_same_mailbox
@@ -249,7 +249,7 @@ class _Response:
                 text = comment.text
                 is_in_variation = move_index < 0
                 if text and text not in recorded and author in (side, None) and not is_in_variation:
-                    yield answers.hash_parts(self._label, side, str(move_index), text), text
+                    yield hash_parts(self._label, side, str(move_index), text), text
         said = [SAY.sub("", each, 1) for each in outcome.text if isinstance(each, Said)]
         if words := "\n".join(said).strip():
             yield f"{self._name} said", words
@@ -329,7 +329,7 @@ class _Response:
         token = self._event.token
         game = self._receipt.game
         games = [game] if game else [each for _, each, _ in self._list_games()]
-        cause = answers.hash_parts(self._player.name, kind, *map(fingerprint, games))
+        cause = hash_parts(self._player.name, kind, *map(fingerprint, games))
         if self._mail.is_automatic or not answers.may_cause_mail(self._journal, token, cause):
             return False
         answers.record_handled(self._journal, token, f"{self._name} {kind}", cause)

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from corr.errors import RefusedError
-from corr.exchange import answers, peers
+from corr.exchange import peers
 from corr.exchange.journal import PeerState, Topic
 from corr.exchange.outbox import Letter, Outbox
 from corr.exchange.recording import save_message
@@ -17,7 +17,7 @@ from corr.exchange.timing import find_time_claim
 from corr.mail import headers
 from corr.mail.layout import sentence
 from corr.model import clocks
-from corr.model.fingerprints import fingerprint, fingerprints, label_of, move_keys
+from corr.model.fingerprints import fingerprint, fingerprints, hash_parts, label_of, move_keys
 from corr.model.game import Game, Player
 from corr.model.localtime import format_local
 from corr.model.players import director_of, is_same_address
@@ -422,7 +422,7 @@ def add_message(
     for player in tournament.players:
         is_reader = player.name in names if names else player.name not in left
         if is_reader and not (referee and is_same_address(player.address, sender)):
-            key = f"message {answers.hash_parts(os.path.realpath(folder), text)} {player.name}"
+            key = f"message {hash_parts(os.path.realpath(folder), text)} {player.name}"
             outbox.allow_again(key, now if names else now - DAY)
             letters.append(letter._replace(name=player.name, recipient=player.address))
             outbox.add(key, letters[-1])

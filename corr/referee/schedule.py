@@ -3,7 +3,6 @@
 It reminds players, records their losses on time, mails what they are owed, and pairs each round.
 """
 
-import hashlib
 import os
 from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
@@ -23,7 +22,7 @@ from corr.exchange.peers import LostMovesError
 from corr.mail.layout import sentence
 from corr.mail.smtp import ServerDownError
 from corr.model import clocks
-from corr.model.fingerprints import fingerprint, label_of, move_keys, safe_id
+from corr.model.fingerprints import fingerprint, hash_parts, label_of, move_keys, safe_id
 from corr.model.game import Game
 from corr.model.localtime import format_local
 from corr.model.timecontrol import DAY, HOUR
@@ -363,7 +362,7 @@ class Schedule:
         number = tournament.pairings[-1].round
         is_last = tournament.swiss is None or number >= tournament.swiss.rounds
         results = " ".join([*(each.game.result for each in documents), *tournament.annulled])
-        state = f"{number} {hashlib.sha256(results.encode()).hexdigest()[:16]}"
+        state = f"{number} {hash_parts(results)}"
         completed_at = to_time(self._journal.find_note(event.token, "complete", state))
         if completed_at is None or completed_at > self._now:
             completed_at = self._now

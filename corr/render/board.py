@@ -11,7 +11,7 @@ from corr_pgx.diagram import point_name
 from corr_pgx.model import SIDES, Action, Side, Turn
 
 _STYLE_BY_LETTER: Final = {"R": "red", "B": "blue", "r": "red-goal", "b": "blue-goal", ".": "faint"}
-_GOAL_LETTERS: Final = {
+GOAL_LETTERS: Final = {
     point: side[0] for side in SIDES for point in phalanx_board.GOAL_POINTS[side]
 }
 
@@ -92,7 +92,7 @@ def _draw_phalanx(
             return "   "
         if point in loss_points and point not in cells:
             return paint(" x ", "mark")
-        letter = cells.get(point) or _GOAL_LETTERS.get(point, ".")
+        letter = cells.get(point) or GOAL_LETTERS.get(point, ".")
         content = paint(letter, _STYLE_BY_LETTER.get(letter, "marble"))
         return add_brackets(point, content, marks, paint)
 

@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from html import escape
 from typing import Final, NamedTuple
 
-from corr.render.board import Marks, add_brackets, no_paint
-from corr.rules import egalicon, phalanx, phalanx_board
+from corr.render.board import GOAL_LETTERS, Marks, add_brackets, no_paint
+from corr.rules import egalicon, phalanx
 from corr.rules.position import Position
 from corr_pgx.diagram import point_name
 from corr_pgx.model import SIDES, Side
@@ -43,7 +43,7 @@ class _Theme(NamedTuple):
 _THEMES: Final = {
     phalanx.RULES.name: _Theme(
         letters={"red": "R", "blue": "B"},
-        goals={point: side[0] for side in SIDES for point in phalanx_board.GOAL_POINTS[side]},
+        goals=GOAL_LETTERS,
         min_letters=1,
         row_height=28,
         legend="Red's goals are marked r, and Blue's b.",

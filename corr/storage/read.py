@@ -164,7 +164,7 @@ def split_rows(path: str, text: str, separator: str) -> list[Row]:
 T = TypeVar("T")
 
 # What a parser, or code that trusts the shape of its result, raises for a damaged file.
-_DAMAGE: Final = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
+DAMAGE: Final = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 def load_versioned(
@@ -186,5 +186,5 @@ def load_versioned(
         if stored["format"] > newest_format:
             raise error_class(f"{path} is in a newer format than this corr reads: upgrade corr")
         return build(stored)
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise error_class(describe_damage(error)) from None

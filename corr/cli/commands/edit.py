@@ -21,7 +21,7 @@ from corr.edit.tags import canonical_tag_name, set_tag
 from corr.errors import CorrError, InvalidError, RefusedError
 from corr.model.game import Game
 from corr.model.identity import name_key
-from corr.model.players import address_key, director_of, referee_address
+from corr.model.players import address_key, is_directed
 from corr.player.games import PlayerGame, list_player_games, require_games_folder
 from corr.render.text import describe_ending, describe_last_move
 from corr.settings.home import SendOptions
@@ -193,7 +193,7 @@ def pause(file: str, until: datetime, actor: Actor) -> None:
       corr pause game.pgx --until 2027-08-15
     """
     game = load_game(file, actor.at).require_game()
-    if referee_address(game.tags) or director_of(game):
+    if is_directed(game):
         raise RefusedError(
             "in a tournament only the director pauses a clock", code="director-pauses"
         )

@@ -24,7 +24,7 @@ from corr.git.sync import UnknownDirectorError
 from corr.mail.layout import sentence
 from corr.model.fingerprints import label_of, last_move_key
 from corr.model.game import Game
-from corr.model.players import director_of, referee_address
+from corr.model.players import is_directed
 from corr.model.timecontrol import DAY
 from corr.notebook import Notebook
 from corr.player import notices
@@ -300,7 +300,7 @@ class _GameVisit:
         if not self._sync.has_read_everything:
             output.echo("Your mail could not all be read, so their move may be in it.")
         choices = {"say": "sends them a message"}
-        if not (referee_address(entry.game.tags) or director_of(entry.game)):
+        if not is_directed(entry.game):
             choices["pause"] = "gives them more time"
         if goes_by_mail(entry.delivery, sending, entry.game, entry.side):
             choices["remind"] = "mails them the board again"
