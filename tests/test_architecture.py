@@ -210,3 +210,10 @@ def test_a_plain_move_loads_nothing_that_it_does_not_use(monkeypatch):
     heavy += "platformdirs " if sys.platform == "linux" else ""
     heavy += "corr.verify.signatures corr.exchange corr.mail corr.git corr.computer corr.api"
     assert [module for module in loaded if within(module, heavy)] == []
+
+
+def test_only_the_exchange_knows_the_journals_tables():
+    statement = re.compile(r"\"(SELECT|INSERT|REPLACE|UPDATE|DELETE) ")
+    modules = [module for module, source in SOURCES.items() if statement.search(source)]
+    assert "corr.exchange.journal" in modules
+    assert [module for module in modules if not within(module, "corr.exchange")] == []

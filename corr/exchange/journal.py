@@ -7,7 +7,7 @@ modules query a table of their own: `outbox`, `fetch` for messages, and `peers` 
 import os
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from enum import StrEnum
@@ -100,6 +100,15 @@ class Topic(StrEnum):
     """`sync` has taken this turn, so a conditional line may answer it."""
     HOLD = "hold"
     """Why no conditional line may answer, since this move of ours."""
+
+
+class KeptTournament(NamedTuple):
+    token: str
+    seed: str = ""
+    """What its players' keys are made from. Empty if it is not refereed here."""
+    mailbox: str = ""
+    file: str = ""
+    """Its `tournament.json`, as the referee last acted on it."""
 
 
 class PeerState(NamedTuple):
@@ -232,9 +241,18 @@ class Journal:
         finally:
             self._connection.rollback()
 
-    def find_seed(self, token: str) -> str:
-        """Return what a tournament's keys are made from, or "" if it is not refereed here."""
-        return self.find("SELECT seed FROM tournaments WHERE token = ?", token) or ""
+    # Tournaments that are refereed here
+
+    def add_tournament(self, token: str, mailbox: str) -> None:
+        row = (token, os.urandom(16).hex(), mailbox)
+        self.run("INSERT INTO tournaments VALUES (?, ?, ?, '')", *row)
+
+    def find_tournament(self, token: str) -> KeptTournament:
+        rows = self.run("SELECT * FROM tournaments WHERE token = ?", token)
+        return KeptTournament._make(rows[0]) if rows else KeptTournament(token)
+
+    def save_tournament(self, kept: KeptTournament) -> None:
+        self.run("REPLACE INTO tournaments VALUES (?, ?, ?, ?)", *kept)
 
     # Peers
 
@@ -256,6 +274,16 @@ class Journal:
 
     def save_peer(self, peer: PeerState) -> None:
         self.run("REPLACE INTO peers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *peer)
+
+    def set_since(self, game: str, since: datetime | str) -> None:
+        self.run("UPDATE peers SET since = ? WHERE game = ?", since, game)
+
+    def start_afresh(self, games: Iterable[str]) -> None:
+        """Forget the peers and records of some games, and read the mailbox again for them."""
+        self.run("DELETE FROM cursors")
+        for game in games:
+            self.run("DELETE FROM games WHERE game = ?", game)
+            self.run("DELETE FROM peers WHERE game = ?", game)
 
     def has_any_game(self) -> bool:
         return bool(self.run("SELECT 1 FROM peers UNION ALL SELECT 1 FROM moves LIMIT 1"))
@@ -293,6 +321,9 @@ class Journal:
 
     def find_sending_time(self, game: str, move: str) -> datetime | None:
         return to_time(self.find("SELECT sent FROM moves WHERE game = ? AND move = ?", game, move))
+
+    def list_games_sent_after(self, time: datetime) -> set[str]:
+        return {game for (game,) in self.run("SELECT game FROM moves WHERE sent > ?", time)}
 
     def list_later_arrivals(self, game: str, move: str) -> set[str]:
         """Return the moves that arrived after this one had been here."""

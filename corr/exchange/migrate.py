@@ -92,7 +92,7 @@ class _Migration:
             if kind in ("dismissed", "bounced"):
                 journal.record_move(safe_id(game_id), move)
             elif kind == "referee-date":
-                journal.run("UPDATE peers SET since = ? WHERE game = ?", value, safe_id(game_id))
+                journal.set_since(safe_id(game_id), value)
             else:
                 journal.note(safe_id(game_id), kind, move, value)
         for game_id, _, move, text in self._read("words"):
@@ -163,8 +163,7 @@ class _Migration:
                 self._convert_tournament(folder, stored, token)
         mailbox = f"{home.settings.address} {home.settings.inbox}"
         for token, at in unreadable.items():
-            row = (token, os.urandom(16).hex(), mailbox)
-            self._journal.run("INSERT INTO tournaments VALUES (?, ?, ?, '')", *row)
+            self._journal.add_tournament(token, mailbox)
             if at:
                 self._journal.note(token, "unreadable", "", at)
         for text_hash, token, label, reader, writer, text, stage in self._read("player_texts"):

@@ -157,6 +157,17 @@ class Outbox:
     def find_sending_time(self, key: str) -> datetime | None:
         return to_time(self.journal.find("SELECT sent FROM outbox WHERE key = ?", key))
 
+    def has_fresh_refusal(
+        self, tournament: str, name: str, *, arrived: tuple[datetime, datetime], since: datetime
+    ) -> bool:
+        """Return whether a player is only now told that a move of that period was not played."""
+        query = (
+            "SELECT 1 FROM outbox WHERE key LIKE 'answer %' AND (sent IS NULL OR sent > ?) "
+            "AND json_extract(letter, '$.tournament') = ? AND json_extract(letter, '$.name') = ? "
+            "AND json_extract(letter, '$.unplayed_at') BETWEEN ? AND ?"
+        )
+        return bool(self.journal.run(query, since, tournament, name, *arrived))
+
     def send_all(
         self, is_wanted: Callable[[Letter], bool], games: GameIndex | None = None
     ) -> Iterator[Sent | NotSent]:
@@ -263,7 +274,7 @@ class Outbox:
         )
 
     def _find_key(self, letter: Letter) -> str:
-        seed = self.journal.find_seed(letter.tournament) if letter.tournament else ""
+        seed = self.journal.find_tournament(letter.tournament).seed if letter.tournament else ""
         return headers.make_key(seed, letter.name) if seed else ""
 
     def record_printed(self, letter: Letter, draft: Draft) -> None:
@@ -377,6 +388,12 @@ class Outbox:
         if letter.tournament:
             peers.keep_record(self.journal, document)
         return document.game
+
+
+def withdraw_letter(journal: Journal, key: str) -> bool:
+    """Remove a mail, and return true, unless it may have gone."""
+    journal.run("DELETE FROM outbox WHERE key = ? AND message_id = ''", key)
+    return not journal.run("SELECT 1 FROM outbox WHERE key = ?", key)
 
 
 def list_sent_texts(journal: Journal, proposal: Proposal) -> tuple[str, ...]:

@@ -185,6 +185,10 @@ def find_kept_record(journal: Journal, label: str) -> str:
     return journal.find("SELECT record FROM games WHERE game = ?", label) or ""
 
 
+def list_kept_records(journal: Journal) -> dict[str, str]:
+    return dict(journal.run("SELECT game, record FROM games"))
+
+
 def require_nothing_lost(journal: Journal, document: Document) -> None:
     """Raise `LostMovesError` if a record is behind the one that is kept, as after a restore."""
     game = document.game

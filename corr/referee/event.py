@@ -10,7 +10,6 @@ from typing import NamedTuple
 from corr.edit.new_game import random_id
 from corr.errors import CorrError, OnError, RefusedError
 from corr.exchange.journal import Journal, PeerState, Pending, to_time
-from corr.exchange.peers import forget_record
 from corr.exchange.routing import Kept, KeptGame
 from corr.exchange.thread import LONG_AGO, start_time
 from corr.mail import headers
@@ -60,7 +59,7 @@ class Event:
         self.folder = folder
         self.journal = journal
         self.token = tournament.referee.token
-        self._seed = journal.find_seed(self.token)
+        self._seed = journal.find_tournament(self.token).seed
         self.is_refereed_here = bool(self._seed)
         self.name = ""
         """The `Event` of its games, as a header can hold it. `find_events` reads it."""
@@ -254,8 +253,7 @@ def name_mailbox(settings: Settings) -> str:
 def appoint_referee(journal: Journal, settings: Settings) -> Referee:
     """Return a new `Referee` that stands for this computer."""
     referee = Referee(settings.address, random_id())
-    row = (referee.token, os.urandom(16).hex(), name_mailbox(settings))
-    journal.run("INSERT INTO tournaments VALUES (?, ?, ?, '')", *row)
+    journal.add_tournament(referee.token, name_mailbox(settings))
     return referee
 
 
@@ -273,11 +271,7 @@ def take_over(folder: str, journal: Journal, settings: Settings, now: datetime) 
     with journal.transaction():
         referee = appoint_referee(journal, settings)
         journal.note(referee.token, "taken-over", "", now)
-        journal.run("DELETE FROM cursors")  # Until now it has passed over the tournament's mail.
-        for pairing in load_tournament(folder).pairings:
-            label = safe_id(pairing.id)
-            forget_record(journal, label)
-            journal.run("DELETE FROM peers WHERE game = ?", label)
+        journal.start_afresh(safe_id(each.id) for each in load_tournament(folder).pairings)
     name_referee(folder, referee, now)
 
 

@@ -163,7 +163,7 @@ class Post:
 
     def _as_correction(self, letter: Letter, peer: PeerState, game: Game) -> Letter:
         self._journal.note(peer.game, "corrected", peer.side)
-        self._journal.run("UPDATE peers SET since = ? WHERE game = ?", self._now, peer.game)
+        self._journal.set_since(peer.game, self._now)
         letter = letter._replace(had=peer.fingerprint)
         if game.is_over:
             return letter._replace(paragraphs=(sentence("corrected"), *letter.paragraphs))
@@ -404,7 +404,7 @@ def add_message(
     if not sender:
         raise RefusedError("the tournament names no director to mail from", code="no-director")
     event_name = headers.clean_event_name(games[0].tags.get("Event", "")) if games else ""
-    is_refereed_here = referee and outbox.journal.find_seed(referee.token)
+    is_refereed_here = referee and outbox.journal.find_tournament(referee.token).seed
     letter = Letter(
         file=folder,
         sender=sender,

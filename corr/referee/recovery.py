@@ -35,14 +35,14 @@ def follow_addresses(event: Event, settings: Settings, now: datetime) -> Iterato
     """Give the journal a peer for each player in each game, at the addresses that hold now."""
     journal = event.journal
     mailbox = name_mailbox(settings)
-    query = "SELECT 1 FROM tournaments WHERE token = ? AND mailbox = ?"
-    if settings.address and settings.inbox and not journal.run(query, event.token, mailbox):
+    kept = journal.find_tournament(event.token)
+    if settings.address and settings.inbox and kept.mailbox != mailbox:
         event.update(name_referee(event.folder, Referee(settings.address, event.token), now))
         yield Recovering(event.folder, "your address or your inbox has changed")
         with journal.transaction():
             for peer in event.list_peers():
                 journal.save_peer(peer._replace(fingerprint=""))
-            journal.run("UPDATE tournaments SET mailbox = ? WHERE token = ?", mailbox, event.token)
+            journal.save_tournament(kept._replace(mailbox=mailbox))
 
     known = {(peer.game, peer.side): peer for peer in event.list_peers()}
     moved = []
@@ -102,8 +102,7 @@ def forget_bounces(event: Event, player: Player, until: datetime) -> None:
 
 def list_doubtful_games(event: Event, now: datetime) -> set[str]:
     """Return the labels of the only games in which `doubt_sending_time` can find anything."""
-    sent_later = event.journal.run("SELECT game FROM moves WHERE sent > ?", now)
-    return {label for (label,) in sent_later}.union(event.journal.list_subjects("future"))
+    return event.journal.list_games_sent_after(now).union(event.journal.list_subjects("future"))
 
 
 def doubt_sending_time(event: Event, document: Document, now: datetime) -> bool:
@@ -139,13 +138,13 @@ def _remove_pause(game: Game, end: datetime) -> Game:
 
 def recall_tournament(event: Event) -> Tournament | None:
     """Return `tournament.json` as the referee last acted on it."""
-    ((text,),) = event.journal.run("SELECT file FROM tournaments WHERE token = ?", event.token)
+    text = event.journal.find_tournament(event.token).file
     return parse_tournament(json.loads(text)) if text else None
 
 
 def remember_tournament(event: Event) -> None:
-    statement = "UPDATE tournaments SET file = ? WHERE token = ?"
-    event.journal.run(statement, dump_tournament(event.tournament), event.token)
+    kept = event.journal.find_tournament(event.token)
+    event.journal.save_tournament(kept._replace(file=dump_tournament(event.tournament)))
 
 
 def has_lost_pairings(event: Event, before: Tournament) -> bool:

@@ -114,14 +114,11 @@ class _Timer:
         if first_found is None or first_found > now:
             journal.note(self.label, "run-out", self._reminder, now)
             return False
-        unplayed = journal.run(
-            "SELECT 1 FROM outbox WHERE key LIKE 'answer %' AND (sent IS NULL OR sent > ?) "
-            "AND json_extract(letter, '$.tournament') = ? AND json_extract(letter, '$.name') = ? "
-            "AND json_extract(letter, '$.unplayed_at') BETWEEN ? AND ?",
-            *(now - self._grace, self._post.event.token, self._player.name),
-            *(clocks.find_turn_start(self.game), self._deadline),
+        turn = (clocks.find_turn_start(self.game) or self._sent_at, self._deadline)
+        was_just_told = self._post.outbox.has_fresh_refusal(
+            self._post.event.token, self._player.name, arrived=turn, since=now - self._grace
         )
-        return now - first_found >= HOUR and not unplayed
+        return now - first_found >= HOUR and not was_just_told
 
     def record_loss(self, inbox: Inbox) -> Game:
         """Return the game, saved as lost. Raises `CorrError` if the director must decide.
@@ -274,7 +271,7 @@ class Schedule:
         records = event.load_records(self._now)
         # A move for one of these could not be saved in the record yet.
         unsaved = {each.game for each in self._journal.list_pending() if each.waits_for_file}
-        kept = dict(self._journal.run("SELECT game, record FROM games"))
+        kept = peers.list_kept_records(self._journal)
         doubtful = recovery.list_doubtful_games(event, self._now)
         for label, pairing in event.pairings.items():
             path = event.place(label)

@@ -12,7 +12,7 @@ from corr.cli.submit import save_and_report, send_by_referee
 from corr.edit.actor import Actor
 from corr.edit.new_game import Terms
 from corr.errors import RefusedError
-from corr.exchange.outbox import NotSent, Outbox
+from corr.exchange.outbox import NotSent, Outbox, withdraw_letter
 from corr.exchange.peers import open_journal
 from corr.mail.smtp import ServerDownError
 from corr.model.game import Player
@@ -62,10 +62,8 @@ def require_round_not_mailed(directory: str, tournament: Tournament) -> None:
         if pairing.round == number and event.journal.has_seen_game(label):
             raise RefusedError(f"{lead}: {event.place(label)} has been mailed")
     for player in tournament.players:
-        key = event.name_pairing_mail(player.name)
-        if event.journal.run("SELECT 1 FROM outbox WHERE key = ? AND message_id != ''", key):
+        if not withdraw_letter(event.journal, event.name_pairing_mail(player.name)):
             raise RefusedError(f"{lead}: {player.name} has been mailed the news of it")
-        event.journal.run("DELETE FROM outbox WHERE key = ?", key)
 
 
 @click.command()
@@ -117,7 +115,7 @@ def send(
         events.require_own_addresses(tournament.players)
     events.require_settings(directory, send_options)
     journal = open_journal(home)
-    if not (tournament.referee and journal.find_seed(tournament.referee.token)):
+    if not (tournament.referee and journal.find_tournament(tournament.referee.token).seed):
         if tournament.referee:
             _ask_to_take_over(directory, tournament.referee.address, home.settings.address)
         elif not consents:
