@@ -57,6 +57,15 @@ def describe_update(receipt: Receipt) -> list[str]:
     return [f"{receipt.path}: {first}", *others]
 
 
+def describe_merge(merged: MergeResult) -> list[str]:
+    game = merged.game
+    lines = [*merged.notices]
+    lines += [f"{game.name_of(turn.side)} played {turn}" for turn in merged.turns]
+    if merged.ending:
+        lines.append(f"{describe_ending(game)}.")
+    return lines
+
+
 def describe_new_state(before: Game | None, game: Game) -> list[str]:
     """Give the result or the draw offer that a game's new move has brought, if any."""
     if before and move_keys(before)[-1] == move_keys(game)[-1]:
@@ -228,10 +237,7 @@ def _describe_sender(receipt: Receipt) -> str:
 def _describe_changes(before: Game, take: Take) -> list[str]:
     merged = take.merged
     game = merged.game
-    lines = list(merged.notices)
-    lines += [f"{game.name_of(turn.side)} played {turn}" for turn in merged.turns]
-    if merged.ending:
-        lines.append(f"{describe_ending(game)}.")
+    lines = describe_merge(merged)
     is_typed_turn = take.is_typed and merged.turns and game.turns[-1].actions
     if is_typed_turn and (position := unfinished_turn_position(game)):
         lines.append(f"note: {describe_unused_actions(game.turns[-1], position.actions_left)}.")

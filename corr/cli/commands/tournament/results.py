@@ -10,6 +10,7 @@ import click
 
 from corr.cli import options, output, questions
 from corr.cli.commands.tournament import shared
+from corr.cli.mail_descriptions import describe_merge, describe_new_state
 from corr.cli.options import PATH, expand_paths
 from corr.cli.save_report import commit_and_report, report_encoding_change
 from corr.edit import endings
@@ -17,7 +18,7 @@ from corr.errors import CorrError, InvalidError, RefusedError
 from corr.exchange.reconcile import ConflictError, MergeResult
 from corr.mail.local import has_headers, read_mailbox
 from corr.model.identity import unaccented_name_key
-from corr.render.text import describe_ending, describe_last_move, describe_result
+from corr.render.text import describe_last_move
 from corr.storage.read import load_game
 from corr.storage.write import GameUpdate, change_game
 from corr.system import quote_command
@@ -306,13 +307,7 @@ def _read_records(files: tuple[str, ...]) -> Iterator[Source]:
 
 
 def _report_update(update: GameUpdate, merged: MergeResult) -> None:
-    game = merged.game
-    lines = [*merged.notices]
-    lines += [f"{game.name_of(turn.side)} played {turn}" for turn in merged.turns]
-    if merged.ending:
-        lines.append(f"{describe_ending(game)}.")
-    if merged.has_moves and game.is_over:
-        lines.append(f"{describe_result(game)}.")
+    lines = describe_merge(merged) + describe_new_state(update.before.game, merged.game)
     first, *others = lines or ["No new turn: you already have all that this holds."]
     output.echo(f"{update.after.file}: {first}", *others)
     report_encoding_change(update)
