@@ -10,7 +10,7 @@ from typing import Final
 from corr import notebook
 from corr.cli import output
 from corr.cli.output import show_waiting
-from corr.cli.questions import QuitError, SkipError, raise_if_leaving
+from corr.cli.questions import QuitError, SkipError, read_line
 from corr.cli.submit import read_typed_turn
 from corr.edit import turns
 from corr.edit.turns import NotATurnError
@@ -177,16 +177,11 @@ class TurnPrompt:
 
 
 def _read_line(question: str) -> str:
-    """Raises `SkipError` or `QuitError` for those words, and the latter at the end of the input."""
-    with suppress(ImportError):
-        import readline  # noqa: F401  (gives `input` line editing, where the system has it)
+    """The end of the input is `quit` here, since an empty line would only ask again."""
     try:
-        typed = input(question).strip()
+        return read_line(question)
     except EOFError:
-        output.echo("")
         raise QuitError from None
-    raise_if_leaving(typed)
-    return typed
 
 
 class TrialPrompt(TurnPrompt):

@@ -5,8 +5,6 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Final, TypeVar
 
-import click
-
 from corr.cli import output
 from corr.model.timecontrol import DAY, parse_duration
 from corr.render.terminal import printable
@@ -32,28 +30,29 @@ def ask(question: str, help_text: str) -> str:
     Raises `SkipError` or `QuitError` if they type those words.
     """
     while True:
-        answer = _read_answer(question)
-        raise_if_leaving(answer)
+        try:
+            answer = read_line(question)
+        except EOFError:
+            return ""
         if answer.lower() not in ("help", "h", "?"):
             return answer
         output.echo(help_text, _GENERAL_HELP)
 
 
-def raise_if_leaving(answer: str) -> None:
+def read_line(question: str) -> str:
+    """Raises `SkipError` or `QuitError` for those words, and `EOFError` at the end of the input."""
+    with suppress(ImportError):
+        import readline  # noqa: F401  (gives `input` line editing, where the system has it)
+    try:
+        answer = input(printable(question)).strip()
+    except EOFError:
+        output.echo("")
+        raise
     if answer.lower() in ("quit", "q", "exit"):
         raise QuitError
     if answer.lower() in ("skip", "s"):
         raise SkipError
-
-
-def _read_answer(question: str) -> str:
-    try:
-        answer: str = click.prompt(printable(question), "", show_default=False, prompt_suffix="")
-    except click.Abort as abort:
-        if isinstance(abort.__context__, EOFError):  # click also aborts on Ctrl-C.
-            return ""
-        raise
-    return answer.strip()
+    return answer
 
 
 def ask_for(question: str, help_text: str, read: Callable[[str], T | None], advice: str) -> T:
