@@ -156,7 +156,8 @@ def start_recovery(journal: Journal, game: Game, side: Side) -> None:
     with journal.transaction():
         peer = find_peer(journal, game, side)
         journal.save_peer(peer._replace(fingerprint=""))
-        journal.forget_sending(peer.game, find_move_for(game, side))
+        if game.last_actor != side:  # They have surely had a move that they have answered.
+            journal.forget_sending(peer.game, find_move_for(game, side))
 
 
 def record_arrivals(

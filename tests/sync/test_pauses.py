@@ -262,3 +262,18 @@ def test_an_answer_to_a_mail_that_bounced_leaves_nothing_unsent(world, ann):
     cy.reply("R g6")
     ann.ok("sync")
     assert not ann.state()["unsent"]
+
+
+def test_a_message_that_bounces_gives_back_no_time_of_an_earlier_turn(world, ann):
+    cy = Phone(world, "Cy")
+    ann.start(cy, "--time-control", "10/10d")
+    world.wait(days=6)
+    cy.reply("R g6")
+    ann.ok("sync")
+    ann.ok("say", ann.game, "Thinking.", "--send")
+    cy.bounce()
+    ann.ok("sync")
+    ann.ok("send", "--unsent")
+    ann.ok("move", ann.game, "R d4", "--send")
+    world.wait(days=5)
+    ann.ok("claim", ann.game, "time")
