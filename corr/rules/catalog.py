@@ -6,7 +6,7 @@ from typing import Any, Final
 from corr.rules import egalicon, phalanx
 from corr.rules.phalanx_shortcut import play_ordinary_turn
 from corr.rules.position import Position, Rules
-from corr_pgx.model import Action
+from corr_pgx.model import Action, Turn
 
 RULES: Final[Mapping[str, Rules]] = {
     rules.name.lower(): rules for rules in (phalanx.RULES, egalicon.RULES)
@@ -23,3 +23,8 @@ TURN_SHORTCUTS: Final[dict[type, Callable[[Any, Sequence[Action]], Position | No
     phalanx.Phalanx: play_ordinary_turn
 }
 """By the class of a position, a faster way to play a whole turn, which may give up with None."""
+
+LINE_SHORTCUTS: Final[dict[type, Callable[[Any, Sequence[Turn]], Sequence[Position]]]] = {
+    egalicon.Egalicon: egalicon.play_ordinary_turns
+}
+"""Likewise for a line of turns. It returns the position after each turn until it gives up."""

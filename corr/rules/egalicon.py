@@ -2,24 +2,36 @@
 
 Squares are numbered along the ranks, from a1 = 0 to f6 = 35. Each square holds a tower, which is a
 string of piece letters, bottom first, with Red's in upper case. A single piece is a tower of one,
-and an empty square is "". So `tower[0]` tells the owner, and `tower[-1]` is the piece that fights.
+and an empty square is "". So the case tells the owner, and `tower[-1]` is the piece that fights.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from typing import Final, NamedTuple
 
 from corr.rules.position import BoardOutcome, IllegalActionError, PieceLoss, Rules
 from corr_pgx.diagram import Diagram, SetupError, parse_diagram, point_name
-from corr_pgx.model import OTHER_SIDE, SIDES, Action, ActionKind, Side, Termination, new_tuple
+from corr_pgx.model import (
+    OTHER_SIDE,
+    SIDES,
+    Action,
+    ActionKind,
+    Side,
+    Termination,
+    Turn,
+    Variation,
+    new_tuple,
+)
 
 SIZE: Final = 6
 _PIECES_PER_KIND: Final = 4
 _KIND_NAMES: Final = {"D": "diamond", "P": "paper", "S": "scissors"}
 LETTERS: Final[dict[Side, str]] = {"red": "DPS", "blue": "dps"}
+_OWNS: Final = {"red": str.isupper, "blue": str.islower}  # Both are false for an empty square.
 BEATS: Final = {"S": "p", "D": "s", "P": "d", "s": "P", "d": "S", "p": "D"}
 """The enemy piece that each piece can capture."""
 
@@ -70,37 +82,12 @@ class Egalicon(NamedTuple):
         return RULES
 
     def play(self, action: Action) -> tuple[Action, Egalicon]:
-        kind = action.kind
-        side = self.side
-        try:
-            origin, target = _STEPS[kind][action.origin][action.target]
-        except KeyError:
-            raise IllegalActionError(_explain_impossible_step(action)) from None
-
         towers = [*self.towers]
-        tower = towers[origin]
-        occupant = towers[target]
-        own_letters = LETTERS[side]
-        if not tower or tower[0] not in own_letters:
-            raise IllegalActionError(self._explain_wrong_origin(action.origin))
-        capture = occupant != "" and occupant[0] not in own_letters
-        if capture and BEATS[tower[-1]] != occupant[-1]:
-            raise IllegalActionError(_explain_failed_capture(action, tower, occupant))
-
-        if kind == "top":
-            staying = tower[:-1]
-            moving = tower[-1]
-        else:
-            staying = ""
-            moving = tower
-        if capture is not action.capture or (kind == "top" and not staying):
-            action = _canonicalize(action, capture=capture, splits_tower=bool(staying))
-        towers[origin] = staying
-        towers[target] = moving if capture else occupant + moving
-
+        side = self.side
+        action = _move_pieces(towers, side, action)
         opponent = OTHER_SIDE[side]
         outcome = None
-        if capture and _find_missing_kind("".join(towers), opponent):
+        if action.capture and _find_missing_kind("".join(towers), opponent):
             outcome = BoardOutcome(side, Termination.CAPTURE)
         elif _is_blocked(towers, opponent):
             outcome = BoardOutcome(side, Termination.BLOCKED)
@@ -115,21 +102,21 @@ class Egalicon(NamedTuple):
         if self.outcome:
             return
         towers = self.towers
-        own_letters = LETTERS[self.side]
+        is_own = _OWNS[self.side]
         for origin, tower in enumerate(towers):
-            if not tower or tower[0] not in own_letters:
+            if not tower or not is_own(tower):
                 continue
             prey = BEATS[tower[-1]]
             for target, moves, captures in list_steps(origin, len(tower) > 1):
                 occupant = towers[target]
-                if not occupant or occupant[0] in own_letters:
+                if not occupant or is_own(occupant):
                     yield from moves
                 elif occupant[-1] == prey:
                     yield from captures
 
     def losses(self, action: Action) -> list[PieceLoss]:
         occupant = self.towers[SQUARE_BY_POINT[action.target]]
-        if not occupant or occupant[0] in LETTERS[self.side]:
+        if not occupant or _OWNS[self.side](occupant):
             return []
         pieces = ", ".join(_name_piece(piece) for piece in occupant)
         description = f"{OTHER_SIDE[self.side].title()} loses {pieces} on {action.target}"
@@ -146,11 +133,66 @@ class Egalicon(NamedTuple):
         pieces = "".join(self.towers)
         return ", ".join(f"{pieces.count(kind)} {_name_piece(kind)}" for kind in LETTERS[side])
 
-    def _explain_wrong_origin(self, point: str) -> str:
-        side = self.side.title()
-        if self.towers[SQUARE_BY_POINT[point]]:
-            return f"{side} cannot move {point}: it is {OTHER_SIDE[self.side].title()}'s"
-        return f"{side} has no piece on {point} to move"
+
+def _move_pieces(towers: list[str], side: Side, action: Action) -> Action:
+    """Play an action in `towers`, and return its canonical form. Raises `IllegalActionError`."""
+    kind, origin_point, target_point, is_marked_capture = action
+    try:
+        origin, target = _STEPS[kind][origin_point][target_point]
+    except KeyError:
+        raise IllegalActionError(_explain_impossible_step(action)) from None
+
+    tower = towers[origin]
+    occupant = towers[target]
+    is_own = _OWNS[side]
+    if not is_own(tower):
+        raise IllegalActionError(_explain_wrong_origin(side, origin_point, tower))
+    capture = occupant != "" and not is_own(occupant)
+    if capture and BEATS[tower[-1]] != occupant[-1]:
+        raise IllegalActionError(_explain_failed_capture(action, tower, occupant))
+
+    if kind == "top":
+        staying = tower[:-1]
+        moving = tower[-1]
+    else:
+        staying = ""
+        moving = tower
+    if capture is not is_marked_capture or (kind == "top" and not staying):
+        action = _canonicalize(action, capture=capture, splits_tower=bool(staying))
+    towers[origin] = staying
+    towers[target] = moving if capture else occupant + moving
+    return action
+
+
+def play_ordinary_turns(position: Egalicon, turns: Iterable[Turn]) -> list[Egalicon]:
+    """Return the position after each turn, until one is unusual, illegal or may decide the game.
+
+    A side that makes a legal move was not blocked, so nothing here searches for one. The last
+    position reached has no such proof, and is left to `play`.
+    """
+    if position.outcome:
+        return []
+    towers = [*position.towers]
+    side = position.side
+    number = position.number
+    positions = []
+    with suppress(IllegalActionError):
+        for turn in turns:
+            actions = turn.actions
+            if turn.number != number or turn.side != side or len(actions) != 1:
+                break
+            if turn.notes and Variation in map(type, turn.notes):
+                break
+            action = actions[0]
+            if _move_pieces(towers, side, action) is not action:
+                break
+            side = OTHER_SIDE[side]
+            if action.capture and _find_missing_kind("".join(towers), side):
+                break
+            if side == "red":
+                number += 1
+            positions.append(new_tuple(Egalicon, (tuple(towers), side, number, None)))
+    return positions[:-1]
 
 
 @cache
@@ -181,13 +223,13 @@ def _find_missing_kind(pieces: str, side: Side) -> str | None:
 
 
 def _is_blocked(towers: list[str], side: Side) -> bool:
-    own_letters = LETTERS[side]
+    is_own = _OWNS[side]
     for square in _SQUARES_FROM_OWN_EDGE[side]:
         tower = towers[square]
-        if tower and tower[0] in own_letters:
+        if tower and is_own(tower):
             for neighbour in NEIGHBOURS[square]:
                 occupant = towers[neighbour]
-                if not occupant or occupant[0] in own_letters or BEATS[tower[-1]] == occupant[-1]:
+                if not occupant or is_own(occupant) or BEATS[tower[-1]] == occupant[-1]:
                     return False
     return True
 
@@ -210,6 +252,12 @@ def _explain_impossible_step(action: Action) -> str:
         return f"a move must end on a different square than {action.origin}"
     squares = distance(SQUARE_BY_POINT[action.origin], SQUARE_BY_POINT[action.target])
     return f"{action.target} is {squares} squares from {action.origin}, and a move goes only one"
+
+
+def _explain_wrong_origin(side: Side, point: str, tower: str) -> str:
+    if tower:
+        return f"{side.title()} cannot move {point}: it is {OTHER_SIDE[side].title()}'s"
+    return f"{side.title()} has no piece on {point} to move"
 
 
 def _explain_failed_capture(action: Action, tower: str, occupant: str) -> str:

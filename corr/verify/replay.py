@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Final
 
 from corr.model.game import Ending, Game, apply_actions
-from corr.rules.catalog import ONE_ACTION_GAMES, TURN_SHORTCUTS
+from corr.rules.catalog import LINE_SHORTCUTS, ONE_ACTION_GAMES, TURN_SHORTCUTS
 from corr.rules.position import IllegalActionError, Position
 from corr.verify.document import Document, Verdict
 from corr.verify.tags import check_tags
@@ -97,10 +97,13 @@ def play_line(source: Source, turns: Sequence[Turn], positions: list[Position]) 
     The position after each turn is appended to `positions`, so that a caller keeps the valid ones
     when this raises `PgxError`. Variations are checked too.
     """
-    played = []
+    line_shortcut = LINE_SHORTCUTS.get(type(positions[-1]))
+    reached = line_shortcut(positions[-1], turns) if line_shortcut else []
+    played = list(turns[: len(reached)])
+    positions += reached
     position = positions[-1]
     shortcut = TURN_SHORTCUTS.get(type(position))
-    for turn in turns:
+    for turn in turns[len(played) :]:
         before = position
         side = position.side
         if position.outcome:
