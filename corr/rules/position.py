@@ -76,12 +76,10 @@ class Position(Protocol):
     def diagram(self) -> Diagram:
         """Return the position as plain data, which can be written as text."""
 
-    def describe_material(self, side: Side) -> str:
-        """Describe in words which pieces a side has."""
+    def describe_material(self, side: Side) -> str: ...
 
     @property
-    def rules(self) -> Rules:
-        """The rules of the game that this position belongs to."""
+    def rules(self) -> Rules: ...
 
 
 class Rules(NamedTuple):

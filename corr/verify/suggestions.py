@@ -49,10 +49,7 @@ _ACTION: Final = re.compile(
 
 
 class _TypoKind(IntEnum):
-    """The kinds of typo, likeliest first.
-
-    A character can be changed in many ways, so each single change is rare.
-    """
+    """Likeliest first. A character can be changed in many ways, so each single change is rare."""
 
     SPACING = 0
     VERB_MISSING = 1
