@@ -32,13 +32,13 @@ _MONTH_AND_DAY: Final = (
     "|(?<!02-)(?:29|30)"  # All but February have 29 and 30.
     "|(?<!0[2469]-)(?<!11-)31)"  # February, April, June, September and November lack 31.
 )
-_TIME: Final = f"[1-9][0-9]{{3}}-{_MONTH_AND_DAY}T(?:[01][0-9]|2[0-3]):[0-5][0-9]Z"
+_TIME: Final = f"[1-9][0-9][0-9][0-9]-{_MONTH_AND_DAY}T(?:[01][0-9]|2[0-3]):[0-5][0-9]Z"
 
 _SPACE: Final = r"(?: |\r?\n)"
 _BASE64: Final = "[A-Za-z0-9+/=]++"
 # {[%at TIME] [%draw] [%sig BASE64] [%computer] text}, in which every part is optional.
 _COMMENT: Final = (
-    rf"\{{(?>\[%at ({_TIME})\])?+"
+    rf"\{{(?:\[%at ({_TIME})\]|)"
     r"(?:\}|"  # Most comments end right after the timestamp.
     rf"(?>({_SPACE}?\[%draw\]))?+"
     rf"(?>{_SPACE}?\[%sig ({_BASE64}{tokens.repeat(_SPACE + _BASE64)})\])?+"

@@ -17,7 +17,8 @@ _SHORTEST_TURN: Final = len("pass")
 def check_game_size(source: Source, start: int, *, one_action: bool) -> None:
     """Raise `PgxError` if the text from `start` has too many turns, or nests them too deep."""
     text = source.text
-    if len(text) <= MAX_TURNS * _SHORTEST_TURN and text.count("(") <= MAX_DEPTH:
+    is_shallow = "(" not in text or text.count("(") <= MAX_DEPTH  # Searching is much faster.
+    if is_shallow and len(text) <= MAX_TURNS * _SHORTEST_TURN:
         return
     turns = variations = depth = 0
     for match in _compile_scanner(one_action=one_action).finditer(text, start):
