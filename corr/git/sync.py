@@ -13,13 +13,14 @@ from corr.exchange.journal import Journal
 from corr.exchange.recording import record_news
 from corr.git import remote, repo, variations
 from corr.git.audit import audit_commits
-from corr.git.audit_rules import is_imported
+from corr.git.audit_rules import find_sides, is_imported
 from corr.git.commit import check_record, commit_files, is_committed
 from corr.git.remote import ChangedGame, TrackingBranch
-from corr.git.repo import GitError
+from corr.git.repo import Commit, GitError
 from corr.git.variations import MayShare
 from corr.model import clocks, players
 from corr.model.fingerprints import label_of, move_keys
+from corr.model.game import Game
 from corr.storage.paths import find_repository_root, ignore_error, walk_paths
 from corr.storage.write import change_game
 from corr.system import quote_command
@@ -126,7 +127,7 @@ def _pause_for_late_push(
 def _check_outgoing(
     branch: TrackingBranch, outgoing: list[ChangedGame], may_share: MayShare, now: datetime
 ) -> None:
-    """Stop what the hook would have, in each commit: a later one hides nothing from a reader."""
+    """Stop the slips that would stay in the history, even where a later commit corrects them."""
     undo = quote_command("git", "-C", branch.top, "reset", "--soft", "@{upstream}")
     commits = repo.read_commits("@{upstream}..HEAD", folder=branch.top)
     records = list(repo.read_records((commit.changes for commit in commits), branch.top))
@@ -134,6 +135,10 @@ def _check_outgoing(
         for error in check_record(data, path, now):
             message = f"{branch.top} is not pushed, since a commit has an invalid record:\n{error}"
             raise RefusedError(message, code="invalid-committed", command=undo)
+
+    if faults := _find_strangers_faults(branch, commits, [each.after for each in outgoing], now):
+        headline = f"{branch.top} is not pushed, since these commits are by no player or director:"
+        raise RefusedError("\n".join([headline, *faults]), code="stranger-committed", command=undo)
 
     ended = {change.after.identity.id for change in outgoing if change.after.is_over} - {""}
     committed = variations.find_private_to_push(records, branch.top)
@@ -146,6 +151,23 @@ def _check_outgoing(
             command=undo,
         )
     variations.allow(private, branch.top)
+
+
+def _find_strangers_faults(
+    branch: TrackingBranch, commits: list[Commit], games: list[Game], now: datetime
+) -> list[str]:
+    """Return what the other players' audit would refuse because it does not know the author."""
+    strangers = {
+        commit.id
+        for commit in commits
+        if not any(find_sides(game, *commit.authors) for game in games)
+    }
+    if not strangers:
+        return []
+    named = [director.address for director in map(players.director_of, games) if director]
+    findings = audit_commits(commits, [*repo.read_directors(branch.top), *named], now, branch.top)
+    faults = (each for each in findings if each.issue.kind == "fault")
+    return [str(fault) for fault in faults if fault.commit.id in strangers]
 
 
 def _pull(branch: TrackingBranch, journal: Journal, actor: Actor) -> list[ChangedGame]:

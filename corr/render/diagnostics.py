@@ -70,6 +70,10 @@ _HINTS: Final = {
     "director-pauses": "{error}, with `corr tournament pause`",
     "signed": "{error}. A director's ruling is `corr adjudicate`",
     "lost-move": "{error}. `corr receive` on its mail, or a pull, puts it back",
+    "stranger-committed": "{error}\nIf you direct, each of you runs "
+    "`git config --add corr.director ADDRESS`. If git's user.email is wrong, correct it, undo "
+    "those commits, which keeps your files as they are, and commit again:\n"
+    "  {command}",
     "timely-mail": "{error}: settle it with `corr next` first",
     "unknown-director": "{error}\nThe games name {address} as their director. If you trust that "
     "address, say so in `corr next`, or set `git config corr.director`:\n  {command}",
