@@ -73,7 +73,7 @@ class TurnPrompt:
         """Return the new actions once they are confirmed. Raises `SkipError` or `QuitError`."""
         while True:
             actions_left = pluralise(self.position.actions_left, "action")
-            typed = _read_line(f"{self.start.side.title()}, {actions_left} left> ")
+            typed = read_line(f"{self.start.side.title()}, {actions_left} left> ")
             is_finished = self.handle_input(typed)
             if not is_finished:
                 continue
@@ -130,7 +130,7 @@ class TurnPrompt:
     def confirm_turn(self) -> bool:
         """Saying no can take back an action, so an unknown answer repeats the question."""
         while True:
-            answer = _read_line(f"Play {self.turn}? [y/N] ").lower()
+            answer = read_line(f"Play {self.turn}? [y/N] ").lower()
             if answer in _YES:
                 return True
             if answer in _NO:
@@ -174,14 +174,6 @@ class TurnPrompt:
         self.actions += addition.actions
         self.show_board()
         return self._has_turn_passed()
-
-
-def _read_line(question: str) -> str:
-    """The end of the input is `quit` here, since an empty line would only ask again."""
-    try:
-        return read_line(question)
-    except EOFError:
-        raise QuitError from None
 
 
 class TrialPrompt(TurnPrompt):

@@ -25,29 +25,21 @@ class QuitError(Exception):
 
 
 def ask(question: str, help_text: str) -> str:
-    """Return the user's answer, which is empty at the end of the input.
-
-    Raises `SkipError` or `QuitError` if they type those words.
-    """
-    while True:
-        try:
-            answer = read_line(question)
-        except EOFError:
-            return ""
-        if answer.lower() not in ("help", "h", "?"):
-            return answer
+    """Return the user's answer. Raises as `read_line` does."""
+    while (answer := read_line(question)).lower() in ("help", "h", "?"):
         output.echo(help_text, _GENERAL_HELP)
+    return answer
 
 
 def read_line(question: str) -> str:
-    """Raises `SkipError` or `QuitError` for those words, and `EOFError` at the end of the input."""
+    """Raises `SkipError` or `QuitError` for those words, and the latter at the end of the input."""
     with suppress(ImportError):
         import readline  # noqa: F401  (gives `input` line editing, where the system has it)
     try:
         answer = input(printable(question)).strip()
     except EOFError:
         output.echo("")
-        raise
+        raise QuitError from None
     if answer.lower() in ("quit", "q", "exit"):
         raise QuitError
     if answer.lower() in ("skip", "s"):
