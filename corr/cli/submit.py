@@ -223,10 +223,10 @@ def send_or_print_mail(
     from corr.mail.compose import format_for_pasting
 
     outbox = Outbox(send_options, now)
-    if outbox.journal.is_stored and not goes_to_reader(letter, game):
+    if outbox.journal.is_stored and letter.file and not goes_to_reader(letter, game):
         output.echo_err(
             f"note: {game.name_of(letter.reader)} has another address, so this is only a copy. "
-            "If it does reach them, say so with `corr send --mark-sent`."
+            f"If it does reach them: {quote_command('corr', 'send', letter.file, '--mark-sent')}"
         )
     if send_options.can_send:
         draft = outbox.send_now(letter, game)

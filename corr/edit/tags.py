@@ -66,7 +66,8 @@ def _check_tag_change(game: Game, name: str, value: str, actor: Actor) -> None:
             raise RefusedError("a player does not edit a pause", code="pause-tag")
         if name == f"{side.title()}Email":
             if actor.side(game, side) != side:
-                raise RefusedError(f"only {game.name_of(side)} may change that address")
+                message = f"only {game.name_of(side)} may change that address"
+                raise RefusedError(message, code="their-address", side=side)
             if value:
                 players.validate_address(value)
 

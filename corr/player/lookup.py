@@ -1,6 +1,7 @@
 """Find a game or an opponent from the short name that a user typed."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Final
@@ -158,6 +159,8 @@ def find_opponent(typed: str, home: Home) -> Player:
     matches = [each for each in known if each.address and _is_named(each, typed)]
     by_address = {players.address_key(match.address): match for match in matches}
     if not by_address:
+        if bracketed := re.search(r"<(.*)>", typed):
+            players.validate_address(bracketed[1])
         raise RefusedError(f'{quoted(typed)} is no earlier opponent: give "Name <address>"')
     people = [f"{match.name} <{match.address}>" for match in by_address.values()]
     if len(people) > 1:

@@ -74,6 +74,7 @@ _HINTS: Final = {
     "`git config --add corr.director ADDRESS`. If git's user.email is wrong, correct it, undo "
     "those commits, which keeps your files as they are, and commit again:\n"
     "  {command}",
+    "their-address": "{error}. To correct a slip in your own copy, give --as {side}",
     "timely-mail": "{error}: settle it with `corr next` first",
     "unknown-director": "{error}\nThe games name {address} as their director. If you trust that "
     "address, say so in `corr next`, or set `git config corr.director`:\n  {command}",

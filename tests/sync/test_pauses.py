@@ -1,11 +1,12 @@
 """Both players' copies give the same deadline, since every pause is in the record."""
 
+import re
 from datetime import timedelta
 
 import pytest
 
 from corr_pgx.dates import format_time
-from tests.helpers import read, write
+from tests.helpers import read, split_command, write
 from tests.world import Phone, Player, share_repository, words_of
 
 
@@ -230,6 +231,13 @@ def test_a_copy_to_somebody_else_starts_no_clock(world, ann, bob):
     assert "not sent" in ann.run("claim", ann.game, "time").output
     ann.ok("send", "--unsent")
     assert ann.state()["deadline"] == in_three_days(world)
+
+
+def test_the_advice_counts_a_copy_as_sent(ann, bob):
+    ann.ok("invite", bob.full, "phalanx")
+    said = ann.ok("move", ann.game, "R c4", "--send", "--to", "bob@work.example").output
+    ann.ok(*split_command(re.search(r"reach them: corr (.*)", said)[1]))
+    assert not ann.state()["unsent"]
 
 
 @pytest.mark.parametrize("to", ["Bob <BOB@example.org>", "bob+games@example.org"])

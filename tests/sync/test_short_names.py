@@ -4,6 +4,7 @@ import pytest
 
 from tests.helpers import refused, shown
 from tests.people import Person
+from tests.world import Player
 
 
 @pytest.fixture
@@ -34,3 +35,12 @@ def test_a_game_in_play_comes_before_a_finished_one(ann):
 
 def test_a_name_that_fits_two_people_invites_neither(ann):
     assert "fits several people" in refused("invite", "bob", "phalanx", env=ann.env)
+
+
+def test_a_slip_in_an_opponents_address_is_named_and_can_be_corrected(world):
+    ann = Player(world, "Ann")
+    assert "not a mail address" in ann.run("invite", "Bob <bob.example.org>", "phalanx").output
+    ann.ok("invite", "Bob <bob@exmaple.org>", "phalanx")
+    correct = ("tag", "bob", "BlueEmail", "bob@example.org")
+    assert "give --as blue" in ann.run(*correct).output
+    ann.ok(*correct, "--as", "blue")
