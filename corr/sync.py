@@ -186,7 +186,7 @@ class Sync:
 
         def note_unreadable() -> None:
             for event in self.events:
-                router.journal.note(event.token, "unreadable", "", router.now)
+                router.journal.set_notice(event.token, "unreadable", "", router.now)
 
         fetcher = Fetcher(router, self.on_error, note_unreadable, self.since, self.on_progress)
         fetcher.fetch(self.options.home.settings.inbox, self.options.secret)
@@ -205,7 +205,7 @@ class Sync:
             return messages.respond(Post(event, Outbox(self.options, receipt.now)), receipt)
         if not (self._has_auto_reply and self.answers_unasked):
             return False
-        letter = automatic.write_answer(receipt, self.options)
+        letter = automatic.write_auto_reply(receipt, self.options)
         return letter is not None and answers.add_answer(self._outbox, receipt, letter)
 
     def _play_conditional_moves(

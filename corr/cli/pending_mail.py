@@ -202,7 +202,7 @@ class PendingMail:
             return is_dismissed
         if pending.is_answered:
             output.echo(f"{sender} has been told, and asked to reply again.")
-        elif game and (letter := automatic.write_answer(receipt, self._options)):
+        elif game and (letter := automatic.write_auto_reply(receipt, self._options)):
             help_text = "The mail gives the reason, any legal readings and the board."
             if questions.confirm(f"Tell {sender}, and ask for another reply?", help_text):
                 send_or_print_mail(letter, game, self._options, receipt.now)

@@ -97,13 +97,13 @@ def hash_proposal(proposal: Proposal) -> str:
 
 
 def was_handled(journal: Journal, subject: str, name: str) -> bool:
-    return journal.find_note(subject, _HANDLED, name) is not None
+    return journal.find_notice(subject, _HANDLED, name) is not None
 
 
 def record_handled(journal: Journal, subject: str, name: str, cause: str = "") -> None:
     """Record that something is dealt with, and against which limit its mail counts, if any."""
-    journal.note(subject, _HANDLED, name, cause)
+    journal.set_notice(subject, _HANDLED, name, cause)
 
 
 def may_cause_mail(journal: Journal, subject: str, cause: str) -> bool:
-    return journal.count_notes(subject, _HANDLED, cause) < _MAX_ANSWERS
+    return journal.count_notices(subject, _HANDLED, cause) < _MAX_ANSWERS

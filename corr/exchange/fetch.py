@@ -175,7 +175,7 @@ class Fetcher:
 
     def _find_upgrade_date(self) -> date:
         """Return the day of the last run of a release that read only some folders, if any."""
-        time = to_time(self.router.journal.find_note("", "upgraded", ""))
+        time = to_time(self.router.journal.find_notice("", "upgraded", ""))
         return time.date() if time else date.min
 
     def _report_unreadable(self, message: "Unreadable") -> None:

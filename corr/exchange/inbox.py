@@ -58,10 +58,10 @@ class _EarlierLines:
         with self._journal.transaction():
             for line in "\n".join(text).splitlines()[:_MAX_LINES_KEPT]:
                 if self._find_first_message(line) is None:
-                    self._journal.note(self._sender, "line", hash_parts(line), self._message)
+                    self._journal.set_notice(self._sender, "line", hash_parts(line), self._message)
 
     def _find_first_message(self, line: str) -> str | None:
-        return self._journal.find_note(self._sender, "line", hash_parts(line))
+        return self._journal.find_notice(self._sender, "line", hash_parts(line))
 
 
 @dataclass

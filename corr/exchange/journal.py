@@ -382,33 +382,33 @@ class Journal:
 
     # Notices. The subject is a game, a tournament's token or a mailbox.
 
-    def note(self, subject: str, kind: str, name: str, value: str | datetime = "") -> None:
+    def set_notice(self, subject: str, kind: str, name: str, value: str | datetime = "") -> None:
         self.run("REPLACE INTO notices VALUES (?, ?, ?, ?)", subject, kind, name, value)
 
-    def find_note(self, subject: str, kind: str, name: str) -> str | None:
+    def find_notice(self, subject: str, kind: str, name: str) -> str | None:
         query = "SELECT value FROM notices WHERE subject = ? AND kind = ? AND name = ?"
         rows = self.run(query, subject, kind, name)
         return str(rows[0][0]) if rows else None
 
-    def list_notes(self, subject: str, kind: str) -> dict[str, str]:
+    def list_notices(self, subject: str, kind: str) -> dict[str, str]:
         query = "SELECT name, value FROM notices WHERE subject = ? AND kind = ? ORDER BY rowid"
         return dict(self.run(query, subject, kind))
 
-    def count_notes(self, subject: str, kind: str, value: str) -> int:
+    def count_notices(self, subject: str, kind: str, value: str) -> int:
         query = "SELECT count(*) FROM notices WHERE subject = ? AND kind = ? AND value = ?"
         return int(self.find(query, subject, kind, value))
 
-    def has_note_anywhere(self, kind: str, value: str) -> bool:
+    def has_notice_anywhere(self, kind: str, value: str) -> bool:
         return bool(self.run("SELECT 1 FROM notices WHERE kind = ? AND value = ?", kind, value))
 
     def list_subjects(self, kind: str) -> list[str]:
         rows = self.run("SELECT DISTINCT subject FROM notices WHERE kind = ?", kind)
         return [subject for (subject,) in rows]
 
-    def remove_notes(self, subject: str, kind: str) -> None:
+    def remove_notices(self, subject: str, kind: str) -> None:
         self.run("DELETE FROM notices WHERE subject = ? AND kind = ?", subject, kind)
 
-    def remove_note(self, subject: str, kind: str, name: str) -> None:
+    def remove_notice(self, subject: str, kind: str, name: str) -> None:
         statement = "DELETE FROM notices WHERE subject = ? AND kind = ? AND name = ?"
         self.run(statement, subject, kind, name)
 

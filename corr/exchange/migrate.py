@@ -63,7 +63,7 @@ def migrate(journal: Journal, version: int, home: Home, add_extras: _AddExtras) 
     migration.convert_tournaments(home)
     # A folder that earlier releases did not read is read from their last run on.
     last_move = journal.find("SELECT max(at) FROM passages")
-    journal.note("", "upgraded", "", parse_time(last_move or "") or to_utc_minute(last_run))
+    journal.set_notice("", "upgraded", "", parse_time(last_move or "") or to_utc_minute(last_run))
     for (table,) in tables:
         journal.run(f'DROP TABLE "{table}"')
 
@@ -94,15 +94,15 @@ class _Migration:
             elif kind == "referee-date":
                 journal.set_since(safe_id(game_id), value)
             else:
-                journal.note(safe_id(game_id), kind, move, value)
+                journal.set_notice(safe_id(game_id), kind, move, value)
         for game_id, _, move, text in self._read("words"):
-            earlier = journal.find_note(safe_id(game_id), Topic.MESSAGE, move) or ""
-            journal.note(safe_id(game_id), Topic.MESSAGE, move, f"{earlier}\n{text}".strip())
+            earlier = journal.find_notice(safe_id(game_id), Topic.MESSAGE, move) or ""
+            journal.set_notice(safe_id(game_id), Topic.MESSAGE, move, f"{earlier}\n{text}".strip())
         for game_id, _, since, move, hold in self._read("cues"):
             if move:
-                journal.note(safe_id(game_id), Topic.TRIGGER, move)
+                journal.set_notice(safe_id(game_id), Topic.TRIGGER, move)
             if hold:
-                journal.note(safe_id(game_id), Topic.HOLD, since, hold)
+                journal.set_notice(safe_id(game_id), Topic.HOLD, since, hold)
 
     def convert_mail(self) -> None:
         journal = self._journal
@@ -165,18 +165,20 @@ class _Migration:
         for token, at in unreadable.items():
             self._journal.add_tournament(token, mailbox)
             if at:
-                self._journal.note(token, "unreadable", "", at)
+                self._journal.set_notice(token, "unreadable", "", at)
         for text_hash, token, label, reader, writer, text, stage in self._read("player_texts"):
             if stage == "done":
                 continue
             if reader in SIDES:
-                self._journal.note(label, f"relay-{reader}", text_hash, json.dumps([writer, text]))
+                self._journal.set_notice(
+                    label, f"relay-{reader}", text_hash, json.dumps([writer, text])
+                )
             else:
                 is_reported = stage != "new"
                 kept = {"label": label, "writer": writer, "text": text, "is_reported": is_reported}
-                self._journal.note(token, "text", text_hash, json.dumps(kept))
+                self._journal.set_notice(token, "text", text_hash, json.dumps(kept))
         for token, name in self._read("problems"):
-            self._journal.note(token, "problem", name)
+            self._journal.set_notice(token, "problem", name)
 
     def _convert_tournament(self, folder: str, stored: dict[str, Any], token: str) -> None:
         """Without its log, every peer has nothing, and so is sent their games again."""
@@ -189,7 +191,9 @@ class _Migration:
         for key, notice in log["notices"].items():
             kind, number, name = key.split(" ", 2)
             if kind == "complete":
-                self._journal.note(token, kind, f"{number} {notice['fingerprint']}", notice["at"])
+                self._journal.set_notice(
+                    token, kind, f"{number} {notice['fingerprint']}", notice["at"]
+                )
             else:
                 new_key = f"{token} {kind} {number} {notice['fingerprint']} {name}"
                 self._add_letter(new_key, {}, notice["at"])
@@ -213,7 +217,7 @@ class _Migration:
             # The old clock allowed for every minute that a turn waited, however few.
             pause = partial(clocks.add_delays, delivery_times=sending_times, ignored=ZERO_DURATION)
             game = change_game(file, pause, clocks.NEVER).after.game
-        journal.note(label, "keyless", move_keys(game)[-1])  # Its last boards had no key.
+        journal.set_notice(label, "keyless", move_keys(game)[-1])  # Its last boards had no key.
         for key, time in sending_times.items():
             journal.record_move(label, key, sent=time)
         for position in fingerprints(game)[-_POSITIONS_STILL_ANSWERED:]:
@@ -231,11 +235,11 @@ class _Migration:
             )
             journal.save_peer(self._add_extras(peer, game))
             if game.is_over and peer.fingerprint == fingerprint(game):
-                journal.note(label, "result", side, move_keys(game)[-1])
+                journal.set_notice(label, "result", side, move_keys(game)[-1])
         for message_hash, position in game_log.get("handled", {}).items():
-            journal.note(label, "handled", message_hash, position)
+            journal.set_notice(label, "handled", message_hash, position)
         for side in game_log.get("differing", ()):
-            journal.note(label, "corrected", side)
+            journal.set_notice(label, "corrected", side)
         reminder = game_log["reminder"]
         due = clocks.current_due_time(game)
         if reminder and due and reminder["fingerprint"] == fingerprint(game):

@@ -69,7 +69,7 @@ def _record_bounce(router: Router, receipt: Receipt, game: Game, side: Side) -> 
     if not (mail.bounce.is_final and receipt.proposal.fingerprint == fingerprint(game)):
         return receipt
     move = last_move_key(game, OTHER_SIDE[side])
-    if journal.find_note(label_of(game), Topic.ANSWERED, move) is not None:
+    if journal.find_notice(label_of(game), Topic.ANSWERED, move) is not None:
         return replace(receipt, outcome=Ignore(notices=(_FALSE_BOUNCE,)))
     sent_at = journal.find_sending_time(label_of(game), move)
     if mail.raw.is_fetched and sent_at and (mail.arrival or sent_at) >= sent_at - HOUR:
@@ -122,7 +122,7 @@ def _record_what_peer_has(
     if proposal.fingerprint == fingerprint(game) and game.last_actor != side and is_answer:
         journal.record_move(state.game, move, sent=state.bounced or arrival)
         journal.save_peer(state._replace(bounced=None))
-        journal.note(state.game, Topic.ANSWERED, move)
+        journal.set_notice(state.game, Topic.ANSWERED, move)
     elif isinstance(receipt.outcome, Ignore) and _is_move_missing(
         game, receipt.peer, proposal, journal.find_sending_time(state.game, move)
     ):
@@ -143,11 +143,11 @@ def _leave_for_next(router: Router, receipt: Receipt, game: Game, side: Side) ->
         save_message(journal, game, side, "\n".join(outcome.text))
         is_repeat = isinstance(outcome, Ignore) and outcome.is_repeat
         # A mail that names no game goes to each of its sender's, and brings up only one.
-        if not (is_repeat or journal.has_note_anywhere(Topic.MESSAGE_UNSEEN, mail.raw.hash)):
-            journal.note(label, Topic.MESSAGE_UNSEEN, move_keys(game)[-1], mail.raw.hash)
+        if not (is_repeat or journal.has_notice_anywhere(Topic.MESSAGE_UNSEEN, mail.raw.hash)):
+            journal.set_notice(label, Topic.MESSAGE_UNSEEN, move_keys(game)[-1], mail.raw.hash)
     if receipt.before is None:
         if not players.director_of(game):
-            journal.note(label, Topic.INVITATION, move_keys(game)[0])
+            journal.set_notice(label, Topic.INVITATION, move_keys(game)[0])
         return
     hold = "words" if is_more_than_greeting(outcome.text, game, mail) else ""
     if hold or find_new_comments(receipt.before, game):
@@ -156,7 +156,7 @@ def _leave_for_next(router: Router, receipt: Receipt, game: Game, side: Side) ->
         hold = "a warning"
     record_news(journal, receipt.before, game, side, hold)
     if isinstance(outcome, Take) and outcome.is_typed and game.is_over:
-        journal.note(label, Topic.FINAL_BOARD_DUE, move_keys(game)[-1])
+        journal.set_notice(label, Topic.FINAL_BOARD_DUE, move_keys(game)[-1])
 
 
 def _hold_other_games(router: Router, receipt: Receipt, opponent: str) -> None:
@@ -177,11 +177,11 @@ def save_message(journal: Journal, game: Game, side: Side, text: str) -> None:
     """Keep what the opponent wrote, until this side's next move."""
     label = label_of(game)
     move = last_move_key(game, side)
-    earlier = journal.list_notes(label, Topic.MESSAGE)
+    earlier = journal.list_notices(label, Topic.MESSAGE)
     for name in earlier.keys() - {move}:
-        journal.remove_note(label, Topic.MESSAGE, name)
+        journal.remove_notice(label, Topic.MESSAGE, name)
     if text not in earlier.get(move, ""):
-        journal.note(label, Topic.MESSAGE, move, f"{earlier.get(move, '')}\n{text}".strip())
+        journal.set_notice(label, Topic.MESSAGE, move, f"{earlier.get(move, '')}\n{text}".strip())
 
 
 def record_news(journal: Journal, before: Game, after: Game, side: Side, hold: str = "") -> None:
@@ -196,15 +196,15 @@ def record_news(journal: Journal, before: Game, after: Game, side: Side, hold: s
     if comments := find_new_comments(before, after):
         hold = "a comment"
         if any(comment.author == OTHER_SIDE[side] for comment in comments):
-            journal.note(label, Topic.MESSAGE_UNSEEN, keys[-1])
+            journal.set_notice(label, Topic.MESSAGE_UNSEEN, keys[-1])
     elif has_new_move and after.has_open_offer:
         hold = "a draw offer"
     elif has_new_move and fingerprints(after)[-2:-1] != [fingerprint(before)]:
         hold = "other changes"
     if hold:
-        journal.note(label, Topic.HOLD, last_move_key(after, side), hold)
+        journal.set_notice(label, Topic.HOLD, last_move_key(after, side), hold)
     if has_new_move:
-        journal.note(label, Topic.END_UNSEEN if after.is_over else Topic.TRIGGER, keys[-1])
+        journal.set_notice(label, Topic.END_UNSEEN if after.is_over else Topic.TRIGGER, keys[-1])
 
 
 def _is_move_missing(ours: Game, peer: Peer, proposal: Proposal, sent_at: datetime | None) -> bool:

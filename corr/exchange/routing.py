@@ -155,7 +155,7 @@ class Router:
         peer = Peer(state.side, (mail.sender,) if is_known else (), Role.OUR_PLAYER, state.since)
         if keyed:
             return peer._replace(has_key=True)
-        keyless = self.journal.find_note(proposal.label, "keyless", move_keys(game)[-1])
+        keyless = self.journal.find_notice(proposal.label, "keyless", move_keys(game)[-1])
         return peer._replace(needs_key=keyless is None)
 
     def _is_for_keeper(self, mail: Mail) -> bool:

@@ -51,7 +51,7 @@ class ConditionalsExpired(NamedTuple):
 ConditionalNews = ConditionalPlayed | ConditionalHeld | ConditionalsExpired
 
 
-def write_answer(receipt: Receipt, options: SendOptions) -> Letter | None:
+def write_auto_reply(receipt: Receipt, options: SendOptions) -> Letter | None:
     """Return the answer to an opponent's illegal or unclear move, or None if it is neither."""
     if not (receipt.game and receipt.side):
         return None
@@ -79,7 +79,7 @@ def play_conditional_moves(
     notebook = Notebook(outbox.options.home)
     labels = notebook.labels()
     for label in set(outbox.journal.list_subjects(Topic.TRIGGER)).difference(labels):
-        outbox.journal.remove_notes(label, Topic.TRIGGER)
+        outbox.journal.remove_notices(label, Topic.TRIGGER)
     for label in filter(games.has_game, labels):
         file = label
         try:
@@ -106,7 +106,7 @@ def _follow_lines(
     side = players.find_unique_side(game.tags, actor.who)
     conditions = notebook.read(game).conditions
     lines = find_active_lines(game, conditions)
-    triggers = journal.list_notes(label, Topic.TRIGGER)
+    triggers = journal.list_notices(label, Topic.TRIGGER)
     keys = move_keys(game)
     answer = find_answer(game.position, lines) if game.is_turn_of(side) else None
     if answer and keys[-1] in triggers:
@@ -121,7 +121,7 @@ def _follow_lines(
             yield _commit(file, game, answer.side, outbox)
     elif side and game.turns and keys[-2] in triggers and _was_answered(journal, game, lines):
         yield _commit(file, game, side, outbox)
-    journal.remove_notes(label, Topic.TRIGGER)
+    journal.remove_notices(label, Topic.TRIGGER)
 
     current = notebook.read(game).conditions
     if current != _list_still_ahead(game, current):
@@ -140,7 +140,7 @@ def _was_answered(journal: Journal, game: Game, lines: list[ConditionalLine]) ->
 
 
 def _find_hold(journal: Journal, game: Game) -> str | None:
-    return journal.find_note(label_of(game), Topic.HOLD, last_move_key(game, game.position.side))
+    return journal.find_notice(label_of(game), Topic.HOLD, last_move_key(game, game.position.side))
 
 
 def _find_reason_to_hold(game: Game, outbox: Outbox, *, by_mail: bool) -> str:

@@ -55,16 +55,16 @@ class Notices(NamedTuple):
     game: Game
 
     def add(self, topic: Topic, value: str | datetime = "") -> None:
-        self.journal.note(label_of(self.game), topic, move_keys(self.game)[-1], value)
+        self.journal.set_notice(label_of(self.game), topic, move_keys(self.game)[-1], value)
 
     def find(self, topic: Topic) -> str | None:
-        return self.journal.find_note(label_of(self.game), topic, move_keys(self.game)[-1])
+        return self.journal.find_notice(label_of(self.game), topic, move_keys(self.game)[-1])
 
     def has(self, topic: Topic) -> bool:
         return self.find(topic) is not None
 
     def remove(self, topic: Topic) -> None:
-        self.journal.remove_note(label_of(self.game), topic, move_keys(self.game)[-1])
+        self.journal.remove_notice(label_of(self.game), topic, move_keys(self.game)[-1])
 
 
 def is_open_invitation(journal: Journal, entry: PlayerGame) -> bool:
@@ -91,7 +91,7 @@ def find_last_words(journal: Journal, entry: PlayerGame) -> tuple[int, list[str]
     """Return after how many moves the opponent last wrote, in mail or in a comment, and what."""
     game = entry.game
     keys = move_keys(game)
-    messages = journal.list_notes(label_of(game), Topic.MESSAGE)
+    messages = journal.list_notices(label_of(game), Topic.MESSAGE)
     written = [(keys.index(move), text) for move, text in messages.items() if move in keys]
     for comment, author, count in list_comments(game):
         if comment.text and author == OTHER_SIDE[entry.side] and count >= 0:
@@ -146,7 +146,7 @@ def list_new_notices(
         if entry.delivery.unsent:
             yield from _report_if_forgotten(journal, entry, actor.at)
         elif label in drafted:
-            journal.remove_notes(label, Topic.DRAFT)
+            journal.remove_notices(label, Topic.DRAFT)
         notices = Notices(journal, entry.game)
         overdue = find_overdue(home, entry, actor.at) if has_read_everything else None
         if overdue and not notices.has(Topic.OVERDUE_REPORTED):
@@ -156,7 +156,7 @@ def list_new_notices(
 
 def record_draft(journal: Journal, game: Game, side: Side, now: datetime) -> None:
     """Record that a side has something to send from now on. A message has no time of its own."""
-    journal.note(label_of(game), Topic.DRAFT, _name_draft(game, side), now)
+    journal.set_notice(label_of(game), Topic.DRAFT, _name_draft(game, side), now)
 
 
 def _name_draft(game: Game, side: Side) -> str:
@@ -170,12 +170,12 @@ def _report_if_forgotten(journal: Journal, entry: PlayerGame, now: datetime) -> 
     if has_bounced or journal.is_queued(label, last_move_key(game, side)):
         return  # The user did send it, and has been told what went wrong.
     name = _name_draft(game, side)
-    noted = journal.find_note(label, Topic.DRAFT, name)
+    noted = journal.find_notice(label, Topic.DRAFT, name)
     if noted is None:
         record_draft(journal, game, side, now)
     elif (since := parse_time(noted)) and now - since >= _FORGOTTEN_AFTER:
         yield Forgotten(entry)
-        journal.note(label, Topic.DRAFT, name, "reported")
+        journal.set_notice(label, Topic.DRAFT, name, "reported")
 
 
 def is_overdue_for(game: Game, side: Side | None, now: datetime) -> bool:

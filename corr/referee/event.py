@@ -139,21 +139,23 @@ class Event:
             for each in self._players.values()
             if is_same_address(each.address, pending.sender)
         )
-        return self.journal.find_note(self.token, "writer", pending.hash) or next(by_address, "")
+        return self.journal.find_notice(self.token, "writer", pending.hash) or next(by_address, "")
 
     def list_texts(self) -> dict[str, Text]:
         return _load_texts(self.journal, self.token)
 
     def has_had_text(self, name: str) -> bool:
-        return self.journal.find_note(self.token, "text", name) is not None
+        return self.journal.find_notice(self.token, "text", name) is not None
 
     def save_text(self, name: str, text: Text | None) -> None:
         """Keep a text, or with None only the name of one that is dealt with."""
-        self.journal.note(self.token, "text", name, json.dumps(text._asdict()) if text else "")
+        self.journal.set_notice(
+            self.token, "text", name, json.dumps(text._asdict()) if text else ""
+        )
 
 
 def _load_texts(journal: Journal, token: str) -> dict[str, Text]:
-    notes = journal.list_notes(token, "text")
+    notes = journal.list_notices(token, "text")
     return {name: Text(**json.loads(stored)) for name, stored in notes.items() if stored}
 
 
@@ -191,7 +193,7 @@ def describe_kept(events: Iterable[Event], games: GameIndex) -> Kept:
     keys: set[str] = set()
     names: dict[str, datetime] = {}
     for event in (each for each in events if each.is_refereed_here):
-        kept_since = to_time(event.journal.find_note(event.token, "taken-over", "")) or LONG_AGO
+        kept_since = to_time(event.journal.find_notice(event.token, "taken-over", "")) or LONG_AGO
         for pairing in event.tournament.pairings:
             own_keys = {side: event.keys.get(pairing.name_of(side), "") for side in SIDES}
             kept_games[safe_id(pairing.id)] = KeptGame(kept_since, own_keys)
@@ -270,7 +272,7 @@ def take_over(folder: str, journal: Journal, settings: Settings, now: datetime) 
     """Make this computer a tournament's referee, in place of any other. Raises `CorrError`."""
     with journal.transaction():
         referee = appoint_referee(journal, settings)
-        journal.note(referee.token, "taken-over", "", now)
+        journal.set_notice(referee.token, "taken-over", "", now)
         journal.start_afresh(safe_id(each.id) for each in load_tournament(folder).pairings)
     name_referee(folder, referee, now)
 

@@ -119,7 +119,7 @@ class _Response:
         if self._is_from_player and has_bounced and self._take_allowance("retry"):
             recovery.forget_bounces(self._event, self._player, self._arrival)
         if receipt.reason:
-            self._journal.note(token, "writer", self._mail.raw.hash, self._player.name)
+            self._journal.set_notice(token, "writer", self._mail.raw.hash, self._player.name)
 
         is_played = answers.was_handled(self._journal, token, f"{self._name} played")
         if is_played and isinstance(receipt.outcome, Ignore):
@@ -189,7 +189,7 @@ class _Response:
         assert receipt.game
         for side in SIDES:
             if side == receipt.peer.side:
-                self._journal.remove_note(self._label, "corrected", side)
+                self._journal.remove_notice(self._label, "corrected", side)
             elif self._event.is_director(self._event.player(self._label, side)):
                 hold = "words" if receipt.outcome.text else ""
                 record_news(self._journal, receipt.before, receipt.game, side, hold)
@@ -234,7 +234,9 @@ class _Response:
             if may_relay and len(words) <= _MAX_RELAYED_LENGTH:
                 without_keys = headers.remove_keys(remove_links(words))
                 stored = [self._event.player(label, side).name, without_keys]
-                self._journal.note(label, f"relay-{OTHER_SIDE[side]}", name, json.dumps(stored))
+                self._journal.set_notice(
+                    label, f"relay-{OTHER_SIDE[side]}", name, json.dumps(stored)
+                )
             else:
                 yield words
             answers.record_handled(self._journal, label, name, cause)
@@ -397,7 +399,7 @@ class _Response:
         if not reason:
             return None
         if self._copy:
-            self._journal.note(self._label, "corrected", side)
+            self._journal.set_notice(self._label, "corrected", side)
             letter = letter._replace(had=fingerprint(self._copy))
         return letter._replace(news=news, paragraphs=(sentence("reason", reason),))
 

@@ -89,13 +89,13 @@ class Post:
             self.outbox.add(key, letter)
 
     def _record_rules_sent(self, player: Player) -> None:
-        self._journal.note(self.event.token, "rules", player.name)
+        self._journal.set_notice(self.event.token, "rules", player.name)
 
     # Boards
 
     def has_update(self, game: Game, peer: PeerState) -> bool:
         """Return whether a player lacks a game, or their opponent has written to them."""
-        relays = self._journal.list_notes(peer.game, f"relay-{peer.side}")
+        relays = self._journal.list_notices(peer.game, f"relay-{peer.side}")
         return bool(relays) or self._is_owed(game, peer)
 
     def add_update(
@@ -104,7 +104,7 @@ class Post:
         """Send a player a game, with whatever their opponent has written to them."""
         game = document.game
         side = peer.side
-        relays = self._journal.list_notes(peer.game, f"relay-{side}")
+        relays = self._journal.list_notices(peer.game, f"relay-{side}")
         is_owed = self._is_owed(game, peer)
         said = [json.loads(stored) for stored in relays.values()]
         lines = tuple(sentence("relayed", *each) for each in said)
@@ -113,13 +113,15 @@ class Post:
         player = self.event.player(peer.game, side)
         if self.event.is_director(player):
             yield from self._tell_director(document, side, lines, is_news=is_owed)
-            self._journal.remove_notes(peer.game, f"relay-{side}")
+            self._journal.remove_notices(peer.game, f"relay-{side}")
             return
 
         summary = "the result" if game.is_over else "the board"
         waiting = self.outbox.find_waiting_game(peer.game, side) or Letter()
         paragraphs = [each for each in waiting.paragraphs if each != sentence("corrected")]
-        has_had_rules = self._journal.find_note(self.event.token, "rules", player.name) is not None
+        has_had_rules = (
+            self._journal.find_notice(self.event.token, "rules", player.name) is not None
+        )
         letter = self.write_board(document.file, game, side, summary)._replace(
             position="",
             paragraphs=(*paragraphs, *lines),
@@ -138,15 +140,15 @@ class Post:
             if not game.is_over:
                 self._record_rules_sent(player)
             self.outbox.add_game(letter)
-            self._journal.remove_notes(peer.game, f"relay-{side}")
+            self._journal.remove_notices(peer.game, f"relay-{side}")
             if game.is_over:
-                self._journal.note(peer.game, "result", side, move_keys(game)[-1])
+                self._journal.set_notice(peer.game, "result", side, move_keys(game)[-1])
 
     def _is_owed(self, game: Game, peer: PeerState) -> bool:
         journal = self._journal
         if game.is_over:
             # The result goes to the mover too, but not of a game that was over before we kept it.
-            is_told = journal.find_note(peer.game, "result", peer.side) == move_keys(game)[-1]
+            is_told = journal.find_notice(peer.game, "result", peer.side) == move_keys(game)[-1]
             if peer.fingerprint:
                 return not is_told or peer.fingerprint != fingerprint(game)
             is_replaced = self.event.pairings[peer.game] in self.event.tournament.replaced
@@ -162,7 +164,7 @@ class Post:
         return is_unsent or peers.lacks_pause(peer, game)
 
     def _as_correction(self, letter: Letter, peer: PeerState, game: Game) -> Letter:
-        self._journal.note(peer.game, "corrected", peer.side)
+        self._journal.set_notice(peer.game, "corrected", peer.side)
         self._journal.set_since(peer.game, self._now)
         letter = letter._replace(had=peer.fingerprint)
         if game.is_over:
@@ -188,9 +190,9 @@ class Post:
             for line in lines:
                 save_message(journal, game, side, line)
             if game.is_over:
-                journal.note(label, "result", side, move)
+                journal.set_notice(label, "result", side, move)
             if is_news and game.is_over and not is_hers:
-                journal.note(label, Topic.END_UNSEEN, move)
+                journal.set_notice(label, Topic.END_UNSEEN, move)
             peers.record_passed_on(journal, document.game, side, self._now)
 
     # Mail with no game

@@ -54,8 +54,8 @@ def follow_addresses(event: Event, settings: Settings, now: datetime) -> Iterato
                 if old is None or old.address != player.address:
                     journal.save_peer(PeerState(label, side, player.name, player.address))
                 if old and old.address != player.address:
-                    journal.note(event.token, "old-address", old.address.lower())
-                    journal.remove_note(event.token, "rules", player.name)
+                    journal.set_notice(event.token, "old-address", old.address.lower())
+                    journal.remove_notice(event.token, "rules", player.name)
                     moved.append(player.name)
     for name in dict.fromkeys(moved):
         yield Recovering(event.folder, f"{name} has a new address")
@@ -80,7 +80,7 @@ def record_bounce(event: Event, receipt: Receipt) -> None:
     report = f"{mail.bounce.recipients} {mail.bounce.reason} {mail.text}".lower()
     both = [event.player(label, side) for side in SIDES] if label else []
     named = [player for player in both if player.address.lower() in report]
-    old_addresses = event.journal.list_notes(event.token, "old-address")
+    old_addresses = event.journal.list_notices(event.token, "old-address")
     is_outdated = any(
         address in mail.bounce.recipients.lower().split() for address in old_addresses
     )
@@ -119,11 +119,11 @@ def doubt_sending_time(event: Event, document: Document, now: datetime) -> bool:
     if game.is_over or sent_at is None:
         return False
     if sent_at - now > HOUR:
-        journal.note(label, "future", move, sent_at)
+        journal.set_notice(label, "future", move, sent_at)
         document = change_game(document.file, partial(_remove_pause, end=sent_at), now).after
         peers.keep_record(journal, document)
-    elif now >= (to_time(journal.find_note(label, "future", move)) or clocks.NEVER):
-        journal.remove_note(label, "future", move)
+    elif now >= (to_time(journal.find_notice(label, "future", move)) or clocks.NEVER):
+        journal.remove_notice(label, "future", move)
     else:
         return False
     peers.start_recovery(journal, game, game.position.side)

@@ -105,14 +105,14 @@ class _Timer:
         """
         journal = self._journal
         now = self._now
-        first_found = to_time(journal.find_note(self.label, "run-out", self._reminder))
+        first_found = to_time(journal.find_notice(self.label, "run-out", self._reminder))
         has_had_grace = self._reminded_at and now - self._reminded_at >= self._grace
         if now <= self._deadline or not has_had_grace:
             if first_found:
-                journal.remove_note(self.label, "run-out", self._reminder)
+                journal.remove_notice(self.label, "run-out", self._reminder)
             return False
         if first_found is None or first_found > now:
-            journal.note(self.label, "run-out", self._reminder, now)
+            journal.set_notice(self.label, "run-out", self._reminder, now)
             return False
         turn = (clocks.find_turn_start(self.game) or self._sent_at, self._deadline)
         was_just_told = self._post.outbox.has_fresh_refusal(
@@ -126,8 +126,8 @@ class _Timer:
         A doubt lasts until she decides or the deadline changes, even once she has read the message.
         """
         journal = self._journal
-        if doubt := journal.find_note(self.label, "doubt", self._reminder) or self._find_doubt():
-            journal.note(self.label, "doubt", self._reminder, doubt)
+        if doubt := journal.find_notice(self.label, "doubt", self._reminder) or self._find_doubt():
+            journal.set_notice(self.label, "doubt", self._reminder, doubt)
             raise RefusedError(doubt)
         if not self.game.is_signed:
             return change_game(self.file, self._claim, self._now).after.game
@@ -147,7 +147,7 @@ class _Timer:
     def _find_doubt(self) -> str:
         event = self._post.event
         name = self._player.name
-        unreadable_at = to_time(self._journal.find_note(event.token, "unreadable", ""))
+        unreadable_at = to_time(self._journal.find_notice(event.token, "unreadable", ""))
         if unreadable_at and unreadable_at >= self._sent_at:
             return "a message that came since their clock started could not be read"
         start = clocks.find_turn_start(self.game) or self._sent_at
@@ -161,7 +161,7 @@ class _Timer:
             arrival = to_time(text.waits_since)
             if text.player == name and arrival and start <= arrival <= self._deadline:
                 return "they wrote to you in time"
-        if self._journal.find_note(self.label, "corrected", self._side) is not None:
+        if self._journal.find_notice(self.label, "corrected", self._side) is not None:
             return "the game was corrected, and their copy may still differ"
         return ""
 
@@ -251,14 +251,14 @@ class Schedule:
         for peer in event.list_peers():
             if peer.bounced:
                 self._add_obstacle(Trouble.BOUNCE, peer.name, peer.name)
-        reported = self._journal.list_notes(event.token, "problem")
+        reported = self._journal.list_notices(event.token, "problem")
         for name, obstacle in self.obstacles.items():
             yield obstacle._replace(is_new=name not in reported)
         if reported.keys() != self.obstacles.keys():
             with self._journal.transaction():
-                self._journal.remove_notes(event.token, "problem")
+                self._journal.remove_notices(event.token, "problem")
                 for name in self.obstacles:
-                    self._journal.note(event.token, "problem", name)
+                    self._journal.set_notice(event.token, "problem", name)
 
     def _add_obstacle(
         self, kind: Trouble, detail: str = "", subject: str = "", label: str = ""
@@ -360,14 +360,14 @@ class Schedule:
         is_last = tournament.swiss is None or number >= tournament.swiss.rounds
         results = " ".join([*(each.game.result for each in documents), *tournament.annulled])
         state = f"{number} {hash_parts(results)}"
-        completed_at = to_time(self._journal.find_note(event.token, "complete", state))
+        completed_at = to_time(self._journal.find_notice(event.token, "complete", state))
         if completed_at is None or completed_at > self._now:
             completed_at = self._now
             with self._journal.transaction():
                 readers = event.list_remaining_players()
                 for letter in self.post.write_standings(documents, readers):
                     self.post.add(event.name_mail(f"standings {state}", letter.name), letter)
-                self._journal.note(event.token, "complete", state, completed_at)
+                self._journal.set_notice(event.token, "complete", state, completed_at)
         delay = self._now - completed_at - _WAIT_BEFORE_PAIRING
         if is_last or delay < timedelta():
             return False

@@ -189,7 +189,7 @@ class _GameVisit:
         entry = self._entry
         output.show_game(game, self._actor.at, who=entry.side)
         move = last_move_key(entry.game, entry.side)
-        if text := self._journal.find_note(label_of(entry.game), Topic.MESSAGE, move):
+        if text := self._journal.find_notice(label_of(entry.game), Topic.MESSAGE, move):
             output.echo("They wrote:", *indent_text((text,)))
         self.notices.remove(Topic.MESSAGE_UNSEEN)
 

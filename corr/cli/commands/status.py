@@ -175,7 +175,7 @@ def _summarise_tournament(
     facts = [f"{pluralise(in_play, 'game')} in play"]
     if swiss := tournament.swiss:
         facts.insert(0, f"round {swiss.rounds_paired} of {swiss.rounds}")
-    obstacles = event.journal.list_notes(event.token, "problem")
+    obstacles = event.journal.list_notices(event.token, "problem")
     waiting = len(event.list_texts()) + len(event.list_pending()) + len(obstacles)
     if not event.is_refereed_here:
         facts.append("refereed elsewhere")
