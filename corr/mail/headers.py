@@ -13,7 +13,7 @@ from typing import Final, NamedTuple
 from corr.mail.parse.mime import decode_header_text
 from corr.mail.parse.text import GAME_NAMES, HEADLINE, quote_depth, strip_quote_prefix
 from corr.model.fingerprints import safe_id
-from corr.model.game import Game
+from corr.model.game import NO_VALUE, Game
 from corr.render.terminal import printable
 from corr_pgx.model import SIDES
 
@@ -42,7 +42,6 @@ _HEADLINE_LINE: Final = re.compile(rf"\W{{0,8}}{HEADLINE}")
 _JOINED: Final = re.compile(rf"(?<=[^\s>|*\ufeff])([ >]*+)(?=corr game \S+ fingerprint|{HEADLINE})")
 # Some programs put a name before their quote mark.
 _INITIALS: Final = re.compile(r"(?i)[\s>]*+(?!pass$|resign$|yes$)[^\W\d]{1,16}")
-_NO_EVENT: Final = ("", "?", "-")
 _MAX_NAME_LENGTH: Final = 40
 _MAX_MARKER_LINES: Final = 6
 
@@ -215,7 +214,7 @@ def find_game_in_subject(header: str) -> GameReference | None:
 def clean_event_name(event: str) -> str:
     """Return a tournament's name as a header can hold it, or "" if it has none."""
     name = _sanitise_name(event)
-    return "" if name in _NO_EVENT else name
+    return "" if name in NO_VALUE else name
 
 
 def append_event(subject: str, event: str) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from functools import cached_property
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from corr.errors import RefusedError
 from corr.model.identity import Identity, name_key
@@ -29,6 +29,9 @@ from corr_pgx.model import (
     Turn,
 )
 from corr_pgx.writer import sort_tags
+
+NO_VALUE: Final = ("", "?", "-")
+"""As in PGN, a tag with one of these says nothing."""
 
 
 class Ending(NamedTuple):

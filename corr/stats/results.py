@@ -10,7 +10,7 @@ from typing import Final
 from corr.errors import RefusedError
 from corr.exchange.reconcile import count_common_turns
 from corr.model.fingerprints import fingerprint
-from corr.model.game import Game
+from corr.model.game import NO_VALUE, Game
 from corr.model.identity import Identity, name_key
 from corr.model.players import address_key
 from corr.stats.aliases import NO_ALIASES, Aliases
@@ -145,9 +145,8 @@ def summarise_game(document: Document) -> GameResult:
 
 
 def _read_optional_tag(game: Game, name: str) -> str:
-    """Return a tag's value, or "" if it has none. As in PGN, "?" and "-" mean none."""
     value = game.tags.get(name, "")
-    return "" if value in ("?", "-") else value
+    return "" if value in NO_VALUE else value
 
 
 def require_names(verdict: Verdict, aliases: Aliases) -> Game:

@@ -11,6 +11,7 @@ import click
 from corr.cli import options, output, questions
 from corr.cli.batch import Batch
 from corr.errors import CorrError, InvalidError
+from corr.model.game import NO_VALUE
 from corr.render import board, diagnostics
 from corr.render.terminal import pluralise
 from corr.render.validation import GameSummary, ValidationReport, summarise_verdict
@@ -86,7 +87,7 @@ def _examine(
     """Apply `function` to a game, unless nothing in it says which game it is."""
     summary = summarise_verdict(verdict, as_json=as_json)
     for name in ("Id", "Event", "Round"):
-        if verdict.tags.get(name, "") not in ("", "?", "-"):
+        if verdict.tags.get(name, "") not in NO_VALUE:
             return summary, function(verdict)
     return summary, None
 
