@@ -22,6 +22,7 @@ from corr.storage.write import write_file
 from corr.verify.document import Verdict
 from corr_pgx.dates import possible_date_range
 from corr_pgx.diagram import SetupError
+from corr_pgx.source import Source
 from corr_pgx.text import parse_result
 
 if TYPE_CHECKING:
@@ -51,8 +52,10 @@ class Batch:
         if out is not None:
             _refuse_overwriting_input(paths, out)
 
-    def map(self, function: Callable[[Verdict], T], index: int | None = None) -> Iterator[T]:
-        """Verify each game, and yield the result of `function` for its verdict.
+    def map(
+        self, function: Callable[[Verdict], T], index: int | None = None
+    ) -> Iterator[tuple[Source, T]]:
+        """Verify each game, and yield its text with the result of `function` for its verdict.
 
         With `index`, take only the game that has that number in its file. A large input gets a
         progress bar if stderr is a terminal.

@@ -23,6 +23,7 @@ from corr.stats.results import GameResult, describe_location, summarise_game
 from corr.storage.archive import open_spool
 from corr.verify.document import Document, Finding, Place, Report, Verdict
 from corr_pgx.model import IN_PLAY, SIDES, Termination
+from corr_pgx.source import Source
 
 BETWEEN_SEASONS: Final = timedelta(days=180)
 """Games that are further apart than this, with none between them, are of two seasons."""
@@ -36,8 +37,8 @@ _Copies = list[GameResult]
 class GameMapper(Protocol):
     """A source of games, such as the files that a command was given."""
 
-    def __call__(self, function: Callable[[Verdict], T], /) -> Iterable[T]:
-        """Verify each game, and yield what `function` returns for it."""
+    def __call__(self, function: Callable[[Verdict], T], /) -> Iterable[tuple[Source, T]]:
+        """Verify each game, and yield its text with what `function` returns for it."""
 
 
 class Refusal(NamedTuple):
@@ -92,12 +93,13 @@ def read_results(
 
     The results have the names that `aliases` give, but `extract` sees the record's own.
     """
-    for record in map_games(partial(_read_result, extract, aliases)):
+    for source, record in map_games(partial(_read_result, extract, aliases)):
         if isinstance(record, Refusal):
             on_refusal(record)
         else:
             result, value = record
-            result.aliases = aliases  # Here, since a worker would send back a copy of them.
+            # These are added here, since a worker would send back a copy of them.
+            result.source, result.aliases = source, aliases
             yield result, value
 
 

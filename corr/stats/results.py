@@ -25,6 +25,7 @@ POINTS: Final = {"1-0": (1.0, 0.0), "0-1": (0.0, 1.0), "1/2-1/2": (0.5, 0.5), "0
 """Red's and Blue's points for each result of a finished game."""
 
 _MOST_ROUND_DIGITS: Final = 4
+_NO_TEXT: Final = Source("")
 
 
 @dataclass(slots=True, eq=False)
@@ -54,7 +55,8 @@ class GameResult:
     identity: Identity
     fingerprint: str
     """Empty if the game has two names. Without them, only its moves can tell it from another."""
-    source: Source | Spooled[Source]
+    source: Source | Spooled[Source] = _NO_TEXT
+    """The record's text, which only `read_results` adds."""
     aliases: Aliases = NO_ALIASES
     """The aliases that the names have been through."""
 
@@ -140,7 +142,6 @@ def summarise_game(document: Document) -> GameResult:
         last_turn=(last.number, last.side, last.actions) if last else (),
         identity=identity,
         fingerprint="" if has_names(game) else fingerprint(game),
-        source=source,
     )
 
 

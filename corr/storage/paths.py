@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from operator import attrgetter
 from typing import Final
 
 from corr.errors import CorrError, FileError, OnError, RefusedError
@@ -81,26 +82,26 @@ def walk_paths(top: str, on_error: OnError) -> Iterator[str]:
 
     A `.git` folder or a link to a folder is yielded, but not entered.
     """
+    prefix = os.curdir + os.sep if top == os.curdir else ""
     stack = _list_in_reverse(top, on_error)
     while stack:
-        path = stack.pop()
+        entry = stack.pop()
+        path = entry.path.removeprefix(prefix)
         yield path
-        if os.path.isdir(path) and os.path.basename(path) != ".git" and not os.path.islink(path):
+        if entry.is_dir(follow_symlinks=False) and entry.name != ".git":
             stack += _list_in_reverse(path, on_error)
 
 
-def _list_in_reverse(folder: str, on_error: OnError) -> list[str]:
+def _list_in_reverse(folder: str, on_error: OnError) -> list[os.DirEntry[str]]:
     try:
-        paths = sorted(os.listdir(folder), reverse=True)
-        if folder != os.curdir:
-            paths = [os.path.join(folder, name) for name in paths]
-        if len(folder) > _LONG_PATH and paths:
+        entries = sorted(os.scandir(folder), key=attrgetter("name"), reverse=True)
+        if len(folder) > _LONG_PATH and entries:
             # A path that is too long to inspect may be a folder of games, so it must be reported.
-            os.lstat(max(paths, key=len))
+            os.lstat(max((entry.path for entry in entries), key=len))
     except OSError as error:
         on_error(unreadable_error(folder, error))
         return []
-    return paths
+    return entries
 
 
 def find_repository_root(path: str) -> str | None:

@@ -67,8 +67,8 @@ def map_verdicts(
     jobs: int | None = None,
     progress: Callable[[int], None] | None = None,
     index: int | None = None,
-) -> Iterator[T]:
-    """Verify every game in `paths`, and yield `function(verdict)` for each, in order.
+) -> Iterator[tuple[Source, T]]:
+    """Verify every game in `paths`, and yield each one's text with `function(verdict)`, in order.
 
     A `CorrError` from reading or from `function` goes to `on_error`, at its place in that order.
     `function` and its results must be picklable, since up to `jobs` processes do the work (by
@@ -78,19 +78,27 @@ def map_verdicts(
     jobs = jobs or count_cores()
     batches = _read_batches(paths, index)
     first_batches = list(islice(batches, _MIN_BATCHES_FOR_WORKERS if jobs > 1 else 0))
-    all_batches = chain(first_batches, batches)
+    pending: deque[_Batch] = deque()
+
+    def hold(batch: _Batch) -> _Batch:
+        pending.append(batch)  # So no worker has to send the texts back.
+        return batch
+
+    all_batches = map(hold, chain(first_batches, batches))
     process = partial(_process_batch, function, now)
     if len(first_batches) == _MIN_BATCHES_FOR_WORKERS:
         processed = map_in_order(process, all_batches, jobs)
     else:
         processed = map(process, all_batches)
 
-    for results, characters in processed:
-        for result in results:
+    for results in processed:
+        characters = 0
+        for item, result in zip(pending.popleft(), results, strict=True):
             if isinstance(result, CorrError):
                 on_error(result)
-            else:
-                yield result
+            elif isinstance(item, Source):
+                characters += len(item.text)
+                yield item, result
         if progress:
             progress(characters)
 
@@ -114,20 +122,14 @@ def _read_batches(paths: Iterable[StrPath | Source], index: int | None) -> Itera
 
 def _process_batch(
     function: Callable[[Verdict], T], now: datetime, batch: _Batch
-) -> tuple[list[T | CorrError], int]:
-    """Return a result or an error for each item, and the number of characters in the batch."""
+) -> list[T | CorrError]:
     results: list[T | CorrError] = []
-    characters = 0
     for item in batch:
-        if isinstance(item, CorrError):
-            results.append(item)
-            continue
-        characters += len(item.text)
         try:
-            results.append(function(verify(item, now)))
+            results.append(item if isinstance(item, CorrError) else function(verify(item, now)))
         except CorrError as error:
             results.append(error.with_traceback(None))
-    return results, characters
+    return results
 
 
 def count_cores() -> int:

@@ -106,7 +106,7 @@ def export(
     if unique:
         exported = _map_unique_games(batch, export_game, index, aliases)
     else:
-        exported = batch.map(export_game, index)
+        exported = (part for _, part in batch.map(export_game, index))
     parts = selected_values(exported, selection, batch.warn)
     # Two parts are enough to tell no game, one game and several apart.
     head = list(islice(parts, 2))

@@ -81,7 +81,7 @@ def status(
         jobs = None
         build_row = partial(build_status_row, who=who, now=now)
     batch = Batch(paths, now, jobs)
-    rows = list(batch.map(build_row))
+    rows = [row for _, row in batch.map(build_row)]
 
     if not all(row.data["valid"] for row in rows):
         output.mark_failed()

@@ -71,14 +71,14 @@ def validate(
 
 def _map_and_report(
     batch: Batch, report: ValidationReport, function: Callable[[Verdict], T]
-) -> Iterator[T]:
+) -> Iterator[tuple[Source, T]]:
     """Give `Checks` what it wants of each game, and report on the game in the same pass."""
-    for summary, value in batch.map(partial(_examine, function, report.as_json)):
+    for source, (summary, value) in batch.map(partial(_examine, function, report.as_json)):
         if lines := report.add_game(summary):
             batch.clear_progress_bar()
             output.echo(*lines)
         if value:
-            yield value
+            yield source, value
 
 
 def _examine(

@@ -91,7 +91,8 @@ def print_check(directory: str, now: datetime, form: str = "text") -> None:
     report = report_to(
         output.report_failure, lambda each: output.report_failure(RefusedError(each.message))
     )
-    Checks([directory], output.report_failure, report).run(lambda examine: map(examine, verdicts))
+    checks = Checks([directory], output.report_failure, report)
+    checks.run(lambda examine: ((each.source, examine(each)) for each in verdicts))
     if form == "json":
         for row in _list_statuses(directory, tournament, records, now):
             output.echo_json(row)
