@@ -1,5 +1,6 @@
 """Ask the user a question. Each takes `skip`, `quit` and `help`, and asks again after a typo."""
 
+import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import datetime
@@ -24,11 +25,25 @@ class QuitError(Exception):
     """The user has had enough for now."""
 
 
+class _EndOfInputError(QuitError):
+    """The user has pressed Ctrl-D, or piped input has run out."""
+
+
 def ask(question: str, help_text: str) -> str:
     """Return the user's answer. Raises as `read_line` does."""
-    while (answer := read_line(question)).lower() in ("help", "h", "?"):
+    while (answer := _read_answer(question)).lower() in ("help", "h", "?"):
         output.echo(help_text, _GENERAL_HELP)
     return answer
+
+
+def _read_answer(question: str) -> str:
+    """Once piped input has run out, each question is still shown, and is answered as by Enter."""
+    try:
+        return read_line(question)
+    except _EndOfInputError:
+        if sys.stdin.isatty():
+            raise
+        return ""
 
 
 def read_line(question: str) -> str:
@@ -39,7 +54,7 @@ def read_line(question: str) -> str:
         answer = input(printable(question)).strip()
     except EOFError:
         output.echo("")
-        raise QuitError from None
+        raise _EndOfInputError from None
     if answer.lower() in ("quit", "q", "exit"):
         raise QuitError
     if answer.lower() in ("skip", "s"):

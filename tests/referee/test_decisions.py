@@ -115,7 +115,7 @@ def test_she_is_offered_only_what_would_change_something(world):
     tess.ok("tournament", "withdraw", tess.event, "Bob")
     ann.reply("Do I have my bye?")
     bob.reply("Am I out now?")
-    printed = tess.ok("next", stdin="skip\nskip\n").output
+    printed = tess.ok("next", stdin="").output
     assert "(reply, pause, withdraw, dismiss or skip)" in printed
     assert "(reply, dismiss or skip)" in printed
 
@@ -156,9 +156,9 @@ def test_a_player_is_told_when_their_move_is_dismissed(world):
     assert tess.state()["turns"] == 0
 
 
-def test_the_end_of_the_input_leaves_every_question_for_later(world):
+def test_ctrl_d_leaves_every_question_for_later(world):
     tess, (ann, bob, *_) = finished_round(world)
     ann.reply("Do I have my bye?")
     bob.reply("Am I out now?")
-    assert tess.ok("next", stdin="").output.count("What now?") == 1
-    assert tess.ok("next", stdin="skip\nskip\n").output.count("What now?") == 2
+    assert tess.converse("next", ("What now?", "\x04")).count("What now?") == 1
+    assert tess.ok("next", stdin="").output.count("What now?") == 2
