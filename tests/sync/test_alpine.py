@@ -39,9 +39,10 @@ def reply_in_alpine(home, words):
     (home / "mail").mkdir()
     env = {"PATH": os.environ["PATH"], "HOME": str(home), "TERM": "vt100", "LANG": "C.UTF-8"}
     with pexpect.spawn("alpine", ["-i"], env=env, encoding="utf-8", timeout=15) as alpine:
+        # Wait only for titles and questions. A note in its status line may never be drawn.
         for prompt, keys in [
             ("PASSWORD", f"{servers.PASSWORD}\r"),
-            ("opened with 1 message", "\r"),
+            ("Message 1 of 1", "\r"),
             ("MESSAGE TEXT", "r"),
             ("Include original message", "y"),
             ("Message Text", f"{words}\r{CONTROL_X}"),
@@ -49,7 +50,6 @@ def reply_in_alpine(home, words):
         ]:
             alpine.expect_exact(prompt)
             alpine.send(keys)
-        # Its note that the mail is sent may never be drawn, but it always returns to the message.
         alpine.expect_exact("MESSAGE TEXT")
 
 
