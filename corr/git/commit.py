@@ -65,7 +65,7 @@ def commit_files(
         for file in files:
             folder, path = repo.locate_in_repo(file)
             if os.path.isfile(file):
-                _require_shareable(file, may_share, retry)
+                _require_shareable(file, folder, path, may_share, retry)
             if os.path.lexists(file) or repo.is_tracked(path, folder):  # git rejects any other.
                 pathspecs.append(repo.literal_pathspec(path))
         git("add", "--ignore-removal", "--", *pathspecs, folder=folder)
@@ -78,10 +78,9 @@ def commit_files(
         ) from None
 
 
-def _require_shareable(file: str, may_share: MayShare, retry: str) -> None:
-    folder, path = repo.locate_in_repo(file)
+def _require_shareable(file: str, folder: str, path: str, may_share: MayShare, retry: str) -> None:
     private = variations.find_private_to_commit(Path(file).read_bytes(), path, folder)
-    if private and not may_share(private):
+    if not variations.ask_to_allow(private, may_share, folder):
         raise NotCommittedError(
             f"{file} is saved, but not committed, since your opponent could read its "
             f"variations, such as ({private[0].text})",
@@ -89,7 +88,6 @@ def _require_shareable(file: str, may_share: MayShare, retry: str) -> None:
             path=file,
             command=retry,
         )
-    variations.allow(private, folder)
 
 
 def _format_commit_command(files: Sequence[str], commit_options: Sequence[str]) -> str:

@@ -255,7 +255,10 @@ def read_records(changes: Iterable[Changes], folder: str = ".") -> Iterator[tupl
     with blob_reader(folder) as read_blob:
         for each in changes:
             for path, blob in select_records(each).items():
-                if blob and not is_apple_double(path, data := read_blob(blob)):
+                if not blob:  # The file is removed.
+                    continue
+                data = read_blob(blob)
+                if not is_apple_double(path, data):
                     yield path, data
 
 

@@ -12,7 +12,7 @@ from corr.exchange import peers, timing
 from corr.exchange.journal import Journal
 from corr.exchange.recording import record_news
 from corr.git import remote, repo, variations
-from corr.git.audit import audit_commits
+from corr.git.audit import AuditFinding, audit_commits
 from corr.git.audit_rules import find_sides, is_imported
 from corr.git.commit import check_record, commit_files, is_committed
 from corr.git.remote import ChangedGame, TrackingBranch
@@ -132,7 +132,7 @@ def _check_outgoing(
     commits = repo.read_commits("@{upstream}..HEAD", folder=branch.top)
     records = list(repo.read_records((commit.changes for commit in commits), branch.top))
     for path, data in records:
-        for error in check_record(data, path, now):
+        if error := next(check_record(data, path, now), None):
             message = f"{branch.top} is not pushed, since a commit has an invalid record:\n{error}"
             raise RefusedError(message, code="invalid-committed", command=undo)
 
@@ -143,14 +143,13 @@ def _check_outgoing(
     ended = {change.after.identity.id for change in outgoing if change.after.is_over} - {""}
     committed = variations.find_private_to_push(records, branch.top)
     private = [variation for variation in committed if variation.game_id not in ended]
-    if private and not may_share(private):
+    if not variations.ask_to_allow(private, may_share, branch.top):
         raise RefusedError(
             f"{branch.top} is not pushed, since your opponent could read the variations in its "
             f"commits, such as ({private[0].text}) in {private[0].path}",
             code="variations-committed",
             command=undo,
         )
-    variations.allow(private, branch.top)
 
 
 def _find_strangers_faults(
@@ -165,9 +164,15 @@ def _find_strangers_faults(
     if not strangers:
         return []
     named = [director.address for director in map(players.director_of, games) if director]
-    findings = audit_commits(commits, [*repo.read_directors(branch.top), *named], now, branch.top)
-    faults = (each for each in findings if each.issue.kind == "fault")
+    faults = _list_faults(commits, [*repo.read_directors(branch.top), *named], now, branch.top)
     return [str(fault) for fault in faults if fault.commit.id in strangers]
+
+
+def _list_faults(
+    commits: list[Commit], directors: list[str], now: datetime, top: str
+) -> list[AuditFinding]:
+    findings = audit_commits(commits, directors, now, top)
+    return [finding for finding in findings if finding.issue.kind == "fault"]
 
 
 def _pull(branch: TrackingBranch, journal: Journal, actor: Actor) -> list[ChangedGame]:
@@ -175,8 +180,7 @@ def _pull(branch: TrackingBranch, journal: Journal, actor: Actor) -> list[Change
     directors = repo.read_directors(branch.top)
     faults = []
     try:
-        findings = audit_commits(commits, directors, actor.at, branch.top)
-        faults = [finding for finding in findings if finding.issue.kind == "fault"]
+        faults = _list_faults(commits, directors, actor.at, branch.top)
         if faults:
             raise RefusedError("\n".join(["the new commits break the rules:", *map(str, faults)]))
         old_head = branch.resolve("HEAD")

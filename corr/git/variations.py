@@ -56,6 +56,14 @@ def allow(variations: Iterable[GameVariation], folder: str) -> None:
         git("config", "--add", _ALLOWED_SETTING, variation.key, folder=folder)
 
 
+def ask_to_allow(private: Sequence[GameVariation], may_share: MayShare, folder: str) -> bool:
+    """Allow these variations if the user agrees. Return false if any stays private."""
+    if private and not may_share(private):
+        return False
+    allow(private, folder)
+    return True
+
+
 def allow_file(file: str) -> int:
     """Allow the private variations that a file has on disk, and return how many there were."""
     folder, path = repo.locate_in_repo(file)
