@@ -126,7 +126,7 @@ def list_failures() -> list[int]:
 
 
 def exit_if_failed() -> None:
-    """End a run that did many things as refused, whatever kinds of failure it had."""
+    """Exit with `REFUSED` if anything has failed, even something with a higher status."""
     if list_failures():
         click.get_current_context().exit(REFUSED)
 

@@ -31,9 +31,11 @@ class _EndOfInputError(QuitError):
 
 def ask(question: str, help_text: str) -> str:
     """Return the user's answer. Raises as `read_line` does."""
-    while (answer := _read_answer(question)).lower() in ("help", "h", "?"):
+    while True:
+        answer = _read_answer(question)
+        if answer.lower() not in ("help", "h", "?"):
+            return answer
         output.echo(help_text, _GENERAL_HELP)
-    return answer
 
 
 def _read_answer(question: str) -> str:

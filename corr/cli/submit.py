@@ -43,6 +43,8 @@ if TYPE_CHECKING:
 
 
 class Submission(NamedTuple):
+    """A saved change, and whether the commit that was asked for has failed."""
+
     update: GameUpdate
     has_failed_commit: bool
 
@@ -73,20 +75,20 @@ def submit_and_report(
     if not (is_quiet or prints_mail):
         output.show_game(game, actor.at, who=actor.who)
 
-    not_committed = None
+    commit_error = None
     if commit:
         try:
             commit_and_report(file, subject(game), actor.at)
         except CorrError as error:
-            not_committed = error
+            commit_error = error
     if send_options:
         _send_saved_game(file, game, actor, send_options)
-    if not_committed:
-        output.report_error(not_committed)
+    if commit_error:
+        output.report_error(commit_error)
         output.mark_failed()
     elif not (send_options or is_quiet):
         remind_to_send(file, game, actor.at, is_committed=commit)
-    return Submission(update, has_failed_commit=not_committed is not None)
+    return Submission(update, has_failed_commit=commit_error is not None)
 
 
 def _send_saved_game(file: str, game: Game, actor: Actor, send_options: SendOptions) -> None:

@@ -7,7 +7,7 @@ modules query a table of their own: `outbox`, `fetch` for messages, and `peers` 
 import os
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from enum import StrEnum
@@ -251,6 +251,9 @@ class Journal:
         rows = self.run("SELECT * FROM tournaments WHERE token = ?", token)
         return KeptTournament._make(rows[0]) if rows else KeptTournament(token)
 
+    def is_refereed_here(self, token: str) -> bool:
+        return bool(self.find_tournament(token).seed)
+
     def save_tournament(self, kept: KeptTournament) -> None:
         self.run("REPLACE INTO tournaments VALUES (?, ?, ?, ?)", *kept)
 
@@ -275,15 +278,16 @@ class Journal:
     def save_peer(self, peer: PeerState) -> None:
         self.run("REPLACE INTO peers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", *peer)
 
-    def set_since(self, game: str, since: datetime | str) -> None:
-        self.run("UPDATE peers SET since = ? WHERE game = ?", since, game)
+    def ignore_moves_before(self, game: str, time: datetime | str) -> None:
+        """Let no mail that a game's peers wrote before this time change a move."""
+        self.run("UPDATE peers SET since = ? WHERE game = ?", time, game)
 
-    def start_afresh(self, games: Iterable[str]) -> None:
-        """Forget the peers and records of some games, and read the mailbox again for them."""
+    def forget_peers(self, game: str) -> None:
+        self.run("DELETE FROM peers WHERE game = ?", game)
+
+    def rewind_mailboxes(self) -> None:
+        """Have the next run read every mailbox again."""
         self.run("DELETE FROM cursors")
-        for game in games:
-            self.run("DELETE FROM games WHERE game = ?", game)
-            self.run("DELETE FROM peers WHERE game = ?", game)
 
     def has_any_game(self) -> bool:
         return bool(self.run("SELECT 1 FROM peers UNION ALL SELECT 1 FROM moves LIMIT 1"))

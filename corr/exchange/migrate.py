@@ -92,7 +92,7 @@ class _Migration:
             if kind in ("dismissed", "bounced"):
                 journal.record_move(safe_id(game_id), move)
             elif kind == "referee-date":
-                journal.set_since(safe_id(game_id), value)
+                journal.ignore_moves_before(safe_id(game_id), value)
             else:
                 journal.set_notice(safe_id(game_id), kind, move, value)
         for game_id, _, move, text in self._read("words"):
@@ -211,8 +211,10 @@ class _Migration:
             game = load_game(file, clocks.NEVER).require_game()
         except CorrError:
             return  # Once it is mended, its players are sent it again.
-        stored = {key: game_log["delivered"].get(key[:16], "") for key in move_keys(game)}
-        sending_times = {key: time for key in stored if (time := parse_time(stored[key]))}
+        sending_times = {}
+        for key in move_keys(game):
+            if time := parse_time(game_log["delivered"].get(key[:16], "")):
+                sending_times[key] = time
         if not game.is_over:
             # The old clock allowed for every minute that a turn waited, however few.
             pause = partial(clocks.add_delays, delivery_times=sending_times, ignored=ZERO_DURATION)

@@ -106,7 +106,7 @@ def write_letter(
 
 
 def goes_to_reader(letter: Letter, game: Game) -> bool:
-    """Return false for a copy to some other address, which neither starts a clock nor is owed."""
+    """Return whether a letter goes to the player's own address. Any other gets only a copy."""
     address = game.player(letter.reader).address
     if not (letter.recipient and address):
         return True
@@ -160,7 +160,10 @@ class Outbox:
     def has_fresh_refusal(
         self, tournament: str, name: str, *, arrived: tuple[datetime, datetime], since: datetime
     ) -> bool:
-        """Return whether a player is only now told that a move of that period was not played."""
+        """Return whether a player has lately been told, or is yet to be, that a move was refused.
+
+        The move arrived between the two times of `arrived`. Lately means after `since`.
+        """
         query = (
             "SELECT 1 FROM outbox WHERE key LIKE 'answer %' AND (sent IS NULL OR sent > ?) "
             "AND json_extract(letter, '$.tournament') = ? AND json_extract(letter, '$.name') = ? "
@@ -391,7 +394,7 @@ class Outbox:
 
 
 def withdraw_letter(journal: Journal, key: str) -> bool:
-    """Remove a mail, and return true, unless it may have gone."""
+    """Remove a queued mail if no attempt was made to send it. Return whether none is left."""
     journal.run("DELETE FROM outbox WHERE key = ? AND message_id = ''", key)
     return not journal.run("SELECT 1 FROM outbox WHERE key = ?", key)
 

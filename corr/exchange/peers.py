@@ -156,7 +156,7 @@ def start_recovery(journal: Journal, game: Game, side: Side) -> None:
     with journal.transaction():
         peer = find_peer(journal, game, side)
         journal.save_peer(peer._replace(fingerprint=""))
-        if game.last_actor != side:  # They have surely had a move that they have answered.
+        if game.last_actor != side:  # If they moved last, they did get the move before.
             journal.forget_sending(peer.game, find_move_for(game, side))
 
 

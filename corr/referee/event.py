@@ -10,6 +10,7 @@ from typing import NamedTuple
 from corr.edit.new_game import random_id
 from corr.errors import CorrError, OnError, RefusedError
 from corr.exchange.journal import Journal, PeerState, Pending, to_time
+from corr.exchange.peers import forget_record
 from corr.exchange.routing import Kept, KeptGame
 from corr.exchange.thread import LONG_AGO, start_time
 from corr.mail import headers
@@ -149,14 +150,13 @@ class Event:
 
     def save_text(self, name: str, text: Text | None) -> None:
         """Keep a text, or with None only the name of one that is dealt with."""
-        self.journal.set_notice(
-            self.token, "text", name, json.dumps(text._asdict()) if text else ""
-        )
+        stored = json.dumps(text._asdict()) if text else ""
+        self.journal.set_notice(self.token, "text", name, stored)
 
 
 def _load_texts(journal: Journal, token: str) -> dict[str, Text]:
-    notes = journal.list_notices(token, "text")
-    return {name: Text(**json.loads(stored)) for name, stored in notes.items() if stored}
+    notices = journal.list_notices(token, "text")
+    return {name: Text(**json.loads(stored)) for name, stored in notices.items() if stored}
 
 
 def list_all_texts(journal: Journal) -> Iterator[Text]:
@@ -273,7 +273,11 @@ def take_over(folder: str, journal: Journal, settings: Settings, now: datetime) 
     with journal.transaction():
         referee = appoint_referee(journal, settings)
         journal.set_notice(referee.token, "taken-over", "", now)
-        journal.start_afresh(safe_id(each.id) for each in load_tournament(folder).pairings)
+        journal.rewind_mailboxes()
+        for pairing in load_tournament(folder).pairings:
+            label = safe_id(pairing.id)
+            forget_record(journal, label)
+            journal.forget_peers(label)
     name_referee(folder, referee, now)
 
 

@@ -48,7 +48,7 @@ from corr_pgx.dates import format_time
 from corr_pgx.model import OTHER_SIDE, SIDES, Side
 
 _MAX_RELAYED_LENGTH: Final = 2000
-_REPLY_PREFIX: Final = re.compile("[:\uff1a]")
+_COLON: Final = re.compile("[:\uff1a]")  # It ends "Re:" in every language.
 _STRANGER: Final = Player()
 
 
@@ -218,7 +218,7 @@ class _Response:
             return False
         if not (self._label or self._mail.in_reply_to or self._mail.keys):
             return True
-        if self._copy or not isinstance(receipt.outcome, Ignore) or _REPLY_PREFIX.search(subject):
+        if self._copy or not isinstance(receipt.outcome, Ignore) or _COLON.search(subject):
             return False
         return not self._is_worth_showing(_split_lines(receipt.outcome.text))
 

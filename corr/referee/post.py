@@ -165,7 +165,7 @@ class Post:
 
     def _as_correction(self, letter: Letter, peer: PeerState, game: Game) -> Letter:
         self._journal.set_notice(peer.game, "corrected", peer.side)
-        self._journal.set_since(peer.game, self._now)
+        self._journal.ignore_moves_before(peer.game, self._now)
         letter = letter._replace(had=peer.fingerprint)
         if game.is_over:
             return letter._replace(paragraphs=(sentence("corrected"), *letter.paragraphs))
@@ -406,7 +406,7 @@ def add_message(
     if not sender:
         raise RefusedError("the tournament names no director to mail from", code="no-director")
     event_name = headers.clean_event_name(games[0].tags.get("Event", "")) if games else ""
-    is_refereed_here = referee and outbox.journal.find_tournament(referee.token).seed
+    is_refereed_here = referee and outbox.journal.is_refereed_here(referee.token)
     letter = Letter(
         file=folder,
         sender=sender,

@@ -66,11 +66,11 @@ _HINTS: Final = {
     "pause-tag": "{error}: `corr pause` gives your opponent time",
     "lost-moves": "{error}: `corr next` offers to put them back",
     "damaged": "{error}: `corr sync` starts a new one",
-    "slow-clock": "{error}. Moves are taken, but this run sends and judges nothing. Set it.",
+    "slow-clock": "{error}. Moves are taken, but this run sends and judges nothing. Set the clock.",
     "director-pauses": "{error}, with `corr tournament pause`",
     "signed": "{error}. A director's ruling is `corr adjudicate`",
     "lost-move": "{error}. `corr receive` on its mail, or a pull, puts it back",
-    "stranger-committed": "{error}\nIf you direct, each of you runs "
+    "stranger-committed": "{error}\nIf you are the director, you and each player run "
     "`git config --add corr.director ADDRESS`. If git's user.email is wrong, correct it, undo "
     "those commits, which keeps your files as they are, and commit again:\n"
     "  {command}",

@@ -82,7 +82,7 @@ def walk_paths(top: str, on_error: OnError) -> Iterator[str]:
 
     A `.git` folder or a link to a folder is yielded, but not entered.
     """
-    prefix = os.curdir + os.sep if top == os.curdir else ""
+    prefix = os.curdir + os.sep if top == os.curdir else ""  # Yield "a.pgx", not "./a.pgx".
     stack = _list_in_reverse(top, on_error)
     while stack:
         entry = stack.pop()

@@ -125,8 +125,11 @@ def _process_batch(
 ) -> list[T | CorrError]:
     results: list[T | CorrError] = []
     for item in batch:
+        if isinstance(item, CorrError):
+            results.append(item)
+            continue
         try:
-            results.append(item if isinstance(item, CorrError) else function(verify(item, now)))
+            results.append(function(verify(item, now)))
         except CorrError as error:
             results.append(error.with_traceback(None))
     return results

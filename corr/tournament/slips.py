@@ -196,9 +196,11 @@ def _warn_of_spelling(usual: str, rare: str, games_of: dict[str, list[GameResult
 def _find_games_twice(games: list[GameResult]) -> Iterator[Finding]:
     """Find the games of one pair that may be in the same round, or have the same moves."""
     earlier: dict[Hashable, GameResult] = {}
-    any_round = max(result.main_round for result in games)
+    # A game with no round is compared with those of one round that the pair has, if any.
+    fallback_round = max(result.main_round for result in games)
     for result in games:
-        marks: list[Hashable] = [result.main_round or any_round] if any_round else []
+        round_ = result.main_round or fallback_round
+        marks: list[Hashable] = [round_] if round_ else []
         if result.turns >= _TELLING_LENGTH:
             marks.append((result.turns, result.last_turn))
         matches = [earlier.setdefault(mark, result) for mark in marks]
@@ -218,7 +220,8 @@ def _may_be_one_game(one: GameResult, other: GameResult) -> bool:
     # Rounds 1.1 and 1.2 may be the two games of a match.
     is_match = "." in one.round and "." in other.round and one.round != other.round
     is_same_round = one.main_round == other.main_round and one.round and not is_match
-    return bool(is_same_round) or bool(one.round) != bool(other.round) or one.has_same_turns(other)
+    only_one_has_round = bool(one.round) != bool(other.round)
+    return bool(is_same_round) or only_one_has_round or one.has_same_turns(other)
 
 
 def _find_double_bookings(by_pair: dict[frozenset[str], list[GameResult]]) -> Iterator[Finding]:

@@ -187,9 +187,8 @@ def _update_address_in_games(old_owner: Player | None, address: str) -> None:
         return
 
     count = 0
-    for change in change_address(
-        home, old_owner, address, clocks.current_time(), output.report_failure
-    ):
+    now = clocks.current_time()
+    for change in change_address(home, old_owner, address, now, output.report_failure):
         if change.is_changed:
             count += 1
         else:

@@ -115,7 +115,7 @@ def send(
         events.require_own_addresses(tournament.players)
     events.require_settings(directory, send_options)
     journal = open_journal(home)
-    if not (tournament.referee and journal.find_tournament(tournament.referee.token).seed):
+    if not (tournament.referee and journal.is_refereed_here(tournament.referee.token)):
         if tournament.referee:
             _ask_to_take_over(directory, tournament.referee.address, home.settings.address)
         elif not consents:

@@ -10,7 +10,7 @@ import click
 from corr.cli import output
 from corr.cli.options import PATH
 from corr.cli.save_report import commit_and_report, report_encoding_change
-from corr.errors import RefusedError
+from corr.errors import Notice, RefusedError
 from corr.model import clocks
 from corr.model.game import Player
 from corr.model.players import parse_player
@@ -71,14 +71,18 @@ def withdraw_player(
     """Stop pairing a player, forfeit their unfinished games, and print and return those."""
     director.withdraw_player(directory, name)
     forfeited = []
-    for update in director.forfeit_unfinished_games(
-        directory, name, now, comment, output.report_failure
-    ):
+    on_error = output.report_failure
+    for update in director.forfeit_unfinished_games(directory, name, now, comment, on_error):
         forfeited.append(update.after)
         report_encoding_change(update)
         output.echo(f"{update.after.file}: {describe_result(update.after.game)}")
     output.echo(f"{pluralise(len(forfeited), 'game')} forfeited.")
     return forfeited
+
+
+def _report_as_failure(warning: Notice) -> None:
+    """The pairings say what there should be, so in their check a warning is a fault too."""
+    output.report_failure(RefusedError(warning.message))
 
 
 def print_check(directory: str, now: datetime, form: str = "text") -> None:
@@ -87,10 +91,7 @@ def print_check(directory: str, now: datetime, form: str = "text") -> None:
     earlier_failures = len(output.list_failures())
     verdicts = director.read_verdicts(directory, tournament, now, output.report_failure)
     records = director.select_records(tournament, verdicts)
-    # Here the pairings say what there should be, so a warning is a fault too.
-    report = report_to(
-        output.report_failure, lambda each: output.report_failure(RefusedError(each.message))
-    )
+    report = report_to(output.report_failure, _report_as_failure)
     checks = Checks([directory], output.report_failure, report)
     checks.run(lambda examine: ((each.source, examine(each)) for each in verdicts))
     if form == "json":

@@ -201,11 +201,11 @@ def _find_returning_name(tournament: Tournament, typed: str) -> str:
     """Return the name of the withdrawn player who is meant, or "" for a newcomer."""
     with suppress(RefusedError):
         known = tournament.find_player(typed)
-        # Ann may be new where Joanna has left, but a referee takes nobody new without an address.
+        if tournament.referee and "@" not in typed:  # A newcomer would need an address.
+            return known.name
+        # Part of a word is not enough: Ann may be new where Joanna has left.
         words = unaccented_name_key(f"{known.name} {known.address}").split()
         has_whole_words = set(unaccented_name_key(typed).split()) <= set(words)
-        if tournament.referee and "@" not in typed:
-            return known.name
         if has_whole_words and known.name in tournament.withdrawn:
             return known.name
     return ""
